@@ -1,0 +1,32 @@
+"""Measure bias in tabular data and models, rebalance the data, and gate CI on the result."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from fairaudit.errors import FairauditError
+
+if TYPE_CHECKING:
+    from fairaudit.api.evaluating import evaluate
+    from fairaudit.api.gating import gate
+    from fairaudit.api.measuring import measure
+    from fairaudit.api.rebalancing import rebalance
+    from fairaudit.api.starting import init
+
+__version__ = "0.1.0"
+__all__ = ["FairauditError", "evaluate", "gate", "init", "measure", "rebalance"]
+
+# Each function is imported on first use: `measure` must not pay for scikit-learn, nor `--help` for Polars.
+_MODULES = {
+    "evaluate": "evaluating",
+    "gate": "gating",
+    "init": "starting",
+    "measure": "measuring",
+    "rebalance": "rebalancing",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'fairaudit' has no attribute {name!r}")
+        return getattr(import_module(f"fairaudit.api.{_MODULES[name]}"), name)

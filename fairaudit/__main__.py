@@ -1,0 +1,3 @@
+from fairaudit.cli.main import main
+
+main()

@@ -1,0 +1,55 @@
+"""The keyword arguments of the public functions. Each is the config key of that name."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
+
+Location: TypeAlias = str | PathLike[str]
+Data: TypeAlias = "Location | pd.DataFrame | pl.DataFrame | pl.LazyFrame | None"
+Value: TypeAlias = str | int | float | bool
+Values: TypeAlias = Value | Sequence[Value]
+Names: TypeAlias = str | Sequence[str]
+Settings: TypeAlias = Mapping[str, Any]
+
+
+class Options(TypedDict, total=False):
+    label: str
+    favorable: Values
+    sensitive: Names
+    privileged: Mapping[str, Values]
+    unprivileged: Mapping[str, Values]
+    population: Mapping[str, Mapping[Any, float]]
+    bins: Mapping[str, Sequence[float]]
+    intersections: bool
+    prediction: Names
+    prediction_favorable: Values
+    count: str
+    weight: str
+    min_group_size: int
+    confidence: float
+    preprocessing: Sequence[Settings]
+    seed: int
+    use_sensitive: bool
+    models: Any
+    drop: Names
+    holdout: float | Location | Settings
+    gate: Sequence[Settings]
+    missing: Values
+    columns: Names
+    separator: str
+    encoding: str
+    sheet: str | int
+    categorical: Names
+    numeric: Names
+    identifiers: Names
+    include_synthetic: bool
+    strategy: str
+    generator: str | Settings
+    output: Location
+    holdout_output: Location
+    judge: str
+    inconclusive: str

@@ -1,0 +1,131 @@
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from fairaudit.api.options import Data, Options
+from fairaudit.api.session import Opened, prepared
+from fairaudit.config.load import ConfigSource, load_config
+from fairaudit.config.schema import Config, Rebalance
+from fairaudit.data.loading import ORIGIN
+from fairaudit.data.roles import SYNTHETIC
+from fairaudit.data.steps import synthetic_rows
+from fairaudit.data.writing import check_outputs, output_paths, with_numbers, write_tables
+from fairaudit.errors import FairauditError
+from fairaudit.mitigation.cells import divide_into_cells
+from fairaudit.mitigation.rebalancing import Change, apply_strategy, cell_notes, describe_cells, prove
+from fairaudit.models.evaluation import describe_inputs
+from fairaudit.models.experiment import Experiment
+from fairaudit.progress import Progress, silent
+from fairaudit.reporting.reports import RebalanceReport
+from fairaudit.synthesis.generators import check_generator
+from fairaudit.synthesis.rows import open_workshop
+
+
+class Rebalanced:
+    """The `report`, and the rows: `data` to train on and the real `holdout`. Polars in gives Polars out; else pandas."""
+
+    def __init__(self, report: RebalanceReport, data: Callable[[], Any], holdout: Callable[[], Any]) -> None:
+        self.report = report
+        self._data, self._holdout = data, holdout
+
+    @cached_property
+    def data(self) -> Any:
+        return self._data()
+
+    @cached_property
+    def holdout(self) -> Any:
+        return self._holdout()
+
+    def __str__(self) -> str:
+        return str(self.report)
+
+
+def rebalance(
+    data: Data = None,
+    *,
+    config: ConfigSource = None,
+    holdout_data: Data = None,
+    progress: Progress = silent,
+    **options: Unpack[Options],
+) -> Rebalanced:
+    """Add synthetic rows to the training rows, and test every model before and after on the same real holdout.
+
+    Files are written only if `output` is set.
+    """
+    settings = load_config(config, options)
+    check_rebalance(settings, [data, holdout_data, config])
+    with prepared(data, holdout_data, settings, "rebalance") as (session, experiment):
+        report, change = rebalance_prepared(session, experiment, progress)
+    origins = [table.raw[ORIGIN].to_numpy() for table in (experiment.training_table, experiment.holdout_table)]
+    is_split = holdout_data is None and settings.holdout.path is None
+    return Rebalanced(
+        report,
+        lambda: _like(data, change.table().rename(session.original), origins[0]),
+        lambda: _like(data, _holdout_table(session, experiment), origins[1] if is_split else origins[1][:0]),
+    )
+
+
+def check_rebalance(config: Config, inputs: list[Any]) -> None:
+    check_outputs(output_paths(config.rebalance), [*inputs, *config.input_paths()])
+    check_generator((config.rebalance or Rebalance()).generator)
+
+
+def rebalance_prepared(
+    session: Opened, experiment: Experiment, progress: Progress, *, write: bool = True
+) -> tuple[RebalanceReport, Change]:
+    if synthetic_rows(experiment.training_table).any():
+        raise FairauditError(f"{session.source.name} has synthetic rows already.", "Rebalance the original data.")
+    settings = experiment.config.rebalance or Rebalance()
+    cells = divide_into_cells(experiment.training)
+    workshop = open_workshop(experiment, cells.of_row)
+    change = apply_strategy(workshop, cells, settings, progress)
+    models = prove(experiment, change, progress)
+    described = describe_cells(cells, change.wanted, cells.count(cells.of_row[workshop.founders(change.donors)]))
+    paths = output_paths(settings) if write else []
+    if paths:
+        progress(f"Writing {paths[0]}")
+        tables = (change.table().rename(session.original), _holdout_table(session, experiment))
+        write_tables(dict(zip(paths, tables, strict=True)), session.source.separator)
+    report = RebalanceReport(
+        source=session.source.name,
+        rows=experiment.rows,
+        notes=(*experiment.training_table.notes, *cell_notes(described, len(experiment.training))),
+        strategy=settings.strategy,
+        generator=settings.generator.name,
+        inputs=describe_inputs(experiment),
+        cells=described,
+        models=models,
+        output=paths[0] if paths else None,
+        holdout_output=paths[1] if paths else None,
+    )
+    return report, change
+
+
+def _holdout_table(session: Opened, experiment: Experiment) -> pl.DataFrame:
+    columns = [column for column in experiment.columns if column != SYNTHETIC]
+    return experiment.holdout_table.raw.select(columns).rename(session.original)
+
+
+def _like(given: Any, table: pl.DataFrame, origins: np.ndarray) -> Any:
+    """The table as the kind of frame that was given. Its first rows are those at `origins` in that frame."""
+    if isinstance(given, pl.DataFrame | pl.LazyFrame):
+        return table
+    if not isinstance(given, pd.DataFrame):
+        return with_numbers(table).to_pandas()
+    frame = table.to_pandas()
+    if SYNTHETIC in given.columns:
+        given = given.drop(columns=SYNTHETIC)
+    frame.columns = [*given.columns, *table.columns[given.shape[1] :]]
+    for position in range(given.shape[1]):
+        # Real rows come from the caller's own frame, so that no round trip can change them.
+        real, made = given.iloc[origins, position], frame.iloc[len(origins) :, position]
+        is_castable = not isinstance(real.dtype, pd.CategoricalDtype) or made.dropna().isin(real.cat.categories).all()
+        made = made.astype(real.dtype, errors="ignore") if is_castable else made
+        frame.isetitem(
+            position, pd.concat([real, made], ignore_index=True) if len(made) else real.reset_index(drop=True)
+        )
+    return frame

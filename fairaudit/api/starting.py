@@ -1,0 +1,31 @@
+from typing import Unpack
+
+from fairaudit.api.measuring import with_guesses
+from fairaudit.api.options import Data, Options
+from fairaudit.api.session import opened
+from fairaudit.audit.observations import count_source, observe
+from fairaudit.config.load import load_config
+from fairaudit.config.starter import starter_config
+
+
+def init(data: Data, *, path: str | None = None, **options: Unpack[Options]) -> str:
+    """The text of a commented starter config for this data. `path` is how the config should name the data."""
+    with opened(data, load_config(None, options)) as session:
+        config, assumed = with_guesses(session)
+        seen = observe(count_source(session.source, config), session.source, config, assumed)
+    largest = {}
+    for column, groups in seen.attributes.items():
+        sizes = [
+            (seen.people[groups.codes == code].sum() if seen.people is not None else size)
+            for code, size in enumerate(groups.sizes())
+        ]
+        largest[column] = groups.levels[sizes.index(max(sizes))]
+    return starter_config(
+        config,
+        path=path or (str(session.source.path) if session.source.path else None),
+        columns=session.source.columns,
+        classes=seen.label.classes.levels if seen.label else (),
+        favorable=config.favorable or (seen.label.favorable if seen.label else ()),
+        largest=largest,
+        assumed=assumed,
+    )

@@ -1,0 +1,1 @@
+"""The count, the metric catalogue and the Audit result."""

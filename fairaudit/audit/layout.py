@@ -1,0 +1,207 @@
+"""Every set of people that an audit describes (its units), as sets of cells.
+
+A cell is one combination of all the sensitive values. Unit 0 is everyone; then, for each attribute or intersection,
+come its groups and its pools.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+
+import numpy as np
+
+from fairaudit.audit.result import Values
+from fairaudit.config.schema import Config
+from fairaudit.data.columns import MISSING, Categories, find_level, require_levels
+from fairaudit.errors import FairauditError, listing, quoted
+from fairaudit.stats.arrays import Bools, Floats, Ints, combine_codes
+
+EVERYONE = 0
+MAX_ATTRIBUTES = 12
+MAX_UNITS = 50_000
+ALL_SUBSETS_UP_TO = 4
+
+
+@dataclass
+class Family:
+    """The units of one attribute or intersection. Its arrays have one entry for each of its `groups`."""
+
+    columns: tuple[str, ...]
+    groups: Ints
+    values: list[Values]
+    group_of_cell: Ints
+    is_known: Bools
+    is_privileged: Bools
+    is_compared: Bools
+    is_fully_named: bool
+    expected_share: Floats
+    possible_groups: int
+    privileged_pool: int | None = None
+    unprivileged_pool: int | None = None
+
+    @property
+    def known(self) -> Ints:
+        return self.groups[self.is_known]
+
+    @property
+    def units(self) -> list[int]:
+        pools = (self.privileged_pool, self.unprivileged_pool)
+        return [*self.groups.tolist(), *(pool for pool in pools if pool is not None)]
+
+
+@dataclass
+class Layout:
+    cell_of_row: Ints
+    cell_count: int
+    families: list[Family] = field(default_factory=list)
+    size: int = 0
+    _units: list[Ints] = field(default_factory=list)
+    _cells: list[Ints] = field(default_factory=list)
+
+    def add_units(self, unit_of_cell: Ints, count: int) -> Ints:
+        """Add `count` units. Cells that are MISSING belong to none of them."""
+        cells = np.flatnonzero(unit_of_cell != MISSING)
+        self._units.append(unit_of_cell[cells] + self.size)
+        self._cells.append(cells)
+        self.size += count
+        if self.size > MAX_UNITS:
+            raise FairauditError(
+                f"The sensitive attributes and their intersections make over {MAX_UNITS:,} groups.",
+                "Name fewer attributes, group their values, or add --no-intersections.",
+            )
+        return np.arange(self.size - count, self.size)
+
+    def add_pool(self, has_cell: Bools) -> int:
+        return int(self.add_units(np.where(has_cell, 0, MISSING), 1)[0])
+
+    def sum_cells(self, per_cell: Floats) -> Floats:
+        totals = np.zeros((self.size, *per_cell.shape[1:]))
+        for units, cells in zip(self._units, self._cells, strict=True):
+            np.add.at(totals, units, per_cell[cells])
+        return totals
+
+    def sum_rows(self, codes: Ints, levels: int, amounts: Floats | None) -> Floats:
+        """Units by levels, with one more column, the first, for MISSING."""
+        position = self.cell_of_row * np.int64(levels + 1)
+        position += codes
+        position += 1
+        per_cell = np.bincount(position, amounts, self.cell_count * (levels + 1))
+        return self.sum_cells(per_cell.reshape(self.cell_count, levels + 1).astype(float))
+
+    def cells_of_units(self) -> list[Ints]:
+        units, cells = np.concatenate(self._units), np.concatenate(self._cells)
+        return np.split(
+            cells[np.argsort(units, kind="stable")], np.cumsum(np.bincount(units, minlength=self.size))[:-1]
+        )
+
+
+def lay_out(attributes: dict[str, Categories], config: Config) -> Layout:
+    if len(attributes) > MAX_ATTRIBUTES:
+        raise FairauditError(f"An audit takes at most {MAX_ATTRIBUTES} sensitive attributes.", "Run it in parts.")
+    cell_of_row, examples = combine_codes(
+        [groups.codes for groups in attributes.values()], [len(groups.levels) for groups in attributes.values()]
+    )
+    layout = Layout(cell_of_row, len(examples))
+    layout.add_pool(np.ones(len(examples), bool))
+    described = {column: _describe(column, groups.take(examples), config) for column, groups in attributes.items()}
+    for columns in column_sets(list(attributes), intersections=config.intersections):
+        layout.families.append(_family(layout, {column: described[column] for column in columns}))
+    return layout
+
+
+def column_sets(columns: Sequence[str], *, intersections: bool) -> list[tuple[str, ...]]:
+    """Each attribute, then the intersections: all of them, or with many attributes the pairs and the whole."""
+    count = len(columns)
+    sizes = range(1, count + 1) if count <= ALL_SUBSETS_UP_TO else (1, 2, count)
+    return [chosen for size in (sizes if intersections else [1]) for chosen in combinations(columns, size)]
+
+
+@dataclass
+class _Column:
+    """`groups` has a code for each cell. The arrays are indexed by code, so their last entry is for MISSING."""
+
+    groups: Categories
+    privileged: Bools | None
+    allowed: Bools
+    expected: Floats
+
+
+def _describe(column: str, groups: Categories, config: Config) -> _Column:
+    expected, groups = _expected_shares(column, groups, config.population.get(column))
+
+    def chosen(values: Sequence[str], setting: str) -> Bools:
+        return np.isin(np.arange(len(groups.levels) + 1), require_levels(groups.levels, values, column, setting))
+
+    privileged = chosen(config.privileged[column], "--privileged") if config.privileged.get(column) else None
+    allowed = np.arange(len(groups.levels) + 1) < len(groups.levels)
+    if narrowed := config.unprivileged.get(column):
+        allowed = chosen(narrowed, "unprivileged")
+        if privileged is None or (allowed & privileged).any():
+            raise FairauditError(
+                f"unprivileged narrows {quoted(column)}, so privileged must name other values of it.",
+                "Give each side its own values.",
+            )
+        allowed |= privileged
+    return _Column(groups, privileged, allowed, np.append(expected, np.nan))
+
+
+def _expected_shares(column: str, groups: Categories, population: dict[str, float] | None) -> tuple[Floats, Categories]:
+    """Also returns the groups, with those of the population that the data lacks altogether."""
+    if not population:
+        return np.full(len(groups.levels), 1 / len(groups.levels)), groups
+    levels = list(groups.levels)
+    sizes: dict[int, float] = {}
+    for name, size in population.items():
+        if (code := find_level(levels, name)) is None:
+            code = len(levels)
+            levels.append(name)
+        sizes[code] = size
+    if unlisted := [level for code, level in enumerate(levels) if code not in sizes]:
+        raise FairauditError(
+            f"population gives no share for {listing(unlisted)} in {quoted(column)}.", "Give one for every group."
+        )
+    total = sum(sizes.values())
+    # Shares, percentages and head counts are all welcome, but shares that miss 1 are a typing mistake.
+    if total < 2 and abs(total - 1) > 0.02:
+        raise FairauditError(
+            f"The population shares of {quoted(column)} add up to {total:g}.", "Make them add up to 1."
+        )
+    return np.array([sizes[code] / total for code in range(len(levels))]), groups._replace(levels=tuple(levels))
+
+
+def _family(layout: Layout, columns: dict[str, _Column]) -> Family:
+    parts = list(columns.values())
+    # The missing group sorts last.
+    ranks = [np.where(part.groups.codes == MISSING, len(part.groups.levels), part.groups.codes) for part in parts]
+    if len(parts) == 1:
+        ranks = [np.concatenate([ranks[0], np.arange(len(parts[0].groups.levels))])]  # Absent groups are shown too.
+    group_of_cell, examples = combine_codes(ranks, [len(part.groups.levels) + 1 for part in parts])
+    group_of_cell = group_of_cell[: layout.cell_count]
+    codes = [
+        np.where(rank[examples] == len(part.groups.levels), MISSING, rank[examples])
+        for part, rank in zip(parts, ranks, strict=True)
+    ]
+    by_part = list(zip(parts, codes, strict=True))
+    is_known = np.all([code != MISSING for code in codes], axis=0)
+    named = [part.privileged[code] for part, code in by_part if part.privileged is not None]
+    family = Family(
+        columns=tuple(columns),
+        groups=layout.add_units(group_of_cell, len(examples)),
+        values=[
+            {column: part.groups.name(code[at]) for column, (part, code) in zip(columns, by_part, strict=True)}
+            for at in range(len(examples))
+        ],
+        group_of_cell=group_of_cell,
+        is_known=is_known,
+        is_privileged=np.all([is_known, *named], axis=0) & bool(named),
+        is_compared=np.all([part.allowed[code] for part, code in by_part], axis=0),
+        is_fully_named=len(named) == len(parts),
+        expected_share=np.prod([part.expected[code] for part, code in by_part], axis=0),
+        possible_groups=math.prod(len(part.groups.levels) for part in parts),
+    )
+    if family.is_fully_named:
+        family.unprivileged_pool = layout.add_pool((family.is_compared & ~family.is_privileged)[group_of_cell])
+        if family.is_privileged.sum() > 1:
+            family.privileged_pool = layout.add_pool(family.is_privileged[group_of_cell])
+    return family

@@ -1,0 +1,146 @@
+"""What a catalogue entry is, and the estimators that most entries share."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from fairaudit.audit.result import Figure
+from fairaudit.audit.study import Study
+from fairaudit.audit.tally import NO_REFERENCE, Comparison, Proportion, Rate
+from fairaudit.stats.arrays import Bools, Floats, divide
+from fairaudit.stats.proportions import difference_interval, ratio_interval, wilson_interval
+
+Kind = Literal["rate", "ratio", "difference", "distance", "p", "flag", "number"]
+Level = Literal["own", "part", "versus", "attribute", "overall"]
+Direction = Literal["higher is better", "lower is better", "1 is parity", "0 is parity", "descriptive"]
+Reasons = tuple[tuple[Bools, str], ...]
+
+DIRECTIONS: dict[Kind, Direction] = {"ratio": "1 is parity", "difference": "0 is parity", "distance": "0 is parity"}
+
+
+class Estimate(NamedTuple):
+    """Arrays over the units. Where `value` is NaN, the first of `reasons` that holds says why."""
+
+    value: Floats
+    low: Floats | None = None
+    high: Floats | None = None
+    reasons: Reasons = ()
+
+    def figures(self, *, intervals: bool = True) -> list[Figure]:
+        absent = [None] * len(self.value)
+        lows, highs = (_finite(limit) if limit is not None and intervals else absent for limit in (self.low, self.high))
+        return [
+            Figure(value, low, high) if value is not None else Figure(None, reason=self._reason(unit))
+            for unit, (value, low, high) in enumerate(zip(_finite(self.value), lows, highs, strict=True))
+        ]
+
+    def _reason(self, unit: int) -> str:
+        return next((reason for holds, reason in self.reasons if holds[unit]), "there are too few people to tell")
+
+
+def _finite(array: Floats) -> list[float | None]:
+    return np.where(np.isfinite(array), array + 0.0, None).tolist()  # type: ignore[call-overload]
+
+
+class Metric(NamedTuple):
+    """One entry of the catalogue.
+
+    `level` is `own` for a figure of a group alone (and of everyone), `part` for one of its place in the whole,
+    `versus` for one against the reference, and `attribute` or `overall` for one figure each.
+    `on_counts` computes it again from a saved report's counts.
+    `peers` holds its names in Fairlearn, AIF360, Aequitas and SageMaker Clarify.
+    """
+
+    name: str
+    title: str
+    kind: Kind
+    level: Level
+    needs: str
+    compute: Callable[[Study], Estimate]
+    formula: str
+    meaning: str
+    source: str
+    better: Direction | None = None
+    peers: tuple[str, str, str, str] = ("", "", "", "")
+    rate: Rate | None = None
+    on_counts: Callable[[Comparison], Estimate] | None = None
+    has_interval: bool = True
+    is_inference: bool = False
+
+    @property
+    def direction(self) -> Direction:
+        return self.better or DIRECTIONS.get(self.kind, "descriptive")
+
+
+def rate_estimate(comparison: Comparison, rate: Rate) -> Estimate:
+    own = comparison.tally.proportion(rate)
+    low, high = wilson_interval(own.effective_hits, own.effective_size, comparison.z)
+    return Estimate(own.value, *_around(own.value, low, high), ((own.size == 0, f"the group has no {rate.whom}"),))
+
+
+def ratio_estimate(comparison: Comparison, rate: Rate, z: float | Floats | None = None) -> Estimate:
+    own, reference = comparison.pair(rate)
+    # One division of whole numbers, so that 3/5 against 3/4 is exactly 0.8.
+    value = divide(own.hits * reference.size, own.size * reference.hits)
+    limits = ratio_interval(*effective_counts(own, reference), comparison.z if z is None else z)
+    reasons = (*pair_reasons(comparison, rate), (reference.hits == 0, "the reference group's rate is 0"))
+    return versus_estimate(comparison, value, *limits, reasons)
+
+
+def difference_estimate(comparison: Comparison, rate: Rate, z: float | None = None) -> Estimate:
+    own, reference = comparison.pair(rate)
+    value = divide(own.hits * reference.size - reference.hits * own.size, own.size * reference.size)
+    limits = difference_interval(*effective_counts(own, reference), comparison.z if z is None else z)
+    return versus_estimate(comparison, value, *limits, pair_reasons(comparison, rate))
+
+
+def versus_estimate(comparison: Comparison, value: Floats, low: Floats, high: Floats, reasons: Reasons) -> Estimate:
+    low, high = (np.where(comparison.is_within_reference, np.nan, limit) for limit in _around(value, low, high))
+    return Estimate(value, low, high, reasons)
+
+
+def _around(value: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+    return np.minimum(low, value), np.maximum(high, value)
+
+
+def effective_counts(own: Proportion, reference: Proportion) -> tuple[Floats, Floats, Floats, Floats]:
+    return own.effective_hits, own.effective_size, reference.effective_hits, reference.effective_size
+
+
+def pair_reasons(comparison: Comparison, rate: Rate) -> Reasons:
+    own, reference = comparison.pair(rate)
+    return (
+        (own.size == 0, f"the group has no {rate.whom}"),
+        (comparison.reference == NO_REFERENCE, "no group can be the reference"),
+        (reference.size == 0, f"the reference group has no {rate.whom}"),
+    )
+
+
+ESTIMATORS: dict[Kind, Callable[[Comparison, Rate], Estimate]] = {
+    "rate": rate_estimate,
+    "ratio": ratio_estimate,
+    "difference": difference_estimate,
+}
+
+
+def of_rate(
+    name: str,
+    title: str,
+    kind: Kind,
+    rate: Rate,
+    needs: str,
+    *,
+    formula: str,
+    meaning: str,
+    source: str,
+    better: Direction | None = None,
+    peers: tuple[str, str, str, str] = ("", "", "", ""),
+) -> Metric:
+    """A rate, or its ratio to or difference from the reference's."""
+
+    def compute(comparison: Comparison) -> Estimate:
+        return ESTIMATORS[kind](comparison, rate)
+
+    level: Level = "own" if kind == "rate" else "versus"
+    return Metric(name, title, kind, level, needs, compute, formula, meaning, source, better, peers, rate, compute)

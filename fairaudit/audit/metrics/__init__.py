@@ -1,0 +1,1 @@
+"""The metrics, one module for each family. `catalogue` lists them all."""

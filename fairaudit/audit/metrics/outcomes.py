@@ -1,0 +1,38 @@
+"""Who gets the favorable outcome."""
+
+from fairaudit.audit.metric import of_rate
+from fairaudit.audit.tally import Rate
+
+BASE = Rate(("favorable",), ("labelled",), "people with a label")
+SELECTION = Rate(("selected",), ("decided",), "people with a decision")
+
+METRICS = (
+    of_rate(
+        "base_rate", "Base rate", "rate", BASE, "label",
+        formula="favorable labels / people with a label",
+        meaning="How often the recorded outcome is the good one.",
+        source="Wilson (1927) for the interval",
+        peers=("", "base_rate", "prev", ""),
+    ),
+    of_rate(
+        "selection_rate", "Selected", "rate", SELECTION, "decision",
+        formula="favorable decisions / people with a decision",
+        meaning="How often the decision is the good one.",
+        source="29 CFR 1607.16(R)",
+        peers=("selection_rate", "selection_rate", "pprev", ""),
+    ),
+    of_rate(
+        "disparate_impact", "Disparate impact", "ratio", SELECTION, "decision",
+        formula="selection rate / the reference's",
+        meaning="How often the group gets the good decision, as a multiple of how often the reference does.",
+        source="29 CFR 1607.4(D); Miettinen and Nurminen (1985) for the interval",
+        peers=("demographic_parity_ratio (lowest / highest)", "disparate_impact", "pprev_disparity", "DI"),
+    ),
+    of_rate(
+        "parity_difference", "Parity difference", "difference", SELECTION, "decision",
+        formula="selection rate - the reference's",
+        meaning="How much more or less often the group gets the good decision than the reference does.",
+        source="Calders and Verwer (2010); Miettinen and Nurminen (1985) for the interval",
+        peers=("demographic_parity_difference (highest - lowest)", "statistical_parity_difference", "", "-DPPL"),
+    ),
+)  # fmt: skip

@@ -1,0 +1,125 @@
+"""The result of an audit. These structs are also its JSON."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+MISSING_NAME = "(missing)"
+
+Values = dict[str, str | None]
+
+
+class Result(Struct, frozen=True):
+    pass
+
+
+class Figure(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A number with its interval. An undefined one has no value, and a reason."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    reason: str | None = None
+
+
+class Rows(Result, frozen=True, kw_only=True, omit_defaults=True):
+    """Where every row went. `read` is `used` plus all that were `removed`; `skipped` lines were never rows.
+
+    Where models are trained, the used rows are divided into `training` and `holdout`.
+    """
+
+    read: int
+    used: int
+    removed: dict[str, int] = {}  # noqa: RUF012
+    skipped: dict[str, int] = {}  # noqa: RUF012
+    training: int | None = None
+    holdout: int | None = None
+
+
+class OutcomeColumn(Result, frozen=True, kw_only=True):
+    column: str
+    favorable: tuple[str, ...]
+    unfavorable: tuple[str, ...]
+
+
+class Pool(Result, frozen=True, kw_only=True, omit_defaults=True):
+    """Any set of people. `counts` holds numbers of people; the two weight sums have the same keys."""
+
+    n: int
+    counts: dict[str, float]
+    metrics: dict[str, Figure]
+    weights: dict[str, float] | None = None
+    squared_weights: dict[str, float] | None = None
+    outcomes: dict[str, Figure] | None = None
+
+
+class Group(Pool, frozen=True, kw_only=True, omit_defaults=True):
+    values: Values
+    is_reference: bool
+    is_compared: bool
+
+    @property
+    def name(self) -> str:
+        return group_name(self.values.values())
+
+    @property
+    def is_missing(self) -> bool:
+        return None in self.values.values()
+
+
+class Attribute(Result, frozen=True, kw_only=True, omit_defaults=True):
+    """`reference_rule` says how the reference was chosen; `reference` pools it when several groups are privileged."""
+
+    columns: tuple[str, ...]
+    groups: tuple[Group, ...]
+    metrics: dict[str, Figure]
+    reference_rule: str
+    reference: Pool | None = None
+    unprivileged: Pool | None = None
+
+    @property
+    def name(self) -> str:
+        return " & ".join(self.columns)
+
+    @property
+    def reference_pool(self) -> Pool | None:
+        return self.reference or next((group for group in self.groups if group.is_reference), None)
+
+    @property
+    def reference_name(self) -> str:
+        return " or ".join(group.name for group in self.groups if group.is_reference)
+
+    def group(self, *values: str | None) -> Group:
+        for group in self.groups:
+            if tuple(group.values.values()) == values:
+                return group
+        raise KeyError(f"{self.name} has no group {values}")
+
+
+class Audit(Result, frozen=True, kw_only=True):
+    """`decision` is what selection rates count: the prediction, or else the label."""
+
+    rows: Rows
+    label: OutcomeColumn | None
+    decision: OutcomeColumn | None
+    has_prediction: bool
+    confidence: float
+    min_group_size: int
+    is_evidence: bool
+    overall: Pool
+    attributes: tuple[Attribute, ...]
+
+    def attribute(self, *columns: str) -> Attribute:
+        for attribute in self.attributes:
+            if sorted(attribute.columns) == sorted(columns):
+                return attribute
+        raise KeyError(f"the audit has no attribute {columns}")
+
+    def group(self, **values: str | None) -> Group:
+        """For example `audit.group(sex="Female", race="Black")`."""
+        attribute = self.attribute(*values)
+        return attribute.group(*(values[column] for column in attribute.columns))
+
+
+def group_name(values: Iterable[str | None]) -> str:
+    return " & ".join(MISSING_NAME if value is None else value for value in values)

@@ -1,0 +1,102 @@
+"""The counts from which nearly every figure comes, as arrays with one entry for each set of people."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from fairaudit.audit.result import Pool
+from fairaudit.stats.arrays import Bools, Floats, Ints, divide
+from fairaudit.stats.proportions import critical_value
+
+TP, FP, FN, TN = "true_positives", "false_positives", "false_negatives", "true_negatives"
+NO_REFERENCE = -1
+
+Sums = dict[str, Floats]
+
+
+class Rate(NamedTuple):
+    """The counts in `hits` as a share of those in `among`, who are described by `whom`."""
+
+    hits: tuple[str, ...]
+    among: tuple[str, ...]
+    whom: str
+
+
+class Proportion(NamedTuple):
+    """`hits` and `size` give the value. The effective pair gives its precision, and differs only with weights."""
+
+    hits: Floats
+    size: Floats
+    effective_hits: Floats
+    effective_size: Floats
+
+    @property
+    def value(self) -> Floats:
+        return divide(self.hits, self.size)
+
+    def at(self, units: Ints) -> "Proportion":
+        return Proportion(*(np.where(units == NO_REFERENCE, 0, array[units]) for array in self))
+
+
+@dataclass(frozen=True)
+class Tally:
+    people: Sums
+    weights: Sums | None = None
+    squared_weights: Sums | None = None
+
+    @classmethod
+    def of_pools(cls, pools: Sequence[Pool]) -> Self:
+        def stack(sums: list[dict[str, float] | None]) -> Sums:
+            return {name: np.array([(each or {})[name] for each in sums], float) for name in sums[0] or {}}
+
+        return cls(
+            stack([pool.counts for pool in pools]),
+            stack([pool.weights for pool in pools]) or None,
+            stack([pool.squared_weights for pool in pools]) or None,
+        )
+
+    def count(self, names: Sequence[str]) -> Floats:
+        return _total(self.people, names)
+
+    def mass(self, names: Sequence[str]) -> Floats:
+        return _total(self.weights or self.people, names)
+
+    def proportion(self, rate: Rate) -> Proportion:
+        hits, size = self.mass(rate.hits), self.mass(rate.among)
+        if self.squared_weights is None:
+            return Proportion(hits, size, hits, size)
+        value = np.clip(np.nan_to_num(divide(hits, size)), 0, 1)
+        squared_hits, squared_size = _total(self.squared_weights, rate.hits), _total(self.squared_weights, rate.among)
+        kish = np.nan_to_num(divide(size**2, squared_size))
+        # Kish's size is too kind where large weights go with the rarer outcome; the linearised variance is not.
+        variance = divide(squared_hits * (1 - value) ** 2 + (squared_size - squared_hits) * value**2, size**2)
+        linearised = np.where(value * (1 - value) > 1e-12, divide(value * (1 - value), variance), np.nan)
+        effective = np.fmin(np.fmin(kish, linearised), self.count(rate.among))
+        return Proportion(hits, size, value * effective, effective)
+
+
+def _total(sums: Sums, names: Sequence[str]) -> Floats:
+    return np.sum([sums[name] for name in names], axis=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    """Sets of people, each with the position of its reference. One `is_within_reference` has no interval against it."""
+
+    tally: Tally
+    reference: Ints
+    is_within_reference: Bools
+    confidence: float
+
+    @property
+    def z(self) -> float:
+        return critical_value(self.confidence)
+
+    def pair(self, rate: Rate) -> tuple[Proportion, Proportion]:
+        own = self.tally.proportion(rate)
+        return own, own.at(self.reference)
+
+    def of_reference(self, values: Floats) -> Floats:
+        return np.where(self.reference == NO_REFERENCE, np.nan, values[self.reference])

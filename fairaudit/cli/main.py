@@ -1,0 +1,50 @@
+"""The entry point."""
+
+import gc
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from fairaudit import __version__
+from fairaudit.cli.command import register, show
+
+COMMANDS = ("measure", "evaluate", "rebalance", "gate", "init")
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        show(f"fairaudit {__version__}\n")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Measure bias in tabular data and models, rebalance the data, and gate CI on the result."""
+
+
+def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False, no_args_is_help=True, context_settings={"help_option_names": ["-h", "--help"]}
+    )
+    app.callback()(_root)
+    for name in names:
+        register(app, name, import_module(f"fairaudit.cli.{name}").COMMAND)
+    return app
+
+
+def main() -> None:
+    # Start-up is most of a small run, and imports make many objects but no garbage.
+    gc.set_threshold(200_000)
+    # A cancelled CI job then unwinds as Ctrl-C does, and leaves no partial file.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        build_app([name for name in COMMANDS if sys.argv[1:2] == [name]] or COMMANDS)(prog_name="fairaudit")
+    finally:
+        gc.freeze()

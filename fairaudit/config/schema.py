@@ -1,0 +1,216 @@
+"""Every config key, with its type, limits and default.
+
+A struct's `expand` turns its short spelling into the full one, and its `problems` checks keys against each other.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from fairaudit.errors import quoted, suggestion
+
+COLUMN = Meta(title="column")
+COLUMN_OR_ALL = Meta(title="column, or all")
+PATH = Meta(title="path")
+
+Column = Annotated[str, COLUMN]
+FilePath = Annotated[str, PATH]
+Values = tuple[str, ...]
+Count = Annotated[int, Meta(ge=1)]
+Positive = Annotated[float, Meta(gt=0)]
+NotNegative = Annotated[float, Meta(ge=0)]
+
+
+class Section(Struct, frozen=True):
+    @classmethod
+    def expand(cls, written: Any) -> Any:
+        return written
+
+    def problems(self) -> Iterator[str]:
+        yield from ()
+
+
+class Dataset(Section, frozen=True):
+    path: FilePath | None = None
+    missing: Values = ()
+    columns: Values = ()
+    separator: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    categorical: tuple[Column, ...] = ()
+    numeric: tuple[Column, ...] = ()
+    identifiers: tuple[Column, ...] = ()
+    include_synthetic: bool = False
+
+    @classmethod
+    def expand(cls, written: Any) -> Any:
+        return {"path": written} if isinstance(written, str) else written
+
+
+class KeepRows(Section, frozen=True):
+    column: Column
+    values: Annotated[Values, Meta(min_length=1)]
+
+
+class Binarize(Section, frozen=True):
+    column: Column
+    keep: Annotated[Values, Meta(min_length=1)]
+    other: str = "Other"
+
+
+class Discretize(Section, frozen=True):
+    column: Column
+    edges: tuple[float, ...]
+
+    def problems(self) -> Iterator[str]:
+        yield from edge_problems(self.edges)
+
+
+def edge_problems(edges: tuple[float, ...]) -> Iterator[str]:
+    if not edges or any(lower >= upper for lower, upper in pairwise(edges)):
+        yield "give bin edges in rising order, such as 25, 45, 65."
+
+
+class Step(Section, frozen=True, omit_defaults=True):
+    drop: tuple[Column, ...] | None = None
+    drop_missing: tuple[Annotated[str, COLUMN_OR_ALL], ...] | None = None
+    keep_rows: KeepRows | None = None
+    binarize: Binarize | None = None
+    discretize: Discretize | None = None
+
+    def problems(self) -> Iterator[str]:
+        if sum(getattr(self, name) is not None for name in self.__struct_fields__) != 1:
+            yield f"a step holds exactly one of {', '.join(self.__struct_fields__)}. Start each step with '- '."
+
+
+class Holdout(Section, frozen=True):
+    fraction: Annotated[float, Meta(gt=0, lt=1)] = 0.2
+    path: FilePath | None = None
+    entity: Column | None = None
+
+    @classmethod
+    def expand(cls, written: Any) -> Any:
+        if isinstance(written, Mapping):
+            return written
+        return {"fraction": written, "path": None} if re.fullmatch(r"[\d.%]+", str(written)) else {"path": written}
+
+
+MODEL_NAMES = ("gradient_boosting", "logistic_regression", "random_forest", "decision_tree", "mlp")
+
+
+class Model(Section, frozen=True):
+    name: str
+    params: dict[str, Any] = {}  # noqa: RUF012
+    class_weight: Literal["balanced"] | dict[str, Positive] | None = None
+    estimator: Any = None
+
+    @classmethod
+    def expand(cls, written: Any) -> Any:
+        if isinstance(written, str):
+            return {"name": written}
+        if hasattr(written, "fit"):
+            return {"name": type(written).__name__, "estimator": written}
+        return written
+
+    def problems(self) -> Iterator[str]:
+        if self.estimator is None and self.name not in MODEL_NAMES:
+            yield f"there is no model {quoted(self.name)}. {suggestion(self.name, MODEL_NAMES)}"
+        elif self.estimator is not None and not hasattr(self.estimator, "fit"):
+            yield "estimator takes a scikit-learn classifier, through the Python API. In a file, use name and params."
+
+
+class Generator(Section, frozen=True):
+    name: Literal["trees", "copy", "ctgan", "tvae"] = "trees"
+    params: dict[str, Any] = {}  # noqa: RUF012
+
+    @classmethod
+    def expand(cls, written: Any) -> Any:
+        return {"name": written} if isinstance(written, str) else written
+
+
+class Rebalance(Section, frozen=True):
+    strategy: Literal["equal"] = "equal"
+    generator: Generator = Generator()
+    output: FilePath | None = None
+    holdout_output: FilePath | None = None
+
+
+class Rule(Section, frozen=True):
+    metric: str
+    min: float | None = None
+    max: float | None = None
+    against: Literal["reference", "highest"] = "highest"
+    attributes: Values = ()
+    groups: dict[str, Values] = {}  # noqa: RUF012
+    intersections: bool = False
+    scope: Literal["overall", "groups"] | None = None
+
+    def problems(self) -> Iterator[str]:
+        if self.min is None and self.max is None:
+            yield "a rule needs a bound. Add min or max."
+        elif self.min is not None and self.max is not None and self.min > self.max:
+            yield "min is above max, so nothing could pass. Swap them."
+
+
+class Policy(Section, frozen=True):
+    judge: Literal["evidence", "point", "interval"] = "evidence"
+    inconclusive: Literal["block", "allow"] = "block"
+
+
+class Config(Section, frozen=True):
+    dataset: Dataset = Dataset()
+    label: Column | None = None
+    favorable: Values = ()
+    sensitive: tuple[Column, ...] = ()
+    privileged: dict[Column, Values] = {}  # noqa: RUF012
+    unprivileged: dict[Column, Values] = {}  # noqa: RUF012
+    population: dict[Column, dict[str, NotNegative]] = {}  # noqa: RUF012
+    bins: dict[Column, tuple[float, ...]] = {}  # noqa: RUF012
+    intersections: bool = True
+    prediction: Column | None = None
+    prediction_favorable: Values = ()
+    count: Column | None = None
+    weight: Column | None = None
+    min_group_size: Count = 30
+    confidence: Annotated[float, Meta(ge=0.5, lt=1)] = 0.95
+    preprocessing: tuple[Step, ...] = ()
+    holdout: Holdout = Holdout()
+    seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
+    use_sensitive: bool = False
+    models: Annotated[tuple[Model, ...], Meta(min_length=1)] = (Model("gradient_boosting"),)
+    rebalance: Rebalance | None = None
+    gate: tuple[Rule, ...] = ()
+    policy: Policy = Policy()
+
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        """The sensitive columns, with those that `privileged` implies."""
+        return tuple(dict.fromkeys([*self.sensitive, *self.privileged]))
+
+    @property
+    def has_outcome(self) -> bool:
+        return bool(self.label or self.prediction)
+
+    def input_paths(self, data: object = None) -> list[object]:
+        """Every file that the experiment reads."""
+        return [data, self.dataset.path, self.holdout.path]
+
+    def outcome_columns(self) -> Iterator[tuple[str, str]]:
+        """Each role, other than the label, that makes a column no description of a person; and its column."""
+        for role in ("prediction", "count", "weight"):
+            if column := getattr(self, role):
+                yield role, column
+
+    def problems(self) -> Iterator[str]:
+        for key in ("unprivileged", "population"):
+            for column in getattr(self, key):
+                if column.casefold() not in {name.casefold() for name in self.attributes}:
+                    yield f"{key} names {column!r}, which is not a sensitive attribute. Add it to sensitive."
+        for column, edges in self.bins.items():
+            yield from (f"bins.{column}: {problem}" for problem in edge_problems(edges))
+        for role in ("label", "prediction"):
+            if getattr(self, role) in self.attributes:
+                yield f"{getattr(self, role)!r} is both the {role} and a sensitive attribute. Choose one role for it."

@@ -1,0 +1,71 @@
+"""Writes the starter config."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+from fairaudit.config.schema import Config, Dataset
+
+WRITTEN_IN_FULL = {"dataset", "label", "favorable", "sensitive", "privileged", "seed", "use_sensitive"}
+LISTED_COLUMNS = 40
+
+
+def _flow(value: Any) -> str:
+    """JSON is YAML, and its quoting keeps any name on one line and inert."""
+    text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False)
+    return "".join(mark if mark.isprintable() else f"\\U{ord(mark):08x}" for mark in text)
+
+
+def _changed(section: msgspec.Struct, default: msgspec.Struct) -> dict[str, Any]:
+    return {key: value for key, value in msgspec.structs.asdict(section).items() if value != getattr(default, key)}
+
+
+def starter_config(
+    config: Config,
+    *,
+    path: str | None,
+    columns: Sequence[str],
+    classes: Sequence[str],
+    favorable: Sequence[str],
+    largest: Mapping[str, str],
+    assumed: Sequence[str],
+) -> str:
+    """What is not evident stays commented out, so that no command acts on it before the user has chosen."""
+    dataset = {"path": path or "data.csv"} | _changed(config.dataset, Dataset())
+    others = {key: value for key, value in _changed(config, Config()).items() if key not in WRITTEN_IN_FULL}
+    lines = [
+        "# A fairaudit config. Paths are relative to this file.",
+        *(["# Check what was assumed:"] if assumed else []),
+        *(f"#   {_flow(sentence)[1:-1]}" for sentence in assumed),
+        "",
+        "dataset:",
+        *(f"  {key}: {_flow(value)}" for key, value in dataset.items()),
+        *([] if "missing" in dataset else ['  # missing: ["?", "NA"]  # spellings of an empty cell']),
+        "",
+        f"# The columns: {_flow(columns[:LISTED_COLUMNS])}",
+        f"label: {_flow(config.label)}  # the recorded outcome" if config.label else "# label:  # the recorded outcome",
+        f"{'' if favorable else '# '}favorable: {_flow(favorable)}  # the good values, of {_flow(classes)}",
+        f"sensitive: {_flow(config.attributes)}",
+        "# The reference group of each attribute. Without one, it is the group with the highest rate.",
+        f"privileged: {_flow(config.privileged)}" if config.privileged else f"# privileged: {_flow(largest)}",
+        *(f"{key}: {_flow(value)}" for key, value in others.items()),
+        "",
+        "# Steps run in order: drop, drop_missing, keep_rows, binarize, discretize.",
+        "# preprocessing:",
+        "#   - drop: [a_column_that_leaks_the_outcome]",
+        "",
+        "holdout: {fraction: 0.2}  # real rows that no model or generator sees",
+        f"seed: {config.seed}",
+        f"use_sensitive: {_flow(config.use_sensitive)}  # whether models see the sensitive columns",
+        "models: [gradient_boosting]  # also logistic_regression, random_forest, decision_tree, mlp",
+        "",
+        "rebalance:",
+        "  generator: trees",
+        "  output: out/balanced.csv  # the holdout goes beside it",
+        "",
+        "gate:",
+        "  - {metric: disparate_impact, min: 0.8}  # also means at most 1.25",
+    ]
+    return "\n".join(lines) + "\n"

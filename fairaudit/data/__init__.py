@@ -1,0 +1,1 @@
+"""Sources, the meaning of their values, preprocessing and writing."""

@@ -1,0 +1,168 @@
+"""Reads a raw column as categories or as numbers. Spellings are cleaned on the distinct values, not on every row."""
+
+import operator
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from fairaudit.data.spelling import NOT_RECORDED, TRUTH, natural_order, read_numbers, tidy, value_key
+from fairaudit.errors import FairauditError, listing, quoted
+from fairaudit.stats.arrays import Bools, Floats, Ints
+
+MISSING = -1
+COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+_COMPARISON = re.compile(r"\s*(>=|<=|>|<)\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)\s*")
+
+
+class Categories(NamedTuple):
+    """A code per row, which indexes `levels` or is MISSING."""
+
+    codes: Ints
+    levels: tuple[str, ...]
+
+    def take(self, rows: Ints | Bools) -> "Categories":
+        return Categories(self.codes[rows], self.levels)
+
+    def recode(self, new_codes: Sequence[int] | Ints, levels: Sequence[str]) -> "Categories":
+        return Categories(np.array([*new_codes, MISSING], np.int32)[self.codes], tuple(levels))
+
+    def sizes(self) -> Ints:
+        return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
+
+    def without(self, unwanted: Bools) -> "Categories":
+        """The unwanted levels become missing."""
+        if not unwanted.any():
+            return self
+        levels = [level for level, dropped in zip(self.levels, unwanted, strict=True) if not dropped]
+        return self.recode(np.where(unwanted, MISSING, np.cumsum(~unwanted) - 1), levels)
+
+    def present(self) -> "Categories":
+        return self.without(self.sizes() == 0)
+
+    def name(self, code: int) -> str | None:
+        return None if code == MISSING else self.levels[code]
+
+    def is_in(self, codes: Sequence[int]) -> Bools:
+        wanted = np.zeros(len(self.levels) + 1, bool)
+        wanted[list(codes)] = True
+        return wanted[self.codes]
+
+
+def distinct_texts(series: pl.Series) -> Categories:
+    """The column's values as written. Null and NaN are missing."""
+    if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary, pl.Duration):
+        series = pl.Series([None if value is None else str(value) for value in series.to_list()], dtype=pl.String)
+    if series.dtype.is_float():
+        series = series.fill_nan(None)
+    distinct = series.drop_nulls().unique()
+    if isinstance(series.dtype, pl.Categorical | pl.Enum):
+        series, physical = series.to_physical(), distinct.to_physical()
+    else:
+        physical = distinct
+    if not len(distinct):
+        return Categories(np.full(len(series), MISSING, np.int32), ())
+    codes = series.replace_strict(physical, pl.Series(np.arange(len(distinct), dtype=np.int32)), default=MISSING)
+    return Categories(codes.to_numpy(), tuple(distinct.cast(pl.String).to_list()))
+
+
+def read_categories(
+    series: pl.Series, missing: frozenset[str], people: Floats | None = None, *, outcome: bool = False
+) -> tuple[Categories, list[list[str]]]:
+    """Also returns each set of spellings that became one level, the shown (most common) one first.
+
+    In an `outcome` that holds nothing but words for true and false, `yes`, `Y` and `1` are one level too.
+    """
+    written = distinct_texts(series)
+    sizes = np.bincount(written.codes + 1, people, len(written.levels) + 1)[1:]
+    keys = [value_key(text) for text in written.levels]
+    keys = ["" if key in missing else key for key in keys]
+    if outcome and all(key in TRUTH or key in NOT_RECORDED for key in keys if key):
+        keys = [str(TRUTH.get(key, key)) for key in keys]
+    spellings: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    for key, text, size in zip(keys, written.levels, sizes, strict=True):
+        if key:
+            spellings[key][tidy(text)] += size
+    ranked = {key: sorted(found, key=lambda text: (-found[text], text)) for key, found in spellings.items()}
+    order = sorted(ranked, key=lambda key: natural_order(ranked[key][0]))
+    code_of = {key: code for code, key in enumerate(order)}
+    merged = [ranked[key] for key in order if len(ranked[key]) > 1]
+    return written.recode([code_of.get(key, MISSING) for key in keys], [ranked[key][0] for key in order]), merged
+
+
+def try_numbers(series: pl.Series, missing: frozenset[str], decimal_comma: bool = False) -> tuple[Floats, list[str]]:
+    """The column as numbers, NaN where missing, and the distinct values that are neither."""
+    if series.dtype.is_numeric() or series.dtype == pl.Boolean:
+        numbers, strays = series.cast(pl.Float64).to_numpy(), []
+    else:
+        numbers, strays = _numbers_in_text(series, missing, decimal_comma)
+    codes = [number for number in read_numbers(sorted(missing)) if number is not None]
+    unusable = np.isinf(numbers) | np.isin(numbers, codes)
+    return (np.where(unusable, np.nan, numbers) if unusable.any() else numbers), strays
+
+
+def _numbers_in_text(series: pl.Series, missing: frozenset[str], decimal_comma: bool) -> tuple[Floats, list[str]]:
+    if series.dtype == pl.String:
+        cast = series.str.strip_chars().cast(pl.Float64, strict=False)
+        leftovers = series.filter(cast.is_null()).drop_nulls().unique().head(len(NOT_RECORDED) + len(missing))
+        if all(_is_blank(text, missing) for text in leftovers):
+            return cast.to_numpy(), []
+    written = distinct_texts(series)
+    recorded = written.without(np.array([_is_blank(text, missing) for text in written.levels], bool))
+    read = read_numbers([text.strip() for text in recorded.levels], decimal_comma=decimal_comma)
+    strays = sorted(text for text, number in zip(recorded.levels, read, strict=True) if number is None)
+    return np.array([*read, None], float)[recorded.codes], strays
+
+
+def _is_blank(text: str, missing: frozenset[str]) -> bool:
+    key = value_key(text)
+    return not key or key in missing or key in NOT_RECORDED
+
+
+def require_numbers(series: pl.Series, missing: frozenset[str], decimal_comma: bool = False) -> Floats:
+    numbers, strays = try_numbers(series, missing, decimal_comma)
+    if strays:
+        raise FairauditError(
+            f"The column {quoted(series.name)} must hold numbers, but it has {listing(strays, 5)}.",
+            "Correct those values, or name them with --missing (dataset.missing) if they mean 'not recorded'.",
+        )
+    return numbers
+
+
+def comparison(text: str) -> tuple[str, float] | None:
+    """`>=70` as its sign and number."""
+    found = _COMPARISON.fullmatch(text)
+    return (found[1], float(found[2])) if found else None
+
+
+def find_level(levels: Sequence[str], value: str) -> int | None:
+    keys = [value_key(level) for level in levels]
+    wanted = value_key(value)
+    if wanted in keys:
+        return keys.index(wanted)
+    # `--favorable 1` means `true` in a column of true and false.
+    if wanted in TRUTH and all(key in TRUTH or key in NOT_RECORDED for key in keys):
+        return next((at for at, key in enumerate(keys) if TRUTH.get(key) is TRUTH[wanted]), None)
+    return None
+
+
+def require_levels(levels: Sequence[str], values: Sequence[str], column: str, setting: str) -> list[int]:
+    found = [find_level(levels, value) for value in values]
+    for value, code in zip(values, found, strict=True):
+        if code is None:
+            raise FairauditError(
+                f"The value {quoted(value)} does not occur in the column {quoted(column)}, which has {listing(levels)}.",
+                f"Give one of those to {setting}.",
+            )
+    return [code for code in found if code is not None]
+
+
+def bin_numbers(numbers: Floats, edges: Sequence[float]) -> Categories:
+    """Each bin includes its lower edge."""
+    shown = [f"{edge:.15g}" for edge in edges]
+    inner = [f"{shown[at]} to <{shown[at + 1]}" for at in range(len(edges) - 1)]
+    codes = np.where(np.isnan(numbers), MISSING, np.searchsorted(edges, numbers, side="right")).astype(np.int32)
+    return Categories(codes, (f"<{shown[0]}", *inner, f">={shown[-1]}"))

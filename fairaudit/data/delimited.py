@@ -1,0 +1,181 @@
+"""Opens CSV and its relatives as a lazy table of text."""
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple, TextIO
+
+import polars as pl
+
+from fairaudit.config.schema import Dataset
+from fairaudit.data.header import Header, find_header
+from fairaudit.data.records import MAX_RECORD, mapped_windows, screen_records
+from fairaudit.data.scratch import Scratch
+from fairaudit.errors import FairauditError, quoted
+
+SEPARATORS = ",;\t|"
+SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+HEAD_LINES = 200
+ENCODING_SAMPLE = 20_000
+_SEP_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+_LONE_RETURN = re.compile(rb"\r(?!\n)")
+
+
+class Delimited(NamedTuple):
+    frame: pl.LazyFrame
+    separator: str
+    skipped: Counter[str]
+    notes: list[str]
+
+
+def open_delimited(path: Path, name: str, dataset: Dataset, wanted: Collection[str], scratch: Scratch) -> Delimited:
+    csv.field_size_limit(MAX_RECORD)
+    encoding = dataset.encoding or _detect_encoding(path, name)
+    try:
+        encoding = codecs.lookup(encoding).name
+        is_utf8 = encoding in ("utf-8", "utf-8-sig", "ascii")
+        with path.open(encoding="utf-8-sig" if is_utf8 else encoding, newline="") as file:
+            lines = list(islice(file, HEAD_LINES))
+            separator = _separator(lines, dataset.separator)
+            reader = _reader(iter(lines), separator, strict=False)
+            rows, line_counts = [], [0]
+            for row in reader:
+                rows.append(row)
+                line_counts.append(reader.line_num)
+            header = find_header(rows, dataset.columns, wanted, name)
+            above = lines[: line_counts[header.first_data_row]]
+            notes = header.notes + ([] if is_utf8 else [f"Read the text as {encoding}; --encoding chooses another."])
+            scanned = _scan_in_place(path, above, separator, header) if is_utf8 and separator != " " else None
+            if scanned is None:
+                file.seek(0)
+                scanned = _scan_rewritten(file, len(above), separator, header, name, scratch)
+    except (UnicodeError, LookupError) as error:
+        raise FairauditError(
+            f"{name} cannot be read as {encoding} text.", "Save it as UTF-8, or name its encoding with --encoding."
+        ) from error
+    return Delimited(scanned[0], separator, scanned[1], notes)
+
+
+def _detect_encoding(path: Path, name: str) -> str:
+    # The first accent can be anywhere, and ASCII tells a detector nothing.
+    window = next((window for window in mapped_windows(path) if window.max() > 127 or window[:4].min() == 0), None)
+    if window is None:
+        return "utf-8"
+    import chardet
+
+    start = max(int((window > 127).argmax()) - 200, 0) // 4 * 4
+    sample = window[start : start + ENCODING_SAMPLE].tobytes()
+    encoding = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=False)["encoding"]
+    if encoding is None:
+        raise FairauditError(f"{name} is not a text file.", "Give it its true extension, or export it as CSV.")
+    return encoding
+
+
+def _separator(lines: list[str], given: str | None) -> str:
+    if given is not None:
+        separator = SEPARATOR_NAMES.get(given.casefold(), given)
+        if len(separator.encode()) != 1 or separator in '"\r\n':
+            raise FairauditError(f"The separator {quoted(given)} is not usable.", "Give one character, or `tab`.")
+        return separator
+    if lines and (announced := _SEP_LINE.fullmatch(lines[0].rstrip("\r\n"))):
+        return announced[1]
+    filled = [line for line in lines if line.strip()]
+    common = [mark for mark in SEPARATORS if 2 * sum(mark in line for line in filled) >= len(filled)]
+    if len(common) > 1 and filled:
+        import clevercsv
+
+        sample = "".join(line[:5000] for line in filled[:40]).replace("\x00", "")
+        dialect = clevercsv.Sniffer().sniff(sample, delimiters=common)
+        return dialect.delimiter if dialect and dialect.delimiter else common[0]
+    if common:
+        return common[0]
+    widths = Counter(len(line.split()) for line in filled).most_common(1)
+    return " " if widths and widths[0][0] > 1 and widths[0][1] > 0.9 * len(filled) else ","
+
+
+def _reader(lines: Iterator[str], separator: str, *, strict: bool) -> Any:
+    if separator == " ":
+        lines = (line.strip() for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _scan(path: Path, names: list[str], **layout: Any) -> pl.LazyFrame:
+    schema = dict.fromkeys(names, pl.String)
+    return pl.scan_csv(path, has_header=False, schema=schema, glob=False, raise_if_empty=False, **layout)
+
+
+def _scan_in_place(
+    path: Path, above: list[str], separator: str, header: Header
+) -> tuple[pl.LazyFrame, Counter[str]] | None:
+    """Scan the file as it lies, if every record is regular or mere filler."""
+    with path.open("rb") as file:
+        head = file.read(1 << 16)
+    if _LONE_RETURN.search(head[:-1].rstrip(b"\r")):
+        return None
+    start = len("".join(above).encode()) + len(codecs.BOM_UTF8) * head.startswith(codecs.BOM_UTF8)
+    header_line = above[-1].rstrip("\r\n").encode() if above else header.written[0].encode()
+    screen = screen_records(path, start, separator, len(header.names), header_line)
+    if screen is None or not screen.records:
+        return None
+    filler = {}
+    for position, text in screen.doubtful:
+        rows = list(_reader(io.StringIO(text.decode("utf-8-sig"), newline=""), separator, strict=False)) or [[]]
+        kind = header.filler(rows[0])
+        if len(rows) > 1 or len(rows[0]) > len(header.names) or not (kind or len(rows[0]) == len(header.names)):
+            return None
+        if kind:
+            filler[position] = kind
+    if 0 in filler:
+        return None  # Polars treats blank lines at the very start differently from later ones.
+    frame = _scan(path, header.names, separator=separator, skip_lines=len(above), missing_columns="insert")
+    if filler:
+        frame = frame.filter(~pl.int_range(pl.len()).is_in(list(filler)))
+    return frame, Counter(filler.values())
+
+
+def _scan_rewritten(
+    file: TextIO, skip: int, separator: str, header: Header, name: str, scratch: Scratch
+) -> tuple[pl.LazyFrame, Counter[str]]:
+    """Copy the records to a regular UTF-8 file, and stop at the first ragged one."""
+    path = scratch.file("regular.csv")
+    skipped: Counter[str] = Counter()
+    width = len(header.names)
+    closed = object()
+    reader = _reader(_with_sentinel(islice(file, skip, None)), separator, strict=False)
+    with path.open("w", encoding="utf-8", newline="") as copy:
+        writer = csv.writer(copy, lineterminator="\n", quoting=csv.QUOTE_ALL)
+        line, last = skip + 1, None
+        for row in reader:
+            if row == [_SENTINEL]:
+                last = closed
+            elif row and _SENTINEL in row[-1]:
+                break
+            elif kind := header.filler([cell.lstrip("\ufeff") for cell in row[:1]] + row[1:]):
+                skipped[kind] += 1
+            elif len(row) == width or (len(row) == width - 1 and not header.written[-1].strip()):
+                writer.writerow(row + [""] * (width - len(row)))
+            else:
+                raise FairauditError(
+                    f"Line {line:,} of {name} has {len(row)} field{'s' * (len(row) > 1)}, but the table has {width}.",
+                    f"Repair or remove that line. A value that holds {separator!r} needs double quotes around it.",
+                )
+            line = skip + reader.line_num + 1
+    if last is not closed:
+        raise FairauditError(
+            f"Line {line:,} of {name} opens a quote that never closes.", "Close it, or export the file again in full."
+        )
+    return _scan(path, header.names, null_values=[""]), skipped
+
+
+# The csv module accepts an unclosed quote in silence; it would swallow this last line.
+_SENTINEL = "\x01end\x01"
+
+
+def _with_sentinel(lines: Iterator[str]) -> Iterator[str]:
+    yield from lines
+    yield _SENTINEL

@@ -1,0 +1,109 @@
+"""Finds the table in a sheet or text file: which row names the columns, and which rows are only filler."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from fairaudit.data.spelling import is_number, tidy, value_key
+from fairaudit.errors import FairauditError
+
+MAX_COLUMNS = 20_000
+MAX_HEADER_ROW = 50
+EMPTY_ROWS = "empty rows"
+REPEATED_HEADERS = "repeats of the header"
+
+
+class Header(NamedTuple):
+    names: list[str]
+    written: list[str]
+    first_data_row: int
+    notes: list[str]
+
+    def filler(self, row: Sequence[str]) -> str | None:
+        """The kind of filler that this row is, or None for data."""
+        if not "".join(row).strip():
+            return EMPTY_ROWS
+        if len(row) == len(self.written) and all(
+            cell.strip().casefold() == name.strip().casefold() for cell, name in zip(row, self.written, strict=True)
+        ):
+            return REPEATED_HEADERS
+        return None
+
+
+def find_header(rows: Sequence[Sequence[str]], given: Sequence[str], wanted: Collection[str], source: str) -> Header:
+    """`given` are names for a file without a header; `wanted` are the columns that the user has named."""
+    filled = [at for at, row in enumerate(rows) if any(cell.strip() for cell in row)]
+    if not filled:
+        raise FairauditError(f"{source} is empty.", "Export it again, with a header and at least one row.")
+    widths = Counter(len(rows[at]) for at in filled)
+    width = max(widths, key=lambda size: (size > 1, widths[size], size))
+    if width > MAX_COLUMNS:
+        raise FairauditError(f"{source} has {width:,} columns; the limit is {MAX_COLUMNS:,}.", "Export fewer.")
+    if given:
+        if len(given) != width:
+            raise FairauditError(
+                f"--columns gives {len(given)} names, but the rows of {source} have {width} fields.",
+                "Give one name for each field.",
+            )
+        start = next(at for at in filled if len(rows[at]) == width)
+        return Header(unique_names(given)[0], list(given), start, _skipped_note(start))
+    at = _header_row(rows, [at for at in filled if at < MAX_HEADER_ROW] or filled[:1], width, wanted)
+    written = list(rows[at])
+    if len(written) == width - 1 and not any(rows[row][-1].strip() for row in filled if len(rows[row]) == width):
+        written.append("")  # Every data row ends in a separator.
+    names, notes = unique_names(written)
+    if sum(is_number(cell) for cell in written) * 3 >= len(written) and not _named(written, wanted):
+        raise FairauditError(
+            f"{source} seems to have no header: its first row holds numbers.", "Name the columns with --columns a,b,c."
+        )
+    return Header(names, written, at + 1, _skipped_note(at) + notes)
+
+
+def _header_row(rows: Sequence[Sequence[str]], candidates: list[int], width: int, wanted: Collection[str]) -> int:
+    named = max(candidates, key=lambda at: (_named(rows[at], wanted), -at))
+    if _named(rows[named], wanted) and _filled(rows[named]) > 1:
+        return named
+    fullest = max(_filled(rows[at]) for at in candidates)
+    wide = [at for at in candidates if len(rows[at]) >= width - 1 and _filled(rows[at]) > min(fullest / 2, fullest - 1)]
+    first = wide[0] if wide else candidates[0]
+    # Of two rows of words above columns of numbers, the lower one names the columns.
+    if len(wide) > 2 and _is_name_row(rows[wide[1]]) and _filled(rows[wide[1]]) >= _filled(rows[first]):
+        below = [rows[at] for at in wide[2:] if len(rows[at]) == len(rows[wide[1]])]
+        numeric = sum(all(is_number(cell) for cell in column) for column in zip(*below, strict=True))
+        if numeric and _is_name_row(rows[first], repeats=True):
+            return wide[1]
+    return first
+
+
+def _is_name_row(row: Sequence[str], *, repeats: bool = False) -> bool:
+    cells = [cell for cell in row if cell.strip()]
+    return not any(is_number(cell) for cell in cells) and (repeats or len(set(cells)) == len(row))
+
+
+def _filled(row: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _named(row: Sequence[str], wanted: Collection[str]) -> int:
+    return len({value_key(cell) for cell in row} & {value_key(name) for name in wanted}) if wanted else 0
+
+
+def _skipped_note(rows: int) -> list[str]:
+    return [f"Skipped {rows} line{'s' * (rows > 1)} above the table."] if rows else []
+
+
+def unique_names(written: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Usable column names, and a note on each one that was repeated."""
+    names: dict[str, None] = {}
+    notes = []
+    taken = {tidy(cell) for cell in written}
+    for position, cell in enumerate(written, 1):
+        name = base = tidy(cell) or f"column_{position}"
+        copy = 1
+        while name in names or (name != base and name in taken):
+            copy += 1
+            name = f"{base}_{copy}"
+        if name != base:
+            notes.append(f"The column name {base!r} is repeated; column {position} is called {name!r}.")
+        names[name] = None
+    return list(names), notes

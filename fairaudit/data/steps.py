@@ -1,0 +1,115 @@
+"""The preprocessing steps. They act alike on rows and on counts of rows, so every command shares them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from fairaudit.config.schema import Binarize, Config, Discretize, KeepRows, Step
+from fairaudit.data.columns import Categories, bin_numbers, require_levels
+from fairaudit.data.roles import SYNTHETIC, WEIGHT
+from fairaudit.data.source import Source
+from fairaudit.data.spelling import TRUTH, value_key, value_keys
+from fairaudit.data.table import Table
+from fairaudit.errors import FairauditError, listing, quoted
+from fairaudit.stats.arrays import Bools
+
+INCOMPLETE = "_fairaudit_incomplete_"
+
+
+def config_steps(config: Config) -> list[Step]:
+    bins = [Step(discretize=Discretize(column, edges)) for column, edges in config.bins.items()]
+    return [*config.preprocessing, *bins]
+
+
+def step_columns(config: Config) -> list[str]:
+    """The columns whose values the steps read."""
+    actions = (step.keep_rows or step.binarize or step.discretize for step in config_steps(config))
+    return [action.column for action in actions if action]
+
+
+def scan_for_steps(source: Source, config: Config, columns: Sequence[str]) -> nw.LazyFrame[Any]:
+    """These columns, and a true/false column for each drop_missing step, so that the ones it checks stay behind."""
+    checked: dict[str, list[str]] = {}
+    dropped = {SYNTHETIC, WEIGHT}
+    for position, step in enumerate(config_steps(config)):
+        dropped.update(step.drop or ())
+        if step.drop_missing:
+            remaining = [column for column in source.columns if column not in dropped and not _is_padding(column)]
+            checked[f"{INCOMPLETE}{position}"] = remaining if "all" in step.drop_missing else list(step.drop_missing)
+    table = source.scan(list(dict.fromkeys([*columns, *(name for names in checked.values() for name in names)])))
+    if not checked:
+        return table
+    blanks = sorted({"", *(key + end for key in value_keys(config.dataset.missing) for end in ("", ".", ".0"))})
+    schema = table.collect_schema()
+
+    def is_missing(column: str) -> nw.Expr:
+        text = nw.col(column).cast(nw.String).str.strip_chars()
+        if schema[column].is_nested():
+            return nw.col(column).is_null()
+        if schema[column].is_float():
+            return nw.col(column).is_null() | text.str.to_lowercase().is_in([*blanks, "nan"])
+        has_letters = any(blank != blank.upper() for blank in blanks)
+        return nw.col(column).is_null() | (text.str.to_lowercase() if has_letters else text).is_in(blanks)
+
+    flags = {flag: nw.any_horizontal(*map(is_missing, names), ignore_nulls=True) for flag, names in checked.items()}
+    return table.with_columns(**flags).select(*columns, *flags)
+
+
+def _is_padding(column: str) -> bool:
+    """An unnamed column, as a separator at the end of each line makes."""
+    return column.startswith("column_") and column.removeprefix("column_").isdigit()
+
+
+def apply_steps(table: Table, config: Config) -> Table:
+    for position, step in enumerate(config_steps(config)):
+        if step.drop:
+            table = replace(table, dropped=table.dropped | set(step.drop))
+        elif step.binarize:
+            table = _recode(table, step.binarize.column, _binarize(table, step.binarize))
+        elif step.discretize:
+            numbers = table.numbers(step.discretize.column)
+            table = _recode(table, step.discretize.column, bin_numbers(numbers, step.discretize.edges))
+        elif step.drop_missing:
+            flag = f"{INCOMPLETE}{position}"
+            table = table.remove(table.raw[flag].fill_null(False).cast(bool).to_numpy(), "drop_missing")
+            table = replace(table, raw=table.raw.drop(flag))
+        elif step.keep_rows:
+            table = table.remove(~_kept(table, step.keep_rows), "keep_rows")
+        if not len(table):
+            raise FairauditError(f"No row is left after preprocessing[{position}].", "Loosen or remove that step.")
+    return table
+
+
+def synthetic_rows(table: Table) -> Bools:
+    if SYNTHETIC not in table.raw.columns:
+        return np.zeros(len(table), bool)
+    marks = table.categories(SYNTHETIC, quiet=True)
+    truths = [TRUTH.get(value_key(level)) for level in marks.levels]
+    if None in truths:
+        raise FairauditError(
+            f"The column {quoted(SYNTHETIC)} must hold true or false, but it has {listing(marks.levels)}.",
+            "Correct it, or rename it if it does not mark synthetic rows.",
+        )
+    return marks.is_in([code for code, truth in enumerate(truths) if truth])
+
+
+def _recode(table: Table, column: str, categories: Categories) -> Table:
+    return replace(table, recoded=table.recoded | {column: categories})
+
+
+def _kept(table: Table, step: KeepRows) -> Bools:
+    categories = table.categories(step.column)
+    return categories.is_in(require_levels(categories.levels, step.values, step.column, "keep_rows"))
+
+
+def _binarize(table: Table, step: Binarize) -> Categories:
+    categories = table.categories(step.column)
+    kept = sorted(set(require_levels(categories.levels, step.keep, step.column, "binarize")))
+    names = [categories.levels[code] for code in kept]
+    if value_key(step.other) in value_keys(names):
+        raise FairauditError(f"binarize keeps {quoted(step.other)} and gives the rest that name.", "Change `other`.")
+    codes = [kept.index(code) if code in kept else len(kept) for code in range(len(categories.levels))]
+    return categories.recode(codes, (*names, step.other))

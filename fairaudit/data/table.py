@@ -1,0 +1,83 @@
+"""Rows in their original form, with the meaning that the config gives to each column."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from fairaudit.data.columns import Categories, read_categories, require_numbers
+from fairaudit.data.spelling import read_numbers
+from fairaudit.errors import FairauditError, listing, quoted
+from fairaudit.stats.arrays import Bools, Floats, Ints
+
+MAX_LEVELS = 200_000
+LISTED_MERGES = 3
+
+
+@dataclass(frozen=True)
+class Table:
+    """Each row of `raw` stands for `people` people (one, if that is None)."""
+
+    raw: pl.DataFrame
+    missing: frozenset[str] = frozenset()
+    decimal_comma: bool = False
+    people: Floats | None = None
+    recoded: dict[str, Categories] = field(default_factory=dict)
+    dropped: frozenset[str] = frozenset()
+    removed: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return self.raw.height
+
+    def size(self, rows: Bools | None = None) -> int:
+        """How many people the table, or these rows of it, stand for."""
+        if self.people is None:
+            return len(self) if rows is None else int(rows.sum())
+        return round(float(self.people.sum() if rows is None else self.people[rows].sum()))
+
+    def take(self, rows: Ints | Bools) -> "Table":
+        return replace(
+            self,
+            raw=self.raw.filter(rows) if rows.dtype == bool else self.raw[rows],
+            people=None if self.people is None else self.people[rows],
+            recoded={name: categories.take(rows) for name, categories in self.recoded.items()},
+        )
+
+    def remove(self, rows: Bools, reason: str) -> "Table":
+        if not rows.any():
+            return self
+        return replace(self.take(~rows), removed=self.removed + Counter({reason: self.size(rows)}))
+
+    def categories(self, column: str, *, outcome: bool = False, quiet: bool = False) -> Categories:
+        if column in self.recoded:
+            return self.recoded[column].present()
+        series = self.raw[column]
+        if not quiet and len(series) > MAX_LEVELS and series.approx_n_unique() > MAX_LEVELS:  # type: ignore[operator]
+            raise FairauditError(
+                f"The column {quoted(column)} has over {MAX_LEVELS:,} different values, too many to be categories.",
+                "Is it an identifier? Choose another column, or group its numbers with --bins.",
+            )
+        categories, merged = read_categories(series, self.missing, self.people, outcome=outcome)
+        if merged and not quiet:
+            examples = "; ".join(listing(spellings, 4) for spellings in merged[:LISTED_MERGES])
+            more = f"; and {len(merged) - LISTED_MERGES} more" * (len(merged) > LISTED_MERGES)
+            self.note(f"In {quoted(column)}, these spellings count as one value: {examples}{more}.")
+        return categories
+
+    def numbers(self, column: str) -> Floats:
+        if column not in self.recoded:
+            return require_numbers(self.raw[column], self.missing, self.decimal_comma)
+        categories = self.recoded[column]
+        numbers = read_numbers(categories.levels)
+        if None in numbers:
+            raise FairauditError(
+                f"The column {quoted(column)} must hold numbers, but preprocessing made it {listing(categories.levels)}.",
+                "Remove the step, or name one of those values.",
+            )
+        return np.array([*numbers, None], float)[categories.codes]
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)

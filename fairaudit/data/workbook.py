@@ -1,0 +1,57 @@
+"""Opens one sheet of a workbook as a table of text."""
+
+from collections import Counter
+from collections.abc import Collection
+from pathlib import Path
+
+import fastexcel
+import polars as pl
+
+from fairaudit.config.schema import Dataset
+from fairaudit.data.header import EMPTY_ROWS, REPEATED_HEADERS, find_header
+from fairaudit.data.spelling import value_key
+from fairaudit.errors import FairauditError, listing, quoted
+
+HEAD_ROWS = 200
+
+
+def open_workbook(
+    path: Path, name: str, dataset: Dataset, wanted: Collection[str]
+) -> tuple[pl.DataFrame, Counter[str], list[str]]:
+    """The table, the filler rows that were skipped, and notes."""
+    try:
+        book = fastexcel.read_excel(path)
+        titles = _candidate_sheets(book.sheet_names, dataset.sheet, name)
+        sheets = {title: book.load_sheet(title, header_row=None, dtypes="string").to_polars() for title in titles}
+    except fastexcel.FastExcelError as error:
+        raise FairauditError(
+            f"{name} cannot be opened as a workbook: {str(error).splitlines()[0]}.",
+            "Save it again without a password, or export it as CSV.",
+        ) from error
+    heads = {title: sheet.head(HEAD_ROWS).fill_null("").rows() for title, sheet in sheets.items()}
+    keys = {value_key(column) for column in wanted}
+
+    def promise(title: str) -> tuple[int, int]:
+        named = keys & {value_key(cell) for row in heads[title] for cell in row} if keys else set()
+        return len(named), sum(len(column) - column.null_count() for column in sheets[title])
+
+    title = max(sheets, key=promise)
+    header = find_header(heads[title], dataset.columns, wanted, name)
+    table = sheets[title].slice(header.first_data_row)
+    table.columns = header.names
+    folded = [pl.nth(at).fill_null("").str.strip_chars().str.to_lowercase() for at in range(table.width)]
+    empty = pl.all_horizontal(cell == "" for cell in folded)
+    repeat = pl.all_horizontal(cell == text.strip().lower() for cell, text in zip(folded, header.written, strict=True))
+    skipped = Counter(table.select(**{EMPTY_ROWS: empty.sum(), REPEATED_HEADERS: repeat.sum()}).row(0, named=True))
+    chosen = [f"Read the sheet {quoted(title)} of {listing(titles)}; --sheet chooses another."] * (len(titles) > 1)
+    return table.filter(~empty & ~repeat), +skipped, chosen + header.notes
+
+
+def _candidate_sheets(titles: list[str], given: str | None, name: str) -> list[str]:
+    if given is None:
+        return titles
+    if matching := [title for title in titles if value_key(title) == value_key(given)]:
+        return matching[:1]
+    if given.isdecimal() and 1 <= int(given) <= len(titles):
+        return [titles[int(given) - 1]]
+    raise FairauditError(f"{name} has no sheet {quoted(given)}.", f"Give --sheet one of {listing(titles)}.")

@@ -1,0 +1,152 @@
+"""Writes files whole or not at all, and never over an input."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+
+from fairaudit.config.schema import Rebalance
+from fairaudit.data.source import COMPRESSED, JSON_LINES, PARQUET
+from fairaudit.errors import FairauditError, listing
+
+TEXT_SEPARATORS = {".csv": ",", ".txt": ",", ".data": ",", ".tsv": "\t", ".tab": "\t"}
+TABLE_SUFFIXES = (*TEXT_SEPARATORS, *PARQUET, *JSON_LINES, ".xlsx")
+MAX_SHEET_ROWS = 1_048_575
+
+
+def check_outputs(outputs: Iterable[str | Path | None], inputs: Iterable[object]) -> None:
+    """Refuse, before any work, an output that is an input, a folder or another output."""
+    sources = [Path(path).resolve() for path in inputs if isinstance(path, str | os.PathLike) and str(path) != "-"]
+    seen: set[Path] = set()
+    for output in (Path(path) for path in outputs if path is not None and str(path) != "-"):
+        target = output.resolve()
+        if any(target.is_relative_to(source) or _same_file(target, source) for source in sources):
+            raise FairauditError(f"{output} is an input, and would be overwritten.", "Choose another output path.")
+        if target.is_dir():
+            raise FairauditError(f"The output {output} is a folder.", "Add a file name.")
+        if target in seen:
+            raise FairauditError(f"Two outputs would be written to {output}.", "Give each its own path.")
+        seen.add(target)
+
+
+def _same_file(first: Path, second: Path) -> bool:
+    return first.exists() and second.exists() and first.samefile(second)
+
+
+@contextmanager
+def atomic_file(path: str | Path) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` only when the block ends well."""
+    try:
+        if Path(path).exists() and not Path(path).is_file():
+            with Path(path).open("wb") as device:  # A pipe or /dev/stdout cannot be replaced.
+                yield device
+            return
+        target = Path(path).resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        partial = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.partial")
+        try:
+            with partial.open("xb") as file:
+                if target.exists():
+                    partial.chmod(target.stat().st_mode)
+                yield file
+            partial.replace(target)
+        finally:
+            with suppress(OSError):
+                partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise FairauditError(
+            f"Cannot write {path}: {error.strerror or error}.", "Check the folder's permissions and free space."
+        ) from error
+
+
+def write_text(path: str | Path, text: str) -> None:
+    with atomic_file(path) as file:
+        file.write(text.encode("utf-8", "replace"))
+
+
+def table_suffix(path: str | Path) -> tuple[str, str]:
+    """The format's suffix and the compression's, such as `.csv` and `.gz`."""
+    name = Path(Path(path).name.lower())
+    compression = name.suffix if name.suffix in COMPRESSED else ""
+    suffix = Path(name.stem).suffix if compression else name.suffix
+    if suffix not in TABLE_SUFFIXES or (compression and suffix not in (*TEXT_SEPARATORS, *JSON_LINES)):
+        raise FairauditError(f"Cannot tell which format {path} should have.", f"End it in {listing(TABLE_SUFFIXES)}.")
+    return suffix, compression
+
+
+def output_paths(settings: Rebalance | None) -> list[str]:
+    """The training rows' file and the holdout's, or neither."""
+    if settings is None or settings.output is None:
+        if settings and settings.holdout_output:
+            raise FairauditError("holdout_output is set, but output is not.", "Add --output FILE (rebalance.output).")
+        return []
+    path = Path(settings.output)
+    ending = len("".join(table_suffix(path)))
+    holdout = settings.holdout_output or str(path.with_name(f"{path.name[:-ending]}.holdout{path.name[-ending:]}"))
+    table_suffix(holdout)
+    return [settings.output, holdout]
+
+
+def write_tables(tables: dict[str, pl.DataFrame], separator: str | None = None) -> None:
+    """Write each table in the format of its extension: all of them, or none. A CSV keeps the input's `separator`."""
+    with ExitStack() as files:
+        for path, table in tables.items():
+            file = files.enter_context(atomic_file(path))
+            suffix, compression = table_suffix(path)
+            if compression:
+                from xopen import xopen
+
+                with xopen(file, "wb", format=compression[1:], threads=0) as packed:  # type: ignore[call-overload]
+                    _write_table(table, packed, suffix, separator)
+            else:
+                _write_table(table, file, suffix, separator)
+            file.flush()
+
+
+def _write_table(table: pl.DataFrame, file: IO[bytes], suffix: str, separator: str | None) -> None:
+    if suffix in TEXT_SEPARATORS:
+        kept = separator if separator in (";", "|") and TEXT_SEPARATORS[suffix] == "," else None
+        table.write_csv(file, separator=kept or TEXT_SEPARATORS[suffix])
+    elif suffix in PARQUET:
+        with_numbers(table).write_parquet(file)
+    elif suffix in JSON_LINES:
+        with_numbers(table).write_ndjson(file)
+    else:
+        _write_workbook(with_numbers(table), file)
+
+
+def _write_workbook(table: pl.DataFrame, file: IO[bytes]) -> None:
+    from datetime import datetime
+
+    import xlsxwriter
+
+    if table.height > MAX_SHEET_ROWS:
+        raise FairauditError(f"A sheet holds {MAX_SHEET_ROWS:,} rows, not {table.height:,}.", "Write CSV or Parquet.")
+    options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True, "in_memory": True}
+    with xlsxwriter.Workbook(file, options | {"default_date_format": "yyyy-mm-dd", "remove_timezone": True}) as book:
+        book.set_properties({"created": datetime(2000, 1, 1)})  # The same seed gives the same bytes.
+        sheet = book.add_worksheet()
+        # The generic `write` would still take `{=...}` for an array formula.
+        sheet.add_write_handler(str, lambda sheet, row, column, *rest: sheet.write_string(row, column, *rest))
+        sheet.write_row(0, 0, table.columns)
+        for position, row in enumerate(table.iter_rows(), 1):
+            sheet.write_row(position, 0, row)
+
+
+def with_numbers(table: pl.DataFrame) -> pl.DataFrame:
+    """Text columns of plain numbers become numbers. Codes with leading zeros, and very long ones, stay text."""
+
+    def typed(series: pl.Series) -> pl.Series:
+        if series.dtype != pl.String or series.null_count() == len(series):
+            return series
+        text = series.str.strip_chars().replace("", None)
+        if text.str.contains(r"^-?(0|[1-9][0-9]{0,14})$").all():
+            return text.cast(pl.Int64)
+        if text.str.contains(r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][+-][0-9]+)?$").all():
+            return text.cast(pl.Float64)
+        return series
+
+    return pl.DataFrame([typed(series) for series in table])

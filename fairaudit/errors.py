@@ -1,0 +1,48 @@
+"""The one error that fairaudit raises for bad input, and the phrases its messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+LISTED_VALUES = 12
+QUOTED_LENGTH = 60
+
+
+class FairauditError(Exception):
+    """What is wrong and where (`problem`), and what to do about it (`fix`)."""
+
+    def __init__(self, problem: str, fix: str = "") -> None:
+        super().__init__(problem, fix)
+        self.problem = problem
+        self.fix = fix
+
+    def __str__(self) -> str:
+        return f"{self.problem} {self.fix}".strip()
+
+
+def raise_together(problems: list[str]) -> None:
+    """Raise one error that lists every problem, if there is any."""
+    unique = list(dict.fromkeys(problems))
+    if len(unique) == 1:
+        raise FairauditError(unique[0])
+    if unique:
+        raise FairauditError(f"{len(unique)} problems:\n" + "\n".join(f"- {problem}" for problem in unique))
+
+
+def quoted(value: object) -> str:
+    text = str(value)
+    return repr(text if len(text) <= QUOTED_LENGTH else text[:QUOTED_LENGTH] + "...")
+
+
+def listing(values: Iterable[object], most: int = LISTED_VALUES) -> str:
+    everything = list(values)
+    shown = ", ".join(quoted(value) for value in everything[:most]) or "none"
+    return shown if len(everything) <= most else f"{shown} and {len(everything) - most:,} more"
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """Name the nearest known word, or list them all when none is near."""
+    by_folded = {word.casefold(): word for word in known}
+    nearest = get_close_matches(name.casefold(), by_folded, n=1)
+    if nearest:
+        return f"Did you mean {quoted(by_folded[nearest[0]])}?"
+    return f"Choose from {listing(by_folded.values(), 20)}."

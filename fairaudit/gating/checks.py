@@ -1,0 +1,118 @@
+"""Applies rules to audits."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from fairaudit.audit.catalogue import find_metric
+from fairaudit.audit.metric import Metric
+from fairaudit.audit.result import Audit, Group, Pool
+from fairaudit.audit.study import PRIVILEGED
+from fairaudit.config.schema import Policy, Rule
+from fairaudit.errors import FairauditError, raise_together
+from fairaudit.gating.bounds import read_bound
+from fairaudit.gating.figures import figures_at
+from fairaudit.gating.result import Bound, Check, Side, Verdict
+from fairaudit.gating.subjects import Subject, subjects_of
+from fairaudit.gating.verdicts import Case, judge
+
+WORST_FIRST: tuple[Verdict, ...] = ("fail", "inconclusive", "pass")
+
+
+def read_rules(rules: Sequence[Rule]) -> list[tuple[Rule, Metric, Bound]]:
+    """Check the rules, before any data is read."""
+    if not rules:
+        raise FairauditError("There is nothing to check.", "Add --min-di 0.8, or rules under `gate:` in the config.")
+    read, problems = [], []
+    for position, rule in enumerate(rules):
+        try:
+            metric = find_metric(rule.metric)
+            read.append((rule, metric, read_bound(metric, rule.min, rule.max)))
+        except FairauditError as error:
+            problems.append(f"gate[{position}]: {error}")
+    raise_together(problems)
+    return read
+
+
+def run_checks(audits: Mapping[str | None, Audit], rules: Sequence[Rule], policy: Policy) -> tuple[Check, ...]:
+    """`audits` are keyed by model. The checks come back with failures first."""
+    batches = []
+    for model, audit in audits.items():
+        if not audit.is_evidence:
+            raise FairauditError("Synthetic rows are not evidence for a gate.", "Remove --include-synthetic.")
+        for position, (rule, metric, bound) in enumerate(read_rules(rules)):
+            subjects = list(subjects_of(rule, metric, audit))
+            if not subjects:
+                raise FairauditError(
+                    f"gate[{position}] leaves no group to check.", "Name a group that is no reference."
+                )
+            batches.append((model, audit, metric, bound, subjects))
+    if all(subject.is_alone for *_, subjects in batches for subject in subjects):
+        raise FairauditError(
+            "There is nothing to check: no group is left to compare with the reference.",
+            "Check --sensitive and the data.",
+        )
+    comparisons = sum(_comparisons(subjects) for *_, subjects in batches)
+    checks = []
+    for model, audit, metric, bound, subjects in batches:
+        plain = figures_at(metric, subjects, audit, audit.confidence)
+        adjusted = figures_at(metric, subjects, audit, 1 - (1 - audit.confidence) / comparisons)
+        for subject, figure, wider in zip(subjects, plain, adjusted, strict=True):
+            checks.append(_check(Case(metric, subject, audit, bound, figure, wider), model, policy))
+    return tuple(sorted(_with_unique_ids(checks), key=lambda check: WORST_FIRST.index(check.verdict)))
+
+
+def overall_verdict(checks: Sequence[Check]) -> Verdict:
+    return min((check.verdict for check in checks), key=WORST_FIRST.index)
+
+
+def _comparisons(subjects: Sequence[Subject]) -> float:
+    """A reference picked from the data could have been any group, so each such check stands for several pairs."""
+
+    def pairs(subject: Subject) -> float:
+        attribute = subject.attribute
+        if not attribute or not subject.against:
+            return 1
+        if attribute.reference_rule == PRIVILEGED and not subject.is_against_highest:
+            return 1
+        return max(len(attribute.groups) / 2, 1)
+
+    return sum(map(pairs, subjects))
+
+
+def _check(case: Case, model: str | None, policy: Policy) -> Check:
+    subject = case.subject
+    group = subject.pool if isinstance(subject.pool, Group) else None
+    check = Check(
+        id="",
+        metric=case.metric.name,
+        model=model,
+        columns=subject.attribute.columns if subject.attribute else (),
+        values=group.values if group else {},
+        group=_side(case.metric, subject.pool, group.name if group else "everyone"),
+        against=_side(case.metric, subject.against, subject.against_name) if subject.against else None,
+        figure=case.figure,
+        adjusted=case.adjusted,
+        bound=case.bound,
+        **judge(case, policy)._asdict(),
+    )
+    # No group's name is part of `v highest`, so the id stays when another group takes the lead.
+    name = f"{model}: " * bool(model) + f"{check.metric}: {check.subject}" + " v highest" * subject.is_against_highest
+    return replace(check, id=name)
+
+
+def _side(metric: Metric, pool: Pool, name: str) -> Side:
+    if metric.rate is None:
+        return Side(name, pool.n)
+    hits, among = (round(sum(pool.counts[key] for key in keys)) for keys in (metric.rate.hits, metric.rate.among))
+    return Side(name, pool.n, hits, among)
+
+
+def _with_unique_ids(checks: list[Check]) -> list[Check]:
+    seen: Counter[str] = Counter()
+    unique = []
+    for check in checks:
+        seen[check.id] += 1
+        unique.append(check if seen[check.id] == 1 else replace(check, id=f"{check.id} #{seen[check.id]}"))
+    return unique

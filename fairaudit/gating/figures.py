@@ -1,0 +1,56 @@
+"""A subject's figure at any confidence, from what an audit keeps, so that a saved report is judged as its data is."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from fairaudit.audit.metric import Metric
+from fairaudit.audit.result import Audit, Figure
+from fairaudit.audit.tally import NO_REFERENCE, Comparison, Tally
+from fairaudit.gating.subjects import Subject
+
+ALONE = Figure(None, reason="there is no other group to compare with")
+
+
+def figures_at(metric: Metric, subjects: Sequence[Subject], audit: Audit, confidence: float) -> list[Figure]:
+    if metric.on_counts is None:
+        found = [_rescaled(metric, subject, audit.confidence, confidence) for subject in subjects]
+    else:
+        count = len(subjects)
+        pools = [subject.pool for subject in subjects] + [subject.against or subject.pool for subject in subjects]
+        references = [count + at if subject.against else NO_REFERENCE for at, subject in enumerate(subjects)]
+        comparison = Comparison(
+            tally=Tally.of_pools(pools),
+            reference=np.array(references + [NO_REFERENCE] * count),
+            is_within_reference=np.zeros(2 * count, bool),
+            confidence=confidence,
+        )
+        found = metric.on_counts(comparison).figures()[:count]
+    return [ALONE if subject.is_alone else figure for subject, figure in zip(subjects, found, strict=True)]
+
+
+def _rescaled(metric: Metric, subject: Subject, stored: float, wanted: float) -> Figure:
+    """Stretch a stored interval. Student's t for the smaller side keeps that from being too narrow."""
+    figure = subject.pool.metrics[metric.name]
+    if figure.value is None or wanted == stored or (figure.low is None and figure.high is None):
+        return figure
+    from scipy.special import stdtrit
+
+    degrees = max(min(subject.pool.n, (subject.against or subject.pool).n) - 1, 1)
+    return stretched(metric, figure, float(stdtrit(degrees, (1 + wanted) / 2) / stdtrit(degrees, (1 + stored) / 2)))
+
+
+def stretched(metric: Metric, figure: Figure, factor: float) -> Figure:
+    value = figure.value
+    assert value is not None
+
+    def moved(limit: float | None) -> float | None:
+        if limit is None:
+            return None
+        if metric.kind == "ratio" and value > 0 and limit > 0:
+            return value * math.exp(min(math.log(limit / value) * factor, 700))
+        position = value + (limit - value) * factor
+        return min(max(position, 0), 1) if metric.kind == "rate" else position
+
+    return Figure(value, moved(figure.low), moved(figure.high))

@@ -1,0 +1,56 @@
+"""The result of a gate."""
+
+from typing import Literal
+
+from fairaudit.audit.result import Figure, Result, Values, group_name
+
+Verdict = Literal["pass", "fail", "inconclusive"]
+
+
+class Bound(Result, frozen=True):
+    min: float | None
+    max: float | None
+
+    def holds(self, low: float | None, high: float | None) -> bool:
+        """Whether the whole range is within the bound. None is an open end."""
+        return (self.min is None or (low is not None and low >= self.min)) and (
+            self.max is None or (high is not None and high <= self.max)
+        )
+
+    def excludes(self, low: float | None, high: float | None) -> bool:
+        return (self.min is not None and high is not None and high < self.min) or (
+            self.max is not None and low is not None and low > self.max
+        )
+
+
+class Side(Result, frozen=True):
+    """One of the two sets of people in a check. For a rate, `hits` of `among` people."""
+
+    name: str
+    n: int
+    hits: int | None = None
+    among: int | None = None
+
+
+class Check(Result, frozen=True, kw_only=True):
+    """`adjusted` is `figure` with its interval widened for the number of checks."""
+
+    id: str
+    metric: str
+    model: str | None
+    columns: tuple[str, ...]
+    values: Values
+    group: Side
+    against: Side | None
+    figure: Figure
+    adjusted: Figure
+    bound: Bound
+    verdict: Verdict
+    reason: str
+    more_rows: int | None = None
+
+    @property
+    def subject(self) -> str:
+        if not self.values:
+            return " & ".join(self.columns) or "everyone"
+        return f"{' & '.join(self.columns)} = {group_name(self.values.values())}"

@@ -1,0 +1,102 @@
+"""The verdict on one figure."""
+
+import math
+from typing import NamedTuple
+
+from fairaudit.audit.metric import Metric
+from fairaudit.audit.result import Audit, Figure, Pool
+from fairaudit.audit.tally import FN, FP, TN, TP
+from fairaudit.config.schema import Policy
+from fairaudit.gating.bounds import gross_breach
+from fairaudit.gating.figures import stretched
+from fairaudit.gating.result import Bound, Verdict
+from fairaudit.gating.subjects import Subject
+
+MISSING_ONE_IN = 5
+GROWTH_STEP = 1.05
+MAX_GROWTH = 10_000
+RECORDED_COUNT = {"label": "labelled", "decision": "decided", "score": "scored", "amount": "measured"}
+
+
+class Judgement(NamedTuple):
+    verdict: Verdict
+    reason: str
+    more_rows: int | None = None
+
+
+class Case(NamedTuple):
+    metric: Metric
+    subject: Subject
+    audit: Audit
+    bound: Bound
+    figure: Figure
+    adjusted: Figure
+
+
+def judge(case: Case, policy: Policy) -> Judgement:
+    if case.figure.value is None:
+        return Judgement("inconclusive", f"undefined: {case.figure.reason}")
+    is_within = case.bound.holds(case.figure.value, case.figure.value)
+    if policy.judge == "point":
+        return Judgement("pass", "within the bound") if is_within else Judgement("fail", "beyond the bound")
+    if case.bound.excludes(*_limits(case, case.adjusted)):
+        return Judgement("fail", "the whole interval is beyond the bound")
+    if is_within and (gap := _missing_data(case)):
+        return Judgement("inconclusive", gap)
+    doubt = _doubt(case, policy, 1)
+    if doubt is None:
+        return Judgement("pass", "within the bound")
+    growth = 1.0
+    while growth < MAX_GROWTH and _doubt(case, policy, growth):
+        growth *= GROWTH_STEP
+    more = _two_digits(case.audit.rows.used * (growth - 1)) if growth < MAX_GROWTH else None
+    return Judgement("inconclusive", doubt, more)
+
+
+def _limits(case: Case, figure: Figure) -> tuple[float | None, float | None]:
+    """A metric that has no interval is judged on its value."""
+    return (figure.low, figure.high) if case.metric.has_interval else (figure.value, figure.value)
+
+
+def _doubt(case: Case, policy: Policy, growth: float) -> str | None:
+    """Why there would be no verdict yet with `growth` times the rows, at the same rates."""
+    shrink = growth**-0.5
+    if not case.bound.holds(case.figure.value, case.figure.value):
+        is_settled = case.bound.excludes(*_limits(case, stretched(case.metric, case.adjusted, shrink)))
+        return None if is_settled else "beyond the bound, but chance could explain it"
+    for who, pool in _sides(case.subject):
+        if pool.n * growth < case.audit.min_group_size:
+            return f"{who} has fewer than {case.audit.min_group_size} people"
+    limits = _limits(case, stretched(case.metric, case.figure, shrink))
+    if policy.judge == "interval":
+        return None if case.bound.holds(*limits) else "within the bound, but not with its whole interval"
+    if not gross_breach(case.metric, case.bound).holds(*limits):
+        return "within the bound, but the interval leaves room for a gross breach"
+    return None
+
+
+def _sides(subject: Subject) -> list[tuple[str, Pool]]:
+    return [("the group", subject.pool)] + [("the reference", pool) for pool in [subject.against] if pool]
+
+
+def _missing_data(case: Case) -> str | None:
+    for who, pool in _sides(case.subject):
+        if (pool.n - _recorded(case.metric, pool)) * MISSING_ONE_IN > pool.n:
+            return f"{who} lacks over a fifth of its outcomes"
+    groups = case.subject.attribute.groups if case.subject.attribute else ()
+    if sum(group.n for group in groups if group.is_missing) * MISSING_ONE_IN > case.audit.overall.n:
+        return "over a fifth of all rows lack the attribute"
+    return None
+
+
+def _recorded(metric: Metric, pool: Pool) -> float:
+    needs = metric.needs.split()
+    counts = [pool.counts[RECORDED_COUNT[need]] for need in needs if RECORDED_COUNT.get(need) in pool.counts]
+    if {"label", "prediction"} <= set(needs):
+        counts.append(sum(pool.counts[name] for name in (TP, FP, FN, TN)))
+    return min(counts, default=pool.n)
+
+
+def _two_digits(number: float) -> int:
+    unit = 10 ** max(len(str(int(number))) - 2, 0)
+    return int(math.ceil(number / unit) * unit)

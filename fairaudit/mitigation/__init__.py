@@ -1,0 +1,1 @@
+"""Which rows to add, and the proof on held-out rows."""

@@ -1,0 +1,1 @@
+"""The model list, features, the holdout split and evaluation."""

@@ -1,0 +1,80 @@
+"""Audits a model's predictions on real held-out rows."""
+
+from collections.abc import Iterator
+
+from fairaudit.audit.build import build_audit
+from fairaudit.audit.observations import Observations
+from fairaudit.audit.result import Attribute, Audit, Figure, Rows
+from fairaudit.config.schema import Config
+from fairaudit.data.columns import Categories
+from fairaudit.models.experiment import Experiment, Sample
+from fairaudit.models.features import Matrix
+from fairaudit.models.result import Evaluation, Inputs
+from fairaudit.models.training import Predictions, model_names, train
+from fairaudit.data.outcome import Outcome
+from fairaudit.progress import Progress
+from fairaudit.stats.arrays import Floats
+
+PERFORMANCE = {
+    "accuracy": "accuracy",
+    "auc": "auc",
+    "recall": "true_positive_rate",
+    "precision": "precision",
+    "false_alarm_rate": "false_positive_rate",
+    "selection_rate": "selection_rate",
+}
+GAPS = ("disparate_impact", "parity_difference", "equal_opportunity_difference", "equalized_odds_difference")
+NO_SCORE = Figure(None, reason="the model gives no score")
+
+
+def holdout_predictions(
+    experiment: Experiment, matrix: Matrix, label: Outcome, progress: Progress, weights: Floats | None = None
+) -> Iterator[tuple[str, Predictions]]:
+    """Train each listed model on these rows, and predict the holdout."""
+    config = experiment.config
+    for name, model in zip(model_names(config.models), config.models, strict=True):
+        progress(f"Training {name} on {len(matrix):,} rows")
+        trained = train(model, experiment.features, matrix, label, config.seed, weights)
+        if not trained.has_converged:
+            experiment.training_table.note(f"{name} stopped before it converged; raise max_iter in its params.")
+        yield name, trained.predict(experiment.holdout.features)
+
+
+def evaluate_predictions(sample: Sample, predictions: Predictions, config: Config) -> Evaluation:
+    decided = Categories(predictions.classes, sample.label.classes.levels)
+    observations = Observations(
+        rows=Rows(read=len(sample), used=len(sample)),
+        attributes=sample.attributes,
+        label=sample.label,
+        prediction=sample.label._replace(column=f"predicted {sample.label.column}", classes=decided),
+        score=predictions.score,
+        weight=sample.weight,
+    )
+    audit = build_audit(observations, config)
+    performance = {name: audit.overall.metrics.get(metric, NO_SCORE) for name, metric in PERFORMANCE.items()}
+    return Evaluation(performance=performance, mean_gaps={gap: _mean_gap(audit, gap) for gap in GAPS}, audit=audit)
+
+
+def describe_inputs(experiment: Experiment) -> Inputs:
+    return Inputs(used=tuple(experiment.features.names), left_out=experiment.features.left_out)
+
+
+def _mean_gap(audit: Audit, metric: str) -> Figure:
+    singles = [attribute for attribute in audit.attributes if len(attribute.columns) == 1]
+    gaps = [_widest_gap(attribute, metric, audit.min_group_size) for attribute in singles]
+    for attribute, gap in zip(singles, gaps, strict=True):
+        if gap is None:
+            return Figure(None, reason=f"it is undefined for {attribute.name}")
+    return Figure(sum(gap or 0 for gap in gaps) / len(gaps))
+
+
+def _widest_gap(attribute: Attribute, metric: str, min_group_size: int) -> float | None:
+    """Folded, so that gaps in opposite directions cannot cancel: a ratio is at most 1, and a difference at least 0."""
+    others = [group for group in attribute.groups if group.is_compared and not group.is_reference]
+    values = [g.metrics[metric].value for g in [g for g in others if g.n >= min_group_size] or others]
+    defined = [value for value in values if value is not None]
+    if not defined or len(defined) < len(values):
+        return None
+    if metric == "disparate_impact":
+        return min(value if value <= 1 else 1 / value for value in defined)
+    return max(abs(value) for value in defined)

@@ -1,0 +1,121 @@
+"""The data of an experiment: cleaned, split, and encoded with what the training rows alone show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec.structs import replace
+
+from fairaudit.audit.observations import judged, one_class_error, read_attributes, read_weights, row_ledger
+from fairaudit.audit.result import Rows
+from fairaudit.config.schema import Config
+from fairaudit.data.columns import MISSING, Categories
+from fairaudit.data.loading import HELD_OUT, load_rows
+from fairaudit.data.outcome import Outcome, read_outcome
+from fairaudit.data.source import Source
+from fairaudit.data.steps import synthetic_rows
+from fairaudit.data.table import Table
+from fairaudit.errors import FairauditError, quoted
+from fairaudit.models.features import Features, Matrix, choose_features
+from fairaudit.models.split import holdout_rows
+from fairaudit.stats.arrays import Bools, Floats, Ints, combine_codes
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Encoded rows. `weight` holds survey weights, which count in audits and not in training."""
+
+    features: Matrix
+    label: Outcome
+    attributes: dict[str, Categories]
+    weight: Floats | None = None
+    entities: Ints | None = None
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    @property
+    def classes(self) -> Ints:
+        return self.label.classes.codes
+
+    def take(self, rows: Ints | Bools) -> "Sample":
+        return Sample(
+            self.features[rows],
+            self.label.take(rows),
+            {column: groups.take(rows) for column, groups in self.attributes.items()},
+            None if self.weight is None else self.weight[rows],
+            None if self.entities is None else self.entities[rows],
+        )
+
+    def strata(self) -> Ints:
+        parts = [*self.attributes.values(), self.label.classes]
+        return combine_codes([part.codes for part in parts], [len(part.levels) for part in parts])[0]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    config: Config
+    columns: list[str]
+    features: Features
+    rows: Rows
+    training: Sample
+    holdout: Sample
+    training_table: Table
+    holdout_table: Table
+
+
+def prepare_experiment(sources: Sequence[Source], config: Config) -> Experiment:
+    """A second source is the holdout."""
+    assert config.label is not None
+    table = load_rows(sources, config)
+    is_given_holdout = table.raw[HELD_OUT].to_numpy()
+    if len(sources) == 1 and synthetic_rows(table).any():
+        raise FairauditError(
+            f"{sources[0].name} has synthetic rows, made from its real ones, so no part of it is a fair test.",
+            "Name the holdout that was written beside it: --holdout FILE (holdout.path).",
+        )
+    table, weight = read_weights(table.remove(synthetic_rows(table) & is_given_holdout, "synthetic"), config)
+    label = judged(read_outcome(table, config.label, config.favorable, "--favorable"), "--favorable", None)
+    entities = _entities(table, config.holdout.entity)
+    everyone = Sample(np.empty((len(table), 0), np.float32), label, read_attributes(table, config), weight, entities)
+    if len(sources) > 1:
+        held_out = table.raw[HELD_OUT].to_numpy()
+    else:
+        held_out = holdout_rows(everyone.strata(), config.holdout.fraction, config.seed, entities)
+    _check_split(everyone, held_out, config)
+    training_table = table.take(~held_out)
+    features = choose_features(training_table, sources[0].columns, config)
+    everyone = Sample(features.encode(table), label, everyone.attributes, weight, entities)
+    return Experiment(
+        config=config,
+        columns=sources[0].columns,
+        features=features,
+        rows=replace(row_ledger(table, sources[0]), training=len(training_table), holdout=int(held_out.sum())),
+        training=everyone.take(~held_out),
+        holdout=everyone.take(held_out),
+        training_table=training_table,
+        holdout_table=table.take(held_out),
+    )
+
+
+def _entities(table: Table, column: str | None) -> Ints | None:
+    if column is None:
+        return None
+    codes = table.categories(column, quiet=True).codes
+    return np.where(codes == MISSING, -1 - np.arange(len(codes)), codes)  # A row without one is its own entity.
+
+
+def _check_split(everyone: Sample, held_out: Bools, config: Config) -> None:
+    flags = everyone.label.flags()
+    if not (flags == 0).any() or not (flags == 1).any():
+        raise one_class_error(everyone.label)
+    if not held_out.any() or not {0, 1} <= set(np.unique(flags[~held_out]).tolist()):
+        raise FairauditError(
+            f"{len(flags):,} rows are too few to train on both outcomes and to hold some out.",
+            "Add rows, or change the holdout.",
+        )
+    if everyone.entities is not None and np.isin(everyone.entities[held_out], everyone.entities[~held_out]).any():
+        raise FairauditError(
+            f"Some values of {quoted(config.holdout.entity)} are in both the data and the holdout file.",
+            "Remove those people from one of the two.",
+        )

@@ -1,0 +1,79 @@
+"""Chooses the columns that models see, and encodes them as one matrix."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from fairaudit.config.schema import Config
+from fairaudit.data.kinds import Coder, fit_coder
+from fairaudit.data.roles import SYNTHETIC, WEIGHT
+from fairaudit.data.table import Table
+from fairaudit.errors import FairauditError, listing
+
+Matrix = NDArray[np.float32]
+
+UNSEEN = "(unseen)"
+LARGEST = 1e18
+
+
+class Features(NamedTuple):
+    """`left_out` gives the reason for each column that models do not see."""
+
+    coders: tuple[Coder, ...]
+    left_out: dict[str, str]
+
+    @property
+    def names(self) -> list[str]:
+        return [coder.column for coder in self.coders]
+
+    @property
+    def is_category(self) -> NDArray[np.bool_]:
+        return np.array([coder.kind == "category" for coder in self.coders])
+
+    def encode(self, table: Table) -> Matrix:
+        return encode_columns(self.coders, table)
+
+    def as_frame(self, matrix: Matrix) -> pd.DataFrame:
+        """Named columns with categories as text, for a pipeline that brings its own encoder."""
+        columns = {}
+        for coder, values in zip(self.coders, matrix.T, strict=True):
+            if coder.kind == "category":
+                names = np.array([*coder.levels, UNSEEN, np.nan], object)
+                columns[coder.column] = pd.Series(names[np.nan_to_num(values, nan=-1).astype(int)], dtype=object)
+            else:
+                columns[coder.column] = pd.Series(values, dtype=float)
+        return pd.DataFrame(columns)
+
+
+def encode_columns(coders: Sequence[Coder], table: Table) -> Matrix:
+    matrix = np.empty((len(table), len(coders)), np.float32)
+    for position, coder in enumerate(coders):
+        matrix[:, position] = np.clip(coder.encode(table), -LARGEST, LARGEST)
+    return matrix
+
+
+def choose_features(training: Table, columns: Sequence[str], config: Config) -> Features:
+    reasons = dict.fromkeys(training.dropped, "dropped")
+    reasons |= dict.fromkeys(() if config.use_sensitive else config.attributes, "sensitive")
+    reasons |= {column: role for role, column in config.outcome_columns()}
+    coders, left_out = [], {}
+    for column in columns:
+        if column in (SYNTHETIC, WEIGHT) or column == config.label:
+            continue
+        if column in reasons:
+            left_out[column] = reasons[column]
+        elif (coder := fit_coder(training, column, config)).is_personal:
+            left_out[column] = coder.kind
+        elif coder.kind == "category" and not coder.levels:
+            left_out[column] = "empty"
+        else:
+            coders.append(coder)
+    if not coders:
+        raise FairauditError(
+            f"No column is left to train on; {listing(left_out)} cannot be used.",
+            "Add columns that describe each person, or drop fewer.",
+        )
+    return Features(tuple(coders), left_out)

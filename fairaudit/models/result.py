@@ -1,0 +1,22 @@
+"""The result of testing a model on held-out rows."""
+
+from fairaudit.audit.result import Audit, Figure, Result
+
+
+class Evaluation(Result, frozen=True, kw_only=True):
+    """`mean_gaps` averages, over the attributes, each one's widest gap."""
+
+    performance: dict[str, Figure]
+    mean_gaps: dict[str, Figure]
+    audit: Audit
+
+
+class NamedEvaluation(Evaluation, frozen=True, kw_only=True):
+    name: str
+
+
+class Inputs(Result, frozen=True, kw_only=True):
+    """The columns that models saw, and the reason for each that they did not."""
+
+    used: tuple[str, ...]
+    left_out: dict[str, str]

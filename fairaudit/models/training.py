@@ -1,0 +1,163 @@
+"""Builds and trains the listed models."""
+
+import warnings
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import clone, is_classifier
+from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler, TargetEncoder
+from sklearn.tree import DecisionTreeClassifier
+
+from fairaudit.config.schema import Model
+from fairaudit.data.columns import MISSING, require_levels
+from fairaudit.data.outcome import Outcome
+from fairaudit.errors import FairauditError, quoted, raise_together, suggestion
+from fairaudit.models.features import Features, Matrix
+from fairaudit.stats.arrays import Floats, Ints
+
+MAX_ONE_HOT = 64
+MAX_BOOSTING_CODE = 250
+PREDICTION_CHUNK = 200_000
+
+CLASSIFIERS: dict[str, Callable[[], Any]] = {
+    "gradient_boosting": HistGradientBoostingClassifier,
+    "logistic_regression": lambda: LogisticRegression(max_iter=1000),
+    "random_forest": lambda: RandomForestClassifier(min_samples_leaf=5, n_jobs=-1),
+    "decision_tree": lambda: DecisionTreeClassifier(min_samples_leaf=20),
+    "mlp": lambda: MLPClassifier(hidden_layer_sizes=(64,), early_stopping=True, n_iter_no_change=5),
+}
+
+
+class Predictions(NamedTuple):
+    """`score` rises with the chance of a favorable class. It is None for a model that gives neither kind of score."""
+
+    classes: Ints
+    score: Floats | None
+    is_probability: bool
+
+
+@dataclass(frozen=True)
+class Trained:
+    estimator: Any
+    prepare: Callable[[Matrix], Any]
+    good: tuple[int, ...]
+    has_converged: bool
+
+    def predict(self, matrix: Matrix) -> Predictions:
+        parts = [self._predict(matrix[at : at + PREDICTION_CHUNK]) for at in range(0, len(matrix), PREDICTION_CHUNK)]
+        scores = [part.score for part in parts if part.score is not None]
+        classes = np.concatenate([part.classes for part in parts])
+        return Predictions(classes, np.concatenate(scores) if scores else None, parts[0].is_probability)
+
+    def _predict(self, matrix: Matrix) -> Predictions:
+        inputs = self.prepare(matrix)
+        is_good = np.isin(self.estimator.classes_, self.good)
+        if hasattr(self.estimator, "predict_proba"):
+            # A forest's threads add their votes in any order; rounding keeps ties and reports the same in every run.
+            chances = np.round(self.estimator.predict_proba(inputs).astype(float), 12)
+            final = self.estimator[-1] if isinstance(self.estimator, Pipeline) else self.estimator
+            is_argmax = isinstance(final, HistGradientBoostingClassifier | RandomForestClassifier | LogisticRegression)
+            classes = self.estimator.classes_[chances.argmax(1)] if is_argmax else self.estimator.predict(inputs)
+            return Predictions(classes, np.minimum(chances[:, is_good].sum(1), 1), True)
+        if hasattr(self.estimator, "decision_function") and len(is_good) == 2:
+            margin = self.estimator.decision_function(inputs).astype(float)
+            return Predictions(self.estimator.predict(inputs), margin if is_good[1] else -margin, False)
+        return Predictions(self.estimator.predict(inputs), None, False)
+
+
+def model_names(models: Sequence[Model]) -> list[str]:
+    """A name that is listed twice gets a number."""
+    seen: Counter[str] = Counter()
+    names = []
+    for model in models:
+        seen[model.name] += 1
+        names.append(model.name if seen[model.name] == 1 else f"{model.name}_{seen[model.name]}")
+    return names
+
+
+def check_models(models: Sequence[Model]) -> None:
+    """Find unknown parameters before any data is read."""
+    problems = []
+    for position, model in enumerate(models):
+        template = _template(model)
+        if not hasattr(template, "__sklearn_tags__") or not is_classifier(template):
+            problems.append(f"models[{position}]: {model.name} is not a scikit-learn classifier. Pass an unfitted one.")
+            continue
+        known = template.get_params()
+        unknown = (name for name in model.params if name not in known)
+        problems += [f"models[{position}].params: unknown key {quoted(n)}. {suggestion(n, known)}" for n in unknown]
+    raise_together(problems)
+
+
+def _template(model: Model) -> Any:
+    return CLASSIFIERS[model.name]() if model.estimator is None else model.estimator
+
+
+def train(
+    model: Model, features: Features, matrix: Matrix, label: Outcome, seed: int, weights: Floats | None = None
+) -> Trained:
+    """Rows without a label are left out. `weights` are per row, on top of the model's class weights."""
+    labelled = label.classes.codes != MISSING
+    if not labelled.all():
+        matrix, label, weights = matrix[labelled], label.take(labelled), None if weights is None else weights[labelled]
+    weights = _with_class_weights(model, label, weights)
+    try:
+        estimator, prepare = assemble(model, features, seed)
+        step = f"{estimator.steps[-1][0]}__" if isinstance(estimator, Pipeline) else ""
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            weighting = {} if weights is None else {f"{step}sample_weight": weights}
+            estimator.fit(prepare(matrix), label.classes.codes, **weighting)
+    except (ValueError, TypeError) as error:
+        raise FairauditError(
+            f"The model {model.name} could not be trained: {str(error).strip().splitlines()[0]}",
+            "Check its params and class_weight.",
+        ) from error
+    has_converged = not any(issubclass(warning.category, ConvergenceWarning) for warning in caught)
+    return Trained(estimator, prepare, label.good or (), has_converged)
+
+
+def assemble(model: Model, features: Features, seed: int) -> tuple[Any, Callable[[Matrix], Any]]:
+    """The unfitted estimator with the encoding it needs, and what makes its input from the feature matrix."""
+    classifier = clone(_template(model)).set_params(**model.params)
+    unseeded = [key for key, value in classifier.get_params().items() if key.endswith("random_state") and value is None]
+    classifier.set_params(**dict.fromkeys(unseeded, seed))
+    is_category = features.is_category
+    if isinstance(classifier, HistGradientBoostingClassifier):
+        # Codes run from common to rare, so the cap pools the rarest categories.
+        caps = np.where(is_category, min(MAX_BOOSTING_CODE, classifier.max_bins - 2), np.inf).astype(np.float32)
+        return classifier.set_params(categorical_features=is_category), lambda matrix: np.minimum(matrix, caps)
+    encoders = ColumnTransformer | OneHotEncoder | OrdinalEncoder | TargetEncoder
+    if isinstance(classifier, Pipeline) and any(isinstance(step, encoders) for _, step in classifier.steps):
+        return classifier, features.as_frame
+    one_hot = OneHotEncoder(
+        handle_unknown="infrequent_if_exist", max_categories=MAX_ONE_HOT, sparse_output=False, dtype=np.float32
+    )
+    numbers = make_pipeline(SimpleImputer(add_indicator=True, keep_empty_features=True), StandardScaler())
+    encoder = ColumnTransformer([("categories", one_hot, is_category), ("numbers", numbers, ~is_category)])
+    steps = classifier.steps if isinstance(classifier, Pipeline) else [("model", classifier)]
+    return Pipeline([("fairaudit_encoder", encoder), *steps]), lambda matrix: matrix
+
+
+def _with_class_weights(model: Model, label: Outcome, weights: Floats | None) -> Floats | None:
+    if model.class_weight is None:
+        return weights
+    classes = label.classes
+    if model.class_weight == "balanced":
+        sizes = classes.sizes()
+        by_class = len(classes.codes) / (np.count_nonzero(sizes) * np.maximum(sizes, 1))
+    else:
+        by_class = np.ones(len(classes.levels))
+        named = require_levels(classes.levels, list(model.class_weight), label.column, "class_weight")
+        by_class[named] = list(model.class_weight.values())
+    return by_class[classes.codes] * (1 if weights is None else weights)

@@ -1,0 +1,9 @@
+"""How long work tells its caller where it is. The library itself never prints."""
+
+from collections.abc import Callable
+
+Progress = Callable[[str], None]
+
+
+def silent(step: str) -> None:
+    pass

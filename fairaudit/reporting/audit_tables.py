@@ -1,0 +1,161 @@
+"""The tables of an audit."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from fairaudit.audit.catalogue import CATALOGUE
+from fairaudit.audit.result import Attribute, Audit, Figure, Group, Pool
+from fairaudit.audit.study import PRIVILEGED
+from fairaudit.audit.tally import FN, FP, TN, TP
+from fairaudit.reporting.blocks import Grid, Row
+from fairaudit.reporting.words import condition, figure_text, plural, series
+
+MOST_GROUPS = 30
+MOST_INTERSECTIONS = 12
+REFERENCE_MARK = " *"
+SMALL_MARK = " ~"
+
+
+class Column(NamedTuple):
+    title: str
+    text: Callable[[Pool], str]
+    figure: Callable[[Pool], Figure | None] = lambda pool: None
+    legend: str = ""
+
+
+def metric_column(name: str, *, with_interval: bool = False, legend: bool = True) -> Column:
+    metric = CATALOGUE[name]
+
+    def text(pool: Pool) -> str:
+        if metric.level == "versus" and isinstance(pool, Group) and pool.is_reference and name != "four_fifths_flag":
+            parity = 1 if metric.kind == "ratio" else 0
+            if pool.metrics[name].value in (parity, None) or metric.kind == "p":
+                return "reference"
+        return figure_text(metric, pool.metrics[name], with_interval=with_interval)
+
+    def figure(pool: Pool) -> Figure | None:
+        return None if text(pool) == "reference" else pool.metrics[name]
+
+    return Column(metric.title, text, figure, f"{metric.title}: {metric.meaning}" if legend else "")
+
+
+def count_column(title: str, name: str) -> Column:
+    return Column(title, lambda pool: f"{round(pool.counts[name]):,}")
+
+
+def shown_groups(audit: Audit, attribute: Attribute) -> list[Group]:
+    """All of a short list. Of a long one: the reference, the missing group, and the sizeable ones that fare worst."""
+    most = MOST_GROUPS if len(attribute.columns) == 1 else MOST_INTERSECTIONS
+
+    def urgency(group: Group) -> tuple[bool, bool, float, int]:
+        is_fixed = group.is_reference or (group.is_missing and len(attribute.columns) == 1)
+        rate = group.metrics.get("selection_rate", Figure(None)).value
+        return not is_fixed, group.n < audit.min_group_size, 1 if rate is None else rate, -group.n
+
+    chosen = {id(group) for group in sorted(attribute.groups, key=urgency)[:most]}
+    return [group for group in attribute.groups if id(group) in chosen]
+
+
+def shown_attributes(audit: Audit) -> list[Attribute]:
+    """Each attribute and one intersection: with three attributes or more, the others would bury the rest."""
+    singles = sum(len(attribute.columns) == 1 for attribute in audit.attributes)
+    return list(audit.attributes[: singles + 1])
+
+
+def group_grid(
+    audit: Audit, title: str, columns: Sequence[Column], notes: Sequence[str] = (), attributes: Sequence[Attribute] = ()
+) -> Grid:
+    rows = []
+    undefined: dict[str, dict[str, None]] = defaultdict(dict)
+    for attribute in attributes or shown_attributes(audit):
+        groups = shown_groups(audit, attribute)
+        hidden = len(attribute.groups) - len(groups)
+        rows.append(Row([attribute.name + (f" ({len(groups)} of {len(attribute.groups):,})" if hidden else "")]))
+        for group in groups:
+            mark = REFERENCE_MARK * group.is_reference + SMALL_MARK * (group.n < audit.min_group_size)
+            rows.append(Row([group.name + mark, *(column.text(group) for column in columns)]))
+            for column in columns:
+                if (figure := column.figure(group)) and figure.reason:
+                    undefined[figure.reason][group.name] = None
+    reasons = [f"Undefined for {series(list(names), most=4)}: {reason}." for reason, names in undefined.items()]
+    legend = [column.legend for column in columns if column.legend]
+    return Grid(title, ["Group", *(column.title for column in columns)], rows, [*notes, *legend, *reasons])
+
+
+def representation_grid(audit: Audit) -> Grid:
+    names = ["share", "expected_share", "representation_bias"] + ["algorithmic_bias"] * audit.has_prediction
+    columns = [metric_column(name, legend=name.endswith("bias")) for name in names if name in _computed(audit)]
+    return group_grid(audit, "Who is in the data", [count_column("People", "n"), *columns])
+
+
+def outcome_grids(audit: Audit) -> Iterator[Grid]:
+    if "disparate_impact" in _computed(audit):
+        assert audit.decision is not None
+        columns = [
+            metric_column("selection_rate", legend=False)._replace(title="Rate"),
+            metric_column("disparate_impact", with_interval=True),
+            metric_column("parity_difference", with_interval=True, legend=False),
+        ]
+        notes = [f"Counted as unfavorable: {series(audit.decision.unfavorable)}."] * bool(audit.decision.unfavorable)
+        if audit.overall.counts["decided"] < audit.overall.n:
+            columns.insert(0, Column("No outcome", lambda pool: f"{round(pool.n - pool.counts['decided']):,}"))
+            notes.append("People without an outcome are left out of the rate.")
+        yield group_grid(audit, f"Who gets {condition(audit.decision)}", columns, notes)
+    outcome = audit.decision or audit.label
+    if outcome and audit.overall.outcomes:
+        columns = [
+            _class_column(name, with_interval=len(audit.overall.outcomes) <= 2) for name in audit.overall.outcomes
+        ]
+        yield group_grid(audit, f"Each value of {outcome.column}", columns)
+
+
+def _class_column(name: str, *, with_interval: bool) -> Column:
+    def figure(pool: Pool) -> Figure:
+        return (pool.outcomes or {})[name]
+
+    return Column(
+        name, lambda pool: figure_text(CATALOGUE["base_rate"], figure(pool), with_interval=with_interval), figure
+    )
+
+
+def error_grids(audit: Audit, *, legend: bool = True) -> Iterator[Grid]:
+    if "true_positive_rate" not in _computed(audit):
+        return
+    assert audit.label is not None and audit.decision is not None
+    counts = [count_column(title, name) for title, name in (("TP", TP), ("FP", FP), ("FN", FN), ("TN", TN))]
+    rates = [
+        metric_column(name, legend=legend)
+        for name in ("true_positive_rate", "false_positive_rate", "false_negative_rate", "precision")
+    ]
+    notes = [f"The good label is {condition(audit.label)}, and the good decision is {condition(audit.decision)}."]
+    if unjudged := round(audit.overall.n - sum(audit.overall.counts[name] for name in (TP, FP, FN, TN))):
+        counts.append(
+            Column("Neither", lambda pool: f"{round(pool.n - sum(pool.counts[n] for n in (TP, FP, FN, TN))):,}")
+        )
+        notes.append(f"Neither: {plural(unjudged, 'row')} without a label or a decision, left out of these rates.")
+    yield group_grid(audit, "Right and wrong decisions", counts + rates, notes)
+    gaps = [
+        metric_column(name, with_interval=True, legend=legend)
+        for name in ("equal_opportunity_difference", "equalized_odds_difference")
+    ]
+    yield group_grid(audit, "Gaps in errors", gaps)
+
+
+def key_to_tables(audit: Audit) -> str:
+    """What the marks and brackets mean."""
+    rules = {
+        a.reference_rule if a.reference_rule != PRIVILEGED else "named as privileged" for a in shown_attributes(audit)
+    }
+    parts = [f"* The reference group: {series(sorted(rules), 'or')}."]
+    if any(group.n < audit.min_group_size for a in shown_attributes(audit) for group in shown_groups(audit, a)):
+        parts.append(f"~ Fewer than {audit.min_group_size} people.")
+    if audit.is_evidence:
+        parts.append(f"Brackets hold {audit.confidence * 100:g}% intervals.")
+    if sum(len(a.groups) for a in audit.attributes) > sum(len(shown_groups(audit, a)) for a in shown_attributes(audit)):
+        parts.append("The JSON report has every group and intersection.")
+    return " ".join(parts)
+
+
+def _computed(audit: Audit) -> dict[str, Figure]:
+    return audit.attributes[0].groups[0].metrics

@@ -1,0 +1,36 @@
+"""The parts of a document. A report becomes these once, and each format draws them in its own way."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+Tone = Literal["plain", "good", "bad", "unsure", "quiet"]
+
+
+class Heading(NamedTuple):
+    text: str
+    level: int = 2
+
+
+class Paragraph(NamedTuple):
+    text: str
+    tone: Tone = "plain"
+
+
+class Row(NamedTuple):
+    """A row of one cell heads the rows below it."""
+
+    cells: Sequence[str]
+    tone: Tone = "plain"
+
+
+class Grid(NamedTuple):
+    """The first `text_columns` columns hold words; the rest hold figures."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Row]
+    notes: Sequence[str] = ()
+    text_columns: int = 1
+
+
+Block = Heading | Paragraph | Grid

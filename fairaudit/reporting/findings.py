@@ -1,0 +1,126 @@
+"""Says in plain words who is worse off, by how much, and how surely."""
+
+from collections.abc import Iterator
+
+from fairaudit.audit.catalogue import CATALOGUE
+from fairaudit.audit.result import Attribute, Audit, Figure, Group
+from fairaudit.gating.figures import figures_at
+from fairaudit.gating.subjects import Subject, highest_rate_group
+from fairaudit.reporting.blocks import Paragraph, Tone
+from fairaudit.reporting.words import condition, percent, series
+
+FOUR_FIFTHS = 0.8
+UNDER_REPRESENTED = -0.2
+
+
+def findings(audit: Audit, *, brief: bool = False) -> Iterator[Paragraph]:
+    """A `brief` account has one paragraph for each attribute."""
+    singles = [attribute for attribute in audit.attributes if len(attribute.columns) == 1]
+    if "selection_rate" in audit.overall.metrics:
+        # Of the intersections, the first pair is enough for an opening; the tables have the rest.
+        for attribute in audit.attributes[: len(singles) + (not brief)]:
+            yield _selection_finding(audit, attribute)
+    elif (outcome := audit.decision or audit.label) and not outcome.favorable:
+        flag = "--prediction-favorable" if audit.has_prediction else "--favorable"
+        yield Paragraph(
+            f"It is not evident which value of {outcome.column} is the good one, so each is shown without judging. "
+            f"To see who is worse off, add {flag} with {series(list(audit.overall.outcomes or ()), 'or')}.",
+            "unsure",
+        )
+    elif outcome is None:
+        yield Paragraph("No outcome was found, so only the groups' sizes are shown. Add --label COL.", "unsure")
+    if brief:
+        return
+    for attribute in singles:
+        yield from _error_finding(audit, attribute)
+    yield from _representation_finding(singles)
+
+
+def _value(group: Group, metric: str) -> float:
+    return group.metrics[metric].value or 0
+
+
+def _sizeable(groups: list[Group], audit: Audit) -> list[Group]:
+    return [group for group in groups if group.n >= audit.min_group_size] or groups
+
+
+def _selection_finding(audit: Audit, attribute: Attribute) -> Paragraph:
+    assert audit.decision is not None
+    rated = [g for g in attribute.groups if g.is_compared and g.metrics["selection_rate"].value is not None]
+    best = highest_rate_group(attribute, audit.min_group_size)
+    if len(rated) < 2 or best is None:
+        return Paragraph(f"By {attribute.name}, there is one group only, so nothing can be compared.", "unsure")
+    worst = min(
+        _sizeable([group for group in rated if group is not best], audit), key=lambda g: _value(g, "selection_rate")
+    )
+    reference = next((group for group in rated if group.is_reference and attribute.reference is None), best)
+    if _value(worst, "selection_rate") > _value(best, "selection_rate"):
+        worst, best = best, worst
+    elif _value(reference, "selection_rate") > _value(worst, "selection_rate"):
+        is_alike = _value(reference, "selection_rate") >= FOUR_FIFTHS * _value(best, "selection_rate")
+        is_flagged = _value(worst, "selection_rate") < FOUR_FIFTHS * _value(reference, "selection_rate")
+        is_flagged_anyhow = _value(worst, "selection_rate") < FOUR_FIFTHS * _value(best, "selection_rate")
+        best = reference if is_alike and is_flagged == is_flagged_anyhow else best
+    rates = [percent(_value(group, "selection_rate")) for group in (worst, best)]
+    if _value(worst, "selection_rate") == _value(best, "selection_rate"):
+        return Paragraph(
+            f"By {attribute.name}, {worst.name} and {best.name} get {condition(audit.decision)} equally often: {rates[0]}."
+        )
+    # The widest of many gaps is wide by chance alone, so the claim allows for every pair.
+    pairs = len(rated) * (len(rated) - 1) // 2
+    subject = [Subject(worst, attribute, best)]
+    ratio = figures_at(CATALOGUE["disparate_impact"], subject, audit, 1 - (1 - audit.confidence) / pairs)[0]
+    certainty, tone = _certainty(ratio, audit)
+    verb = "is worse off" if tone == "bad" or (ratio.high or 1) < 1 else "has the lower rate"
+    return Paragraph(
+        f"By {attribute.name}, {worst.name} {verb}: {rates[0]} get {condition(audit.decision)}, against {rates[1]} of "
+        f"{best.name}, or {ratio.value or 0:.3f} times as often. {certainty}",
+        tone,
+    )
+
+
+def _certainty(ratio: Figure, audit: Audit) -> tuple[str, Tone]:
+    if not audit.is_evidence or ratio.value is None or ratio.high is None or ratio.low is None:
+        return "With synthetic rows included, this describes the file and is no evidence.", "plain"
+    if ratio.high < FOUR_FIFTHS:
+        return "That is clearly below four fifths.", "bad"
+    if ratio.high < 1 and ratio.value < FOUR_FIFTHS:
+        return "The gap is more than chance; the true ratio may lie on either side of four fifths.", "bad"
+    if ratio.high < 1:
+        doubt = "stays above" if ratio.low >= FOUR_FIFTHS else "may lie on either side of"
+        return f"The gap is more than chance, but the true ratio {doubt} four fifths.", "unsure"
+    if ratio.low >= FOUR_FIFTHS:
+        return "Chance could explain that, and the true ratio stays above four fifths.", "plain"
+    return "Chance could explain that, but there are too few people to rule out a wide gap.", "unsure"
+
+
+def _error_finding(audit: Audit, attribute: Attribute) -> Iterator[Paragraph]:
+    name, reference = "equal_opportunity_difference", attribute.reference_pool
+    groups = [g for g in attribute.groups if g.is_compared and not g.is_reference and name in g.metrics]
+    groups = [group for group in groups if group.metrics[name].value is not None]
+    if not groups or reference is None or audit.label is None or not audit.is_evidence:
+        return
+    subjects = [Subject(group, attribute, reference) for group in groups]
+    pairs = len(groups) * (len(groups) + 1) // 2
+    gaps = figures_at(CATALOGUE[name], subjects, audit, 1 - (1 - audit.confidence) / pairs)
+    clear = [group for group, gap in zip(groups, gaps, strict=True) if (gap.low or 0) > 0 or (gap.high or 0) < 0]
+    if clear:
+        widest = max(_sizeable(clear, audit), key=lambda group: abs(_value(group, name)))
+        rates = [percent(pool.metrics["false_negative_rate"].value or 0) for pool in (widest, reference)]
+        yield Paragraph(
+            f"Of those with {condition(audit.label)}, {rates[0]} of {widest.name} get the bad decision, against "
+            f"{rates[1]} of {attribute.reference_name}. That gap is more than chance.",
+            "bad",
+        )
+
+
+def _representation_finding(attributes: list[Attribute]) -> Iterator[Paragraph]:
+    parts = []
+    for attribute in attributes:
+        known = [group for group in attribute.groups if group.metrics["representation_bias"].value is not None]
+        rarest = min(known, key=lambda group: _value(group, "representation_bias"), default=None)
+        if rarest and _value(rarest, "representation_bias") <= UNDER_REPRESENTED:
+            shares = [percent(_value(rarest, metric)) for metric in ("share", "expected_share")]
+            parts.append(f"{attribute.name} = {rarest.name} ({shares[0]} of people, not {shares[1]})")
+    if parts:
+        yield Paragraph(f"Furthest below the expected share: {series(parts)}.")

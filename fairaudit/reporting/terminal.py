@@ -1,0 +1,101 @@
+"""Draws a report for a terminal."""
+
+from collections.abc import Iterator, Sequence
+from io import StringIO
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from fairaudit.reporting.blocks import Block, Grid, Heading, Paragraph, Tone
+from fairaudit.reporting.document import sections
+from fairaudit.reporting.reports import Report
+from fairaudit.reporting.words import ledger
+from fairaudit.text import printable
+
+WIDTH = 80
+GAP = 2
+NAME_WIDTH = 22
+STYLES: dict[Tone, str] = {"plain": "", "good": "green", "bad": "red", "unsure": "yellow", "quiet": "dim"}
+
+
+def render_terminal(report: Report, *, width: int = WIDTH, colour: bool = False) -> str:
+    output = StringIO()
+    console = Console(file=output, width=width, force_terminal=colour, color_system="standard" if colour else None)
+    for part in _parts(report, width):
+        console.print(part)
+    return "".join(line.rstrip() + "\n" for line in output.getvalue().rstrip().splitlines())
+
+
+def _text(text: str, style: str = "") -> Text:
+    """Users' words never reach rich as a plain string, which it would read as markup."""
+    return Text(printable(text), style, overflow="fold")
+
+
+def _parts(report: Report, width: int) -> Iterator[RenderableType]:
+    yield _text(report.source, "bold")
+    yield _text(ledger(report.rows), STYLES["quiet"])
+    if report.assumed:
+        yield _text("Assumed: " + " ".join(report.assumed), STYLES["unsure"])
+    every = sections(report)
+    for section in every:
+        blocks: list[Block] = [Heading(section.title)] * (len(every) > 1)
+        for block in (*blocks, *section.findings, *section.details):
+            yield Text()
+            yield from _draw(block, width)
+
+
+def _draw(block: Block, width: int) -> Iterator[RenderableType]:
+    if isinstance(block, Heading):
+        yield _text(f"{'=' if block.level == 2 else '-'}" * 2 + f" {block.text}", "bold")
+    elif isinstance(block, Paragraph):
+        yield _text(block.text, STYLES[block.tone])
+    else:
+        yield _text(block.title, "bold")
+        yield from (_table(block, columns) for columns in _fitting_columns(block, width))
+        yield from (_text(note, STYLES["quiet"]) for note in block.notes)
+
+
+def _widths(grid: Grid) -> list[int]:
+    """A title may wrap between its words; a figure may not."""
+    full = [row.cells for row in grid.rows if len(row.cells) > 1]
+    return [
+        max(cell_len(printable(text)) for text in [*title.split(), "", *(cells[at] for cells in full)])
+        for at, title in enumerate(grid.header)
+    ]
+
+
+def _fitting_columns(grid: Grid, width: int) -> Iterator[list[int]]:
+    """A grid that is too wide is drawn in parts, each with the text columns."""
+    widths = _widths(grid)
+    names = list(range(grid.text_columns))
+    room = width - sum(min(widths[at], NAME_WIDTH) + GAP for at in names) + GAP
+    part: list[int] = []
+    for at in range(grid.text_columns, len(widths)):
+        if part and sum(widths[column] + GAP for column in (*part, at)) > room:
+            yield names + part
+            part = []
+        part.append(at)
+    yield names + part
+
+
+def _table(grid: Grid, columns: Sequence[int]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    widths = _widths(grid)
+    for at in columns:
+        if at < grid.text_columns:
+            table.add_column(_text(grid.header[at]), overflow="fold")
+        else:
+            table.add_column(
+                _text(grid.header[at]), justify="right", width=min(widths[at], 40), overflow="fold", no_wrap=False
+            )
+    is_nested = any(len(row.cells) == 1 for row in grid.rows)
+    for row in grid.rows:
+        if len(row.cells) == 1:
+            table.add_row(_text(row.cells[0], "bold"))
+        else:
+            cells = [" " * (is_nested and at == 0) + row.cells[at] for at in columns]
+            table.add_row(*map(_text, cells), style=STYLES[row.tone])
+    return table

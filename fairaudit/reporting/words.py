@@ -1,0 +1,66 @@
+"""How figures and names are written, in every format."""
+
+from collections.abc import Sequence
+
+from fairaudit.audit.metric import Metric
+from fairaudit.audit.result import Figure, OutcomeColumn, Rows
+
+UNDEFINED = "undefined"
+REMOVAL_WORDS = {"synthetic": "synthetic and left out", "no weight": "without a weight"}
+
+
+def percent(share: float) -> str:
+    # Rounding must not turn a few people into nobody, or nearly all into all.
+    if 0 < share < 0.0005:
+        return "<0.1%"
+    return ">99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
+
+
+def number(metric: Metric, value: float, extra_digits: int = 0) -> str:
+    if metric.kind == "flag":
+        return "yes" if value else "no"
+    if metric.kind == "p":
+        return "<0.0001" if value < 1e-4 else f"{value:.4f}"
+    if metric.kind == "rate" and metric.needs.count("score") == 0:
+        return f"{value:.{1 + extra_digits}%}" if extra_digits else percent(value)
+    digits = (3 if abs(value) < 10 else 1 if abs(value) < 1000 else 0) + extra_digits
+    return f"{value:{'+' if metric.kind == 'difference' and value else ''},.{digits}f}"
+
+
+def interval(metric: Metric, figure: Figure) -> str:
+    if figure.low is None and figure.high is None:
+        return ""
+    low, high = ("any" if limit is None else number(metric, limit) for limit in (figure.low, figure.high))
+    return f"{low} to {high}"
+
+
+def figure_text(metric: Metric, figure: Figure, *, with_interval: bool = True) -> str:
+    if figure.value is None:
+        return UNDEFINED
+    limits = interval(metric, figure) if with_interval else ""
+    return number(metric, figure.value) + (f" ({limits})" if limits else "")
+
+
+def series(items: Sequence[str], joiner: str = "and", most: int = 8) -> str:
+    shown = [*items[:most], f"{len(items) - most} more"] if len(items) > most + 1 else list(items)
+    return f"{', '.join(shown[:-1])} {joiner} {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def condition(outcome: OutcomeColumn) -> str:
+    """Such as `hired = yes` or `income >50K`."""
+    values = series(outcome.favorable, "or") or "(no such value occurs)"
+    return f"{outcome.column} {values}" if values[0] in "<>" else f"{outcome.column} = {values}"
+
+
+def ledger(rows: Rows) -> str:
+    parts = [f"{count:,} {REMOVAL_WORDS.get(why, f'removed by {why}')}" for why, count in rows.removed.items()]
+    if rows.training is None:
+        parts.append(f"{rows.used:,} used")
+    else:
+        parts += [f"{rows.training:,} for training", f"{rows.holdout:,} held out"]
+    skipped = series([f"{kind} ({count:,})" for kind, count in rows.skipped.items()])
+    return f"{plural(rows.read, 'row')} read: {series(parts)}." + (f" Skipped: {skipped}." if skipped else "")

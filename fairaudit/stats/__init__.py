@@ -1,0 +1,1 @@
+"""Intervals and tests on arrays of numbers. No tables and no I/O."""

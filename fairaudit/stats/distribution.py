@@ -1,0 +1,94 @@
+"""A weighted sample of numbers, sorted once, and the rank statistics that come from it."""
+
+from functools import cached_property
+
+import numpy as np
+
+from fairaudit.stats.arrays import Floats
+from fairaudit.stats.proportions import BISECTIONS
+
+CHUNK = 1 << 20
+
+
+class Distribution:
+    """`mass` is each value's total weight and `squared_mass` its total squared weight. None means one person each."""
+
+    def __init__(self, values: Floats, mass: Floats | None = None, squared_mass: Floats | None = None) -> None:
+        if mass is None:
+            self.values, self.mass, self.squared_mass = np.sort(values), None, None
+        else:
+            order = np.argsort(values)
+            self.values, self.mass = values[order], mass[order]
+            self.squared_mass = self.mass if squared_mass is None else squared_mass[order]
+        self.total = float(len(values) if mass is None else mass.sum())
+
+    @cached_property
+    def effective_size(self) -> float:
+        """Kish's."""
+        if self.squared_mass is None or not self.total:
+            return self.total
+        return self.total**2 / float(self.squared_mass.sum())
+
+    @cached_property
+    def _cumulative(self) -> Floats | None:
+        return None if self.mass is None else np.concatenate([[0], np.cumsum(self.mass)])
+
+    def mass_below(self, points: Floats, *, inclusive: bool = False) -> Floats:
+        positions = np.searchsorted(self.values, points, side="right" if inclusive else "left")
+        return positions.astype(float) if self._cumulative is None else self._cumulative[positions]
+
+    def quantiles(self, shares: Floats) -> Floats:
+        """Where a share falls exactly between two values, their mean."""
+        if not self.total:
+            return np.full(len(shares), np.nan)
+        wanted, slack = np.clip(shares, 0, 1) * self.total, 1e-12 * self.total
+        if self._cumulative is None:
+            lower, upper = np.ceil(wanted - slack).astype(int) - 1, np.floor(wanted + slack).astype(int)
+        else:
+            lower, upper = (np.searchsorted(self._cumulative, wanted + nudge) - 1 for nudge in (-slack, slack))
+        return (self.values.take(lower, mode="clip") + self.values.take(upper, mode="clip")) / 2
+
+    def placement(self, other: "Distribution") -> tuple[float, float]:
+        """The mean share of `other` that lies below these values (ties count half), and the variance of that mean."""
+        sums = np.zeros(4)
+        for start in range(0, len(self.values), CHUNK):
+            part = slice(start, start + CHUNK)
+            points = self.values[part]
+            share = (other.mass_below(points) + other.mass_below(points, inclusive=True)) / (2 * other.total)
+            mass, squared = (np.ones(len(points)) if m is None else m[part] for m in (self.mass, self.squared_mass))
+            sums += [mass @ share, squared.sum(), squared @ share, squared @ share**2]
+        mean, size = sums[0] / self.total, self.effective_size
+        spread = max(sums[3] - 2 * mean * sums[2] + mean**2 * sums[1], 0) / self.total**2
+        return float(mean), float(spread * size / (size - 1)) if size > 1 + 1e-9 else 0.0
+
+
+def area_under_curve(positives: Distribution, negatives: Distribution) -> tuple[float, float]:
+    """The AUC and DeLong's estimate of its variance."""
+    if not positives.total or not negatives.total:
+        return np.nan, np.nan
+    area, variance = positives.placement(negatives)
+    return area, variance + negatives.placement(positives)[1]
+
+
+def auc_interval(
+    area: Floats, variance: Floats, positives: Floats, negatives: Floats, z: float
+) -> tuple[Floats, Floats]:
+    """DeLong's interval on the logit scale, widened to Newcombe's (2006) score interval where that reaches further.
+
+    DeLong's alone collapses in small groups whose classes barely overlap.
+    """
+    with np.errstate(all="ignore"):
+        spread = np.nan_to_num(z * np.sqrt(variance) / (area * (1 - area)), nan=0, posinf=0)
+        odds = area / (1 - area) * np.exp(np.stack([-spread, spread]))
+        delong = np.where(np.isinf(odds), 1, odds / (1 + odds))
+        inside, outside = np.stack([area, area]), np.stack([np.zeros_like(area), np.ones_like(area)])
+        # The model of the variance is only needed while a class is small; DeLong's is consistent after that.
+        smaller = np.minimum(positives, negatives)
+        typical = (positives + negatives) / 2 - 1
+        for _ in range(BISECTIONS):
+            trial = (inside + outside) / 2
+            shape = 1 + typical * ((1 - trial) / (2 - trial) + trial / (1 + trial))
+            rejected = (area - trial) ** 2 > z * z * trial * (1 - trial) * shape / (positives * negatives)
+            inside, outside = np.where(rejected, inside, trial), np.where(rejected, trial, outside)
+        score = np.where((smaller < 30) | (spread == 0), outside, area)
+    return np.minimum(delong[0], score[0]), np.maximum(delong[1], score[1])

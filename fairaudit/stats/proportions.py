@@ -1,0 +1,82 @@
+"""Score intervals for a proportion, and for the ratio and the difference of two. Counts may be fractional."""
+
+from collections.abc import Callable
+from statistics import NormalDist
+
+import numpy as np
+
+from fairaudit.stats.arrays import Floats, divide
+
+BISECTIONS = 42
+LOG_RATIO_LIMIT = 50.0
+
+
+def critical_value(confidence: float) -> float:
+    """The normal quantile of a two-sided interval."""
+    return -NormalDist().inv_cdf((1 - confidence) / 2)
+
+
+def wilson_interval(hits: Floats, size: Floats, z: float) -> tuple[Floats, Floats]:
+    centre = hits + z * z / 2
+    spread = z * np.sqrt(np.maximum(divide(hits * (size - hits), size), 0) + z * z / 4)
+    low, high = (centre - spread) / (size + z * z), (centre + spread) / (size + z * z)
+    defined = size > 0
+    return np.where(defined & (hits <= 0), 0, low), np.where(defined & (hits >= size), 1, high)
+
+
+def ratio_interval(x1: Floats, n1: Floats, x0: Floats, n0: Floats, z: float | Floats) -> tuple[Floats, Floats]:
+    """Miettinen and Nurminen (1985) limits for (x1/n1) / (x0/n0). The upper one is infinite when x0 is 0."""
+    with np.errstate(all="ignore"):
+        p1, p0, total = x1 / n1, x0 / n0, n1 + n0
+        correction = _small_sample_factor(total)
+
+        def score(log_ratio: Floats) -> Floats:
+            ratio = np.exp(log_ratio)
+            linear = n1 * ratio + x1 + n0 + x0 * ratio
+            root = np.sqrt(np.maximum(linear**2 - 4 * total * ratio * (x1 + x0), 0))
+            # This form of the smaller root does not cancel at extreme ratios.
+            q0 = np.minimum(2 * (x1 + x0) / (linear + root), 1)
+            q1 = np.minimum(q0 * ratio, 1)
+            return (p1 - ratio * p0) / np.sqrt((q1 * (1 - q1) / n1 + ratio**2 * q0 * (1 - q0) / n0) * correction)
+
+        estimate = np.clip(np.log(p1 / p0), -LOG_RATIO_LIMIT, LOG_RATIO_LIMIT)
+        low, high = np.exp(_invert(score, estimate, LOG_RATIO_LIMIT, z))
+    defined = (n1 > 0) & (n0 > 0)
+    low, high = np.where(x1 <= 0, 0, low), np.where(x0 <= 0, np.inf, high)
+    return np.where(defined, low, np.nan), np.where(defined, high, np.nan)
+
+
+def difference_interval(x1: Floats, n1: Floats, x0: Floats, n0: Floats, z: float | Floats) -> tuple[Floats, Floats]:
+    """Miettinen and Nurminen (1985) limits for x1/n1 - x0/n0."""
+    with np.errstate(all="ignore"):
+        estimate, total = x1 / n1 - x0 / n0, n1 + n0
+        correction = _small_sample_factor(total)
+
+        def score(difference: Floats) -> Floats:
+            # The constrained estimate of the second rate is the middle root of a monic cubic.
+            b = ((n1 + 2 * n0) * difference - total - x1 - x0) / total
+            c = ((n0 * difference - total - 2 * x0) * difference + x1 + x0) / total
+            d = x0 * difference * (1 - difference) / total
+            radius = np.sqrt(np.maximum(b * b / 9 - c / 3, 1e-300))
+            angle = np.arccos(np.clip((b**3 / 27 - b * c / 6 + d / 2) / radius**3, -1, 1))
+            q0 = np.clip(2 * radius * np.cos((np.pi + angle) / 3) - b / 3, 0, 1)
+            q1 = np.clip(q0 + difference, 0, 1)
+            return (estimate - difference) / np.sqrt((q1 * (1 - q1) / n1 + q0 * (1 - q0) / n0) * correction)
+
+        low, high = _invert(score, estimate, 1.0, z)
+    return low, high
+
+
+def _small_sample_factor(total: Floats) -> Floats:
+    return np.where(total > 1, total / (total - 1), np.inf)
+
+
+def _invert(score: Callable[[Floats], Floats], estimate: Floats, reach: float, z: float | Floats) -> Floats:
+    """Bisect both limits at once: the points on each side of the estimate where the score's size is z."""
+    inside = np.stack([estimate, estimate])
+    outside = np.stack([np.full_like(estimate, -reach), np.full_like(estimate, reach)])
+    for _ in range(BISECTIONS):
+        middle = (inside + outside) / 2
+        rejected = np.abs(score(middle)) > z
+        inside, outside = np.where(rejected, inside, middle), np.where(rejected, middle, outside)
+    return np.where(np.isnan(estimate), np.nan, outside)

@@ -1,0 +1,26 @@
+"""The generators, by name."""
+
+from functools import partial
+
+from fairaudit.config import schema
+from fairaudit.progress import Progress
+from fairaudit.synthesis.copies import Copies
+from fairaudit.synthesis.neural import Neural, require_ctgan
+from fairaudit.synthesis.protocol import Generator, GeneratorFactory, Material
+from fairaudit.synthesis.trees import Trees
+
+NEURAL = ("ctgan", "tvae")
+GENERATORS: dict[str, GeneratorFactory] = {
+    "trees": Trees,
+    "copy": Copies,
+    **{name: partial(Neural, name) for name in NEURAL},
+}
+
+
+def check_generator(settings: schema.Generator) -> None:
+    if settings.name in NEURAL:
+        require_ctgan(settings.name)
+
+
+def fit_generator(settings: schema.Generator, material: Material, seed: int, progress: Progress) -> Generator:
+    return GENERATORS[settings.name](material, settings.params, seed, progress)

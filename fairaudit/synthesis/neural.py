@@ -1,0 +1,155 @@
+"""CTGAN and TVAE, from the ctgan package."""
+
+import inspect
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib.util import find_spec
+from threading import Event, Thread
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairaudit.errors import FairauditError
+from fairaudit.models.features import Matrix
+from fairaudit.progress import Progress
+from fairaudit.stats.arrays import Ints
+from fairaudit.synthesis.protocol import Buckets, Donors, Material, check_params
+
+CELL = "cell"
+MAX_CATEGORIES = 100
+# A number with this few values is a code or a count, which the networks learn better as categories.
+FEW_NUMBERS = 20
+MIN_ROWS = 50
+BATCH = 20_000
+PATIENCE = 25
+REPORT_EVERY = 15
+
+
+def require_ctgan(name: str) -> None:
+    if find_spec("ctgan") is None:
+        raise FairauditError(
+            f"The generator {name} needs the extra fairaudit[ctgan], which brings torch and is under the Business "
+            "Source License.",
+            'In a clone of fairaudit, run `pip install ".[ctgan]"`; or use `generator: trees`.',
+        )
+
+
+class _Column:
+    """One column as the networks take it, and the way back from their values to donors."""
+
+    def __init__(self, name: str, values: Matrix, is_category: bool) -> None:
+        self.name = name
+        is_missing = np.isnan(values)
+        self.distinct, codes = np.unique(values[~is_missing], return_inverse=True)
+        self.codes = np.full(len(values), len(self.distinct))
+        self.codes[~is_missing] = codes
+        self.discrete: dict[str, Ints] = {}
+        self.continuous: dict[str, Any] = {}
+        if is_category or len(self.distinct) <= FEW_NUMBERS:
+            self.codes = np.where(is_missing, 0, np.minimum(self.codes + 1, MAX_CATEGORIES))
+            self.discrete[name] = self.codes
+        else:
+            self.continuous[name] = np.where(is_missing, np.nanmedian(values), values).astype(float)
+            # A mixture of normals smears a spike, and takes no nulls; so both travel in a column of their own.
+            state = np.select([is_missing, (values == 0) & (np.mean(values == 0) > 0.05)], [1, 2], 0)
+            if state.any():
+                self.discrete[f"{name} state"] = state
+        self.by_code = Buckets(self.codes)
+
+    def donors(self, generated: pd.DataFrame, rng: np.random.Generator) -> Donors:
+        values = generated[self.name].to_numpy(float)
+        if not self.continuous:
+            return self.by_code.draw(values.astype(int), rng)
+        state = generated[f"{self.name} state"].to_numpy(int) if self.discrete else np.zeros(len(values), int)
+        candidates = np.arange(len(self.distinct))
+        if self.discrete and (self.discrete[f"{self.name} state"] == 2).any():
+            candidates = candidates[self.distinct != 0]
+        known = self.distinct[candidates].astype(float)
+        nearest = candidates[np.searchsorted((known[1:] + known[:-1]) / 2, values)]
+        special = [len(self.distinct), np.searchsorted(self.distinct, 0)]
+        return self.by_code.draw(np.select([state == 1, state == 2], special, nearest), rng)
+
+
+class Neural:
+    """Rows are generated with their cell as a column, and kept only if that is the cell asked for."""
+
+    def __init__(self, name: str, material: Material, params: Mapping[str, Any], seed: int, progress: Progress) -> None:
+        require_ctgan(name)
+        import ctgan
+
+        self.name, self.material, self.progress = name, material, progress
+        self.by_cell = Buckets(material.cells)
+        network = ctgan.CTGAN if name == "ctgan" else ctgan.TVAE
+        check_params(name, params, [key for key in inspect.signature(network).parameters if key != "cuda"])
+        self.columns = {
+            at: _Column(f"column {at}", material.values[:, at], coder.kind == "category")
+            for at, coder in enumerate(material.coders)
+            if at >= material.fixed
+        }
+        rows = self._training_rows(np.random.default_rng(seed))
+        # CTGAN aims a condition correctly at its first discrete column only.
+        discrete = {CELL: material.cells} | {k: v for c in self.columns.values() for k, v in c.discrete.items()}
+        continuous = {key: values for column in self.columns.values() for key, values in column.continuous.items()}
+        table = pd.DataFrame({key: values[rows] for key, values in (discrete | continuous).items()})
+        try:
+            self.network = network(**{"batch_size": min(500, len(rows) // 10 * 10)} | dict(params))
+            self.network.set_random_state(seed)
+            with warnings.catch_warnings(action="ignore"), self._reporting_epochs(params.get("epochs", 300)):
+                self.network.fit(table, list(discrete))
+        except (AssertionError, TypeError, ValueError, RuntimeError) as error:
+            raise FairauditError(
+                f"{name} could not be trained: {error!r}.", "Check its params; batch_size must be a multiple of 10."
+            ) from error
+        if name == "ctgan":
+            self.network._generator.eval()  # In training mode, batch norm erases a condition that a batch shares.
+
+    def _training_rows(self, rng: np.random.Generator) -> Ints:
+        """Small cells are repeated up to a minimum, or the networks would never learn to make them."""
+        sizes = np.bincount(self.material.cells)
+        floor = max(MIN_ROWS, len(self.material.cells) // (50 * np.count_nonzero(sizes)))
+        extra = np.repeat(np.arange(len(sizes)), np.where(sizes > 0, np.maximum(floor - sizes, 0), 0))
+        return np.concatenate([np.arange(len(self.material.cells)), self.by_cell.draw(extra, rng)])
+
+    @contextmanager
+    def _reporting_epochs(self, epochs: int) -> Iterator[None]:
+        finished = Event()
+
+        def report() -> None:
+            while not finished.wait(REPORT_EVERY):
+                losses = self.network.loss_values
+                done = 0 if losses is None or losses.empty else int(losses["Epoch"].iloc[-1]) + 1
+                self.progress(f"Training {self.name}: epoch {done} of {epochs}")
+
+        Thread(target=report, daemon=True).start()
+        try:
+            yield
+        finally:
+            finished.set()
+
+    def draw(self, cells: Ints, rng: np.random.Generator) -> Donors:
+        donors = np.repeat(self.by_cell.draw(cells, rng)[:, None], len(self.material.coders), axis=1)
+        waiting = {int(cell): np.flatnonzero(cells == cell) for cell in np.unique(cells)}
+        fruitless = 0
+        while waiting:
+            wanted = next(iter(waiting))
+            self.progress(f"Sampling from {self.name}: {sum(map(len, waiting.values())):,} rows to go")
+            generated = self._sample(wanted, min(max(4 * len(waiting[wanted]), 2000), BATCH))
+            fruitless = 0 if (generated[CELL] == wanted).any() else fruitless + 1
+            if fruitless > PATIENCE:
+                raise FairauditError(
+                    f"{self.name} does not produce rows of a cell that has {self.by_cell.sizes[wanted]:,} real rows.",
+                    "Train it for more epochs, or use `generator: trees`.",
+                )
+            for cell, slots in list(waiting.items()):
+                fitting = generated[generated[CELL] == cell].head(len(slots))
+                for at, column in self.columns.items():
+                    donors[slots[: len(fitting)], at] = column.donors(fitting, rng)
+                waiting[cell] = slots[len(fitting) :]
+            waiting = {cell: slots for cell, slots in waiting.items() if len(slots)}
+        return donors
+
+    def _sample(self, cell: int, rows: int) -> pd.DataFrame:
+        with warnings.catch_warnings(action="ignore"):
+            return self.network.sample(rows, CELL, cell) if self.name == "ctgan" else self.network.sample(rows)

@@ -1,0 +1,84 @@
+"""What every generator is given, and what it gives back.
+
+A generator never makes up a value. For each column of a new row it names a donor: the training row whose value goes
+there. So types, spellings, ranges and nulls are those of the input, and preprocessing treats the row as a real one.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairaudit.data.kinds import Coder
+from fairaudit.errors import FairauditError, quoted, suggestion
+from fairaudit.models.features import Matrix
+from fairaudit.progress import Progress
+from fairaudit.stats.arrays import Bools, Ints
+
+Donors = NDArray[np.int32]
+
+
+@dataclass(frozen=True)
+class Material:
+    """Training rows in their original form, without identifiers and free text.
+
+    The first `fixed` columns decide a row's cell, so they share one donor from that cell. `is_kept` marks the columns
+    that preprocessing does not drop; two rows that agree in those are copies.
+    """
+
+    coders: tuple[Coder, ...]
+    values: Matrix
+    fixed: int
+    is_kept: Bools
+    cells: Ints
+    is_favorable: Bools
+
+    def take(self, rows: Ints | Bools) -> "Material":
+        return Material(
+            self.coders, self.values[rows], self.fixed, self.is_kept, self.cells[rows], self.is_favorable[rows]
+        )
+
+    def gather(self, donors: Donors) -> Matrix:
+        return np.take_along_axis(self.values, donors, axis=0)
+
+    def fingerprints(self, values: Matrix) -> NDArray[np.uint64]:
+        """Equal for rows that are copies of each other."""
+        prints = np.zeros(len(values), np.uint64)
+        for column in np.flatnonzero(self.is_kept):
+            prints += np.nan_to_num(values[:, column] + np.float32(0), nan=3e38).view(np.uint32)
+            prints *= np.uint64(0x9E3779B97F4A7C15)
+            prints ^= prints >> np.uint64(29)
+        return prints
+
+
+class Generator(Protocol):
+    def draw(self, cells: Ints, rng: np.random.Generator) -> Donors:
+        """A row of donors, one for each column of the material, for each of these cells. No cell is empty."""
+
+
+class GeneratorFactory(Protocol):
+    def __call__(self, material: Material, params: Mapping[str, Any], seed: int, progress: Progress) -> Generator: ...
+
+
+class Buckets:
+    """Rows sorted by a small whole number, to draw a random one with a given number."""
+
+    def __init__(self, keys: Ints, rows: Ints | None = None, size: int = 0) -> None:
+        order = np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")
+        self.rows = (order if rows is None else rows[order]).astype(np.int32)
+        self.sizes = np.bincount(keys, minlength=size)
+        self.starts = np.cumsum(self.sizes) - self.sizes
+
+    def draw(self, keys: Ints, rng: np.random.Generator) -> Donors:
+        return self.rows[self.starts[keys] + (rng.random(len(keys)) * self.sizes[keys]).astype(np.int64)]
+
+
+def check_params(generator: str, params: Mapping[str, Any], known: list[str]) -> None:
+    for name in params:
+        if name not in known:
+            raise FairauditError(
+                f"The generator {generator} has no parameter {quoted(name)}.",
+                suggestion(name, known) if known else "It takes none.",
+            )

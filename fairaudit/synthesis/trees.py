@@ -1,0 +1,140 @@
+"""Sequential trees: each column's donor shares the new row's leaf in a tree fitted on the cell and earlier columns."""
+
+import os
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from fairaudit.errors import FairauditError
+from fairaudit.models.features import Matrix
+from fairaudit.progress import Progress
+from fairaudit.stats.arrays import Floats, Ints
+from fairaudit.synthesis.protocol import Buckets, Donors, Material, check_params
+
+LEAF_SIZE = 10
+MAX_FITTED_ROWS = 60_000
+MAX_PREDICTORS = 14
+MAX_CLASSES = 24
+# Among this many categories, one that a single person has could point to that person.
+MANY_CATEGORIES = 100
+REDRAWS = 6
+CHUNK = 25_000
+THREADS = min(os.cpu_count() or 1, 8)
+
+
+class _Step(NamedTuple):
+    column: int
+    predictors: Ints
+    tree: Any
+    by_leaf: Buckets
+
+
+class Trees:
+    def __init__(self, material: Material, params: Mapping[str, Any], seed: int, progress: Progress) -> None:
+        check_params("trees", params, ["leaf_size"])
+        self.leaf_size = params.get("leaf_size", LEAF_SIZE)
+        if type(self.leaf_size) is not int or self.leaf_size < 2:
+            raise FairauditError("The generator's leaf_size must be a whole number of at least 2.", "Try 10.")
+        self.material = material
+        self.seed = seed
+        self.by_cell = Buckets(material.cells)
+        width = len(material.coders)
+        self.ranks = np.empty((len(material.cells), width + 1), np.float32, order="F")
+        self.ranks[:, width] = material.is_favorable
+        self.fitted_rows = _fitted_rows(material.cells, np.random.default_rng(seed))
+        with ThreadPoolExecutor(THREADS) as threads:
+            variety = list(threads.map(self._rank, range(width)))
+            order = sorted(range(material.fixed, width), key=lambda at: (not material.is_kept[at], variety[at]))
+            predictors = self._predictors(order)
+            # The last trees are the slowest, so they start first.
+            self.steps = list(threads.map(self._fit, order[::-1], predictors[::-1]))[::-1]
+        prints, repeats = np.unique(material.fingerprints(material.values), return_counts=True)
+        self.unique_rows = prints[repeats == 1]
+
+    def _rank(self, column: int) -> int:
+        """Fill in the column's order, which is all that a tree needs, and return how many values it has."""
+        values = np.nan_to_num(self.material.values[:, column], nan=-3e38)
+        distinct, codes, sizes = np.unique(values, return_inverse=True, return_counts=True)
+        order = np.arange(len(distinct))
+        if self.material.coders[column].kind == "category":
+            # Categories with like outcomes become neighbours, so that one split can part them from the rest.
+            favorable = np.bincount(codes, self.material.is_favorable) + self.material.is_favorable.mean()
+            order = np.argsort(favorable / (sizes + 1), kind="stable")
+        middle = np.empty(len(distinct))
+        middle[order] = (np.cumsum(sizes[order]) - sizes[order] / 2) / len(values)
+        self.ranks[:, column] = middle[codes]
+        return len(distinct)
+
+    def _predictors(self, order: list[int]) -> list[Ints]:
+        """For each column, the cell and the earlier columns; in a wide table, only those most related to it."""
+        always = [*range(self.material.fixed), len(self.material.coders)]
+        if len(order) <= MAX_PREDICTORS + 1:
+            return [np.array(always + order[:at]) for at in range(len(order))]
+        rows = self.fitted_rows[:: len(self.fitted_rows) // 5000 + 1]
+        ranks, is_missing = self.ranks[rows, :-1], np.isnan(self.material.values[rows])
+        with np.errstate(all="ignore"):
+            views = (ranks, np.abs(ranks - ranks.mean(0)), is_missing)
+            related = np.max([np.abs(np.nan_to_num(np.corrcoef(view, rowvar=False))) for view in views], axis=0)
+        return [
+            np.array(always + sorted(order[:at], key=lambda other: -related[column, other])[:MAX_PREDICTORS])
+            for at, column in enumerate(order)
+        ]
+
+    def _fit(self, column: int, predictors: Ints) -> _Step:
+        values = self.material.values[:, column]
+        donors = np.arange(len(values))
+        settings = {"min_samples_leaf": self.leaf_size, "random_state": self.seed}
+        target: Floats | Matrix
+        if self.material.coders[column].kind == "category":
+            codes = np.nan_to_num(values + 1).astype(int)
+            is_shared = np.bincount(codes)[codes] > 1
+            if codes.max() > MANY_CATEGORIES and is_shared.any():
+                donors = np.flatnonzero(is_shared)
+            tree, target = DecisionTreeClassifier(**settings), np.minimum(codes, MAX_CLASSES)
+        else:
+            tree, target = DecisionTreeRegressor(**settings), self.ranks[:, column]
+            if (is_missing := np.isnan(values)).any():
+                target = np.column_stack([target, is_missing])
+        fitted = self.fitted_rows if len(donors) == len(values) else np.intersect1d(self.fitted_rows, donors)
+        fitted = fitted if len(fitted) else donors
+        inputs = self.ranks[:, predictors]
+        tree.fit(inputs[fitted], target[fitted])
+        return _Step(column, predictors, tree.tree_, Buckets(tree.tree_.apply(inputs)[donors], donors))
+
+    def draw(self, cells: Ints, rng: np.random.Generator) -> Donors:
+        chunks = np.array_split(cells, len(cells) // CHUNK + 1)
+        with ThreadPoolExecutor(THREADS) as threads:
+            return np.concatenate(list(threads.map(self._draw_novel, chunks, rng.spawn(len(chunks)))))
+
+    def _draw_novel(self, cells: Ints, rng: np.random.Generator) -> Donors:
+        """Draw again where a row came out equal to one that a single real person has."""
+        donors = self._draw(cells, rng)
+        doubtful = np.arange(len(cells))
+        for _ in range(REDRAWS if len(self.unique_rows) else 0):
+            prints = self.material.fingerprints(self.material.gather(donors[doubtful]))
+            doubtful = doubtful[self.unique_rows.take(np.searchsorted(self.unique_rows, prints), mode="clip") == prints]
+            if not len(doubtful):
+                break
+            donors[doubtful] = self._draw(cells[doubtful], rng)
+        return donors
+
+    def _draw(self, cells: Ints, rng: np.random.Generator) -> Donors:
+        founders = self.by_cell.draw(cells, rng)
+        donors = np.repeat(founders[:, None], len(self.material.coders), axis=1)
+        ranks = np.asfortranarray(self.ranks[founders])
+        for step in self.steps:
+            chosen = step.by_leaf.draw(step.tree.apply(np.ascontiguousarray(ranks[:, step.predictors])), rng)
+            donors[:, step.column] = chosen
+            ranks[:, step.column] = self.ranks[chosen, step.column]
+        return donors
+
+
+def _fitted_rows(cells: Ints, rng: np.random.Generator) -> Ints:
+    """A sample to fit the trees on, in which small cells keep more of their rows. Every row is still a donor."""
+    if len(cells) <= MAX_FITTED_ROWS:
+        return np.arange(len(cells))
+    urgency = rng.random(len(cells)) * np.sqrt(np.bincount(cells)[cells])
+    return np.sort(np.argpartition(urgency, MAX_FITTED_ROWS)[:MAX_FITTED_ROWS])
