@@ -131,7 +131,9 @@ def _describe(column: str, groups: Categories, config: Config) -> _Column:
     expected, groups = _expected_shares(column, groups, config.population.get(column))
 
     def chosen(values: Sequence[str], setting: str) -> Bools:
-        return np.isin(np.arange(len(groups.levels) + 1), require_levels(groups.levels, values, column, setting))
+        is_chosen = np.zeros(len(groups.levels) + 1, bool)
+        is_chosen[require_levels(groups.levels, values, column, setting)] = True
+        return is_chosen
 
     privileged = chosen(config.privileged[column], "--privileged") if config.privileged.get(column) else None
     allowed = np.arange(len(groups.levels) + 1) < len(groups.levels)

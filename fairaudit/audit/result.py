@@ -30,8 +30,8 @@ class Rows(Result, frozen=True, kw_only=True, omit_defaults=True):
 
     read: int
     used: int
-    removed: dict[str, int] = {}  # noqa: RUF012
-    skipped: dict[str, int] = {}  # noqa: RUF012
+    removed: dict[str, int] = {}
+    skipped: dict[str, int] = {}
     training: int | None = None
     holdout: int | None = None
 

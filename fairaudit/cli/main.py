@@ -1,6 +1,7 @@
 """The entry point."""
 
 import gc
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -42,6 +43,9 @@ def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
 def main() -> None:
     # Start-up is most of a small run, and imports make many objects but no garbage.
     gc.set_threshold(200_000)
+    # An audit does no matrix algebra, and OpenBLAS's idle threads would spin on the cores that read the file.
+    if sys.argv[1:2] == ["measure"]:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A cancelled CI job then unwinds as Ctrl-C does, and leaves no partial file.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

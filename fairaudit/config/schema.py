@@ -103,7 +103,7 @@ MODEL_NAMES = ("gradient_boosting", "logistic_regression", "random_forest", "dec
 
 class Model(Section, frozen=True):
     name: str
-    params: dict[str, Any] = {}  # noqa: RUF012
+    params: dict[str, Any] = {}
     class_weight: Literal["balanced"] | dict[str, Positive] | None = None
     estimator: Any = None
 
@@ -124,7 +124,7 @@ class Model(Section, frozen=True):
 
 class Generator(Section, frozen=True):
     name: Literal["trees", "copy", "ctgan", "tvae"] = "trees"
-    params: dict[str, Any] = {}  # noqa: RUF012
+    params: dict[str, Any] = {}
 
     @classmethod
     def expand(cls, written: Any) -> Any:
@@ -144,7 +144,7 @@ class Rule(Section, frozen=True):
     max: float | None = None
     against: Literal["reference", "highest"] = "highest"
     attributes: Values = ()
-    groups: dict[str, Values] = {}  # noqa: RUF012
+    groups: dict[str, Values] = {}
     intersections: bool = False
     scope: Literal["overall", "groups"] | None = None
 
@@ -165,10 +165,10 @@ class Config(Section, frozen=True):
     label: Column | None = None
     favorable: Values = ()
     sensitive: tuple[Column, ...] = ()
-    privileged: dict[Column, Values] = {}  # noqa: RUF012
-    unprivileged: dict[Column, Values] = {}  # noqa: RUF012
-    population: dict[Column, dict[str, NotNegative]] = {}  # noqa: RUF012
-    bins: dict[Column, tuple[float, ...]] = {}  # noqa: RUF012
+    privileged: dict[Column, Values] = {}
+    unprivileged: dict[Column, Values] = {}
+    population: dict[Column, dict[str, NotNegative]] = {}
+    bins: dict[Column, tuple[float, ...]] = {}
     intersections: bool = True
     prediction: Column | None = None
     prediction_favorable: Values = ()

@@ -65,7 +65,7 @@ def distinct_texts(series: pl.Series) -> Categories:
         physical = distinct
     if not len(distinct):
         return Categories(np.full(len(series), MISSING, np.int32), ())
-    codes = series.replace_strict(physical, pl.Series(np.arange(len(distinct), dtype=np.int32)), default=MISSING)
+    codes = series.replace_strict(physical, pl.int_range(len(distinct), dtype=pl.Int32, eager=True), default=MISSING)
     return Categories(codes.to_numpy(), tuple(distinct.cast(pl.String).to_list()))
 
 

@@ -14,13 +14,15 @@ import polars as pl
 
 from fairaudit.config.schema import Dataset
 from fairaudit.data.header import Header, find_header
-from fairaudit.data.records import MAX_RECORD, mapped_windows, screen_records
+from fairaudit.data.records import MAX_RECORD, map_bytes, screen_records
 from fairaudit.data.scratch import Scratch
 from fairaudit.errors import FairauditError, quoted
 
 SEPARATORS = ",;\t|"
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 HEAD_LINES = 200
+POSITION = "_fairaudit_position"
+ENCODING_WINDOW = 1 << 24
 ENCODING_SAMPLE = 20_000
 _SEP_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
@@ -63,7 +65,10 @@ def open_delimited(path: Path, name: str, dataset: Dataset, wanted: Collection[s
 
 def _detect_encoding(path: Path, name: str) -> str:
     # The first accent can be anywhere, and ASCII tells a detector nothing.
-    window = next((window for window in mapped_windows(path) if window.max() > 127 or window[:4].min() == 0), None)
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        windows = (map_bytes(file, at, min(ENCODING_WINDOW, size - at))[1] for at in range(0, size, ENCODING_WINDOW))
+        window = next((window for window in windows if window.max() > 127 or window[:4].min() == 0), None)
     if window is None:
         return "utf-8"
     import chardet
@@ -134,7 +139,7 @@ def _scan_in_place(
         return None  # Polars treats blank lines at the very start differently from later ones.
     frame = _scan(path, header.names, separator=separator, skip_lines=len(above), missing_columns="insert")
     if filler:
-        frame = frame.filter(~pl.int_range(pl.len()).is_in(list(filler)))
+        frame = frame.with_row_index(POSITION).filter(~pl.col(POSITION).is_in(list(map(int, filler)))).drop(POSITION)
     return frame, Counter(filler.values())
 
 

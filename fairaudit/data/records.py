@@ -5,19 +5,23 @@ without a word. This pass counts separators as bits, 64 bytes to a word, and ret
 """
 
 import mmap
+import os
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fairaudit.stats.arrays import Ints
 
-WINDOW = 1 << 20
+WINDOW = 1 << 23
+MAX_THREADS = 8
 MAX_RECORD = 1 << 26
 MAX_DOUBTFUL = 100_000
 QUOTE, NEWLINE, RETURN, SPACE = b'"\n\r '
+BYTE_ORDER_MARK = 0xEF
 ONE = np.uint64(1)
 
 Bytes = NDArray[np.uint8]
@@ -38,17 +42,54 @@ class _IrregularError(Exception):
     """The quoting or line ends need a forgiving parser."""
 
 
+class _Shape(NamedTuple):
+    separator: int
+    width: int
+    header: bytes
+
+
 def screen_records(path: Path, start: int, separator: str, width: int, header: bytes) -> Screen | None:
     """Screen the file from byte `start`. None means that only a forgiving parser can read it.
 
     A record is doubtful if it has not `width` fields, might be empty, or might repeat the `header` line.
     """
+    size, shape = path.stat().st_size, _Shape(ord(separator), width, header)
+    cuts = _cuts(path, start, size)
+    if len(cuts) == 2:
+        return _screen(path, shape, start, size)
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(len(cuts) - 1) as threads:
+        parts = list(threads.map(partial(_screen, path, shape), cuts[:-1], cuts[1:]))
+    whole = Screen(0, [])
+    for part in parts:
+        if part is None:
+            return _screen(path, shape, start, size)  # A cut may have fallen on a line break inside quotes.
+        shifted = [Doubtful(whole.records + position, text) for position, text in part.doubtful]
+        whole = Screen(whole.records + part.records, whole.doubtful + shifted)
+    return whole
+
+
+def _cuts(path: Path, start: int, size: int) -> list[int]:
+    """Line starts that share the file among the cores, with its two ends."""
+    parts = min(os.cpu_count() or 1, MAX_THREADS, (size - start) // (2 * WINDOW) + 1)
+    cuts = {start, size}
+    with path.open("rb") as file:
+        for part in range(1, parts):
+            file.seek(start + (size - start) * part // parts)
+            if file.readline(MAX_RECORD).endswith(b"\n"):
+                cuts.add(file.tell())
+    return sorted(cuts) if size > start else [start, start]
+
+
+def _screen(path: Path, shape: _Shape, start: int, stop: int) -> Screen | None:
     records = 0
     doubtful: list[Doubtful] = []
     try:
-        for window, ends, separators in _windows(path, start, ord(separator)):
+        for window, ends, separators in _windows(path, start, stop, shape.separator):
             starts = np.concatenate([[0], ends[:-1] + 1])
-            odd = (separators != width - 1) | _might_be_filler(window, starts, ends, ord(separator), header)
+            odd = separators != shape.width - 1
+            odd[_possible_filler(window, starts, ends, shape)] = True
             doubtful += [Doubtful(records + at, window[starts[at] : ends[at]].tobytes()) for at in np.flatnonzero(odd)]
             records += len(ends)
             if len(doubtful) > MAX_DOUBTFUL:
@@ -58,29 +99,15 @@ def screen_records(path: Path, start: int, separator: str, width: int, header: b
     return Screen(records, doubtful)
 
 
-def mapped_windows(path: Path) -> Iterator[Bytes]:
-    """The file in pieces, each mapped on its own so that memory stays flat."""
-    size = path.stat().st_size
+def _windows(path: Path, start: int, stop: int, separator: int) -> Iterator[tuple[Bytes, Ints, Ints]]:
+    length = WINDOW
     with path.open("rb") as file:
-        for offset in range(0, size, 8 * WINDOW):
-            yield _map(file.fileno(), offset, min(8 * WINDOW, size - offset))
-
-
-def _map(descriptor: int, offset: int, length: int) -> Bytes:
-    slack = offset % mmap.ALLOCATIONGRANULARITY
-    mapped = mmap.mmap(descriptor, length + slack, access=mmap.ACCESS_READ, offset=offset - slack)
-    return np.frombuffer(mapped, np.uint8)[slack:]
-
-
-def _windows(path: Path, start: int, separator: int) -> Iterator[tuple[Bytes, Ints, Ints]]:
-    size, length = path.stat().st_size, WINDOW
-    with path.open("rb") as file:
-        while start < size:
-            window = _map(file.fileno(), start, min(length, size - start))
-            is_last = start + len(window) == size
+        while start < stop:
+            mapped, window = map_bytes(file, start, min(length, stop - start))
+            is_last = start + len(window) == stop
             if is_last and window[-1] != NEWLINE:
                 window = np.append(window, np.uint8(NEWLINE))
-            ends, separators = _record_ends(window, separator)
+            ends, separators = _record_ends(window, separator, has_quotes=mapped.find(b'"') >= 0)
             if len(ends):
                 yield window, ends, separators
                 start, length = start + int(ends[-1]) + 1, WINDOW
@@ -90,10 +117,18 @@ def _windows(path: Path, start: int, separator: int) -> Iterator[tuple[Bytes, In
                 length *= 4
 
 
-def _record_ends(window: Bytes, separator: int) -> tuple[Ints, Ints]:
+def map_bytes(file: BinaryIO, offset: int, length: int) -> tuple[mmap.mmap, Bytes]:
+    """A piece of the file, mapped on its own so that memory stays flat. The map may start a little earlier."""
+    slack = offset % mmap.ALLOCATIONGRANULARITY
+    mapped = mmap.mmap(file.fileno(), length + slack, access=mmap.ACCESS_READ, offset=offset - slack)
+    return mapped, np.frombuffer(mapped, np.uint8)[slack:]
+
+
+def _record_ends(window: Bytes, separator: int, *, has_quotes: bool) -> tuple[Ints, Ints]:
     """Where each whole record ends, and how many separators it has outside quotes."""
-    separators, newlines, quotes = (_bits(window, byte) for byte in (separator, NEWLINE, QUOTE))
-    if quotes.any():
+    separators, newlines = _bits(window, separator), _bits(window, NEWLINE)
+    if has_quotes:
+        quotes = _bits(window, QUOTE)
         inside = _inside_quotes(quotes)
         boundary = separators | newlines | quotes
         after_boundary = _shift_up(boundary)
@@ -119,6 +154,8 @@ def _record_ends(window: Bytes, separator: int) -> tuple[Ints, Ints]:
         word, remaining = word[remaining != 0], remaining[remaining != 0]
     if not ends:
         return word, word
+    if len(ends) == 1:
+        return ends[0], np.diff(counts[0], prepend=0)
     # Both rise through the window, so sorting them apart keeps them paired.
     every_end, every_count = (np.sort(np.concatenate(parts), kind="stable") for parts in (ends, counts))
     return every_end, np.diff(every_count, prepend=0)
@@ -147,22 +184,23 @@ def _inside_quotes(quotes: Words) -> Words:
     return inside
 
 
-def _might_be_filler(window: Bytes, starts: Ints, ends: Ints, separator: int, header: bytes) -> NDArray[np.bool_]:
+def _possible_filler(window: Bytes, starts: Ints, ends: Ints, shape: _Shape) -> Ints:
     blank = np.zeros(256, bool)
-    blank[[separator, QUOTE, SPACE, RETURN, NEWLINE, ord("\t")]] = True
+    blank[[shape.separator, QUOTE, SPACE, RETURN, NEWLINE, ord("\t")]] = True
     telling = blank.copy()
-    opening = header.removeprefix(b"\xef\xbb\xbf")[:1]
-    telling[[0xEF, *opening.lower(), *opening.upper()]] = True
-    suspects = np.flatnonzero(telling[window[starts]])
+    header = shape.header
+    telling[[BYTE_ORDER_MARK, *header[:1].lower(), *header[:1].upper()]] = True
+    suspects = np.flatnonzero(telling.take(window.take(starts)))
+    if not len(suspects):
+        return suspects
     first, last = starts[suspects], ends[suspects]
     # A few bytes are enough to clear nearly every ordinary record.
-    empty, repeat = np.ones(len(suspects), bool), np.full(len(suspects), bool(header))
+    empty, repeat = np.ones(len(suspects), bool), np.ones(len(suspects), bool)
     for offset in range(6):
         byte = window[np.minimum(first + offset, last)]
-        empty &= blank[byte] & blank[window[np.clip(last - 1 - offset, first, last)]]
-        empty &= blank[window[first + (last - first) * offset // 6]]
+        empty &= blank[byte] & blank[window[first + (last - first) * (offset + 1) // 7]]
         if offset < len(header):
             repeat &= (byte | 0x20) == (header[offset] | 0x20)
-    filler = np.zeros(len(starts), bool)
-    filler[suspects] = empty | repeat | (window[first] == 0xEF)
-    return filler
+        if not (empty.any() or repeat.any()):
+            break
+    return suspects[empty | repeat | (window[first] == BYTE_ORDER_MARK)]

@@ -7,11 +7,11 @@ from fairaudit.audit.observations import Observations
 from fairaudit.audit.result import Attribute, Audit, Figure, Rows
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import Categories
+from fairaudit.data.outcome import Outcome
 from fairaudit.models.experiment import Experiment, Sample
 from fairaudit.models.features import Matrix
 from fairaudit.models.result import Evaluation, Inputs
 from fairaudit.models.training import Predictions, model_names, train
-from fairaudit.data.outcome import Outcome
 from fairaudit.progress import Progress
 from fairaudit.stats.arrays import Floats
 

@@ -1,0 +1,31 @@
+"""Times `fairaudit measure` as a whole process, beside its peers and a bare Polars count.
+
+Usage: python benchmarks/measure_speed.py [ROWS[.parquet] ...]
+"""
+
+import sys
+from pathlib import Path
+
+from harness import FAIRAUDIT, adult_file, peer_python, print_table, start, time_process
+
+AUDIT = ["--label", "income", "--favorable", ">50K", "--privileged", "sex=Male", "--privileged", "race=White"]
+PEER_AUDIT = str(Path(__file__).with_name("peer_audit.py"))
+PEERS = {"Aequitas": "aequitas", "AIF360": "aif360", "Fairlearn": "fairlearn"}
+
+
+def main(sizes):
+    start("measure: sex, race and both")
+    rows = []
+    for size in sizes:
+        path = str(adult_file(int(Path(size).stem), Path(size).suffix or ".csv"))
+        floor = time_process([sys.executable, PEER_AUDIT, "polars", path], repeats=9)
+        ours = time_process([FAIRAUDIT, "measure", path, *AUDIT], repeats=9)
+        peers = [time_process([peer_python(), PEER_AUDIT, name, path], repeats=3, limit=30) for name in PEERS.values()]
+        ratios = [f"{min(peer.seconds for peer in peers) / ours.seconds:.1f}x", f"{ours.seconds / floor.seconds:.2f}x"]
+        memory = f"{ours.megabytes:,.0f} MB"
+        rows.append([Path(path).name, str(ours), memory, str(floor), *map(str, peers), *ratios])
+    print_table(["File", "fairaudit", "Memory", "Bare count", *PEERS, "Fastest peer / ours", "Ours / bare"], rows)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or ["32000", "10000000"])
