@@ -12,10 +12,7 @@ def read(*more):
     import pandas as pd
 
     columns = ["sex", "race", "income", *more]
-    if PATH.endswith(".parquet"):
-        table = pd.read_parquet(PATH, columns=columns)
-    else:
-        table = pd.read_csv(PATH, usecols=columns)
+    table = pd.read_parquet(PATH, columns=columns) if PATH.endswith(".parquet") else pd.read_csv(PATH, usecols=columns)
     table["good"] = (table.pop("income") == ">50K").astype(int)
     return table
 

@@ -26,7 +26,7 @@ from fairaudit.synthesis.rows import open_workshop
 
 
 class Rebalanced:
-    """The `report`, and the rows: `data` to train on and the real `holdout`. Polars in gives Polars out; else pandas."""
+    """The `report`, and the rows: `data` to train on and the real `holdout`. They are pandas, unless given Polars."""
 
     def __init__(self, report: RebalanceReport, data: Callable[[], Any], holdout: Callable[[], Any]) -> None:
         self.report = report

@@ -84,7 +84,7 @@ def _guarded(work: Callable[[], int]) -> int:
         if isinstance(error, SystemExit) or os.environ.get("FAIRAUDIT_DEBUG"):
             raise
         say(
-            f"Error: fairaudit crashed ({type(error).__name__}: {error}).\nPlease report it; FAIRAUDIT_DEBUG=1 shows where."
+            f"Error: fairaudit crashed ({type(error).__name__}: {error}).\nFAIRAUDIT_DEBUG=1 shows where."
         )
     return BAD_INPUT
 

@@ -95,8 +95,9 @@ def read_categories(
 
 def try_numbers(series: pl.Series, missing: frozenset[str], decimal_comma: bool = False) -> tuple[Floats, list[str]]:
     """The column as numbers, NaN where missing, and the distinct values that are neither."""
+    strays: list[str] = []
     if series.dtype.is_numeric() or series.dtype == pl.Boolean:
-        numbers, strays = series.cast(pl.Float64).to_numpy(), []
+        numbers = series.cast(pl.Float64).to_numpy()
     else:
         numbers, strays = _numbers_in_text(series, missing, decimal_comma)
     codes = [number for number in read_numbers(sorted(missing)) if number is not None]
@@ -154,7 +155,7 @@ def require_levels(levels: Sequence[str], values: Sequence[str], column: str, se
     for value, code in zip(values, found, strict=True):
         if code is None:
             raise FairauditError(
-                f"The value {quoted(value)} does not occur in the column {quoted(column)}, which has {listing(levels)}.",
+                f"The value {quoted(value)} does not occur in {quoted(column)}, which has {listing(levels)}.",
                 f"Give one of those to {setting}.",
             )
     return [code for code in found if code is not None]

@@ -67,8 +67,8 @@ def read_outcome(table: Table, column: str, favorable: Sequence[str], flag: str,
     _check_class_count(classes, column, flag, judged=bool(favorable))
     if not favorable:
         return Outcome(column, classes)
-    found = (find_level(classes.levels, value) for value in favorable)
-    return Outcome(column, classes, tuple(sorted({code for code in found if code is not None})))
+    codes = (find_level(classes.levels, value) for value in favorable)
+    return Outcome(column, classes, tuple(sorted({code for code in codes if code is not None})))
 
 
 def threshold_outcome(column: str, numbers: Floats, is_good: Bools, condition: str) -> Outcome:

@@ -73,7 +73,7 @@ class Table:
         numbers = read_numbers(categories.levels)
         if None in numbers:
             raise FairauditError(
-                f"The column {quoted(column)} must hold numbers, but preprocessing made it {listing(categories.levels)}.",
+                f"{quoted(column)} must hold numbers, but preprocessing made it {listing(categories.levels)}.",
                 "Remove the step, or name one of those values.",
             )
         return np.array([*numbers, None], float)[categories.codes]

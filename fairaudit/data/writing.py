@@ -99,7 +99,7 @@ def write_tables(tables: dict[str, pl.DataFrame], separator: str | None = None) 
             if compression:
                 from xopen import xopen
 
-                with xopen(file, "wb", format=compression[1:], threads=0) as packed:  # type: ignore[call-overload]
+                with xopen(file, "wb", format=compression[1:], threads=0) as packed:
                     _write_table(table, packed, suffix, separator)
             else:
                 _write_table(table, file, suffix, separator)

@@ -64,7 +64,7 @@ def _selection_finding(audit: Audit, attribute: Attribute) -> Paragraph:
     rates = [percent(_value(group, "selection_rate")) for group in (worst, best)]
     if _value(worst, "selection_rate") == _value(best, "selection_rate"):
         return Paragraph(
-            f"By {attribute.name}, {worst.name} and {best.name} get {condition(audit.decision)} equally often: {rates[0]}."
+            f"By {attribute.name}, {worst.name} and {best.name} both get {condition(audit.decision)}: {rates[0]}."
         )
     # The widest of many gaps is wide by chance alone, so the claim allows for every pair.
     pairs = len(rated) * (len(rated) - 1) // 2

@@ -68,7 +68,7 @@ class _Column:
             candidates = candidates[self.distinct != 0]
         known = self.distinct[candidates].astype(float)
         nearest = candidates[np.searchsorted((known[1:] + known[:-1]) / 2, values)]
-        special = [len(self.distinct), np.searchsorted(self.distinct, 0)]
+        special = [len(self.distinct), int(np.searchsorted(self.distinct, 0))]
         return self.by_code.draw(np.select([state == 1, state == 2], special, nearest), rng)
 
 
@@ -108,7 +108,7 @@ class Neural:
     def _training_rows(self, rng: np.random.Generator) -> Ints:
         """Small cells are repeated up to a minimum, or the networks would never learn to make them."""
         sizes = np.bincount(self.material.cells)
-        floor = max(MIN_ROWS, len(self.material.cells) // (50 * np.count_nonzero(sizes)))
+        floor = max(MIN_ROWS, len(self.material.cells) // (50 * int(np.count_nonzero(sizes))))
         extra = np.repeat(np.arange(len(sizes)), np.where(sizes > 0, np.maximum(floor - sizes, 0), 0))
         return np.concatenate([np.arange(len(self.material.cells)), self.by_cell.draw(extra, rng)])
 
