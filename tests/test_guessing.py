@@ -1,0 +1,107 @@
+"""`measure` may guess, but never the wrong way round; the commands that decide or write never guess."""
+
+import pytest
+from helpers import ADULT, GERMAN, repeated
+
+import fairaudit
+from fairaudit import FairauditError, measure
+
+
+def outcomes(column, first, second):
+    """Women have the first value at a rate of 0.2, and men at 0.6."""
+    counts = {("Female", first): 20, ("Female", second): 80, ("Male", first): 60, ("Male", second): 40}
+    return repeated(["sex", column], counts)
+
+
+@pytest.mark.parametrize(
+    ("column", "good", "bad"),
+    [
+        ("hired", "yes", "no"),
+        ("isLoanApproved", "true", "false"),
+        ("default", "0", "1"),
+        ("default payment next month", "0", "1"),
+        ("deny", "no", "yes"),
+        ("two_year_recid", "0", "1"),
+        ("is_fraud", "N", "Y"),
+        ("income", ">50K", "<=50K"),
+        ("decision", "approved", "denied"),
+        ("outcome", "hired", "not hired"),
+        ("Admit", "Admitted", "Rejected"),
+        ("credit_risk", "good", "bad"),
+    ],
+)
+def test_an_evident_good_value_is_found(column, good, bad):
+    report = measure(outcomes(column, good, bad))
+    assert (report.audit.label.column, report.audit.label.favorable) == (column, (good,))
+    assert report.audit.group(sex="Female").metrics["disparate_impact"].value == pytest.approx(1 / 3)
+    assert column in " ".join(report.assumed)
+
+
+@pytest.mark.parametrize(
+    ("column", "good", "bad"),
+    [
+        ("not_hired", "no", "yes"),
+        ("no_default", "1", "0"),
+        ("never_arrested", "1", "0"),
+        ("selected_for_audit", "0", "1"),
+        ("passed_away", "0", "1"),
+        ("admitted", "0", "1"),
+        ("bad_loan", "0", "1"),
+        ("default_status", "rejected", "accepted"),
+        ("fraud_result", "failed", "successful"),
+        ("low_income", "no", "yes"),
+    ],
+)
+def test_a_misleading_name_is_never_read_the_wrong_way_round(column, good, bad):
+    label = measure(outcomes(column, good, bad)).audit.label
+    assert label is None or label.favorable in ((), (good,))
+
+
+@pytest.mark.parametrize(
+    ("column", "first", "second"),
+    [("y", "1", "0"), ("target", "yes", "no"), ("class", "1", "2"), ("result", "positive", "negative")],
+)
+def test_an_unclear_outcome_is_shown_without_judging(column, first, second):
+    report = measure(outcomes(column, first, second))
+    women = report.audit.group(sex="Female")
+    assert {value: rate.value for value, rate in women.outcomes.items()} == {first: 0.2, second: 0.8}
+    assert "disparate_impact" not in women.metrics
+    assert "--favorable" in str(report)
+
+
+@pytest.mark.parametrize(("path", "label", "good"), [(ADULT, "income", ">50K"), (GERMAN, "credit_risk", "good")])
+def test_the_samples_need_no_flags(path, label, good):
+    audit = measure(path).audit
+    assert (audit.label.column, audit.label.favorable) == (label, (good,))
+    assert len(audit.attribute("sex").groups) == 2
+
+
+def test_a_sensitive_column_is_found_by_its_values():
+    frame = outcomes("hired", "yes", "no").rename({"sex": "q7"})
+    assert [attribute.columns for attribute in measure(frame).audit.attributes] == [("q7",)]
+
+
+def test_without_a_likely_attribute_the_error_names_the_flag():
+    with pytest.raises(FairauditError, match="--sensitive"):
+        measure(repeated(["colour", "hired"], {("red", "yes"): 5, ("blue", "no"): 5}))
+
+
+def test_what_the_user_says_overrides_a_guess():
+    report = measure(outcomes("default", "0", "1"), label="default", favorable=1, sensitive="sex")
+    assert (report.audit.label.favorable, report.assumed) == (("1",), ())
+
+
+@pytest.mark.parametrize("left_out", ["label", "favorable", "sensitive"])
+@pytest.mark.parametrize(
+    ("command", "own"), [("gate", {"min_di": 0.8}), ("rebalance", {"strategy": "equal"}), ("evaluate", {})]
+)
+def test_only_measure_guesses(applicants_csv, command, own, left_out):
+    roles = {"label": "hired", "favorable": "yes", "sensitive": "sex"}
+    del roles[left_out]
+    with pytest.raises(FairauditError, match=f"--{left_out}"):
+        getattr(fairaudit, command)(applicants_csv, **roles, **own)
+
+
+def test_the_gate_does_not_guess_a_predictions_good_value():
+    with pytest.raises(FairauditError, match="favorable"):
+        fairaudit.gate(outcomes("approved", "yes", "no"), prediction="approved", sensitive="sex", min_di=0.8)
