@@ -17,7 +17,8 @@ seed: 0
 models: [gradient_boosting, logistic_regression]
 
 rebalance:
-  strategy: equal
+  strategy: target
+  target: {disparate_impact: 0.8}
   generator: trees
   output: ../out/adult_balanced.csv
 

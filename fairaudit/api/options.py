@@ -49,6 +49,9 @@ class Options(TypedDict, total=False):
     include_synthetic: bool
     strategy: str
     generator: str | Settings
+    target: Settings
+    cells: Sequence[Settings]
+    max_growth: float
     output: Location
     holdout_output: Location
     judge: str

@@ -15,13 +15,17 @@ from fairaudit.data.roles import SYNTHETIC
 from fairaudit.data.steps import synthetic_rows
 from fairaudit.data.writing import check_outputs, output_paths, with_numbers, write_tables
 from fairaudit.errors import FairauditError
-from fairaudit.mitigation.cells import divide_into_cells
-from fairaudit.mitigation.rebalancing import Change, apply_strategy, cell_notes, describe_cells, prove
+from fairaudit.mitigation.cells import cell_notes, describe_cells, divide_into_cells
+from fairaudit.mitigation.plans import fillable
+from fairaudit.mitigation.proof import describe_target, prove
+from fairaudit.mitigation.result import BeforeAfter
+from fairaudit.mitigation.strategies import Change, apply_strategy
 from fairaudit.models.evaluation import describe_inputs
 from fairaudit.models.experiment import Experiment
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import RebalanceReport
 from fairaudit.synthesis.generators import check_generator
+from fairaudit.synthesis.quality import measure_quality
 from fairaudit.synthesis.rows import open_workshop
 
 
@@ -49,17 +53,18 @@ def rebalance(
     *,
     config: ConfigSource = None,
     holdout_data: Data = None,
+    dry_run: bool = False,
     progress: Progress = silent,
     **options: Unpack[Options],
 ) -> Rebalanced:
     """Add synthetic rows to the training rows, and test every model before and after on the same real holdout.
 
-    Files are written only if `output` is set.
+    Files are written only if `output` is set. A `dry_run` gives the plan, and leaves the holdout unscored.
     """
     settings = load_config(config, options)
     check_rebalance(settings, [data, holdout_data, config])
     with prepared(data, holdout_data, settings, "rebalance") as (session, experiment):
-        report, change = rebalance_prepared(session, experiment, progress)
+        report, change = rebalance_prepared(session, experiment, progress, dry_run=dry_run)
     origins = [table.raw[ORIGIN].to_numpy() for table in (experiment.training_table, experiment.holdout_table)]
     is_split = holdout_data is None and settings.holdout.path is None
     return Rebalanced(
@@ -75,17 +80,25 @@ def check_rebalance(config: Config, inputs: list[Any]) -> None:
 
 
 def rebalance_prepared(
-    session: Opened, experiment: Experiment, progress: Progress, *, write: bool = True
+    session: Opened, experiment: Experiment, progress: Progress, *, dry_run: bool = False, write: bool = True
 ) -> tuple[RebalanceReport, Change]:
     if synthetic_rows(experiment.training_table).any():
         raise FairauditError(f"{session.source.name} has synthetic rows already.", "Rebalance the original data.")
     settings = experiment.config.rebalance or Rebalance()
     cells = divide_into_cells(experiment.training)
     workshop = open_workshop(experiment, cells.of_row)
-    change = apply_strategy(workshop, cells, settings, progress)
-    models = prove(experiment, change, progress)
-    described = describe_cells(cells, change.wanted, cells.count(cells.of_row[workshop.founders(change.donors)]))
-    paths = output_paths(settings) if write else []
+    change = apply_strategy(workshop, cells, settings, progress, plan_only=dry_run)
+    described = describe_cells(cells, change.wanted, fillable(cells, change.wanted))
+    models: tuple[BeforeAfter, ...] = ()
+    target = quality = None
+    if not dry_run:
+        models, target = prove(experiment, change, settings.chosen_target, progress)
+    elif change.found and settings.chosen_target:
+        target = describe_target(change, settings.chosen_target, change.found.goal, None)
+    if change.maker and not dry_run:
+        progress("Measuring the quality of the rows")
+        quality = measure_quality(workshop, change.donors, *change.maker, cells.locate(experiment.holdout))
+    paths = output_paths(settings) if write and not dry_run else []
     if paths:
         progress(f"Writing {paths[0]}")
         tables = (change.table().rename(session.original), _holdout_table(session, experiment))
@@ -93,12 +106,16 @@ def rebalance_prepared(
     report = RebalanceReport(
         source=session.source.name,
         rows=experiment.rows,
-        notes=(*experiment.training_table.notes, *cell_notes(described, len(experiment.training))),
-        strategy=settings.strategy,
+        notes=(*experiment.training_table.notes, *cell_notes(described, len(experiment.training)), *workshop.notes()),
+        strategy=settings.chosen_strategy,
         generator=settings.generator.name,
         inputs=describe_inputs(experiment),
         cells=described,
         models=models,
+        target_met=models[0].target_met if models else None,
+        target=target,
+        quality=quality,
+        dry_run=dry_run,
         output=paths[0] if paths else None,
         holdout_output=paths[1] if paths else None,
     )

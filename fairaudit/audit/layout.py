@@ -96,7 +96,7 @@ class Layout:
         )
 
 
-def lay_out(attributes: dict[str, Categories], config: Config) -> Layout:
+def lay_out(attributes: dict[str, Categories], config: Config, *, intersections: bool) -> Layout:
     if len(attributes) > MAX_ATTRIBUTES:
         raise FairauditError(f"An audit takes at most {MAX_ATTRIBUTES} sensitive attributes.", "Run it in parts.")
     cell_of_row, examples = combine_codes(
@@ -105,7 +105,7 @@ def lay_out(attributes: dict[str, Categories], config: Config) -> Layout:
     layout = Layout(cell_of_row, len(examples))
     layout.add_pool(np.ones(len(examples), bool))
     described = {column: _describe(column, groups.take(examples), config) for column, groups in attributes.items()}
-    for columns in column_sets(list(attributes), intersections=config.intersections):
+    for columns in column_sets(list(attributes), intersections=intersections):
         layout.families.append(_family(layout, {column: described[column] for column in columns}))
     return layout
 

@@ -72,6 +72,12 @@ class Metric(NamedTuple):
     def direction(self) -> Direction:
         return self.better or DIRECTIONS.get(self.kind, "descriptive")
 
+    def distance(self, value: float) -> float:
+        """How bad a value is, so that two can be compared: from parity either way, or along the better direction."""
+        if self.direction == "1 is parity":
+            return 1 - (value if value <= 1 else 1 / value)
+        return abs(value) if self.direction == "0 is parity" else -value if self.better == "higher is better" else value
+
 
 def rate_estimate(comparison: Comparison, rate: Rate) -> Estimate:
     own = comparison.tally.proportion(rate)

@@ -50,7 +50,7 @@ def row_masses(observations: Observations) -> list[Floats | None]:
 
 
 def study(observations: Observations, config: Config) -> Study:
-    layout = lay_out(observations.attributes, config)
+    layout = lay_out(observations.attributes, config, intersections=config.intersections)
     label, decision = (_judged(outcome) for outcome in (observations.label, observations.decision))
     offered = {
         "label": label,

@@ -83,9 +83,7 @@ def _guarded(work: Callable[[], int]) -> int:
     except BaseException as error:  # A panic in Polars is no Exception.
         if isinstance(error, SystemExit) or os.environ.get("FAIRAUDIT_DEBUG"):
             raise
-        say(
-            f"Error: fairaudit crashed ({type(error).__name__}: {error}).\nFAIRAUDIT_DEBUG=1 shows where."
-        )
+        say(f"Error: fairaudit crashed ({type(error).__name__}: {error}).\nFAIRAUDIT_DEBUG=1 shows where.")
     return BAD_INPUT
 
 

@@ -3,6 +3,7 @@
 A struct's `expand` turns its short spelling into the full one, and its `problems` checks keys against each other.
 """
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
@@ -20,6 +21,7 @@ Column = Annotated[str, COLUMN]
 FilePath = Annotated[str, PATH]
 Values = tuple[str, ...]
 Count = Annotated[int, Meta(ge=1)]
+Share = Annotated[float, Meta(gt=0, lt=1)]
 Positive = Annotated[float, Meta(gt=0)]
 NotNegative = Annotated[float, Meta(ge=0)]
 
@@ -87,7 +89,7 @@ class Step(Section, frozen=True, omit_defaults=True):
 
 
 class Holdout(Section, frozen=True):
-    fraction: Annotated[float, Meta(gt=0, lt=1)] = 0.2
+    fraction: Share = 0.2
     path: FilePath | None = None
     entity: Column | None = None
 
@@ -131,11 +133,59 @@ class Generator(Section, frozen=True):
         return {"name": written} if isinstance(written, str) else written
 
 
+class Target(Section, frozen=True):
+    disparate_impact: Share | None = None
+    equal_opportunity_difference: Share | None = None
+    equalized_odds_difference: Share | None = None
+    intersections: bool = False
+    against: Literal["reference", "highest"] = "highest"
+
+    def limits(self) -> dict[str, float]:
+        """Each bounded metric. With none named, disparate impact is held to 0.8."""
+        named = {name: limit for name in self.__struct_fields__[:3] if (limit := getattr(self, name)) is not None}
+        return named or {"disparate_impact": 0.8}
+
+    def bounds(self) -> list[tuple[str, float]]:
+        """The limits as widest gaps: a ratio's is a log ratio."""
+        return [(name, -math.log(x) if name == "disparate_impact" else x) for name, x in self.limits().items()]
+
+
+class CellGoal(Section, frozen=True):
+    values: dict[Column, str] = {}  # noqa: RUF012
+    label: str | None = None
+    favorable: bool | None = None
+    size: Annotated[int, Meta(ge=0)] | None = None
+    favorable_rate: Share | None = None
+
+    def problems(self) -> Iterator[str]:
+        if (self.size is None) == (self.favorable_rate is None):
+            yield "give either size or favorable_rate."
+        elif self.favorable_rate is not None and (self.label is not None or self.favorable is not None):
+            yield "favorable_rate is for a whole group. Remove label and favorable."
+
+
 class Rebalance(Section, frozen=True):
-    strategy: Literal["equal"] = "equal"
+    strategy: Literal["target", "equal", "independent", "explicit"] | None = None
     generator: Generator = Generator()
+    target: Target | None = None
+    cells: tuple[CellGoal, ...] = ()
+    max_growth: Annotated[float, Meta(gt=1, le=100)] = 5.0
     output: FilePath | None = None
     holdout_output: FilePath | None = None
+
+    @property
+    def chosen_strategy(self) -> str:
+        return self.strategy or ("explicit" if self.cells else "target")
+
+    @property
+    def chosen_target(self) -> Target | None:
+        return self.target or (Target() if self.chosen_strategy == "target" else None)
+
+    def problems(self) -> Iterator[str]:
+        if self.strategy == "explicit" and not self.cells:
+            yield "the strategy explicit needs cells, each with a size or a favorable_rate."
+        elif self.cells and self.chosen_strategy != "explicit":
+            yield "cells go with `strategy: explicit`. Change the strategy, or remove them."
 
 
 class Rule(Section, frozen=True):
@@ -205,6 +255,8 @@ class Config(Section, frozen=True):
                 yield role, column
 
     def problems(self) -> Iterator[str]:
+        if self.rebalance and self.rebalance.target and self.rebalance.target.intersections > self.intersections:
+            yield "the target asks for intersections, but intersections is false. Remove one of the two."
         for key in ("unprivileged", "population"):
             for column in getattr(self, key):
                 if column.casefold() not in {name.casefold() for name in self.attributes}:

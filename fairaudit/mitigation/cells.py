@@ -1,18 +1,21 @@
 """Divides the training rows into cells, one for each combination of sensitive groups and label."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 
 from fairaudit.audit.result import Values
-from fairaudit.data.columns import MISSING
-from fairaudit.errors import FairauditError
+from fairaudit.data.columns import MISSING, Categories
+from fairaudit.errors import FairauditError, listing
+from fairaudit.mitigation.result import Cell
 from fairaudit.models.experiment import Sample
 from fairaudit.stats.arrays import Bools, Ints
 
 MAX_CELLS = 50_000
+THIN_CELL = 10
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,11 @@ class Cells:
 
     def count(self, cells: Ints) -> Ints:
         return np.bincount(cells[cells != MISSING], minlength=self.real.size).reshape(self.real.shape)
+
+    def locate(self, sample: Sample) -> Ints:
+        """The cell of each of these other rows."""
+        levels = [list(dict.fromkeys(group[column] for group in self.groups)) for column in sample.attributes]
+        return _cell_numbers([*sample.attributes.values(), sample.label.classes], [*levels, self.classes])
 
     def repeat(self, wanted: Ints) -> Ints:
         """Each cell's number, as many times as rows are wanted in it."""
@@ -43,10 +51,10 @@ def divide_into_cells(training: Sample) -> Cells:
             f"The sensitive attributes and the label make {math.prod(shape):,} cells; the limit is {MAX_CELLS:,}.",
             "Name fewer attributes, or group their values with binarize or discretize.",
         )
-    has_cell = np.all([part.codes != MISSING for part in parts], axis=0)
+    of_row = _cell_numbers(parts, [part.levels for part in parts])
+    has_cell = of_row != MISSING
     if not has_cell.any():
         raise FairauditError("No training row has both a label and every sensitive value.", "Name fewer attributes.")
-    of_row = np.where(has_cell, np.ravel_multi_index([part.codes for part in parts], shape, mode="clip"), MISSING)
     return Cells(
         of_row=of_row,
         groups=[
@@ -56,3 +64,38 @@ def divide_into_cells(training: Sample) -> Cells:
         is_favorable=np.isin(classes.levels, training.label.favorable),
         real=np.bincount(of_row[has_cell], minlength=math.prod(shape)).reshape(-1, shape[-1]),
     )
+
+
+def _cell_numbers(parts: Sequence[Categories], levels: Sequence[Sequence[str | None]]) -> Ints:
+    codes = []
+    for part, known in zip(parts, levels, strict=True):
+        code_of = {level: code for code, level in enumerate(known)}
+        codes.append(part.recode([code_of.get(level, MISSING) for level in part.levels], ()).codes)
+    numbers = np.ravel_multi_index(codes, [len(known) for known in levels], mode="clip")
+    return np.where(np.min(codes, axis=0) == MISSING, MISSING, numbers)
+
+
+def describe_cells(cells: Cells, wanted: Ints, synthetic: Ints) -> tuple[Cell, ...]:
+    return tuple(
+        Cell(
+            values=values,
+            label=label,
+            favorable=bool(cells.is_favorable[column]),
+            real=int(cells.real[row, column]),
+            synthetic=int(synthetic[row, column]),
+            wanted=int(wanted[row, column]),
+        )
+        for row, values in enumerate(cells.groups)
+        for column, label in enumerate(cells.classes)
+    )
+
+
+def cell_notes(described: tuple[Cell, ...], training_rows: int) -> list[str]:
+    notes = []
+    if empty := [cell.name for cell in described if not cell.real]:
+        notes.append(f"These cells have no real rows, so none are made for them: {listing(empty)}.")
+    if thin := [f"{cell.name} ({cell.real})" for cell in described if 0 < cell.real < THIN_CELL]:
+        notes.append(f"These cells have fewer than {THIN_CELL} real rows, too few to learn much from: {listing(thin)}.")
+    if outside := training_rows - sum(cell.real for cell in described):
+        notes.append(f"{outside:,} training rows lack a sensitive value or the label. They are kept, in no cell.")
+    return notes

@@ -1,6 +1,6 @@
 """The result of rebalancing."""
 
-from fairaudit.audit.result import Result, Values, group_name
+from fairaudit.audit.result import Figure, Result, Values, group_name
 from fairaudit.models.result import Evaluation
 
 
@@ -19,7 +19,49 @@ class Cell(Result, frozen=True, kw_only=True):
         return f"{group_name(self.values.values())}, {self.label}"
 
 
+class TargetCheck(Result, frozen=True, kw_only=True):
+    metric: str
+    values: Values
+    against: str
+    figure: Figure
+    met: bool
+
+
+class Worsened(Result, frozen=True, kw_only=True):
+    metric: str
+    values: Values
+    before: Figure
+    after: Figure
+
+
 class BeforeAfter(Result, frozen=True, kw_only=True):
+    """`change` holds after less before, with paired intervals."""
+
     name: str
     before: Evaluation
     after: Evaluation
+    change: dict[str, Figure]
+    worsened: tuple[Worsened, ...]
+    target_met: bool | None
+    target_checks: tuple[TargetCheck, ...]
+
+
+class SearchStep(Result, frozen=True, kw_only=True):
+    """One model in one round of the search, on validation rows. Round 0 is the data as it is."""
+
+    round: int
+    model: str
+    growth: float
+    accuracy: float
+    selection_rate: float
+    widest_gaps: dict[str, float]
+    is_chosen: bool
+
+
+class TargetResult(Result, frozen=True, kw_only=True):
+    """`too_small` names the groups that were neither steered nor judged."""
+
+    limits: dict[str, float]
+    too_small: tuple[str, ...]
+    why_missed: str | None
+    path: tuple[SearchStep, ...]

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from fairaudit.audit.build import build_audit
 from fairaudit.audit.observations import Observations
 from fairaudit.audit.result import Attribute, Audit, Figure, Rows
 from fairaudit.config.schema import Config
-from fairaudit.data.columns import Categories
+from fairaudit.data.columns import MISSING, Categories
 from fairaudit.data.outcome import Outcome
 from fairaudit.models.experiment import Experiment, Sample
 from fairaudit.models.features import Matrix
@@ -14,6 +16,8 @@ from fairaudit.models.result import Evaluation, Inputs
 from fairaudit.models.training import Predictions, model_names, train
 from fairaudit.progress import Progress
 from fairaudit.stats.arrays import Floats
+from fairaudit.stats.paired import accuracy_change, auc_change
+from fairaudit.stats.proportions import critical_value
 
 PERFORMANCE = {
     "accuracy": "accuracy",
@@ -53,6 +57,22 @@ def evaluate_predictions(sample: Sample, predictions: Predictions, config: Confi
     audit = build_audit(observations, config)
     performance = {name: audit.overall.metrics.get(metric, NO_SCORE) for name, metric in PERFORMANCE.items()}
     return Evaluation(performance=performance, mean_gaps={gap: _mean_gap(audit, gap) for gap in GAPS}, audit=audit)
+
+
+def paired_changes(sample: Sample, before: Predictions, after: Predictions, confidence: float) -> dict[str, Figure]:
+    """After less before, with intervals that use the fact that both were tested on the same rows."""
+    flags, z = sample.label.flags(), critical_value(confidence)
+    rows = flags != MISSING
+    is_good, weight = flags[rows] == 1, (np.ones(len(flags)) if sample.weight is None else sample.weight)[rows]
+    changes = dict.fromkeys(("accuracy", "auc"), Figure(None, reason="the holdout lacks one of the two labels"))
+    if rows.any():
+        was_right, is_right = (np.isin(p.classes[rows], sample.label.good or ()) == is_good for p in (before, after))
+        changes["accuracy"] = Figure(*accuracy_change(was_right, is_right, weight, z))
+    if before.score is None or after.score is None:
+        changes["auc"] = NO_SCORE
+    elif is_good.any() and not is_good.all():
+        changes["auc"] = Figure(*auc_change(before.score[rows], after.score[rows], is_good, weight, z))
+    return changes
 
 
 def describe_inputs(experiment: Experiment) -> Inputs:

@@ -32,7 +32,7 @@ PREDICTION_CHUNK = 200_000
 CLASSIFIERS: dict[str, Callable[[], Any]] = {
     "gradient_boosting": HistGradientBoostingClassifier,
     "logistic_regression": lambda: LogisticRegression(max_iter=1000),
-    "random_forest": lambda: RandomForestClassifier(min_samples_leaf=5, n_jobs=-1),
+    "random_forest": lambda: RandomForestClassifier(n_jobs=-1),
     "decision_tree": lambda: DecisionTreeClassifier(min_samples_leaf=20),
     "mlp": lambda: MLPClassifier(hidden_layer_sizes=(64,), early_stopping=True, n_iter_no_change=5),
 }
@@ -58,6 +58,10 @@ class Trained:
         scores = [part.score for part in parts if part.score is not None]
         classes = np.concatenate([part.classes for part in parts])
         return Predictions(classes, np.concatenate(scores) if scores else None, parts[0].is_probability)
+
+    def chances(self, matrix: Matrix) -> Floats:
+        """Rows by the estimator's classes."""
+        return self.estimator.predict_proba(self.prepare(matrix))
 
     def _predict(self, matrix: Matrix) -> Predictions:
         inputs = self.prepare(matrix)

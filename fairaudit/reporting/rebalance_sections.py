@@ -5,60 +5,153 @@ from collections.abc import Iterator
 from fairaudit.audit.catalogue import CATALOGUE, find_metric
 from fairaudit.audit.metric import Metric
 from fairaudit.audit.result import Figure, group_name
-from fairaudit.mitigation.result import BeforeAfter
+from fairaudit.mitigation.result import BeforeAfter, TargetCheck, TargetResult
 from fairaudit.reporting.audit_tables import shown_groups
 from fairaudit.reporting.blocks import Block, Grid, Paragraph, Row
 from fairaudit.reporting.model_sections import PERFORMANCE_TITLES, inputs_note
 from fairaudit.reporting.reports import RebalanceReport
-from fairaudit.reporting.words import figure_text, number, plural
+from fairaudit.reporting.words import UNDEFINED, figure_text, number, percent, plural, series
+from fairaudit.synthesis.result import Quality
 
 MOST_CELLS = 40
+MOST_WORSENED = 4
 COMPARED_GAPS = ("disparate_impact", "equal_opportunity_difference", "equalized_odds_difference")
 
 
 def rebalance_findings(report: RebalanceReport) -> Iterator[Paragraph]:
+    yield from _target_findings(report)
     real, added = report.rows.training or 0, sum(cell.synthetic for cell in report.cells)
+    if not added:
+        yield Paragraph(f"The strategy {report.strategy} adds no rows to the {real:,} real ones.")
+        return
     yield Paragraph(
-        f"The strategy {report.strategy} added {plural(added, 'synthetic row')} ({report.generator}) to {real:,} real "
-        f"ones, which makes {1 + added / real:.2f} times the rows."
+        f"The strategy {report.strategy} {'would add' if report.dry_run else 'added'} {plural(added, 'synthetic row')} "
+        f"({report.generator}) to {real:,} real ones, which makes {1 + added / real:.2f} times the rows."
     )
+    yield from map(_price, report.models)
+    yield Paragraph(
+        "Sensitive attributes were used to shape the training data. Some jurisdictions restrict that; check yours.",
+        "unsure",
+    )
+
+
+def _target_findings(report: RebalanceReport) -> Iterator[Paragraph]:
+    if report.target is None:
+        return
+    wanted = series([f"{name.replace('_', ' ')} {limit:g}" for name, limit in report.target.limits.items()])
+    if report.target.why_missed:
+        verdict = "looks out of reach" if report.dry_run else f"is missed by {report.models[0].name}"
+        yield Paragraph(f"The target ({wanted}) {verdict}: {report.target.why_missed}.", "bad")
+    elif report.models:
+        met = series([model.name for model in report.models if model.target_met])
+        yield Paragraph(f"The target ({wanted}) is met on real held-out rows by {met}.", "good")
     for model in report.models:
-        accuracy, ratio = (
-            " to ".join(figure_text(CATALOGUE[name], figure, with_interval=False) for figure in figures)
-            for name, figures in (
-                ("accuracy", [side.performance["accuracy"] for side in (model.before, model.after)]),
-                ("disparate_impact", [side.mean_gaps["disparate_impact"] for side in (model.before, model.after)]),
-            )
+        if misses := [_check_text(check) for check in model.target_checks if not check.met]:
+            yield Paragraph(f"{model.name} misses it: {series(misses, most=4)}.", "bad")
+    if report.target.too_small:
+        yield Paragraph(f"Too small to steer, and so not judged: {series(report.target.too_small, most=12)}.", "unsure")
+
+
+def _check_text(check: TargetCheck) -> str:
+    figure = figure_text(CATALOGUE[check.metric], check.figure)
+    return f"{check.metric.replace('_', ' ')} {figure} for {group_name(check.values.values())} against {check.against}"
+
+
+def _price(model: BeforeAfter) -> Paragraph:
+    worse = [
+        f"{entry.metric.replace('_', ' ')} for {group_name(entry.values.values())}, from "
+        + " to ".join(
+            figure_text(CATALOGUE[entry.metric], side, with_interval=False) for side in (entry.before, entry.after)
         )
-        yield Paragraph(f"{model.name}: mean disparate impact went from {ratio}, and accuracy from {accuracy}.")
+        for entry in model.worsened
+    ]
+    accuracy, auc = (_paired(CATALOGUE[name], model.change[name]) for name in ("accuracy", "auc"))
+    more = f"; and {len(worse) - MOST_WORSENED} more" * (len(worse) > MOST_WORSENED)
+    gaps = f"These gaps got worse: {'; '.join(worse[:MOST_WORSENED])}{more}." if worse else "No gap got worse."
+    return Paragraph(f"The price for {model.name}: accuracy {accuracy} and AUC {auc}. {gaps}")
 
 
 def rebalance_details(report: RebalanceReport) -> Iterator[Block]:
     yield _cell_grid(report)
+    if report.target and len({step.round for step in report.target.path}) > 1:
+        yield _path_grid(report.target)
     yield from (_before_and_after(model, report.rows.holdout or 0) for model in report.models)
+    if report.quality:
+        yield _quality_grid(report.quality, is_chosen=report.strategy == "target")
     yield inputs_note(report.inputs)
     if report.output:
         yield Paragraph(f"Training rows: {report.output}. Held-out rows: {report.holdout_output}.")
 
 
+def _path_grid(target: TargetResult) -> Grid:
+    rows = []
+    for model in dict.fromkeys(step.model for step in target.path):
+        rows.append(Row([model]))
+        for step in sorted((step for step in target.path if step.model == model), key=lambda step: step.growth):
+            name = (f"round {step.round}" if step.round else "as it is") + " (chosen)" * step.is_chosen
+            gaps = (f"{gap:.3f}" for gap in step.widest_gaps.values())
+            rows.append(Row([name, f"{step.growth:.2f}x", percent(step.accuracy), percent(step.selection_rate), *gaps]))
+    header = ["", "Rows", "Accuracy", "Selected", *(f"Worst {CATALOGUE[name].title.lower()}" for name in target.limits)]
+    return Grid("The trade-off along the search, on validation rows", header, rows)
+
+
+def _quality_grid(quality: Quality, *, is_chosen: bool) -> Grid:
+    def row(title: str, field: str, form: str) -> Row:
+        figures = (getattr(side, field) for side in (quality.added, quality.generator))
+        return Row([title, *(_plain(figure, form) for figure in figures)])
+
+    rows = [
+        row("Column similarity (1 is ideal)", "column_similarity", ".3f"),
+        row("Pair similarity (1 is ideal)", "pair_similarity", ".3f"),
+        row("Real-or-synthetic AUC (0.5 is ideal)", "detection_auc", ".3f"),
+        row("Exact copies of a training row", "exact_copies", ".1%"),
+        row("  among real held-out rows", "holdout_exact_copies", ".1%"),
+        row("Near copies (one column differs)", "near_copies", ".1%"),
+        row("  among real held-out rows", "holdout_near_copies", ".1%"),
+        Row(["AUC of a model trained on them alone", "", _plain(quality.utility_auc, ".3f")]),
+        Row(["  trained on as many real rows", "", _plain(quality.real_auc, ".3f")]),
+    ]
+    notes = ["Each is set beside real rows of the same cells. The plain draw shows the generator on its own."]
+    notes += [
+        "The added rows are chosen near the decision boundary, so they differ from their cells by design."
+    ] * is_chosen
+    return Grid("Quality of the synthetic rows", ["", "Added rows", "Plain draw"], rows, notes)
+
+
+def _plain(figure: Figure, form: str) -> str:
+    return UNDEFINED if figure.value is None else format(figure.value, form)
+
+
 def _cell_grid(report: RebalanceReport) -> Grid:
     largest = {id(cell) for cell in sorted(report.cells, key=lambda cell: -cell.real - cell.wanted)[:MOST_CELLS]}
-    rows = [
-        Row([group_name(c.values.values()), c.label, f"{c.real:,}", f"{c.synthetic:,}", f"{c.real + c.synthetic:,}"])
-        for c in report.cells
-        if id(c) in largest
-    ]
-    notes = [f"The {MOST_CELLS} largest of {len(report.cells):,} cells; the JSON report has all."] * (
-        len(report.cells) > MOST_CELLS
-    )
-    return Grid("Training rows by cell", ["Group", "Label", "Real", "Synthetic", "Total"], rows, notes, text_columns=2)
+    rows = []
+    for cell in (cell for cell in report.cells if id(cell) in largest):
+        added = cell.wanted if report.dry_run else cell.synthetic
+        rows.append(
+            Row(
+                [
+                    group_name(cell.values.values()),
+                    cell.label,
+                    *(f"{n:,}" for n in (cell.real, added, cell.real + added)),
+                ]
+            )
+        )
+    notes = [f"The {MOST_CELLS} largest of {len(report.cells):,} cells; the JSON report has all."]
+    notes = notes if len(report.cells) > MOST_CELLS else []
+    if report.dry_run:
+        kind = ", if they are borderline cases like those that the search picks" * (report.strategy == "target")
+        notes.append(f"To do without synthetic rows, collect this many real ones in each cell{kind}.")
+    header = ["Group", "Label", "Real", "To add" if report.dry_run else "Synthetic", "Total"]
+    return Grid("Training rows by cell", header, rows, notes, text_columns=2)
 
 
 def _before_and_after(model: BeforeAfter, holdout_rows: int) -> Grid:
     before, after = model.before, model.after
     rows = [Row(["Everyone"])]
     for key, title in PERFORMANCE_TITLES.items():
-        rows.append(_change(title, find_metric(key), before.performance[key], after.performance[key]))
+        rows.append(
+            _change(title, find_metric(key), before.performance[key], after.performance[key], model.change.get(key))
+        )
     pairs = [
         (a, b) for a, b in zip(before.audit.attributes, after.audit.attributes, strict=True) if len(a.columns) == 1
     ]
@@ -76,10 +169,19 @@ def _before_and_after(model: BeforeAfter, holdout_rows: int) -> Grid:
     )
 
 
-def _change(title: str, metric: Metric, before: Figure, after: Figure) -> Row:
-    is_gap = metric.level == "versus"
-    texts = [figure_text(metric, before, with_interval=False), figure_text(metric, after, with_interval=is_gap)]
+def _change(title: str, metric: Metric, before: Figure, after: Figure, paired: Figure | None = None) -> Row:
+    texts = [
+        figure_text(metric, before, with_interval=False),
+        figure_text(metric, after, with_interval=metric.level == "versus"),
+    ]
     if before.value is None or after.value is None:
         return Row([title, *texts, ""])
-    change = after.value - before.value
-    return Row([title, *texts, f"{change * 100:+.1f} pts" if number(metric, 0.5).endswith("%") else f"{change:+.3f}"])
+    return Row([title, *texts, _paired(metric, paired or Figure(after.value - before.value))])
+
+
+def _paired(metric: Metric, change: Figure) -> str:
+    if change.value is None:
+        return UNDEFINED
+    scale, form, unit = (100, "+.1f", " pts") if number(metric, 0.5).endswith("%") else (1, "+.3f", "")
+    limits = [format(limit * scale, form) for limit in (change.low, change.high) if limit is not None]
+    return f"{change.value * scale:{form}}{unit}" + (f" ({' to '.join(limits)})" if limits else "")

@@ -6,8 +6,9 @@ import msgspec
 
 from fairaudit.audit.result import Audit, Result, Rows
 from fairaudit.gating.result import Check, Verdict
-from fairaudit.mitigation.result import BeforeAfter, Cell
+from fairaudit.mitigation.result import BeforeAfter, Cell, TargetResult
 from fairaudit.models.result import Inputs, NamedEvaluation
+from fairaudit.synthesis.result import Quality
 
 SCHEMA_VERSION = 1
 
@@ -52,7 +53,10 @@ class RebalanceReport(Report, frozen=True, kw_only=True, tag="rebalance"):
     inputs: Inputs
     cells: tuple[Cell, ...]
     models: tuple[BeforeAfter, ...]
-    target_met: bool | None = None
+    target_met: bool | None
+    target: TargetResult | None
+    quality: Quality | None
+    dry_run: bool
     output: str | None = None
     holdout_output: str | None = None
 

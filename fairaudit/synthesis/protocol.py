@@ -44,10 +44,18 @@ class Material:
         return np.take_along_axis(self.values, donors, axis=0)
 
     def fingerprints(self, values: Matrix) -> NDArray[np.uint64]:
-        """Equal for rows that are copies of each other."""
+        """Equal for rows that are copies of each other. It is a sum, so a column's print can be taken out again."""
         prints = np.zeros(len(values), np.uint64)
         for column in np.flatnonzero(self.is_kept):
-            prints += np.nan_to_num(values[:, column] + np.float32(0), nan=3e38).view(np.uint32)
+            prints += self.column_print(values, column)
+        return prints
+
+    def column_print(self, values: Matrix, column: int) -> NDArray[np.uint64]:
+        # Adding zero turns -0.0 into 0.0.
+        prints = (values[:, column] + np.float32(0)).view(np.uint32).astype(np.uint64)
+        prints[np.isnan(values[:, column])] = 0xFFFFFFFF
+        prints |= np.uint64((column + 1) << 32)
+        for _ in range(2):
             prints *= np.uint64(0x9E3779B97F4A7C15)
             prints ^= prints >> np.uint64(29)
         return prints

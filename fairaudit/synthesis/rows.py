@@ -8,6 +8,7 @@ import polars as pl
 from fairaudit.data.kinds import Coder, fit_coder
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.data.table import Table
+from fairaudit.errors import listing
 from fairaudit.models.experiment import Experiment
 from fairaudit.models.features import Matrix, encode_columns
 from fairaudit.stats.arrays import Ints
@@ -33,6 +34,9 @@ class Workshop:
         real = self.experiment.training.features[self.rows]
         return np.take_along_axis(real, donors[:, [self._position(c) for c in self.experiment.features.names]], axis=0)
 
+    def no_donors(self) -> Donors:
+        return np.empty((0, len(self.material.coders)), np.int32)
+
     def founders(self, donors: Donors) -> Ints:
         """For each new row, a training row with the same groups and label."""
         return self.rows[donors[:, 0]]
@@ -42,6 +46,11 @@ class Workshop:
         raw = self.experiment.training_table.raw
         columns = [raw[coder.column][self.rows[donors[:, at]]] for at, coder in enumerate(self.material.coders)]
         return pl.DataFrame(columns + [_stand_ins(raw[coder.column], coder, len(donors)) for coder in self.personal])
+
+    def notes(self) -> list[str]:
+        treatments = {"identifier": "get stand-ins that no person has", "free text": "are left empty"}
+        by_kind = {kind: [coder.column for coder in self.personal if coder.kind == kind] for kind in treatments}
+        return [f"On synthetic rows, {listing(names)} {treatments[kind]}." for kind, names in by_kind.items() if names]
 
     def encode(self, table: Table) -> Matrix:
         """Other real rows, as the material has its own."""

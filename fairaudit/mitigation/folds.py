@@ -1,0 +1,111 @@
+"""Rehearsals inside the training rows. A fold's generator and guide never see the rows that check it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fairaudit.config.schema import Generator, Model
+from fairaudit.mitigation.goal import Goal
+from fairaudit.mitigation.guide import Guide, Reading
+from fairaudit.models.experiment import Sample
+from fairaudit.models.features import Matrix
+from fairaudit.models.split import fold_numbers
+from fairaudit.models.training import train
+from fairaudit.progress import Progress
+from fairaudit.stats.arrays import Bools, Floats, Ints
+from fairaudit.synthesis.generators import fit_generator
+from fairaudit.synthesis.protocol import Donors
+from fairaudit.synthesis.rows import Workshop
+
+SMALL_DATA = 10_000
+ENOUGH_VALIDATION = 30_000
+MOST_VALIDATION = 60_000
+MOST_FITTED = 100_000
+# Candidates drawn for each row that a cell is expected to need, and at least for each real row of it.
+CHOICE = 4.0
+LEAST_CHOICE = 0.3
+MOST_CANDIDATES = 3.0
+DRAWN_AT_ONCE = 400_000
+
+
+class Split(NamedTuple):
+    fitted: Ints
+    checked: Ints
+
+
+def split_training(training: Sample, rng: np.random.Generator, *, once: bool) -> list[Split]:
+    """As many folds as it takes to validate on enough rows. A generator that is slow to fit gets only one."""
+    count = 5 if len(training) < SMALL_DATA or once else 3
+    folds = fold_numbers(training.strata(), count, rng, training.entities)
+
+    def at_most(rows: Ints, limit: int) -> Ints:
+        return rows if len(rows) <= limit else np.sort(rng.choice(rows, limit, replace=False))
+
+    used = 1 if once else min(count, -(-ENOUGH_VALIDATION * count // len(training)))
+    return [
+        Split(
+            at_most(np.flatnonzero(folds != fold), MOST_FITTED), at_most(np.flatnonzero(folds == fold), MOST_VALIDATION)
+        )
+        for fold in range(used)
+    ]
+
+
+def rehearse(workshop: Workshop, split: Split, model: Model, added: tuple[Matrix, Ints] | None = None) -> Ints:
+    """The model's classes for the split's checked rows. `added` holds new rows' features, and rows with their labels."""
+    experiment = workshop.experiment
+    matrix, labels = experiment.training.features[split.fitted], split.fitted
+    if added is not None:
+        matrix, labels = np.concatenate([matrix, added[0]]), np.concatenate([labels, added[1]])
+    trained = train(model, experiment.features, matrix, experiment.training.label.take(labels), experiment.config.seed)
+    return trained.predict(experiment.training.features[split.checked]).classes
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Generated rows to choose from. Each stands for `worth` real rows of its cell.
+
+    Its `luck` stays the same from round to round, so that a small change of strengths changes few rows.
+    """
+
+    donors: Donors
+    reading: Reading
+    is_favorable: Bools
+    worth: Floats
+    luck: Floats
+
+    def choose(self, strengths: Floats, most: float) -> Donors:
+        wanted = self.reading.additions(strengths, self.is_favorable) * self.worth
+        wanted *= min(1, most / max(wanted.sum(), 1e-9))
+        return np.repeat(self.donors, np.floor(wanted + self.luck).astype(int), axis=0)[: int(most)]
+
+
+class Fold:
+    def __init__(self, whole: Workshop, split: Split, goal: Goal, generator: Generator, progress: Progress) -> None:
+        experiment = whole.experiment
+        training, seed = experiment.training, experiment.config.seed
+        self.split = split
+        self.positions = np.flatnonzero(np.isin(whole.rows, split.fitted))
+        self.workshop = whole.take(self.positions)
+        self.generator = fit_generator(generator, self.workshop.material, seed, progress)
+        self.guide = Guide(goal, experiment.features, training.features, training.label.flags(), split.fitted, seed)
+        self.real = self.guide.read(training.features[self.workshop.rows])
+
+    def candidates(self, strengths: Floats, scale: float, rng: np.random.Generator) -> Candidates:
+        """Rows to choose from, for a training set `scale` times this fold's, mostly in the cells that will need them."""
+        material = self.workshop.material
+        real = np.bincount(material.cells) * scale
+        needed = np.bincount(material.cells, self.real.additions(strengths, material.is_favorable)) * scale
+        sizes = np.maximum(CHOICE * needed, LEAST_CHOICE * real)
+        sizes *= min(1, max(MOST_CANDIDATES * real.sum(), 1.5 * needed.sum()) / sizes.sum())
+        cells = np.repeat(np.arange(len(sizes)), np.ceil(sizes).astype(int))
+        donors = self.generator.draw(cells, rng)
+        parts = np.array_split(donors, len(donors) // DRAWN_AT_ONCE + 1)
+        readings = [self.guide.read(self.workshop.features(part)) for part in parts]
+        return Candidates(
+            donors=donors,
+            reading=Reading(*(np.concatenate(arrays) for arrays in zip(*readings, strict=True))),
+            is_favorable=material.is_favorable[donors[:, 0]],
+            worth=real[cells] / np.ceil(sizes)[cells],
+            luck=rng.random(len(cells)),
+        )

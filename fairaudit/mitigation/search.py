@@ -1,0 +1,227 @@
+"""Searches for the rows that bring the models to the target. It sees the training rows only."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fairaudit.config.schema import Rebalance, Target
+from fairaudit.data.columns import MISSING
+from fairaudit.mitigation.folds import Candidates, Fold, rehearse, split_training
+from fairaudit.mitigation.goal import Goal, set_goal
+from fairaudit.mitigation.guide import Forecast, Reading, Response
+from fairaudit.mitigation.result import SearchStep
+from fairaudit.models.training import model_names
+from fairaudit.progress import Progress
+from fairaudit.stats.arrays import Floats, Ints, divide
+from fairaudit.synthesis.generators import NEURAL
+from fairaudit.synthesis.protocol import Donors
+from fairaudit.synthesis.rows import Workshop
+
+ROUNDS = 7
+ROUNDS_FOR_FIRST_MODEL = 3
+# As shares of a bound: how far past its aim a gap may end, and how far short of it before accuracy is being wasted.
+OVER_AIM = 0.06
+UNDER_AIM = 0.10
+OTHER_MODELS = 0.2
+FIRST_REACH = 8.0
+
+
+class Trial(NamedTuple):
+    """One model on the validation rows."""
+
+    gaps: Floats
+    accuracy: float
+    selection_rate: float
+
+
+class Round(NamedTuple):
+    strengths: Floats
+    growth: float
+    trials: list[Trial]
+
+
+@dataclass(frozen=True)
+class Found:
+    """`donors` point into the whole workshop's rows. `shortfall` says why the search fell short, if it did."""
+
+    goal: Goal
+    donors: Donors
+    path: tuple[SearchStep, ...]
+    shortfall: str | None = None
+    fold: Fold | None = None
+
+
+def selection_limits(before: float, base_rate: float) -> tuple[float, float]:
+    """At least half as many people must still be selected, and half as many still refused."""
+    return max(before / 2, min(base_rate / 4, 0.5)), 1 - (1 - before) / 2
+
+
+class Search:
+    def __init__(self, workshop: Workshop, settings: Rebalance, target: Target, progress: Progress) -> None:
+        self.workshop, self.settings, self.progress = workshop, settings, progress
+        self.config = workshop.experiment.config
+        self.training = workshop.experiment.training
+        self.rng = np.random.default_rng(self.config.seed)
+        self.splits = split_training(self.training, self.rng, once=settings.generator.name in NEURAL)
+        self.checked = np.concatenate([split.checked for split in self.splits])
+        progress("Validating the models on the training rows as they are")
+        before = [np.concatenate([rehearse(workshop, s, model) for s in self.splits]) for model in self.config.models]
+        selected = np.full(len(self.training), np.nan)
+        selected[self.checked] = np.isin(before[0], self.training.label.good or ())
+        self.goal = set_goal(self.training, target, self.config, selected, len(self.checked))
+        self.members = _normalised(self.goal.members[:, self.checked])
+        trials = [self._trial(classes) for classes in before] if self.goal.pairs else []
+        self.rounds = [Round(np.zeros(len(self.goal.slices)), 1.0, trials)]
+        flags = self.training.label.flags()
+        self.limits = [selection_limits(t.selection_rate, float(np.mean(flags[flags != MISSING]))) for t in trials]
+
+    def run(self) -> Found:
+        nothing = self.workshop.no_donors()
+        if not self.goal.pairs:
+            return Found(self.goal, nothing, (), "no attribute has two groups that are large enough to steer")
+        if all(self._needs_no_rows(trial) for trial in self.rounds[0].trials):
+            return Found(self.goal, nothing, self._path(self.rounds[0]))
+        self.progress(f"Fitting the generator {self.settings.generator.name} inside the training rows")
+        folds = [Fold(self.workshop, s, self.goal, self.settings.generator, self.progress) for s in self.splits]
+        forecast = self._forecast(folds)
+        everyone = range(len(self.config.models))
+        self._steer(folds, forecast, everyone, ROUNDS)
+        if len(everyone) > 1 and not all(self._excess(self._best(everyone), at) <= OVER_AIM for at in everyone):
+            self._steer(folds, forecast, range(1), ROUNDS_FOR_FIRST_MODEL)
+        best = self._best(everyone)
+        donors = self._final_rows(folds, best) if best.growth > 1 else nothing
+        return Found(self.goal, donors, self._path(best), self._shortfall(best), folds[0])
+
+    def _trial(self, classes: Ints) -> Trial:
+        label = self.training.label.take(self.checked)
+        selected, flags = np.isin(classes, label.good or ()), label.flags()
+        accuracy = float(np.mean((selected == flags)[flags != MISSING]))
+        return Trial(self.goal.gaps(self.members @ selected), accuracy, float(selected.mean()))
+
+    def _needs_no_rows(self, trial: Trial) -> bool:
+        """Within the bound, and not so near it that a gap which is more than chance could cross it on new rows."""
+        gaps, bounds = np.abs(trial.gaps), self.goal.column("bound")
+        is_chance = gaps <= 2 * self.goal.column("validation_error")
+        is_safe = (gaps <= (bounds + self.goal.column("aim")) / 2) | (is_chance & (gaps <= bounds))
+        return bool(is_safe.all()) and trial.selection_rate > 0
+
+    def _forecast(self, folds: list[Fold]) -> Forecast:
+        readings = [fold.guide.read(self.training.features[fold.split.checked]) for fold in folds]
+        odds, chances = (np.concatenate(arrays) for arrays in zip(*readings, strict=True))
+        return Forecast(self.goal, Reading(odds, chances.astype(float)), self.members)
+
+    def _steer(self, folds: list[Fold], forecast: Forecast, steered: range, rounds: int) -> None:
+        """Each round asks the guide for strengths, tries them on the real models, and corrects the guide by the result."""
+        pools: list[Candidates] = []
+        drawn_for = self.rounds[0].strengths
+        latest, reach = self._best(steered) if len(self.rounds) > 1 else self.rounds[0], FIRST_REACH
+        for _ in range(rounds):
+            strengths = forecast.best_strengths([self._response(forecast, latest, at) for at in steered], reach)
+            if not pools or np.abs(strengths - drawn_for).max() > max(0.6 * np.abs(drawn_for).max(), 0.5):
+                pools, drawn_for = [fold.candidates(strengths, 1, self.rng) for fold in folds], strengths
+            tried = self._try(folds, pools, strengths)
+            self.rounds.append(tried)
+            excess = max(self._excess(tried, at) for at in steered)
+            if -UNDER_AIM <= excess <= OVER_AIM:
+                return
+            if latest is not self.rounds[0] and abs(excess) > abs(max(self._excess(latest, at) for at in steered)):
+                reach = max(float(np.abs(strengths - latest.strengths).max()) / 2, 0.1)
+            latest = tried
+
+    def _response(self, forecast: Forecast, latest: Round, model: int) -> Response:
+        start, trial = self.rounds[0], latest.trials[model]
+        expected = forecast.gaps(latest.strengths) - forecast.gaps(start.strengths)
+        gain = np.nan_to_num(divide(expected @ (trial.gaps - start.trials[model].gaps), expected @ expected), nan=1)
+        low, high = self.limits[model]
+        slack = 0.05 * (high - low)
+        return Response(
+            latest.strengths,
+            trial.gaps,
+            trial.selection_rate,
+            (low + min(slack, low / 5), high - min(slack, (1 - high) / 5)),
+            gain=float(np.clip(gain, 0.4, 1.5)),
+            importance=OTHER_MODELS if model else 1,
+        )
+
+    def _try(self, folds: list[Fold], pools: list[Candidates], strengths: Floats) -> Round:
+        chosen = [pool.choose(strengths, self._room(len(f.split.fitted))) for f, pool in zip(folds, pools, strict=True)]
+        growth = 1 + sum(map(len, chosen)) / sum(len(fold.split.fitted) for fold in folds)
+        self.progress(f"Round {len(self.rounds)}: validating {growth:.2f} times the rows")
+        added = [(f.workshop.features(d), f.workshop.founders(d)) for f, d in zip(folds, chosen, strict=True)]
+        trials = []
+        for model in self.config.models:
+            classes = [rehearse(self.workshop, s, model, rows) for s, rows in zip(self.splits, added, strict=True)]
+            trials.append(self._trial(np.concatenate(classes)))
+        return Round(strengths, growth, trials)
+
+    def _room(self, real_rows: float) -> float:
+        return (self.settings.max_growth - 1) * real_rows
+
+    def _excess(self, tried: Round, model: int) -> float:
+        """How far the worst gap is past its aim, as a share of its bound."""
+        gaps = np.abs(tried.trials[model].gaps)
+        return float(np.max((gaps - self.goal.column("aim")) / self.goal.column("bound")))
+
+    def _is_degenerate(self, tried: Round) -> bool:
+        low, high = self.limits[0]
+        return tried is not self.rounds[0] and not low <= tried.trials[0].selection_rate <= high
+
+    def _best(self, models: range) -> Round:
+        """The first model decides. Among rounds that satisfy it, more models count most, and then accuracy."""
+
+        def rank(tried: Round) -> tuple[bool, float, int, int, float]:
+            trials = [tried.trials[at] for at in models]
+            beyond = sum(bool((np.abs(trial.gaps) > self.goal.column("bound")).any()) for trial in trials)
+            short = sum(self._excess(tried, at) > OVER_AIM for at in models)
+            worth = trials[0].accuracy - 0.001 * tried.growth
+            return self._is_degenerate(tried), max(self._excess(tried, 0), OVER_AIM), beyond, short, -worth
+
+        return min(self.rounds, key=rank)
+
+    def _final_rows(self, folds: list[Fold], best: Round) -> Donors:
+        """Each fold's generator and guide supply an equal share, so the rows are like those that were validated."""
+        self.progress("Generating the rows")
+        share = len(self.training) / len(folds)
+        parts = []
+        for fold in folds:
+            pool = fold.candidates(best.strengths, share / len(fold.split.fitted), self.rng)
+            parts.append(fold.positions.astype(np.int32)[pool.choose(best.strengths, self._room(share))])
+        return np.concatenate(parts)
+
+    def _shortfall(self, best: Round) -> str | None:
+        if (np.abs(best.trials[0].gaps) <= self.goal.column("bound")).all() and best.trials[0].selection_rate > 0:
+            return None
+        if max(tried.growth for tried in self.rounds) > 0.97 * self.settings.max_growth:
+            return f"it needs more than {self.settings.max_growth:g} times the rows (rebalance.max_growth)"
+        low, high = self.limits[0]
+        if any(not 1.3 * low < t.trials[0].selection_rate < 1 - 1.3 * (1 - high) for t in self.rounds[1:]):
+            return "only selecting nearly everyone, or nearly no one, would close the gap"
+        return (
+            "added rows did not move the model far enough; its columns or its form may not let it tell the groups apart"
+        )
+
+    def _path(self, best: Round) -> tuple[SearchStep, ...]:
+        metrics = self.goal.column("metric")
+        steps = []
+        for number, tried in enumerate(self.rounds):
+            for name, trial in zip(model_names(self.config.models), tried.trials, strict=True):
+                widest = {str(m): float(np.abs(trial.gaps[metrics == m]).max()) for m in dict.fromkeys(metrics)}
+                steps.append(
+                    SearchStep(
+                        round=number,
+                        model=name,
+                        growth=tried.growth,
+                        accuracy=trial.accuracy,
+                        selection_rate=trial.selection_rate,
+                        widest_gaps={
+                            m: float(np.exp(-gap)) if m == "disparate_impact" else gap for m, gap in widest.items()
+                        },
+                        is_chosen=tried is best,
+                    )
+                )
+        return tuple(steps)
+
+
+def _normalised(members: Floats) -> Floats:
+    return np.nan_to_num(divide(members, members.sum(1, keepdims=True)))

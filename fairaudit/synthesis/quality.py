@@ -1,0 +1,167 @@
+"""Measures synthetic rows against real ones."""
+
+from itertools import combinations
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.metrics import roc_auc_score
+
+from fairaudit.audit.result import Figure
+from fairaudit.config.schema import Model
+from fairaudit.models.features import Matrix
+from fairaudit.models.training import MAX_BOOSTING_CODE, train
+from fairaudit.stats.arrays import Floats, Ints, divide
+from fairaudit.synthesis.protocol import Donors, Generator, Material
+from fairaudit.synthesis.result import Quality, Resemblance
+from fairaudit.synthesis.rows import Workshop
+
+MOST_ROWS = 40_000
+MOST_DETECTED = 10_000
+FEWEST_DETECTED = 20
+MOST_PAIRS = 200
+FINE_BINS, COARSE_BINS = 100, 8
+
+
+def measure_quality(
+    whole: Workshop, added: Donors, source: Workshop, generator: Generator, holdout_cells: Ints
+) -> Quality:
+    """`added` points into the `whole` material. The `generator` was fitted on `source`, which may be a part of it."""
+    experiment = whole.experiment
+    rng = np.random.default_rng(experiment.config.seed)
+    holdout = whole.encode(experiment.holdout_table)
+    real = rng.permutation(len(source.rows))[:MOST_ROWS]
+    plain = generator.draw(source.material.cells[real], rng)
+    return Quality(
+        added=_resemblance(whole.material, added[rng.permutation(len(added))[:MOST_ROWS]], holdout, holdout_cells, rng),
+        generator=_resemblance(source.material, plain, holdout, holdout_cells, rng),
+        utility_auc=_holdout_auc(source, source.features(plain), source.founders(plain)),
+        real_auc=_holdout_auc(source, experiment.training.features[source.rows[real]], source.rows[real]),
+    )
+
+
+def _holdout_auc(workshop: Workshop, matrix: Matrix, labelled_like: Ints) -> Figure:
+    experiment = workshop.experiment
+    label, flags = experiment.training.label.take(labelled_like), experiment.holdout.label.flags()
+    if any(not {0, 1} <= set(np.unique(outcomes).tolist()) for outcomes in (flags, label.flags())):
+        return Figure(None, reason="one of the two outcomes does not occur")
+    model = Model("gradient_boosting", params={"early_stopping": False})
+    score = (
+        train(model, experiment.features, matrix, label, experiment.config.seed)
+        .predict(experiment.holdout.features)
+        .score
+    )
+    assert score is not None
+    return Figure(float(roc_auc_score(flags[flags >= 0], score[flags >= 0])))
+
+
+def _resemblance(
+    material: Material, donors: Donors, holdout: Matrix, holdout_cells: Ints, rng: np.random.Generator
+) -> Resemblance:
+    values, cells = material.gather(donors), material.cells[donors[:, 0]]
+    real = _matched(material.cells, cells, 5 * MOST_ROWS, rng, exactly=False)
+    weight = _weights_like(material.cells[real], cells)
+    compared = range(material.fixed, len(material.coders))
+    fine, coarse = (
+        {at: _bins(material, at, material.values[real, at], values[:, at], bins) for at in compared}
+        for bins in (FINE_BINS, COARSE_BINS)
+    )
+    columns = {
+        material.coders[at].column: _similarity(*fine[at], weight, is_ordered=material.coders[at].kind != "category")
+        for at in compared
+    }
+    pairs = list(combinations(compared, 2))
+    joint = {
+        (a, b): _similarity(
+            *(first * (COARSE_BINS + 3) + second for first, second in zip(coarse[a], coarse[b], strict=True)), weight
+        )
+        for a, b in (pairs[at] for at in rng.permutation(len(pairs))[:MOST_PAIRS])
+    }
+    has_cell = holdout_cells >= 0
+    exact, near = _copies(material, np.concatenate([values, holdout[has_cell]]))
+    holdout_weight = _weights_like(holdout_cells[has_cell], cells)
+    return Resemblance(
+        rows=len(donors),
+        detection_auc=_detection_auc(material, values, cells, rng),
+        column_similarity=_mean(
+            np.array(list(columns.values())), "there is no column besides the groups and the label"
+        ),
+        pair_similarity=_mean(np.array(list(joint.values())), "there is no pair of columns"),
+        exact_copies=Figure(float(exact[: len(values)].mean())),
+        near_copies=Figure(float(near[: len(values)].mean())),
+        holdout_exact_copies=_mean(exact[len(values) :], "the holdout has no rows of these cells", holdout_weight),
+        holdout_near_copies=_mean(near[len(values) :], "the holdout has no rows of these cells", holdout_weight),
+        columns=columns,
+        least_similar_pair=tuple(material.coders[at].column for at in min(joint, key=joint.__getitem__, default=())),
+    )
+
+
+def _mean(values: Floats, reason: str, weight: Floats | None = None) -> Figure:
+    if not len(values) or (weight is not None and not weight.any()):
+        return Figure(None, reason=reason)
+    return Figure(float(np.average(values, weights=weight)))
+
+
+def _weights_like(cells: Ints, wanted: Ints) -> Floats:
+    """Weights that give rows with these cells the same mix of cells as `wanted`."""
+    size = max(int(cells.max(initial=0)), int(wanted.max())) + 1
+    return divide(np.bincount(wanted, minlength=size), np.bincount(cells, minlength=size))[cells]
+
+
+def _matched(cells: Ints, others: Ints, most: int, rng: np.random.Generator, *, exactly: bool) -> Ints:
+    """Random rows, none twice, of the cells that `others` has. `exactly` gives both sides the same number per cell."""
+    size = max(int(cells.max()), int(others.max())) + 1
+    own, theirs = np.bincount(cells, minlength=size), np.bincount(others, minlength=size)
+    quota = np.minimum(own, theirs) if exactly else own * (theirs > 0)
+    quota = np.ceil(quota * min(1, most / quota.sum()))
+    shuffled = rng.permutation(len(cells))
+    order = shuffled[np.argsort(cells[shuffled], kind="stable")]
+    return order[np.arange(len(cells)) - (np.cumsum(own) - own)[cells[order]] < quota[cells[order]]]
+
+
+def _bins(material: Material, column: int, real: Matrix, synthetic: Matrix, count: int) -> tuple[Ints, Ints]:
+    """Bin 0 is for missing values. Numbers are cut at the real quantiles, and the rarest categories share a bin."""
+    edges = np.arange(count, dtype=float)
+    if material.coders[column].kind != "category" and not np.isnan(real).all():
+        edges = np.unique(np.nanquantile(real, np.linspace(0, 1, count + 1)[1:-1]))
+    first, second = (np.where(np.isnan(values), 0, np.searchsorted(edges, values) + 1) for values in (real, synthetic))
+    return first, second
+
+
+def _similarity(real: Ints, synthetic: Ints, weight: Floats, *, is_ordered: bool = False) -> float:
+    """1 less the Kolmogorov-Smirnov distance if the bins are ordered, and otherwise less the total variation."""
+    size = max(int(real.max()), int(synthetic.max())) + 1
+    gaps = np.bincount(real, weight, size) / weight.sum() - np.bincount(synthetic, minlength=size) / len(synthetic)
+    return float(1 - (np.abs(np.cumsum(gaps)).max() if is_ordered else np.abs(gaps).sum() / 2))
+
+
+def _copies(material: Material, values: Matrix) -> tuple[Floats, Floats]:
+    real, other = material.fingerprints(material.values), material.fingerprints(values)
+
+    def occurs(prints: np.ndarray, among: np.ndarray) -> np.ndarray:
+        ordered = np.sort(among)
+        return ordered.take(np.searchsorted(ordered, prints), mode="clip") == prints
+
+    near = exact = occurs(other, real)
+    for at in np.flatnonzero(material.is_kept):
+        near = near | occurs(
+            other - material.column_print(values, at), real - material.column_print(material.values, at)
+        )
+    return exact.astype(float), near.astype(float)
+
+
+def _detection_auc(material: Material, values: Matrix, cells: Ints, rng: np.random.Generator) -> Figure:
+    """A classifier learns from half of the rows, and is scored on the other half."""
+    real = material.values[_matched(material.cells, cells, MOST_DETECTED, rng, exactly=True)]
+    made = values[_matched(cells, material.cells, MOST_DETECTED, rng, exactly=True)]
+    if len(made) < FEWEST_DETECTED:
+        return Figure(None, reason="there are too few rows to train a classifier")
+    is_category = np.array([coder.kind == "category" for coder in material.coders])
+    rows = np.minimum(np.concatenate([real, made]), np.where(is_category, MAX_BOOSTING_CODE, np.inf))
+    is_made, is_learnt = np.arange(len(rows)) >= len(real), np.arange(len(rows)) % 2 == 0
+    usable = ~np.isnan(rows[is_learnt]).all(0)
+    classifier = HistGradientBoostingClassifier(
+        max_iter=50, categorical_features=is_category[usable], early_stopping=False, random_state=0
+    ).fit(rows[is_learnt][:, usable], is_made[is_learnt])
+    return Figure(
+        float(roc_auc_score(is_made[~is_learnt], classifier.predict_proba(rows[~is_learnt][:, usable])[:, 1]))
+    )

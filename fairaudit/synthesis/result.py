@@ -1,0 +1,34 @@
+"""How like the real rows the synthetic ones are."""
+
+from fairaudit.audit.result import Figure, Result
+
+
+class Resemblance(Result, frozen=True, kw_only=True):
+    """Synthetic rows beside real rows of the same cells. A similarity of 1 and a `detection_auc` of 0.5 are ideal.
+
+    A copy equals a training row, and a near copy differs from one in at most one column.
+    """
+
+    rows: int
+    detection_auc: Figure
+    column_similarity: Figure
+    pair_similarity: Figure
+    exact_copies: Figure
+    near_copies: Figure
+    holdout_exact_copies: Figure
+    holdout_near_copies: Figure
+    columns: dict[str, float]
+    least_similar_pair: tuple[str, ...]
+
+
+class Quality(Result, frozen=True, kw_only=True):
+    """`added` describes the rows delivered. `generator` describes a plain draw that is shaped like the training rows.
+
+    `utility_auc` is the holdout AUC of a model trained on that draw alone, and `real_auc` that of one trained on as
+    many real rows.
+    """
+
+    added: Resemblance
+    generator: Resemblance
+    utility_auc: Figure
+    real_auc: Figure
