@@ -17,6 +17,10 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+# On a busy machine, OpenMP's threads spin on one another and make a tiny model take many seconds.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
 class Finished(NamedTuple):
     code: int
     out: str

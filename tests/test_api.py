@@ -9,6 +9,7 @@ from helpers import HIRING, applicants, selections, tallies
 from sklearn.compose import ColumnTransformer
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -101,6 +102,34 @@ def test_a_pipeline_with_its_own_encoder_gets_named_columns():
     models = [pipeline(["score", "years"]), pipeline(["years"])]
     informed, blind = rebalance(applicants(), **EQUAL | {"models": models}).report.models
     assert informed.after.performance["auc"].value > 0.85 > blind.after.performance["auc"].value
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda encoder: make_pipeline(make_pipeline(encoder), LogisticRegression()),
+        lambda encoder: GridSearchCV(
+            make_pipeline(encoder, LogisticRegression()), {"logisticregression__C": [1]}, cv=2
+        ),
+    ],
+    ids=["inner pipeline", "grid search"],
+)
+def test_an_encoder_deeper_in_the_estimator_gets_named_columns(wrap):
+    encoder = ColumnTransformer([("text", OneHotEncoder(), ["race"]), ("numbers", StandardScaler(), ["score"])])
+    assert evaluate(applicants(), models=[wrap(encoder)], **HIRING).models[0].performance["auc"].value > 0.75
+
+
+@pytest.mark.parametrize(("good", "bad"), [(1, 2), ("yes", "no")])
+def test_a_classifiers_own_class_weights_name_the_labels_values(good, bad):
+    frame = applicants().with_columns(pl.col("hired").replace_strict({"yes": good, "no": bad}))
+    models = [LogisticRegression(), LogisticRegression(class_weight={good: 10})]
+    plain, generous = evaluate(frame, models=models, **HIRING | {"favorable": good}).models
+    assert generous.audit.overall.counts["selected"] > plain.audit.overall.counts["selected"]
+
+
+def test_pandas_columns_may_be_numbered():
+    frame = selections({"Female": (10, 40), "Male": (20, 40)}).to_pandas().set_axis([0, 1], axis=1)
+    assert tallies(measure(frame, label=1, favorable="yes", sensitive=0).audit, "0")["Female"] == (10, 40)
 
 
 def test_a_regressor_is_refused():

@@ -13,6 +13,14 @@ def judged(groups, **options):
     return gate(selections(groups), **HIRING | ({} if "gate" in options else {"min_di": 0.8}) | options)
 
 
+def passes(frame, **options):
+    """Refusing the input is no pass either."""
+    try:
+        return gate(frame, min_di=0.8, **HIRING | options).passed
+    except FairauditError:
+        return False
+
+
 @pytest.mark.parametrize(
     ("group", "reference", "verdict", "code"),
     [
@@ -113,6 +121,17 @@ def test_synthetic_rows_cannot_buy_a_pass():
 def test_weights_cannot_buy_a_pass():
     frame = selections({"Female": (12, 40), "Male": (12, 40)}).with_columns(w=1000.0)
     assert gate(frame, weight="w", min_di=0.8, **HIRING).verdict == "inconclusive"
+
+
+def test_a_group_whose_weights_are_all_zero_is_not_passed_over():
+    frame = selections(FAIR | {"X": (0, 1000)}).with_columns(w=(pl.col("sex") != "X").cast(pl.Float64))
+    assert not passes(frame, weight="w")
+
+
+def test_missing_weights_cannot_buy_a_pass():
+    has_weight = (pl.col("sex") == "Male") | (pl.col("hired") == "yes")
+    frame = selections({"Female": (200, 1000), "Male": (900, 1000)}).with_columns(w=pl.when(has_weight).then(1.0))
+    assert not passes(frame, weight="w")
 
 
 def test_failures_come_first_and_decide():

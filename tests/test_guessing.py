@@ -1,7 +1,8 @@
 """`measure` may guess, but never the wrong way round; the commands that decide or write never guess."""
 
+import polars as pl
 import pytest
-from helpers import ADULT, GERMAN, repeated
+from helpers import ADULT, GERMAN, repeated, tallies
 
 import fairaudit
 from fairaudit import FairauditError, measure
@@ -105,3 +106,32 @@ def test_only_measure_guesses(applicants_csv, command, own, left_out):
 def test_the_gate_does_not_guess_a_predictions_good_value():
     with pytest.raises(FairauditError, match="favorable"):
         fairaudit.gate(outcomes("approved", "yes", "no"), prediction="approved", sensitive="sex", min_di=0.8)
+
+
+def test_a_given_good_value_is_not_applied_to_a_guessed_bad_outcome():
+    frame = outcomes("hired", "1", "0").with_columns(fraud=pl.col("hired").reverse())
+    assert measure(frame, favorable=1).audit.label.column == "hired"
+    assert measure(frame.drop("hired"), favorable=1).audit.label is None
+
+
+def test_a_detail_of_the_outcome_is_not_the_label():
+    frame = outcomes("action_taken", "1", "3").with_columns(denial_reason=pl.lit("9"))
+    assert measure(frame).audit.label.column == "action_taken"
+
+
+def test_a_table_of_counts_is_not_read_as_one_person_to_a_row(write):
+    # Berkeley's admissions of 1973, as R writes them.
+    text = '"","Admit","Gender","Freq"\n1,Admitted,Male,1198\n2,Rejected,Male,1493\n'
+    report = measure(write(text + "3,Admitted,Female,557\n4,Rejected,Female,1278\n"))
+    assert tallies(report.audit, "Gender") == {"Female": (557, 1835), "Male": (1198, 2691)}
+    assert "--count" in " ".join(report.assumed)
+
+
+def test_a_persons_own_count_is_not_a_number_of_people():
+    frame = outcomes("hired", "yes", "no").with_columns(count=pl.int_range(pl.len()) % 7)
+    assert measure(frame).audit.overall.n == 200
+
+
+def test_a_header_alone_is_not_blamed_on_its_columns(write):
+    with pytest.raises(FairauditError, match="no rows"):
+        measure(write("sex,hired\n"))

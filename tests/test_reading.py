@@ -69,8 +69,8 @@ def test_compressed_files_whole_cut_off_and_damaged(write, suffix, module):
 def test_other_formats_whole_and_cut_off(tmp_path, write, suffix, method):
     path = tmp_path / f"data [1].{suffix}"
     getattr(FRAME, f"write_{method}")(path)
-    assert tallies(measure(path, **HIRING).audit) == EXPECTED
-    with pytest.raises(FairauditError, match="cut"):
+    assert tallies(measure(path, **HIRING).audit) == tallies(measure(path).audit) == EXPECTED
+    with pytest.raises(FairauditError, match=rf"cut\.{suffix}"):
         measure(write(path.read_bytes()[:-10], f"cut.{suffix}"), **HIRING)
 
 
@@ -163,3 +163,29 @@ def test_decimal_commas_in_a_semicolon_file(write):
     path = write("sex;score\nMale;70,000\nMale;69,999\nFemale;9,500\nFemale;100,000\nFemale;8,250\n")
     audit = measure(path, label="score", favorable=">=70", sensitive="sex").audit
     assert tallies(audit) == {"Male": (1, 2), "Female": (1, 3)}
+
+
+@pytest.mark.parametrize("age", ["NA", "?", "thirty"])
+def test_a_first_row_without_numbers_is_still_data(write, age):
+    assert tallies(measure(write(TEXT.replace("31", age, 1))).audit) == EXPECTED
+
+
+def test_a_value_given_as_a_column_does_not_make_its_row_the_header(write):
+    text = TEXT.replace("hired", "status").replace("yes", "hired")
+    with pytest.raises(FairauditError, match="no column 'hired'"):
+        measure(write(text), label="hired")
+
+
+def test_a_file_of_words_without_a_header_needs_names(write):
+    with pytest.raises(FairauditError, match="--columns"):
+        measure(write("Male,approved\nFemale,approved\nMale,denied\nFemale,denied\n" * 5))
+
+
+def test_a_column_may_share_its_name_with_a_value(write):
+    path = write(TEXT.replace(",yes", ",hired").replace(",no", ",not hired"))
+    assert tallies(measure(path).audit) == tallies(measure(path, label="hired").audit) == EXPECTED
+
+
+def test_a_json_array_is_not_read_as_csv(write):
+    with pytest.raises(FairauditError, match=r"\.jsonl"):
+        measure(write(FRAME.write_json(), "data.json"), **HIRING)

@@ -1,5 +1,6 @@
 """Reads YAML as people type it: `yes` and `007` stay text until a key asks for another type."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +66,10 @@ class _Walker:
         if isinstance(node, yaml.MappingNode):
             return self.mapping(node, depth)
         if node.tag in TYPED_TAGS:
-            return Unquoted.of(node.value, SafeConstructor().construct_object(node))  # type: ignore[no-untyped-call]
+            # YAML takes `0x_` for a number that it then cannot read. That stays text.
+            with suppress(ValueError, LookupError):
+                typed = SafeConstructor().construct_object(node)
+                return Unquoted.of(node.value, typed)
         return node.value
 
     def mapping(self, node: yaml.MappingNode, depth: int) -> dict[str, Any]:

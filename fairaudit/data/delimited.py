@@ -120,7 +120,7 @@ def _scan_in_place(
     """Scan the file as it lies, if every record is regular or mere filler."""
     with path.open("rb") as file:
         head = file.read(1 << 16)
-    if _LONE_RETURN.search(head[:-1].rstrip(b"\r")):
+    if _LONE_RETURN.search(head.rstrip(b"\r")):
         return None
     start = len("".join(above).encode()) + len(codecs.BOM_UTF8) * head.startswith(codecs.BOM_UTF8)
     header_line = above[-1].rstrip("\r\n").encode() if above else header.written[0].encode()
@@ -151,14 +151,15 @@ def _scan_rewritten(
     skipped: Counter[str] = Counter()
     width = len(header.names)
     closed = object()
-    reader = _reader(_with_sentinel(islice(file, skip, None)), separator, strict=False)
+    record: list[str] = []
+    reader = _reader(_with_sentinel(islice(file, skip, None), record), separator, strict=False)
     with path.open("w", encoding="utf-8", newline="") as copy:
         writer = csv.writer(copy, lineterminator="\n", quoting=csv.QUOTE_ALL)
         line, last = skip + 1, None
         for row in reader:
             if row == [_SENTINEL]:
                 last = closed
-            elif row and _SENTINEL in row[-1]:
+            elif (row and _SENTINEL in row[-1]) or (len(record) > 1 and not _is_well_quoted(record, separator)):
                 break
             elif kind := header.filler([cell.lstrip("\ufeff") for cell in row[:1]] + row[1:]):
                 skipped[kind] += 1
@@ -170,6 +171,7 @@ def _scan_rewritten(
                     f"Repair or remove that line. A value that holds {separator!r} needs double quotes around it.",
                 )
             line = skip + reader.line_num + 1
+            record.clear()
     if last is not closed:
         raise FairauditError(
             f"Line {line:,} of {name} opens a quote that never closes.", "Close it, or export the file again in full."
@@ -181,6 +183,17 @@ def _scan_rewritten(
 _SENTINEL = "\x01end\x01"
 
 
-def _with_sentinel(lines: Iterator[str]) -> Iterator[str]:
-    yield from lines
+def _with_sentinel(lines: Iterator[str], taken: list[str]) -> Iterator[str]:
+    for line in lines:
+        taken.append(line)
+        yield line
     yield _SENTINEL
+
+
+def _is_well_quoted(lines: list[str], separator: str) -> bool:
+    """Loose quotes do no harm within a line, but two of them on different lines would join every row between."""
+    try:
+        list(_reader(iter(lines), separator, strict=True))
+    except csv.Error:
+        return False
+    return True

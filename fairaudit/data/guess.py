@@ -1,5 +1,6 @@
 """Finds the likely label and sensitive columns, and the favorable value where it is evident."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -8,7 +9,7 @@ import polars as pl
 
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import try_numbers
-from fairaudit.data.source import Source
+from fairaudit.data.source import SAMPLE_ROWS, Source
 from fairaudit.data.spelling import NOT_RECORDED, TRUTH, value_key, words
 from fairaudit.errors import FairauditError, listing, quoted
 
@@ -55,11 +56,15 @@ ATTRIBUTE_QUALIFIERS = _vocabulary(
 )
 SEX_VALUES = (_vocabulary("male female"), _vocabulary("man woman"), _vocabulary("men women"))
 RACE_VALUES = _vocabulary("white black asian hispanic caucasian african-american latino")
+# These make a column a detail of an outcome, as in `denial_reason`.
+DETAILS = _vocabulary("reason reasons date type amount count")
+COUNTS = _vocabulary("freq frequency count counts n people")
 AGE_EDGES = (25.0, 40.0, 60.0)
 MAX_GUESSED_ATTRIBUTES = 3
 MAX_GUESSED_GROUPS = 20
-MAX_GUESSED_CLASSES = 6
+MAX_GUESSED_CLASSES = 8
 MAX_SAMPLED_COLUMNS = 500
+MAX_TABLE_COLUMNS = 10
 
 
 def evident_favorable(column: str, levels: Sequence[str]) -> tuple[str, ...]:
@@ -95,6 +100,8 @@ def guess_roles(
     """Config keys for the roles that the user left open, and a sentence on each. `taken` columns have a role."""
     free = [column for column in source.columns[:MAX_SAMPLED_COLUMNS] if column not in taken and column[0] != "_"]
     sample = source.sample(free) if free else pl.DataFrame()
+    if free and not sample.height:
+        raise FairauditError(f"{source.name} has no rows below its header.", "Export it again, with its rows.")
     values = {column: _recorded_values(sample[column]) for column in free}
     options: dict[str, Any] = {}
     assumed = []
@@ -113,7 +120,26 @@ def guess_roles(
     if need_label and (label := _label(values, source.columns[-1], config.favorable)):
         options["label"] = label
         assumed.insert(0, f"The label is {quoted(label)} (--label).")
+    if not config.count and not config.weight and (count := _count_column(source, free)):
+        options["count"] = count
+        assumed.append(f"Each row stands for as many people as {quoted(count)} says (--count).")
     return options, assumed
+
+
+def _count_column(source: Source, free: Sequence[str]) -> str | None:
+    """The counts of a contingency table. Read as one person to a row, such a table always looks perfectly fair."""
+    named = [column for column in free if value_key(column) in COUNTS]
+    if len(named) != 1 or len(source.columns) > MAX_TABLE_COLUMNS:
+        return None
+    table = source.sample(source.columns)
+    counts, _ = try_numbers(table[named[0]], frozenset(), source.decimal_comma)
+    if table.height >= SAMPLE_ROWS or not ((counts >= 0) & (counts % 1 == 0)).all():
+        return None
+    # Row numbers and shares differ in most rows. The other columns are crossed, each combination at most once.
+    crossed = table.select(part for part in table.drop(named) if 2 * part.n_unique() <= table.height)
+    combinations = math.prod(part.n_unique() for part in crossed)
+    is_table = crossed.width > 1 and crossed.n_unique() == table.height >= combinations / 2
+    return named[0] if is_table else None
 
 
 def _recorded_values(series: pl.Series) -> list[str]:
@@ -126,7 +152,7 @@ def _recorded_values(series: pl.Series) -> list[str]:
 def _attributes(values: dict[str, list[str]]) -> Iterator[str]:
     chosen = set()
     for concept, names in ATTRIBUTES.items():
-        fitting = []
+        fitting: list[tuple[bool, int, int, str]] = []
         for column, found in values.items():
             name = set(words(re.sub(r"\(.*", "", column)))
             by_name = bool(name & names) and name <= names | ATTRIBUTE_QUALIFIERS
@@ -153,11 +179,17 @@ def _label(values: dict[str, list[str]], last_column: str, favorable: Sequence[s
             return 0
         if favorable and not {value_key(value) for value in favorable} <= set(found):
             return 0
+        evident = evident_favorable(column, found)
+        # `--favorable 1` was not meant for a column such as `default`.
+        if evident and not {value_key(value) for value in favorable} <= set(evident):
+            return 0
         # `class` is as often a travel class or a school year as it is a label.
         if name & (LABELS - {"class"}) and name <= NEUTRAL:
             return 4
-        if evident_favorable(column, found):
+        if evident:
             return 3
+        if name & DETAILS:
+            return 0
         if name & (GOOD_AS_VALUE | BAD) or name in ({"class"}, {"action", "taken"}, {"loan", "status"}):
             return 2
         return int(column == last_column and len(found) == 2)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from fairaudit.data.spelling import is_number, tidy, value_key
+from fairaudit.data.spelling import NOT_RECORDED, is_number, tidy, value_key, value_keys
 from fairaudit.errors import FairauditError
 
 MAX_COLUMNS = 20_000
@@ -52,16 +52,19 @@ def find_header(rows: Sequence[Sequence[str]], given: Sequence[str], wanted: Col
     if len(written) == width - 1 and not any(rows[row][-1].strip() for row in filled if len(rows[row]) == width):
         written.append("")  # Every data row ends in a separator.
     names, notes = unique_names(written)
-    if sum(is_number(cell) for cell in written) * 3 >= len(written) and not _named(written, wanted):
+    has_numbers = sum(is_number(cell) for cell in written) * 3 >= len(written)
+    if (has_numbers or len(_recurring(rows, at)) > len(written) / 2) and not _named(written, wanted):
         raise FairauditError(
-            f"{source} seems to have no header: its first row holds numbers.", "Name the columns with --columns a,b,c."
+            f"{source} seems to have no header: its first row holds {'numbers' if has_numbers else 'values'}.",
+            "Name the columns with --columns a,b,c.",
         )
     return Header(names, written, at + 1, _skipped_note(at) + notes)
 
 
 def _header_row(rows: Sequence[Sequence[str]], candidates: list[int], width: int, wanted: Collection[str]) -> int:
     named = max(candidates, key=lambda at: (_named(rows[at], wanted), -at))
-    if _named(rows[named], wanted) and _filled(rows[named]) > 1:
+    # `--label hired` may be a slip for the column in which `hired` is a value.
+    if _named(rows[named], wanted) > _named(_recurring(rows, named), wanted) and _filled(rows[named]) > 1:
         return named
     fullest = max(_filled(rows[at]) for at in candidates)
     wide = [at for at in candidates if len(rows[at]) >= width - 1 and _filled(rows[at]) > min(fullest / 2, fullest - 1)]
@@ -70,7 +73,8 @@ def _header_row(rows: Sequence[Sequence[str]], candidates: list[int], width: int
     if len(wide) > 2 and _is_name_row(rows[wide[1]]) and _filled(rows[wide[1]]) >= _filled(rows[first]):
         below = [rows[at] for at in wide[2:] if len(rows[at]) == len(rows[wide[1]])]
         numeric = sum(all(is_number(cell) for cell in column) for column in zip(*below, strict=True))
-        if numeric and _is_name_row(rows[first], repeats=True):
+        is_data = _recurring(rows, wide[1]) or NOT_RECORDED & value_keys(rows[wide[1]])
+        if numeric and not is_data and _is_name_row(rows[first], repeats=True):
             return wide[1]
     return first
 
@@ -78,6 +82,17 @@ def _header_row(rows: Sequence[Sequence[str]], candidates: list[int], width: int
 def _is_name_row(row: Sequence[str], *, repeats: bool = False) -> bool:
     cells = [cell for cell in row if cell.strip()]
     return not any(is_number(cell) for cell in cells) and (repeats or len(set(cells)) == len(row))
+
+
+def _recurring(rows: Sequence[Sequence[str]], at: int) -> list[str]:
+    """The row's cells that come again further down their columns, as values do and names do not."""
+    row = _folded(rows[at])
+    below = [cells for other in rows[at + 1 :] if (cells := _folded(other)) != row and len(cells) == len(row)]
+    return [cell for place, cell in enumerate(row) if cell and any(cells[place] == cell for cells in below)]
+
+
+def _folded(row: Sequence[str]) -> list[str]:
+    return [cell.strip("\ufeff \t").casefold() for cell in row]
 
 
 def _filled(row: Sequence[str]) -> int:

@@ -90,7 +90,9 @@ def _screen(path: Path, shape: _Shape, start: int, stop: int) -> Screen | None:
             starts = np.concatenate([[0], ends[:-1] + 1])
             odd = separators != shape.width - 1
             odd[_possible_filler(window, starts, ends, shape)] = True
-            doubtful += [Doubtful(records + at, window[starts[at] : ends[at]].tobytes()) for at in np.flatnonzero(odd)]
+            doubtful += [
+                Doubtful(records + at, window[starts[at] : ends[at]].tobytes()) for at in np.flatnonzero(odd).tolist()
+            ]
             records += len(ends)
             if len(doubtful) > MAX_DOUBTFUL:
                 return None

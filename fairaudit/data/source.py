@@ -25,6 +25,8 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 JSON_LINES = (".jsonl", ".ndjson")
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 SAMPLE_ROWS = 2000
+FILE_FIX = "Check the path, and that the file is whole and of the kind its name says."
+JSON_LINES_FIX = "Each line must be one whole JSON object, with null in place of NaN or Infinity."
 
 
 @dataclass
@@ -80,14 +82,12 @@ def open_source(data: Any, dataset: Dataset, wanted: Collection[str] = ()) -> It
 
 
 @contextmanager
-def _readable(name: str) -> Iterator[None]:
+def _readable(name: str, fix: str = FILE_FIX) -> Iterator[None]:
     try:
         yield
     except (OSError, EOFError, pl.exceptions.PolarsError) as error:
         cause = getattr(error, "strerror", None) or str(error).strip().splitlines()[0]
-        raise FairauditError(
-            f"Cannot read {name}: {cause}.", "Check the path, and that the file is whole and of the kind its name says."
-        ) from error
+        raise FairauditError(f"Cannot read {name}: {cause.rstrip('.')}.", fix) from error
 
 
 def polars_source(name: str, frame: pl.LazyFrame | pl.DataFrame, **details: Any) -> Source:
@@ -122,7 +122,7 @@ def _from_pandas(series: Any) -> pl.Series:
         converted = None
     # Mixed objects and pandas' own types, such as the intervals of `cut`, are read as the text they show.
     if not isinstance(converted, pl.Series) or converted.dtype.is_nested() or converted.dtype.is_extension():
-        return pl.from_pandas(series.astype(object).map(str, na_action="ignore").astype("string"))
+        return pl.Series(pl.from_pandas(series.astype(object).map(str, na_action="ignore").astype("string")))
     return converted
 
 
@@ -141,7 +141,14 @@ def _open_path(given: Path, dataset: Dataset, wanted: Collection[str], scratch: 
     if suffix in PARQUET:
         return polars_source(name, pl.scan_parquet(path, glob=False), **details)
     if suffix in JSON_LINES:
-        return polars_source(name, pl.scan_ndjson(path, infer_schema_length=None), **details)
+        # An open file, because this reader would take the brackets in `data [1].jsonl` for a pattern.
+        with path.open("rb") as file, _readable(name, JSON_LINES_FIX):
+            return polars_source(name, pl.scan_ndjson(file, infer_schema_length=None), **details)
+    if suffix == ".json":
+        raise FairauditError(
+            f"{name} is JSON, which is read only as JSON Lines.",
+            "Write one record to a line, and end the name in .jsonl.",
+        )
     if suffix in WORKBOOKS:
         from fairaudit.data.workbook import open_workbook
 
@@ -160,5 +167,10 @@ def _unpacked(path: Path, scratch: Scratch) -> Path:
 
     copy = scratch.file("input" + (Path(path.stem) if is_compressed else path).suffix)
     with xopen(sys.stdin.buffer if str(path) == "-" else path, "rb", threads=0) as packed, copy.open("wb") as plain:
-        shutil.copyfileobj(packed, plain, 1 << 20)
+        try:
+            shutil.copyfileobj(packed, plain, 1 << 20)
+        except OSError:
+            raise
+        except Exception as error:  # Each decompressor has its own class for a damaged stream.
+            raise OSError(str(error) or "it is damaged") from error
     return copy
