@@ -47,8 +47,9 @@ def aif360():
     data = BinaryLabelDataset(df=table, label_names=["good"], protected_attribute_names=["sex", "race"])
     for columns in (["sex"], ["race"], ["sex", "race"]):
         for group in table[columns].drop_duplicates().to_dict("records"):
-            metric = BinaryLabelDatasetMetric(data, [group], [{column: references[column] for column in columns}])
-            print(metric.disparate_impact(), metric.statistical_parity_difference())
+            if group != (reference := {column: references[column] for column in columns}):
+                metric = BinaryLabelDatasetMetric(data, [group], [reference])
+                print(metric.disparate_impact(), metric.statistical_parity_difference())
 
 
 def fairlearn(**bootstrap):

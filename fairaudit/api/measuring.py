@@ -1,4 +1,4 @@
-from typing import Unpack
+from typing import Any, Unpack
 
 from fairaudit.api.options import Data, Options
 from fairaudit.api.session import Opened, opened
@@ -6,8 +6,10 @@ from fairaudit.audit.build import build_audit
 from fairaudit.audit.observations import count_source, observe
 from fairaudit.config.load import ConfigSource, load_config
 from fairaudit.config.schema import Config
-from fairaudit.data.guess import guess_roles
+from fairaudit.data.guess import count_column, guess_roles
 from fairaudit.data.roles import named_columns
+from fairaudit.data.source import Source
+from fairaudit.errors import FairauditError, quoted
 from fairaudit.reporting.reports import MeasureReport
 
 
@@ -19,6 +21,11 @@ def measure(data: Data = None, *, config: ConfigSource = None, **options: Unpack
 
 def measure_opened(session: Opened, *, may_guess: bool) -> MeasureReport:
     config, assumed = with_guesses(session) if may_guess else (session.config, None)
+    if not may_guess and (count := _unnamed_counts(session.source, config)):
+        raise FairauditError(
+            f"{session.source.name} looks like a table of counts, which would seem fair if each row were one person.",
+            f"Add --count {count}, or rename that column if it holds something else.",
+        )
     table = count_source(session.source, config)
     audit = build_audit(observe(table, session.source, config, assumed), config)
     return MeasureReport(
@@ -27,8 +34,19 @@ def measure_opened(session: Opened, *, may_guess: bool) -> MeasureReport:
 
 
 def with_guesses(session: Opened) -> tuple[Config, list[str]]:
-    config = session.config
-    if config.attributes and config.has_outcome:
-        return config, []
-    guesses, assumed = guess_roles(session.source, config, named_columns(config), need_label=not config.has_outcome)
-    return load_config(config, guesses), assumed
+    config, source = session.config, session.source
+    guesses: dict[str, Any] = {}
+    assumed: list[str] = []
+    if not config.attributes or not config.has_outcome:
+        guesses, assumed = guess_roles(source, config, named_columns(config), need_label=not config.has_outcome)
+    if count := _unnamed_counts(source, config):
+        guesses["count"] = count
+        assumed.append(f"Each row stands for as many people as {quoted(count)} says (--count).")
+    return load_config(config, guesses) if guesses else config, assumed
+
+
+def _unnamed_counts(source: Source, config: Config) -> str | None:
+    if config.count or config.weight:
+        return None
+    named = named_columns(config)
+    return count_column(source, [column for column in source.columns if column not in named])

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from fairaudit.audit.result import Rows
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import Categories, comparison, find_level
@@ -54,7 +52,7 @@ def count_source(source: Source, config: Config) -> Table:
 
 def observe(table: Table, source: Source, config: Config, assumed: list[str] | None = None) -> Observations:
     """Read the roles' columns. Given a list of things `assumed`, evident favorable values are added to it."""
-    table, weight = read_weights(table, config)
+    weight = read_weights(table, config)
     label = prediction = None
     if config.label:
         label = judged(read_outcome(table, config.label, config.favorable, "--favorable"), "--favorable", assumed)
@@ -101,14 +99,18 @@ def read_attributes(table: Table, config: Config) -> dict[str, Categories]:
     return attributes
 
 
-def read_weights(table: Table, config: Config) -> tuple[Table, Floats | None]:
+def read_weights(table: Table, config: Config) -> Floats | None:
     if not config.weight:
-        return table, None
+        return None
     weight = table.numbers(config.weight)
-    if (weight < 0).any() or not (weight > 0).any():
-        raise FairauditError(f"The weights in {quoted(config.weight)} must be positive.", "Correct them.")
-    unusable = np.isnan(weight) | (weight == 0)
-    return table.remove(unusable, "no weight"), weight[~unusable]
+    # Leaving such rows out could turn any rate around, and nobody would see it.
+    if (unusable := ~(weight >= 0)).any() or not weight.any():
+        raise FairauditError(
+            f"{table.size(unusable) or 'All'} rows have a missing or negative weight in {quoted(config.weight)}"
+            f"{'' if unusable.any() else ', or 0'}.",
+            f"Give each a weight, or remove them with the step `drop_missing: [{config.weight}]`.",
+        )
+    return weight
 
 
 def judged(outcome: Outcome, flag: str, assumed: list[str] | None) -> Outcome:

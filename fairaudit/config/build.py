@@ -165,18 +165,22 @@ class _Builder:
             self.fail(where or "config", f"expected keys such as `{next(iter(fields))}:`, but found {quoted(value)}.")
             return None
         known_problems = len(self.problems)
-        values = {}
+        values, sound = {}, {}
         for key, item in written.items():
             if key not in fields:
                 self.fail(where, f"unknown key {quoted(key)}. {suggestion(str(key), fields)}")
             elif not _is_null(item):
+                before = len(self.problems)
                 values[key] = self.convert(item, fields[key].type, f"{where}.{key}".lstrip("."))
+                if len(self.problems) == before:
+                    sound[key] = values[key]
         for name, field in fields.items():
             if field.required and name not in values:
                 self.fail(where, f"the key {name!r} is missing. Add it.")
-        if len(self.problems) > known_problems:
+        # The top level's keys are all optional, so the sound ones can still be checked against each other.
+        if len(self.problems) > known_problems and section is not Config:
             return None
-        built = section(**values)
+        built = section(**sound)
         for problem in built.problems():
             self.fail(where, problem)
         return built

@@ -47,7 +47,7 @@ def _base(source: ConfigSource) -> Config:
 
 
 def _narrow_attributes(written: dict[str, Any], sensitive: Any) -> None:
-    kept = {str(name).casefold() for name in ([sensitive] if isinstance(sensitive, str) else sensitive)}
+    kept = {str(name).casefold() for name in ([sensitive] if isinstance(sensitive, str | int) else sensitive)}
     for key in PER_ATTRIBUTE_KEYS:
         written[key] = {column: value for column, value in written[key].items() if column.casefold() in kept}
 

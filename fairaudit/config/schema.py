@@ -151,7 +151,7 @@ class Target(Section, frozen=True):
 
 
 class CellGoal(Section, frozen=True):
-    values: dict[Column, str] = {}  # noqa: RUF012
+    values: dict[Column, str] = {}
     label: str | None = None
     favorable: bool | None = None
     size: Annotated[int, Meta(ge=0)] | None = None
@@ -259,10 +259,12 @@ class Config(Section, frozen=True):
             yield "the target asks for intersections, but intersections is false. Remove one of the two."
         for key in ("unprivileged", "population"):
             for column in getattr(self, key):
-                if column.casefold() not in {name.casefold() for name in self.attributes}:
+                if self.attributes and column.casefold() not in {name.casefold() for name in self.attributes}:
                     yield f"{key} names {column!r}, which is not a sensitive attribute. Add it to sensitive."
         for column, edges in self.bins.items():
             yield from (f"bins.{column}: {problem}" for problem in edge_problems(edges))
+        if self.label and self.label == self.prediction:
+            yield "label and prediction are the same column, so no error could show. Name that column only once."
         for role in ("label", "prediction"):
             if getattr(self, role) in self.attributes:
                 yield f"{getattr(self, role)!r} is both the {role} and a sensitive attribute. Choose one role for it."

@@ -120,13 +120,10 @@ def guess_roles(
     if need_label and (label := _label(values, source.columns[-1], config.favorable)):
         options["label"] = label
         assumed.insert(0, f"The label is {quoted(label)} (--label).")
-    if not config.count and not config.weight and (count := _count_column(source, free)):
-        options["count"] = count
-        assumed.append(f"Each row stands for as many people as {quoted(count)} says (--count).")
     return options, assumed
 
 
-def _count_column(source: Source, free: Sequence[str]) -> str | None:
+def count_column(source: Source, free: Sequence[str]) -> str | None:
     """The counts of a contingency table. Read as one person to a row, such a table always looks perfectly fair."""
     named = [column for column in free if value_key(column) in COUNTS]
     if len(named) != 1 or len(source.columns) > MAX_TABLE_COLUMNS:

@@ -88,7 +88,9 @@ class Fold:
         self.positions = np.flatnonzero(np.isin(whole.rows, split.fitted))
         self.workshop = whole.take(self.positions)
         self.generator = fit_generator(generator, self.workshop.material, seed, progress)
-        self.guide = Guide(goal, experiment.features, training.features, training.label.flags(), split.fitted, seed)
+        self.guide = Guide(
+            goal, experiment.features, training.features, training.label.flags(), split.fitted, experiment.config
+        )
         self.real = self.guide.read(training.features[self.workshop.rows])
 
     def candidates(self, strengths: Floats, scale: float, rng: np.random.Generator) -> Candidates:

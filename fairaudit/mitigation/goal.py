@@ -110,8 +110,8 @@ def set_goal(training: Sample, target: Target, config: Config, selected: Floats,
     for (at, group, label), position in slices.items():
         mass = weight * ((group_of_row[at] == group) & sizes.has_label(label))
         members[position] = mass / mass.sum()
-    # Of k groups, at most k - 1 can sit at the bound.
-    at_risk = max(len(slices) - len({(chosen.family, chosen.label) for chosen in slices}), 1)
+    # Of k groups, at most k - 1 can sit at the bound. One group alone can cross it on either side.
+    at_risk = max(len(slices) - len({(chosen.family, chosen.label) for chosen in slices}), 2)
     z = NormalDist().inv_cdf(1 - MISS_CHANCE / at_risk)
     pairs = []
     for metric, first, second, bound, error in drafts:

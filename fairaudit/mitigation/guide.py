@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import least_squares, minimize
 from scipy.special import expit, logit
 
-from fairaudit.config.schema import Model
+from fairaudit.config.schema import Config, Model
 from fairaudit.data.columns import MISSING, Categories
 from fairaudit.data.outcome import Outcome
 from fairaudit.mitigation.goal import ANY_LABEL, Goal
@@ -50,7 +50,7 @@ class Reading(NamedTuple):
 
 
 class Guide:
-    def __init__(self, goal: Goal, features: Features, matrix: Matrix, flags: Ints, rows: Ints, seed: int) -> None:
+    def __init__(self, goal: Goal, features: Features, matrix: Matrix, flags: Ints, rows: Ints, config: Config) -> None:
         """Fitted on these `rows` of the training data."""
         self.goal = goal
         depth = 3 if len(rows) < SMALL_SAMPLE else 5
@@ -61,9 +61,12 @@ class Guide:
             "early_stopping": False,
         }
         model = Model("gradient_boosting", params=params | {"l2_regularization": 5.0})
+        # A linear model cannot follow a curved boundary, so it is better led along a straight one.
+        if all(listed.name == "logistic_regression" for listed in config.models):
+            model = Model("logistic_regression")
 
         def fit(codes: Ints) -> Trained:
-            return train(model, features, matrix[rows], Outcome("", Categories(codes, ()), (1,)), seed)
+            return train(model, features, matrix[rows], Outcome("", Categories(codes, ()), (1,)), config.seed)
 
         self.label = fit(flags[rows])
         self.groups: dict[int, Trained] = {}
@@ -83,7 +86,7 @@ class Guide:
 
 
 class Response(NamedTuple):
-    """What a real model did at some strengths, and how strongly it follows the guide's forecast of a change."""
+    """What a real model did at some realised strengths, and how strongly it follows the guide's forecast of a change."""
 
     strengths: Floats
     gaps: Floats
@@ -106,6 +109,18 @@ class Forecast:
 
     def gaps(self, strengths: Floats) -> Floats:
         return self.goal.gaps(self.members @ self.selection(strengths))
+
+    def realised(self, strengths: Floats, change: Floats) -> Floats:
+        """The strengths at which the guide would expect this change in the slices' rates.
+
+        A model follows some additions more readily than others, so these are not the strengths that were tried.
+        """
+        wanted = self.members @ self.selection(np.zeros_like(strengths)) + change
+
+        def misfit(trial: Floats) -> Floats:
+            return np.append(self.members @ self.selection(trial) - wanted, 0.003 * (trial - strengths))
+
+        return least_squares(misfit, strengths, max_nfev=10).x
 
     def best_strengths(self, responses: list[Response], reach: float) -> Floats:
         """The least loss of accuracy that brings every model within its aims, at most `reach` from the last try."""

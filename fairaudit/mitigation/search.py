@@ -30,6 +30,7 @@ FIRST_REACH = 8.0
 class Trial(NamedTuple):
     """One model on the validation rows."""
 
+    rates: Floats
     gaps: Floats
     accuracy: float
     selection_rate: float
@@ -97,7 +98,8 @@ class Search:
         label = self.training.label.take(self.checked)
         selected, flags = np.isin(classes, label.good or ()), label.flags()
         accuracy = float(np.mean((selected == flags)[flags != MISSING]))
-        return Trial(self.goal.gaps(self.members @ selected), accuracy, float(selected.mean()))
+        rates = self.members @ selected
+        return Trial(rates, self.goal.gaps(rates), accuracy, float(selected.mean()))
 
     def _needs_no_rows(self, trial: Trial) -> bool:
         """Within the bound, and not so near it that a gap which is more than chance could cross it on new rows."""
@@ -117,26 +119,28 @@ class Search:
         drawn_for = self.rounds[0].strengths
         latest, reach = self._best(steered) if len(self.rounds) > 1 else self.rounds[0], FIRST_REACH
         for _ in range(rounds):
-            strengths = forecast.best_strengths([self._response(forecast, latest, at) for at in steered], reach)
+            realised = forecast.realised(latest.strengths, latest.trials[0].rates - self.rounds[0].trials[0].rates)
+            best = forecast.best_strengths([self._response(forecast, latest, realised, at) for at in steered], reach)
+            strengths = latest.strengths + best - realised
             if not pools or np.abs(strengths - drawn_for).max() > max(0.6 * np.abs(drawn_for).max(), 0.5):
                 pools, drawn_for = [fold.candidates(strengths, 1, self.rng) for fold in folds], strengths
             tried = self._try(folds, pools, strengths)
             self.rounds.append(tried)
             excess = max(self._excess(tried, at) for at in steered)
-            if -UNDER_AIM <= excess <= OVER_AIM:
+            if -UNDER_AIM <= excess <= OVER_AIM and len(self.rounds) > 2:
                 return
             if latest is not self.rounds[0] and abs(excess) > abs(max(self._excess(latest, at) for at in steered)):
                 reach = max(float(np.abs(strengths - latest.strengths).max()) / 2, 0.1)
             latest = tried
 
-    def _response(self, forecast: Forecast, latest: Round, model: int) -> Response:
+    def _response(self, forecast: Forecast, latest: Round, realised: Floats, model: int) -> Response:
         start, trial = self.rounds[0], latest.trials[model]
-        expected = forecast.gaps(latest.strengths) - forecast.gaps(start.strengths)
+        expected = forecast.gaps(realised) - forecast.gaps(start.strengths)
         gain = np.nan_to_num(divide(expected @ (trial.gaps - start.trials[model].gaps), expected @ expected), nan=1)
         low, high = self.limits[model]
         slack = 0.05 * (high - low)
         return Response(
-            latest.strengths,
+            realised,
             trial.gaps,
             trial.selection_rate,
             (low + min(slack, low / 5), high - min(slack, (1 - high) / 5)),

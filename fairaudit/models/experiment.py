@@ -74,7 +74,8 @@ def prepare_experiment(sources: Sequence[Source], config: Config) -> Experiment:
             f"{sources[0].name} has synthetic rows, made from its real ones, so no part of it is a fair test.",
             "Name the holdout that was written beside it: --holdout FILE (holdout.path).",
         )
-    table, weight = read_weights(table.remove(synthetic_rows(table) & is_given_holdout, "synthetic"), config)
+    table = table.remove(synthetic_rows(table) & is_given_holdout, "synthetic")
+    weight = read_weights(table, config)
     label = judged(read_outcome(table, config.label, config.favorable, "--favorable"), "--favorable", None)
     entities = _entities(table, config.holdout.entity)
     everyone = Sample(np.empty((len(table), 0), np.float32), label, read_attributes(table, config), weight, entities)

@@ -15,8 +15,9 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler, TargetEncoder
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, OrdinalEncoder, StandardScaler, TargetEncoder
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import get_tags
 
 from fairaudit.config.schema import Model
 from fairaudit.data.columns import MISSING, require_levels
@@ -117,6 +118,7 @@ def train(
     weights = _with_class_weights(model, label, weights)
     try:
         estimator, prepare = assemble(model, features, seed)
+        estimator.set_params(**_coded_class_weights(estimator, label))
         step = f"{estimator.steps[-1][0]}__" if isinstance(estimator, Pipeline) else ""
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
@@ -142,15 +144,26 @@ def assemble(model: Model, features: Features, seed: int) -> tuple[Any, Callable
         caps = np.where(is_category, min(MAX_BOOSTING_CODE, classifier.max_bins - 2), np.inf).astype(np.float32)
         return classifier.set_params(categorical_features=is_category), lambda matrix: np.minimum(matrix, caps)
     encoders = ColumnTransformer | OneHotEncoder | OrdinalEncoder | TargetEncoder
-    if isinstance(classifier, Pipeline) and any(isinstance(step, encoders) for _, step in classifier.steps):
+    if any(isinstance(part, encoders) for part in classifier.get_params().values()):
         return classifier, features.as_frame
     one_hot = OneHotEncoder(
         handle_unknown="infrequent_if_exist", max_categories=MAX_ONE_HOT, sparse_output=False, dtype=np.float32
     )
-    numbers = make_pipeline(SimpleImputer(add_indicator=True, keep_empty_features=True), StandardScaler())
+    scaler = MinMaxScaler(clip=True) if get_tags(classifier).input_tags.positive_only else StandardScaler()
+    numbers = make_pipeline(SimpleImputer(add_indicator=True, keep_empty_features=True), scaler)
     encoder = ColumnTransformer([("categories", one_hot, is_category), ("numbers", numbers, ~is_category)])
     steps = classifier.steps if isinstance(classifier, Pipeline) else [("model", classifier)]
     return Pipeline([("fairaudit_encoder", encoder), *steps]), lambda matrix: matrix
+
+
+def _coded_class_weights(estimator: Any, label: Outcome) -> dict[str, dict[int, float]]:
+    """A classifier's own class weights name the label's values, but it is fitted on their codes."""
+    coded = {}
+    for key, weights in estimator.get_params().items():
+        if key.endswith("class_weight") and isinstance(weights, dict):
+            codes = require_levels(label.classes.levels, list(map(str, weights)), label.column, "class_weight")
+            coded[key] = dict(zip(codes, weights.values(), strict=True))
+    return coded
 
 
 def _with_class_weights(model: Model, label: Outcome, weights: Floats | None) -> Floats | None:

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.result import Attribute, Audit, Figure, Group
+from fairaudit.audit.study import PRIVILEGED
 from fairaudit.gating.figures import figures_at
-from fairaudit.gating.subjects import Subject, highest_rate_group
+from fairaudit.gating.subjects import Subject
 from fairaudit.reporting.blocks import Paragraph, Tone
 from fairaudit.reporting.words import condition, percent, series
 
@@ -44,25 +45,35 @@ def _sizeable(groups: list[Group], audit: Audit) -> list[Group]:
     return [group for group in groups if group.n >= audit.min_group_size] or groups
 
 
+def _rate(group: Group) -> Figure:
+    return group.metrics["selection_rate"]
+
+
+def _telling_pair(audit: Audit, attribute: Attribute, rated: list[Group]) -> tuple[Group, Group]:
+    """The groups that are most surely lowest and highest, since a tiny group at either extreme tells little.
+
+    The privileged group takes the upper place, unless that would hide a gap beyond four fifths.
+    """
+    best = max(_sizeable(rated, audit), key=lambda group: _rate(group).low or _rate(group).value or 0)
+    others = _sizeable([group for group in rated if group is not best], audit)
+    worst = min(others, key=lambda group: _rate(group).high or _rate(group).value or 0)
+    worst, best = sorted((worst, best), key=lambda group: _value(group, "selection_rate"))
+    named = attribute.reference_pool if attribute.reference_rule == PRIVILEGED else None
+    if isinstance(named, Group) and named in rated:
+        low, middle, high = (_value(group, "selection_rate") for group in (worst, named, best))
+        if low < middle and (low < FOUR_FIFTHS * middle or low >= FOUR_FIFTHS * high):
+            return worst, named
+    return worst, best
+
+
 def _selection_finding(audit: Audit, attribute: Attribute) -> Paragraph:
     assert audit.decision is not None
-    rated = [g for g in attribute.groups if g.is_compared and g.metrics["selection_rate"].value is not None]
-    best = highest_rate_group(attribute, audit.min_group_size)
-    if len(rated) < 2 or best is None:
+    rated = [group for group in attribute.groups if group.is_compared and _rate(group).value is not None]
+    if len(rated) < 2:
         return Paragraph(f"By {attribute.name}, there is one group only, so nothing can be compared.", "unsure")
-    worst = min(
-        _sizeable([group for group in rated if group is not best], audit), key=lambda g: _value(g, "selection_rate")
-    )
-    reference = next((group for group in rated if group.is_reference and attribute.reference is None), best)
-    if _value(worst, "selection_rate") > _value(best, "selection_rate"):
-        worst, best = best, worst
-    elif _value(reference, "selection_rate") > _value(worst, "selection_rate"):
-        is_alike = _value(reference, "selection_rate") >= FOUR_FIFTHS * _value(best, "selection_rate")
-        is_flagged = _value(worst, "selection_rate") < FOUR_FIFTHS * _value(reference, "selection_rate")
-        is_flagged_anyhow = _value(worst, "selection_rate") < FOUR_FIFTHS * _value(best, "selection_rate")
-        best = reference if is_alike and is_flagged == is_flagged_anyhow else best
+    worst, best = _telling_pair(audit, attribute, rated)
     rates = [percent(_value(group, "selection_rate")) for group in (worst, best)]
-    if _value(worst, "selection_rate") == _value(best, "selection_rate"):
+    if _rate(worst).value == _rate(best).value:
         return Paragraph(
             f"By {attribute.name}, {worst.name} and {best.name} both get {condition(audit.decision)}: {rates[0]}."
         )

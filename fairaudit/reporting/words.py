@@ -6,7 +6,7 @@ from fairaudit.audit.metric import Metric
 from fairaudit.audit.result import Figure, OutcomeColumn, Rows
 
 UNDEFINED = "undefined"
-REMOVAL_WORDS = {"synthetic": "synthetic and left out", "no weight": "without a weight"}
+REMOVAL_WORDS = {"synthetic": "synthetic and left out"}
 
 
 def percent(share: float) -> str:

@@ -1,0 +1,81 @@
+"""Times the trees generator and the whole search beside SMOTE-NC and CTGAN's default fit, on Adult.
+
+Usage: python benchmarks/generator_speed.py [scale]
+
+Needs the ctgan extra and imbalanced-learn. CTGAN's 300 epochs are timed on the first few and scaled.
+With `scale`, it times `rebalance` as a whole process at 100,000 and at 1,000,000 rows instead.
+"""
+
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+from harness import FAIRAUDIT, ROOT, WORK, adult_file, print_table, start, time_process
+from tasks import task
+
+import fairaudit
+from fairaudit.api.session import prepared
+from fairaudit.config.load import load_config
+from fairaudit.config.schema import Rebalance
+from fairaudit.mitigation.cells import divide_into_cells
+from fairaudit.mitigation.strategies import apply_strategy
+from fairaudit.progress import silent
+from fairaudit.synthesis.rows import open_workshop
+
+TIMED_EPOCHS = 6
+
+
+def seconds(work, repeats=3):
+    def once():
+        started = time.perf_counter()
+        work()
+        return time.perf_counter() - started
+
+    return float(np.median([once() for _ in range(repeats)]))
+
+
+def compare():
+    from ctgan import CTGAN
+    from imblearn.over_sampling import SMOTENC
+
+    config = task("adult", ".")
+    with prepared(None, None, load_config(config), "rebalance") as (_, experiment):
+        cells = divide_into_cells(experiment.training)
+
+    def rows(strategy):
+        return apply_strategy(open_workshop(experiment, cells.of_row), cells, Rebalance(strategy), silent).table()
+
+    result = fairaudit.rebalance(config=config, strategy="equal")
+    real = result.data[~result.data["_synthetic"]].drop(columns=["_synthetic", "fnlwgt"])
+    text = [column for column, kind in real.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]
+    trees, search = seconds(lambda: rows("equal"), 5), seconds(lambda: rows("target"))
+    smote = seconds(lambda: SMOTENC(text, random_state=0).fit_resample(real, cells.of_row))
+    setup, some = (seconds(lambda n=n: CTGAN(epochs=n).fit(real, text), 1) for n in (1, 1 + TIMED_EPOCHS))
+    ctgan = setup + (some - setup) / TIMED_EPOCHS * 299
+    table = [
+        [name, f"{taken:,.2f} s", f"{smote / taken:,.1f}x", f"{ctgan / taken:,.0f}x"]
+        for name, taken in (
+            ("trees, equal cells", trees),
+            ("The whole search", search),
+            ("SMOTE-NC", smote),
+            ("CTGAN's fit", ctgan),
+        )
+    ]
+    print_table(["Work", "Time", "SMOTE-NC / this", "CTGAN / this"], table)
+    print(result.report.quality)
+
+
+def scale():
+    table = []
+    for rows in (100_000, 1_000_000):
+        command = [FAIRAUDIT, "rebalance", adult_file(rows), "--config", ROOT / "configs" / "adult.yaml"]
+        command += ["--model", "gradient_boosting", "--output", WORK / "balanced.csv"]
+        timing = time_process(list(map(str, command)), repeats=1, limit=900, codes=(0, 1))
+        table.append([f"{rows:,}", str(timing), f"{timing.megabytes:,.0f} MB"])
+    print_table(["Rows", "Time", "Memory"], table)
+
+
+if __name__ == "__main__":
+    start("Generators")
+    scale() if sys.argv[1:] == ["scale"] else compare()

@@ -1,0 +1,137 @@
+"""One contract, which every generator keeps."""
+
+from datetime import date, timedelta
+from importlib.util import find_spec
+
+import numpy as np
+import polars as pl
+import pytest
+
+import fairaudit
+from fairaudit.synthesis.generators import GENERATORS, NEURAL
+
+ROWS = 1200
+ROLES = {"label": "hired", "favorable": "yes", "sensitive": "site", "strategy": "equal", "models": "decision_tree"}
+NEEDS_EXTRA = pytest.mark.skipif(find_spec("ctgan") is None, reason="needs the ctgan extra")
+
+
+def awkward_table():
+    rng = np.random.default_rng(0)
+    site = np.array(["north"] * 800 + ["south"] * 392 + ["isle"] * 8)
+    hired = np.where(rng.random(ROWS) < np.where(site == "north", 0.5, 0.25), "yes", "no")
+    hired[site == "isle"] = ["no"] * 8
+    return pl.DataFrame(
+        {
+            "employee_id": np.arange(5000, 5000 + ROWS),
+            "name": [f"Person{row} Family{row % 300}" for row in range(ROWS)],
+            "contact": [f"p{row % 400}@example.org" for row in range(ROWS)],
+            "comment": [f"Spoke with person {row} about the role at length" for row in range(ROWS)],
+            "site": site,
+            "years": rng.integers(0, 40, ROWS),
+            "bonus": np.where(rng.random(ROWS) < 0.7, 0, rng.gamma(2, 500, ROWS).round(2)),
+            "test": pl.Series(np.where(rng.random(ROWS) < 0.25, np.nan, rng.normal(60, 9, ROWS))).fill_nan(None),
+            "zip": rng.choice(["00501", "01001", "90210"], ROWS),
+            "grade": rng.choice([10, 20, 70], ROWS),
+            "joined": [date(2020, 1, 1) + timedelta(int(days)) for days in rng.integers(0, 900, ROWS)],
+            "hired": hired,
+        }
+    )
+
+
+def generate(name, table=None, **options):
+    generator = {"name": name, "params": {"epochs": 8, "batch_size": 100} if name in NEURAL else {}}
+    if name == "tvae":
+        generator["params"]["epochs"] = 60
+    return fairaudit.rebalance(awkward_table() if table is None else table, generator=generator, **ROLES | options)
+
+
+@pytest.fixture(scope="module", params=[pytest.param(n, marks=[NEEDS_EXTRA] * (n in NEURAL)) for n in GENERATORS])
+def made(request):
+    result = generate(request.param)
+    return request.param, result, result.data.filter(~pl.col("_synthetic")), result.data.filter("_synthetic")
+
+
+def test_every_row_is_in_the_cell_asked_for(made):
+    _, result, real, synthetic = made
+    largest = real.group_by("site", "hired").len()["len"].max()
+    sizes = result.data.group_by("site", "hired").len()
+    assert sizes.height == 5 and set(sizes["len"]) == {largest}
+    assert sum(cell.synthetic for cell in result.report.cells) == synthetic.height
+
+
+def test_an_empty_cell_gets_no_rows_and_small_cells_are_named(made):
+    _, result, _, synthetic = made
+    assert synthetic.filter(site="isle", hired="yes").is_empty()
+    notes = " ".join(result.report.notes)
+    assert "isle, yes" in notes and "isle, no (" in notes
+
+
+def test_types_ranges_and_codes_are_those_of_the_real_rows(made):
+    _, result, real, synthetic = made
+    assert result.data.drop("_synthetic").schema == awkward_table().schema
+    for column in ("years", "bonus", "test", "joined"):
+        assert real[column].min() <= synthetic[column].min() <= synthetic[column].max() <= real[column].max()
+    for column in ("zip", "grade"):
+        assert set(synthetic[column]) <= set(real[column])
+
+
+def test_nulls_and_a_spike_at_zero_survive(made):
+    name, _, _, synthetic = made
+    rows = synthetic.filter(pl.col("site") != "isle")
+    slack = 0.25 if name in NEURAL else 0.08  # The networks train for seconds here.
+    assert rows["test"].is_null().mean() == pytest.approx(0.25, abs=slack)
+    assert (rows["bonus"] == 0).mean() == pytest.approx(0.7, abs=slack)
+
+
+def test_no_real_identifier_name_or_free_text_is_on_a_synthetic_row(made):
+    synthetic, everyone = made[3], awkward_table()
+    for column in ("employee_id", "name", "contact", "comment"):
+        assert not set(synthetic[column].drop_nulls()) & set(everyone[column])
+    assert synthetic["employee_id"].n_unique() == synthetic.height
+
+
+def test_the_same_seed_gives_the_same_rows(made):
+    name, result, *_ = made
+    assert generate(name).data.equals(result.data)
+
+
+def test_quality_tells_copies_from_new_rows():
+    copies, trees = (generate(name).report.quality for name in ("copy", "trees"))
+    assert copies.added.exact_copies.value == 1
+    assert trees.added.exact_copies.value == trees.added.holdout_exact_copies.value == 0
+    assert trees.generator.column_similarity.value > 0.95
+    assert trees.generator.detection_auc.value < 0.58
+
+
+def test_trees_keep_the_relation_between_columns():
+    rng = np.random.default_rng(1)
+    years = rng.uniform(0, 40, 3000)
+    table = pl.DataFrame(
+        {
+            "site": rng.choice(["north", "south"], 3000, p=[0.8, 0.2]),
+            "years": years,
+            "pay": 1000 * years + rng.normal(0, 4000, 3000),
+            "hired": np.where(years + rng.normal(0, 8, 3000) > 20, "yes", "no"),
+        }
+    )
+    result = generate("trees", table)
+    synthetic = result.data.filter("_synthetic")
+    assert np.corrcoef(synthetic["years"], synthetic["pay"])[0, 1] == pytest.approx(0.945, abs=0.02)
+    quality = result.report.quality
+    assert quality.utility_auc.value == pytest.approx(quality.real_auc.value, abs=0.03)
+
+
+def test_trees_take_a_hundred_columns_and_very_many_categories():
+    rng = np.random.default_rng(2)
+    columns = {f"x{number}": rng.normal(size=1500).round(2) for number in range(100)}
+    towns = np.array([f"town{code}" for code in rng.zipf(1.4, 1500)])
+    labels = {"site": rng.choice(["north", "south"], 1500, p=[0.6, 0.4]), "hired": rng.choice(["yes", "no"], 1500)}
+    data = generate("trees", pl.DataFrame(columns | labels | {"town": towns})).data
+    shared = data.filter(~pl.col("_synthetic"))["town"].value_counts().filter(pl.col("count") > 1)["town"]
+    assert data.width == 104 and set(data.filter("_synthetic")["town"]) <= set(shared)
+
+
+@pytest.mark.skipif(find_spec("ctgan") is not None, reason="the extra is installed")
+def test_without_the_extra_the_error_says_how_to_install_it():
+    with pytest.raises(fairaudit.FairauditError, match=r"pip install .*ctgan"):
+        generate("ctgan")
