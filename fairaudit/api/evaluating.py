@@ -2,6 +2,7 @@ from typing import Unpack
 
 from fairaudit.api.options import Data, Options
 from fairaudit.api.session import Opened, prepared
+from fairaudit.audit.catalogue import find_metrics
 from fairaudit.config.load import ConfigSource, load_config
 from fairaudit.models.evaluation import describe_inputs, evaluate_predictions, holdout_predictions
 from fairaudit.models.experiment import Experiment
@@ -36,6 +37,7 @@ def evaluate_prepared(session: Opened, experiment: Experiment, progress: Progres
         source=session.source.name,
         rows=experiment.rows,
         notes=tuple(experiment.training_table.notes),
+        shown_metrics=tuple(find_metrics(experiment.config.metrics)),
         inputs=describe_inputs(experiment),
         models=tuple(models),
     )

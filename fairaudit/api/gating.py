@@ -18,6 +18,7 @@ def gate(
     data: Data = None,
     *,
     config: ConfigSource = None,
+    predictions_data: Data = None,
     min_di: float | None = None,
     progress: Progress = silent,
     **options: Unpack[Options],
@@ -26,9 +27,9 @@ def gate(
     settings = with_min_di(load_config(config, options), min_di)
     read_rules(settings.gate)
     require_roles(settings, "gate", trains=False)
-    with opened(data, settings) as session:
+    with opened(data, settings, predictions_data) as session:
         measured = measure_opened(session, may_guess=False)
-    return judge_report(measured, {None: measured.audit}, "the data", settings)
+    return judge_report(measured, measured.audits(), "the data", settings)
 
 
 def with_min_di(config: Config, min_di: float | None) -> Config:

@@ -3,7 +3,11 @@ from typing import Any, Unpack
 from fairaudit.api.options import Data, Options
 from fairaudit.api.session import Opened, opened
 from fairaudit.audit.build import build_audit
-from fairaudit.audit.observations import count_source, observe
+from fairaudit.audit.catalogue import FAMILIES, find_metrics, require_computed
+from fairaudit.audit.count import count_source
+from fairaudit.audit.funnel import funnel
+from fairaudit.audit.ll144 import summarise
+from fairaudit.audit.observing import observe
 from fairaudit.config.load import ConfigSource, load_config
 from fairaudit.config.schema import Config
 from fairaudit.data.guess import count_column, guess_roles
@@ -13,9 +17,11 @@ from fairaudit.errors import FairauditError, quoted
 from fairaudit.reporting.reports import MeasureReport
 
 
-def measure(data: Data = None, *, config: ConfigSource = None, **options: Unpack[Options]) -> MeasureReport:
+def measure(
+    data: Data = None, *, config: ConfigSource = None, predictions_data: Data = None, **options: Unpack[Options]
+) -> MeasureReport:
     """Audit the data, and any decisions or scores in it. Roles left open are guessed, and listed in `assumed`."""
-    with opened(data, load_config(config, options)) as session:
+    with opened(data, load_config(config, options), predictions_data) as session:
         return measure_opened(session, may_guess=True)
 
 
@@ -26,10 +32,28 @@ def measure_opened(session: Opened, *, may_guess: bool) -> MeasureReport:
             f"{session.source.name} looks like a table of counts, which would seem fair if each row were one person.",
             f"Add --count {count}, or rename that column if it holds something else.",
         )
-    table = count_source(session.source, config)
-    audit = build_audit(observe(table, session.source, config, assumed), config)
+    shown, source = find_metrics(config.metrics), session.source
+    table = count_source(source, config)
+    observations = observe(table, source, config, assumed)
+    stages = {}
+    if config.stages:
+        by_stage, observations = funnel(table, observations, config, assumed)
+        stages = {name: build_audit(each, config) for name, each in by_stage.items()}
+    audit = build_audit(observations, config)
+    others = {
+        name: build_audit(observe(table, source, config, assumed, name), config) for name in config.prediction[1:]
+    }
+    require_computed([name for name in config.metrics if name != "all" and name not in FAMILIES], audit)
     return MeasureReport(
-        source=session.source.name, rows=audit.rows, assumed=tuple(assumed or ()), notes=tuple(table.notes), audit=audit
+        source=source.name,
+        rows=audit.rows,
+        assumed=tuple(dict.fromkeys(assumed or ())),
+        notes=tuple(table.notes),
+        shown_metrics=tuple(shown),
+        audit=audit,
+        predictions={config.prediction[0]: audit, **others} if others else {},
+        stages=stages,
+        ll144=summarise(observations, audit, config) if config.preset else None,
     )
 
 

@@ -27,6 +27,20 @@ class Options(TypedDict, total=False):
     intersections: bool
     prediction: Names
     prediction_favorable: Values
+    score: str
+    threshold: float
+    higher_is_better: bool
+    numeric_outcome: str
+    control: Names
+    strata: Names
+    stages: Names
+    group_probabilities: Mapping[str, Mapping[str, str]]
+    missingness: bool
+    metrics: Names
+    preset: str
+    ll144: Settings
+    predictions: Location
+    key: Names
     count: str
     weight: str
     min_group_size: int

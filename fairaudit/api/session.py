@@ -5,7 +5,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from fairaudit.config.schema import Config
+from fairaudit.config.schema import Config, Dataset
+from fairaudit.data.joining import joined
 from fairaudit.data.roles import bind, named_columns, renamed
 from fairaudit.data.source import Source, open_source
 from fairaudit.errors import FairauditError, raise_together
@@ -23,8 +24,14 @@ class Opened(NamedTuple):
 
 
 @contextmanager
-def opened(data: Any, config: Config) -> Iterator[Opened]:
-    with open_source(config.dataset.path if data is None else data, config.dataset, named_columns(config)) as source:
+def opened(data: Any, config: Config, predictions: Any = None) -> Iterator[Opened]:
+    dataset, wanted = config.dataset, [*named_columns(config), *config.dataset.key]
+    predictions = dataset.predictions if predictions is None else predictions
+    with ExitStack() as stack:
+        source = stack.enter_context(open_source(dataset.path if data is None else data, dataset, wanted))
+        if predictions is not None:
+            other = stack.enter_context(open_source(predictions, Dataset(), wanted))
+            source = joined(source, other, dataset.key, [*config.prediction, *filter(None, [config.score])])
         yield Opened(*bind(config, source))
 
 
@@ -41,6 +48,8 @@ def require_roles(config: Config, command: str, *, trains: bool) -> None:
         )
     if trains and config.count:
         problems.append(f"{command} trains models, which needs a row for each person. Remove count.")
+    if trains and config.group_probabilities:
+        problems.append(f"{command} needs each row's own group. Remove group_probabilities.")
     raise_together(problems)
 
 

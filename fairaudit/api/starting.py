@@ -3,7 +3,8 @@ from typing import Unpack
 from fairaudit.api.measuring import with_guesses
 from fairaudit.api.options import Data, Options
 from fairaudit.api.session import opened
-from fairaudit.audit.observations import count_source, observe
+from fairaudit.audit.count import count_source
+from fairaudit.audit.observing import observe
 from fairaudit.config.load import load_config
 from fairaudit.config.starter import starter_config
 

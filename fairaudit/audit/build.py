@@ -1,22 +1,29 @@
 """Runs the catalogue over a study, and assembles the Audit."""
 
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.layout import EVERYONE, Family
-from fairaudit.audit.metric import Level, rate_estimate
+from fairaudit.audit.metric import Level, finite, rate_estimate
+from fairaudit.audit.metrics.scores import auc_estimate, calibration_curves, threshold_sweep
 from fairaudit.audit.observations import Observations
 from fairaudit.audit.result import Attribute, Audit, Figure, Group, OutcomeColumn, Pool
 from fairaudit.audit.study import Study, study
-from fairaudit.audit.tally import Comparison, Rate, Sums
+from fairaudit.audit.tally import Rate, Sums, Tally
 from fairaudit.config.schema import Config
 from fairaudit.data.outcome import Outcome
+from fairaudit.errors import FairauditError, quoted
 
 NOT_EVIDENCE = Figure(None, reason="synthetic rows are not evidence")
 
 
 def build_audit(observations: Observations, config: Config) -> Audit:
     counted = study(observations, config)
+    if observations.is_direction_assumed and {"label", "score"} <= counted.has:
+        _check_direction(counted)
     assembler = _Assembler(counted)
     return Audit(
         rows=observations.rows,
@@ -26,9 +33,26 @@ def build_audit(observations: Observations, config: Config) -> Audit:
         confidence=config.confidence,
         min_group_size=config.min_group_size,
         is_evidence=observations.is_evidence,
-        overall=Pool(**assembler.pool(EVERYONE, "own", "overall")),
+        overall=Pool(**assembler.pool(EVERYONE, "own")),
         attributes=tuple(assembler.attribute(at, family) for at, family in enumerate(counted.layout.families)),
+        score=observations.score_column,
+        amount=config.numeric_outcome if observations.amount is not None else None,
+        higher_is_better=observations.higher_is_better,
+        controls=tuple(observations.controls),
+        strata=config.strata if observations.strata else (),
+        thresholds=tuple(counted.once(threshold_sweep)[0].tolist()) if "score" in counted.has else (),
+        classes={name: build_audit(each, config) for name, each in observations.per_class()} or None,
     )
+
+
+def _check_direction(counted: Study) -> None:
+    auc = counted.once(auc_estimate).figures()[EVERYONE]
+    if auc.high is not None and auc.high < 0.5:
+        raise FairauditError(
+            f"A higher {quoted(counted.observations.score_column)} goes with the bad label (AUC {auc.value:.2f}), so it "
+            "looks like a risk score.",
+            "Add --lower-is-better; or --higher-is-better, if the score really is that poor.",
+        )
 
 
 def _described(outcome: Outcome | None) -> OutcomeColumn | None:
@@ -48,22 +72,31 @@ class _Assembler:
                 is_withheld = metric.is_inference and not is_evidence
                 self.figures[metric.name] = [NOT_EVIDENCE] * len(figures) if is_withheld else figures
         self.outcomes = self._outcome_rates()
+        self.missing = self._missing_rates()
+        self.calibration = calibration_curves(counted) if {"label", "probability"} <= counted.has else None
+        self.ratios = counted.once(threshold_sweep)[1] if "score" in counted.has else None
+
+    def _missing_rates(self) -> dict[str, list[Figure]]:
+        layout, people = self.study.layout, self.study.tally.people["n"]
+        rates = {}
+        for column, empty in self.study.observations.empty_cells.items():
+            tally = Tally({"empty": layout.sum_cells(np.bincount(layout.cell_of_row, empty)), "n": people})
+            rates[column] = self._rate(tally, Rate(("empty",), ("n",), "people"))
+        return rates
+
+    def _rate(self, tally: Tally, rate: Rate) -> list[Figure]:
+        return rate_estimate(replace(self.study, tally=tally), rate).figures(
+            intervals=self.study.observations.is_evidence
+        )
 
     def _outcome_rates(self) -> dict[str, list[Figure]]:
         """Each class's rate, where one favorable rate would not tell the whole story."""
         outcome = self.study.observations.decision or self.study.observations.label
         if outcome is None or (outcome.good is not None and len(outcome.classes.levels) <= 2):
             return {}
-        comparison = Comparison(
-            tally=self.study.class_tally(outcome),
-            reference=self.study.reference,
-            is_within_reference=self.study.is_within_reference,
-            confidence=self.study.confidence,
-        )
+        tally = self.study.class_tally(outcome)
         return {
-            level: rate_estimate(comparison, Rate((str(code),), ("recorded",), "people with an outcome")).figures(
-                intervals=self.study.observations.is_evidence
-            )
+            level: self._rate(tally, Rate((str(code),), ("recorded",), "people with an outcome"))
             for code, level in enumerate(outcome.classes.levels)
         }
 
@@ -84,6 +117,9 @@ class _Assembler:
             "squared_weights": entry(tally.squared_weights),
             "metrics": self.metrics(unit, *levels),
             "outcomes": {level: figures[unit] for level, figures in self.outcomes.items()} or None,
+            "missing": {column: figures[unit] for column, figures in self.missing.items()} or None,
+            "calibration": self.calibration and self.calibration[unit],
+            "threshold_ratios": None if self.ratios is None or unit == EVERYONE else tuple(finite(self.ratios[unit])),
         }
 
     def attribute(self, position: int, family: Family) -> Attribute:
@@ -105,6 +141,7 @@ class _Assembler:
             groups=tuple(groups),
             metrics=self.metrics(position, "attribute"),
             reference_rule=self.study.reference_rules[position],
+            is_estimated=any(column in self.study.observations.mixing for column in family.columns),
             reference=privileged,
             unprivileged=unprivileged,
         )

@@ -1,14 +1,32 @@
 """Every metric, by name. An entry here appears in tables, JSON, gate rules and the docs."""
 
+from collections.abc import Iterable
+
 from fairaudit.audit.metric import Metric
-from fairaudit.audit.metrics import errors, outcomes, representation, scores
+from fairaudit.audit.metrics import (
+    adverse_impact,
+    amounts,
+    benefits,
+    distributions,
+    errors,
+    outcomes,
+    representation,
+    scores,
+    strata,
+)
+from fairaudit.audit.result import Audit
 from fairaudit.errors import FairauditError, quoted, suggestion
 
 FAMILIES: dict[str, tuple[Metric, ...]] = {
     "representation": representation.METRICS,
+    "data": distributions.METRICS,
     "outcomes": outcomes.METRICS,
+    "adverse_impact": adverse_impact.METRICS,
     "errors": errors.METRICS,
+    "benefits": benefits.METRICS,
     "scores": scores.METRICS,
+    "amounts": amounts.METRICS,
+    "strata": strata.METRICS,
 }
 CATALOGUE = {metric.name: metric for family in FAMILIES.values() for metric in family}
 ALIASES = {"recall": "true_positive_rate", "false_alarm_rate": "false_positive_rate"}
@@ -17,7 +35,13 @@ HOW_TO_PROVIDE = {
     "decision": "--label or --prediction with its favorable value, or --score with --threshold",
     "prediction": "--prediction, or --score with --threshold",
     "score": "--score",
-    "weights": "--weight",
+    "classes": "--label",
+    "probability": "--score, with values from 0 to 1",
+    "amount": "--numeric-outcome",
+    "regression": "--prediction beside --numeric-outcome, without --label",
+    "control": "--control",
+    "strata": "--strata",
+    "estimated": "--group-probabilities",
 }
 
 
@@ -28,6 +52,16 @@ def find_metric(name: str) -> Metric:
     raise FairauditError(f"There is no metric {quoted(name)}.", suggestion(key, [*CATALOGUE, *ALIASES]))
 
 
-def not_computed(metric: Metric) -> FairauditError:
-    needs = "; ".join(HOW_TO_PROVIDE[need] for need in metric.needs.split())
-    return FairauditError(f"{metric.name} cannot be computed from these columns.", f"It needs {needs}.")
+def find_metrics(names: Iterable[str]) -> list[str]:
+    """Each name may be a metric, a family of them, or `all`."""
+    chosen: list[Metric] = []
+    for name in names:
+        chosen += CATALOGUE.values() if name == "all" else FAMILIES.get(name) or [find_metric(name)]
+    return list(dict.fromkeys(metric.name for metric in chosen))
+
+
+def require_computed(names: Iterable[str], audit: Audit) -> None:
+    for metric in map(find_metric, names):
+        if not audit.has(metric.name):
+            needs = "; ".join(HOW_TO_PROVIDE[need] for need in metric.needs.split())
+            raise FairauditError(f"{metric.name} cannot be computed from these columns.", f"It needs {needs}.")

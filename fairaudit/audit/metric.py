@@ -5,14 +5,15 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from fairaudit.audit.layout import Family
 from fairaudit.audit.result import Figure
 from fairaudit.audit.study import Study
 from fairaudit.audit.tally import NO_REFERENCE, Comparison, Proportion, Rate
 from fairaudit.stats.arrays import Bools, Floats, divide
 from fairaudit.stats.proportions import difference_interval, ratio_interval, wilson_interval
 
-Kind = Literal["rate", "ratio", "difference", "distance", "p", "flag", "number"]
-Level = Literal["own", "part", "versus", "attribute", "overall"]
+Kind = Literal["rate", "ratio", "difference", "distance", "p", "flag", "count", "amount", "number"]
+Level = Literal["own", "part", "versus", "attribute"]
 Direction = Literal["higher is better", "lower is better", "1 is parity", "0 is parity", "descriptive"]
 Reasons = tuple[tuple[Bools, str], ...]
 
@@ -20,7 +21,7 @@ DIRECTIONS: dict[Kind, Direction] = {"ratio": "1 is parity", "difference": "0 is
 
 
 class Estimate(NamedTuple):
-    """Arrays over the units. Where `value` is NaN, the first of `reasons` that holds says why."""
+    """Arrays over the units, or over the attributes. Where `value` is NaN, the first of `reasons` that holds says why."""
 
     value: Floats
     low: Floats | None = None
@@ -29,17 +30,17 @@ class Estimate(NamedTuple):
 
     def figures(self, *, intervals: bool = True) -> list[Figure]:
         absent = [None] * len(self.value)
-        lows, highs = (_finite(limit) if limit is not None and intervals else absent for limit in (self.low, self.high))
+        lows, highs = (finite(limit) if limit is not None and intervals else absent for limit in (self.low, self.high))
         return [
             Figure(value, low, high) if value is not None else Figure(None, reason=self._reason(unit))
-            for unit, (value, low, high) in enumerate(zip(_finite(self.value), lows, highs, strict=True))
+            for unit, (value, low, high) in enumerate(zip(finite(self.value), lows, highs, strict=True))
         ]
 
     def _reason(self, unit: int) -> str:
         return next((reason for holds, reason in self.reasons if holds[unit]), "there are too few people to tell")
 
 
-def _finite(array: Floats) -> list[float | None]:
+def finite(array: Floats) -> list[float | None]:
     return np.where(np.isfinite(array), array + 0.0, None).tolist()  # type: ignore[call-overload]
 
 
@@ -47,7 +48,7 @@ class Metric(NamedTuple):
     """One entry of the catalogue.
 
     `level` is `own` for a figure of a group alone (and of everyone), `part` for one of its place in the whole,
-    `versus` for one against the reference, and `attribute` or `overall` for one figure each.
+    `versus` for one against the reference, and `attribute` for one figure for all of an attribute's groups.
     `on_counts` computes it again from a saved report's counts.
     `peers` holds its names in Fairlearn, AIF360, Aequitas and SageMaker Clarify.
     """
@@ -121,6 +122,30 @@ def pair_reasons(comparison: Comparison, rate: Rate) -> Reasons:
         (comparison.reference == NO_REFERENCE, "no group can be the reference"),
         (reference.size == 0, f"the reference group has no {rate.whom}"),
     )
+
+
+def gap_between(own: Callable[[Study], Estimate]) -> Callable[[Study], Estimate]:
+    """A figure less the reference's. The distances to their limits add in quadrature (Zou and Donner, 2008)."""
+
+    def compute(study: Study) -> Estimate:
+        value, low, high, reasons = study.once(own)
+        assert low is not None and high is not None
+        below, above, gap = value - low, high - value, value - study.of_reference(value)
+        limits = gap - np.hypot(below, study.of_reference(above)), gap + np.hypot(above, study.of_reference(below))
+        own_reasons = tuple((holds & np.isnan(value), reason) for holds, reason in reasons)
+        return versus_estimate(
+            study, gap, *limits, (*own_reasons, (np.isnan(gap), "it is undefined for the reference"))
+        )
+
+    return compute
+
+
+def per_attribute(compute: Callable[[Study, Family], float]) -> Callable[[Study], Estimate]:
+    def estimate(study: Study) -> Estimate:
+        value = np.array([compute(study, family) for family in study.layout.families], float)
+        return Estimate(value, reasons=((np.isnan(value), "it needs two groups with outcomes, and a rate above 0"),))
+
+    return estimate
 
 
 ESTIMATORS: dict[Kind, Callable[[Comparison, Rate], Estimate]] = {

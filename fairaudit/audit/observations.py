@@ -1,155 +1,98 @@
 """What an audit looks at: for each row, or each count of like rows, its groups and its outcomes."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+import numpy as np
 
 from fairaudit.audit.result import Rows
-from fairaudit.config.schema import Config
-from fairaudit.data.columns import Categories, comparison, find_level
-from fairaudit.data.guess import evident_favorable
-from fairaudit.data.loading import load_counts
-from fairaudit.data.outcome import Outcome, read_outcome
-from fairaudit.data.source import Source
-from fairaudit.data.steps import synthetic_rows
-from fairaudit.data.table import Table
-from fairaudit.errors import FairauditError, listing, quoted
-from fairaudit.stats.arrays import Floats
+from fairaudit.data.columns import MISSING, Categories, find_level
+from fairaudit.data.outcome import Outcome
+from fairaudit.stats.arrays import Bools, Floats, Ints
 
-MAX_GROUPS = 5000
-# With this many groups, of fewer than two people on average, a column names persons.
-IDENTIFIER_GROUPS = 50
+MAX_AUDITED_CLASSES = 12
 
 
 @dataclass(frozen=True, kw_only=True)
 class Observations:
-    """`people` is None when each row is one person; `weight` is each person's survey weight."""
+    """`people` is None when each row is one person; `weight` is each person's survey weight.
+
+    `empty_cells` counts each row's people who lack a column. For an attribute that is only estimated, `mixing` holds
+    how much of each true group (across) is in each estimated one (down).
+    """
 
     rows: Rows
     attributes: dict[str, Categories]
     label: Outcome | None = None
     prediction: Outcome | None = None
     score: Floats | None = None
+    score_column: str | None = None
+    is_probability: bool = False
+    amount: Floats | None = None
+    predicted_amount: Floats | None = None
+    higher_is_better: bool = True
+    is_direction_assumed: bool = False
+    controls: dict[str, Floats | Categories] = field(default_factory=dict)
+    strata: Categories | None = None
     people: Floats | None = None
     weight: Floats | None = None
+    empty_cells: dict[str, Floats] = field(default_factory=dict)
+    mixing: dict[str, Floats] = field(default_factory=dict)
     is_evidence: bool = True
 
     @property
     def decision(self) -> Outcome | None:
-        return self.prediction or self.label
+        """A score without a threshold decides nothing, and the label must not pass for its decision."""
+        return self.prediction or (self.label if self.score is None else None)
 
+    @property
+    def merit(self) -> Floats | None:
+        """The score, turned so that higher is better."""
+        return self.score if self.score is None or self.higher_is_better else -self.score
 
-def count_source(source: Source, config: Config) -> Table:
-    """The one pass over the data that an audit needs."""
-    categorical, numeric = list(config.attributes), [config.weight] if config.weight else []
-    for column, favorable in (
-        (config.label, config.favorable),
-        (config.prediction, config.prediction_favorable or config.favorable),
-    ):
-        if column:
-            is_compared = favorable and all(comparison(value) for value in favorable)
-            (numeric if is_compared else categorical).append(column)
-    return load_counts(source, config, categorical, numeric)
+    @property
+    def chance(self) -> Floats | None:
+        """The score as the chance of the good label."""
+        return self.score if self.score is None or self.higher_is_better else 1 - self.score
 
+    def is_adjustable(self) -> Bools:
+        """The rows that have the amount and every control."""
+        assert self.amount is not None
+        known = (c.codes != MISSING if isinstance(c, Categories) else ~np.isnan(c) for c in self.controls.values())
+        return np.all([~np.isnan(self.amount), *known], axis=0)
 
-def observe(table: Table, source: Source, config: Config, assumed: list[str] | None = None) -> Observations:
-    """Read the roles' columns. Given a list of things `assumed`, evident favorable values are added to it."""
-    weight = read_weights(table, config)
-    label = prediction = None
-    if config.label:
-        label = judged(read_outcome(table, config.label, config.favorable, "--favorable"), "--favorable", assumed)
-        if len(label.classes.levels) < 2 and not config.prediction:
-            raise one_class_error(label)
-    if config.prediction:
-        prediction = _read_prediction(table, config.prediction, config, label, assumed)
-    return Observations(
-        rows=row_ledger(table, source),
-        attributes=read_attributes(table, config),
-        label=label,
-        prediction=prediction,
-        people=table.people,
-        weight=weight,
-        is_evidence=not synthetic_rows(table).any(),
-    )
+    def take(self, rows: Ints | Bools) -> "Observations":
+        def taken(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {key: taken(item) for key, item in value.items()}
+            if isinstance(value, Categories | Outcome):
+                return value.take(rows)
+            return value[rows] if isinstance(value, np.ndarray) else value
 
+        return replace(self, **{f.name: taken(getattr(self, f.name)) for f in fields(self) if f.name != "mixing"})
 
-def row_ledger(table: Table, source: Source) -> Rows:
-    used = table.size()
-    return Rows(read=used + table.removed.total(), used=used, removed=dict(table.removed), skipped=dict(source.skipped))
+    def per_class(self) -> Iterator[tuple[str, "Observations"]]:
+        """Where there are more than two classes, each as if it alone were favorable."""
+        outcome = self.prediction or self.label
+        if outcome is None or not 2 < len(outcome.classes.levels) <= MAX_AUDITED_CLASSES:
+            return
+        levels = outcome.classes.levels
+        shares_classes = self.label and all(
+            find_level(self.label.classes.levels, level) is not None for level in levels
+        )
 
+        def only(of: Outcome | None, level: str) -> Outcome | None:
+            if of is None:
+                return None
+            code = find_level(of.classes.levels, level)
+            both = of.classes.recode([int(at == code) for at in range(len(of.classes.levels))], (f"not {level}", level))
+            return Outcome(of.column, both, (1,))
 
-def one_class_error(label: Outcome) -> FairauditError:
-    return FairauditError(
-        f"The label {quoted(label.column)} has one class only ({listing(label.classes.present().levels)}), "
-        "so there is nothing to compare.",
-        "Check --label and --favorable, and any step that filters rows.",
-    )
-
-
-def read_attributes(table: Table, config: Config) -> dict[str, Categories]:
-    attributes = {column: table.categories(column) for column in config.attributes}
-    for column, groups in attributes.items():
-        count = len(groups.levels)
-        if not count:
-            raise FairauditError(f"The sensitive column {quoted(column)} has no values.", "Choose another column.")
-        if count > MAX_GROUPS or (count > IDENTIFIER_GROUPS and 2 * count > table.size()):
-            raise FairauditError(
-                f"The sensitive column {quoted(column)} has {count:,} different values in {table.size():,} rows, so "
-                f"it looks like an identifier or an amount (the limit is {MAX_GROUPS:,} groups).",
-                f"Choose another column, or group its numbers with --bins {column}=25,60.",
+        bare = replace(self, score=None, score_column=None, is_probability=False, amount=None, predicted_amount=None)
+        for level in self.label.classes.levels if self.label and shares_classes else levels:
+            label = only(self.label, level) if shares_classes else None
+            yield (
+                level,
+                replace(bare, label=label, prediction=only(self.prediction, level), controls={}, empty_cells={}),
             )
-    return attributes
-
-
-def read_weights(table: Table, config: Config) -> Floats | None:
-    if not config.weight:
-        return None
-    weight = table.numbers(config.weight)
-    # Leaving such rows out could turn any rate around, and nobody would see it.
-    if (unusable := ~(weight >= 0)).any() or not weight.any():
-        raise FairauditError(
-            f"{table.size(unusable) or 'All'} rows have a missing or negative weight in {quoted(config.weight)}"
-            f"{'' if unusable.any() else ', or 0'}.",
-            f"Give each a weight, or remove them with the step `drop_missing: [{config.weight}]`.",
-        )
-    return weight
-
-
-def judged(outcome: Outcome, flag: str, assumed: list[str] | None) -> Outcome:
-    if outcome.good is not None:
-        return outcome
-    levels = outcome.classes.levels
-    evident = evident_favorable(outcome.column, levels)
-    if assumed is None:
-        raise FairauditError(
-            f"The favorable value of {quoted(outcome.column)} is not given, and this command does not guess.",
-            f"Add {flag} with one of {listing(levels)}.",
-        )
-    if not evident:
-        return outcome
-    assumed.append(f"The favorable value of {quoted(outcome.column)} is {listing(evident)} ({flag}).")
-    return outcome._replace(good=tuple(levels.index(level) for level in evident))
-
-
-def _read_prediction(
-    table: Table, column: str, config: Config, label: Outcome | None, assumed: list[str] | None
-) -> Outcome:
-    flag = "--prediction-favorable"
-    favorable = config.prediction_favorable or config.favorable or (label.favorable if label else ())
-    prediction = read_outcome(table, column, favorable, flag, checked=False)
-    if not favorable:
-        return judged(prediction, flag, assumed)
-    levels = prediction.classes.levels
-    # A model may refuse everyone. If it speaks the label's words, an absent favorable value is no typing mistake.
-    if label and all(find_level(label.classes.levels, level) is not None for level in levels):
-        is_odd = False
-    else:
-        read_outcome(table, column, favorable, flag)
-        is_odd = label is not None and len(levels) > max(len(label.classes.levels), 2)
-    # `approved = 0` is not good just because `default = 0` is.
-    contradicts = evident_favorable(column, levels) not in ((), prediction.favorable)
-    if not config.prediction_favorable and label and (is_odd or contradicts):
-        raise FairauditError(
-            f"The label's favorable value, {listing(favorable)}, does not seem to fit the prediction {quoted(column)}, "
-            f"which has {listing(levels)}.",
-            f"Name its good value with {flag}. If it holds scores, use --score and --threshold.",
-        )
-    return prediction

@@ -42,8 +42,18 @@ class OutcomeColumn(Result, frozen=True, kw_only=True):
     unfavorable: tuple[str, ...]
 
 
+class CalibrationBin(Result, frozen=True, kw_only=True):
+    n: int
+    score: float
+    rate: float
+
+
 class Pool(Result, frozen=True, kw_only=True, omit_defaults=True):
-    """Any set of people. `counts` holds numbers of people; the two weight sums have the same keys."""
+    """Any set of people. `counts` holds numbers of people; the two weight sums have the same keys.
+
+    `outcomes` has each class's rate, `missing` each column's rate of empty cells, and `threshold_ratios` the disparate
+    impact at each of the audit's `thresholds`.
+    """
 
     n: int
     counts: dict[str, float]
@@ -51,6 +61,9 @@ class Pool(Result, frozen=True, kw_only=True, omit_defaults=True):
     weights: dict[str, float] | None = None
     squared_weights: dict[str, float] | None = None
     outcomes: dict[str, Figure] | None = None
+    missing: dict[str, Figure] | None = None
+    calibration: tuple[CalibrationBin, ...] | None = None
+    threshold_ratios: tuple[float | None, ...] | None = None
 
 
 class Group(Pool, frozen=True, kw_only=True, omit_defaults=True):
@@ -74,6 +87,7 @@ class Attribute(Result, frozen=True, kw_only=True, omit_defaults=True):
     groups: tuple[Group, ...]
     metrics: dict[str, Figure]
     reference_rule: str
+    is_estimated: bool = False
     reference: Pool | None = None
     unprivileged: Pool | None = None
 
@@ -96,8 +110,11 @@ class Attribute(Result, frozen=True, kw_only=True, omit_defaults=True):
         raise KeyError(f"{self.name} has no group {values}")
 
 
-class Audit(Result, frozen=True, kw_only=True):
-    """`decision` is what selection rates count: the prediction, or else the label."""
+class Audit(Result, frozen=True, kw_only=True, omit_defaults=True):
+    """`decision` is what selection rates count: the prediction, or else the label.
+
+    With more than two classes, `classes` holds an audit of each against the rest.
+    """
 
     rows: Rows
     label: OutcomeColumn | None
@@ -108,6 +125,17 @@ class Audit(Result, frozen=True, kw_only=True):
     is_evidence: bool
     overall: Pool
     attributes: tuple[Attribute, ...]
+    score: str | None = None
+    amount: str | None = None
+    higher_is_better: bool = True
+    controls: tuple[str, ...] = ()
+    strata: tuple[str, ...] = ()
+    thresholds: tuple[float, ...] = ()
+    classes: "dict[str, Audit] | None" = None
+
+    def has(self, metric: str) -> bool:
+        first = self.attributes[0]
+        return metric in first.groups[0].metrics or metric in first.metrics
 
     def attribute(self, *columns: str) -> Attribute:
         for attribute in self.attributes:

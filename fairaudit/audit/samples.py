@@ -7,32 +7,49 @@ import numpy as np
 from fairaudit.audit.study import Study, row_masses
 from fairaudit.stats.arrays import Bools, Floats, Ints
 from fairaudit.stats.distribution import Distribution
+from fairaudit.stats.means import Moments, sample_moments
 
-# Up to this many units, a mask for each costs less than sorting the rows by cell.
-FEW_UNITS = 64
-
-Selection = Ints | Bools
+Masses = tuple[Floats | None, Floats | None]
 
 
-def rows_of_units(study: Study, usable: Bools) -> Iterator[Selection]:
-    """For each unit in turn, its rows among the usable ones."""
+def _rows_by_cell(study: Study) -> list[Ints]:
     layout = study.layout
-    if layout.size <= FEW_UNITS:
-        cell_of_row = layout.cell_of_row.astype(np.min_scalar_type(layout.cell_count))
-        for cells in layout.cells_of_units():
-            yield np.isin(np.arange(layout.cell_count), cells)[cell_of_row] & usable
-        return
-    rows = np.flatnonzero(usable)
-    cell_of_row = layout.cell_of_row[rows].astype(np.min_scalar_type(layout.cell_count))
-    ends = np.cumsum(np.bincount(cell_of_row, minlength=layout.cell_count))
-    by_cell = np.split(rows[np.argsort(cell_of_row, kind="stable")], ends[:-1])
-    for cells in layout.cells_of_units():
-        yield np.concatenate([rows[:0], *(by_cell[cell] for cell in cells)])
+    order = np.argsort(layout.cell_of_row.astype(np.min_scalar_type(layout.cell_count)), kind="stable")
+    return np.split(order.astype(np.int32), np.cumsum(np.bincount(layout.cell_of_row))[:-1])
 
 
-def distributions(study: Study, values: Floats, usable: Bools) -> Iterator[Distribution]:
-    """For each unit in turn, the distribution of its usable values."""
+def unit_samples(study: Study, values: Floats, usable: Bools | None = None) -> Iterator[tuple[Floats, Masses]]:
+    """For each unit in turn, a copy of its usable values, with their mass and squared mass."""
+    usable = ~np.isnan(values) if usable is None else usable & ~np.isnan(values)
     masses = row_masses(study.observations)
-    weights = masses[1:] or masses
-    for rows in rows_of_units(study, usable & ~np.isnan(values)):
-        yield Distribution(values[rows], *(None if mass is None else mass[rows] for mass in weights))
+    mass, squared = masses[1:] or [masses[0], None]
+    rows = [cell[usable[cell]] for cell in study.once(_rows_by_cell)]
+    # Gathered once by cell, so that each unit only joins runs that lie together in memory.
+    by_cell = [None if array is None else [array[cell] for cell in rows] for array in (values, mass, squared)]
+    del rows
+    for cells in study.layout.cells_of_units():
+        joined = [
+            None if parts is None else np.concatenate([values[:0], *(parts[c] for c in cells)]) for parts in by_cell
+        ]
+        assert joined[0] is not None
+        yield joined[0], (joined[1], joined[2])
+
+
+def distributions(study: Study, values: Floats, usable: Bools | None = None) -> Iterator[Distribution]:
+    return (Distribution(sample, *masses) for sample, masses in unit_samples(study, values, usable))
+
+
+def moments(study: Study, values: Floats, usable: Bools | None = None) -> Moments:
+    """From each cell's sums, so that the rows are passed once however many units there are."""
+    usable = ~np.isnan(values) if usable is None else usable & ~np.isnan(values)
+    cells, count, masses = study.layout.cell_of_row, study.layout.cell_count, row_masses(study.observations)
+    centre = float(values[usable][:1000].mean()) if usable.any() else 0.0
+    centred = np.where(usable, values - centre, 0)
+    sums = []
+    for mass in masses[1:] or masses:
+        term = usable * (1.0 if mass is None else mass)
+        for _ in range(3):
+            sums.append(np.bincount(cells, term, count))
+            term *= centred
+    table = study.layout.sum_cells(np.column_stack(sums))
+    return sample_moments(table[:, :3].T, table[:, -3:].T, centre)

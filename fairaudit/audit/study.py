@@ -1,6 +1,8 @@
 """Counts the observations for every unit, and chooses each attribute's reference."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,6 +16,8 @@ from fairaudit.stats.arrays import Bools, Floats, Ints, divide
 
 PRIVILEGED = "privileged"
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Study(Comparison):
@@ -25,13 +29,13 @@ class Study(Comparison):
     has: frozenset[str]
     highest: Ints
     reference_rules: list[str]
+    computed: dict[Callable[..., Any], Any] = field(default_factory=dict)
 
-    def per_group(self, of_family: list[Floats]) -> Floats:
-        """Spread arrays, one for each family's groups, over all units."""
-        values = np.full(self.layout.size, np.nan)
-        for family, array in zip(self.layout.families, of_family, strict=True):
-            values[family.groups] = array
-        return values
+    def once(self, compute: Callable[["Study"], T]) -> T:
+        """Work that several metrics share."""
+        if compute not in self.computed:
+            self.computed[compute] = compute(self)
+        return self.computed[compute]
 
     def class_tally(self, outcome: Outcome) -> Tally:
         """Each class's count, under its code, and their sum under `recorded`."""
@@ -54,16 +58,23 @@ def study(observations: Observations, config: Config) -> Study:
     label, decision = (_judged(outcome) for outcome in (observations.label, observations.decision))
     offered = {
         "label": label,
+        "classes": observations.label,
         "decision": decision,
         "prediction": _judged(observations.prediction),
         "score": observations.score,
-        "weights": observations.weight,
+        "probability": observations.is_probability or None,
+        "amount": observations.amount,
+        "regression": observations.predicted_amount,
+        "control": observations.controls or None,
+        "strata": observations.strata,
+        "estimated": observations.mixing or None,
     }
     has = frozenset(name for name, value in offered.items() if value is not None)
     absent = np.full(len(layout.cell_of_row), MISSING, np.int8)
     joint = (label.flags() if label else absent) * np.int8(3) + (decision.flags() if decision else absent) + np.int8(3)
     tally = Tally(*(_sums(layout.sum_rows(joint, 8, mass).reshape(-1, 3, 3), has) for mass in row_masses(observations)))
-    standing, size, by = _standing(tally, has)
+    _count_numbers(tally, layout, observations)
+    standing, size, by = _standing(tally, layout, observations, has)
     reference, highest = np.full(layout.size, NO_REFERENCE), np.full(layout.size, NO_REFERENCE)
     is_within_reference = np.zeros(layout.size, bool)
     rules = []
@@ -109,7 +120,27 @@ def _sums(table: Floats, has: frozenset[str]) -> Sums:
     return sums
 
 
-def _standing(tally: Tally, has: frozenset[str]) -> tuple[Floats, Floats, str]:
+def _count_numbers(tally: Tally, layout: Layout, observations: Observations) -> None:
+    """Adds the people who have a score, an amount, and an amount with every control."""
+    numbers = {
+        "scored": observations.score,
+        "measured": observations.amount,
+        "predicted": observations.predicted_amount,
+    }
+    present = {name: ~np.isnan(values) for name, values in numbers.items() if values is not None}
+    if observations.controls:
+        present["adjusted"] = observations.is_adjustable()
+    for name, rows in present.items():
+        for sums, mass in zip(
+            (tally.people, tally.weights, tally.squared_weights), row_masses(observations), strict=False
+        ):
+            assert sums is not None
+            sums[name] = layout.sum_rows(rows.view(np.int8) - np.int8(1), 1, mass)[:, 1]
+
+
+def _standing(
+    tally: Tally, layout: Layout, observations: Observations, has: frozenset[str]
+) -> tuple[Floats, Floats, str]:
     """How well each unit fares, how many people that rests on, and the rule's name."""
     if "decision" in has:
         rate = divide(tally.mass(["selected"]), tally.mass(["decided"]))
@@ -117,6 +148,12 @@ def _standing(tally: Tally, has: frozenset[str]) -> tuple[Floats, Floats, str]:
     if "label" in has:
         rate = divide(tally.mass(["favorable"]), tally.mass(["labelled"]))
         return rate, tally.people["labelled"], "highest base rate"
+    for name, values, word in (("measured", observations.amount, "amount"), ("scored", observations.score, "score")):
+        if values is not None:
+            mass = row_masses(observations)[observations.weight is not None]
+            sums = np.bincount(layout.cell_of_row, np.nan_to_num(values) * (1 if mass is None else mass))
+            mean, is_up = divide(layout.sum_cells(sums), tally.mass([name])), observations.higher_is_better
+            return mean if is_up else -mean, tally.people[name], f"{'highest' if is_up else 'lowest'} mean {word}"
     return tally.people["n"], tally.people["n"], "largest"
 
 

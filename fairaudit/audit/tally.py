@@ -99,4 +99,6 @@ class Comparison:
         return own, own.at(self.reference)
 
     def of_reference(self, values: Floats) -> Floats:
-        return np.where(self.reference == NO_REFERENCE, np.nan, values[self.reference])
+        chosen = values[self.reference].astype(float)
+        chosen[self.reference == NO_REFERENCE] = np.nan
+        return chosen

@@ -41,9 +41,16 @@ def pairs(
     return parse
 
 
-def _population(typed: list[str]) -> dict[str, dict[str, str]]:
-    listed = pairs("--population", "sex=Female:0.4,Male:0.6", commas)(typed)
-    return {column: dict(entry.rpartition(":")[::2] for entry in entries) for column, entries in listed.items()}
+def named_lists(flag: str, example: str) -> Callable[[list[str]], Any]:
+    """An entry without a name is its own name."""
+
+    def parse(typed: list[str]) -> dict[str, dict[str, str]]:
+        return {
+            key: {name or value: value for name, _, value in (entry.rpartition(":") for entry in entries)}
+            for key, entries in pairs(flag, example, commas)(typed).items()
+        }
+
+    return parse
 
 
 CONFIG = FlagGroup("Config", (
@@ -59,7 +66,9 @@ ROLES = FlagGroup("Columns", (
          pairs("--privileged", "sex=Male")),
     Flag("bins", list[str], "COL=25,60", "Edges that group a numeric column. Each bin includes its lower edge.",
          pairs("--bins", "age=25,60", commas)),
-    Flag("population", list[str], "COL=A:0.4,B:0.6", "The groups' expected shares. Default: equal.", _population),
+    Flag("population", list[str], "COL=A:0.4,B:0.6", "The groups' expected shares. Default: equal.",
+         named_lists("--population", "sex=Female:0.4,Male:0.6")),
+    Flag("strata", list[str], "COL", "Compare within departments, jobs or years. Repeatable."),
     Flag("weight", str, "COL", "Survey weights. They change rates, and never inflate the sample size."),
     Flag("intersections", bool, None, "Audit the attributes' combinations too. Default: yes.",
          spelling="--intersections/--no-intersections"),
@@ -68,8 +77,20 @@ ROLES = FlagGroup("Columns", (
 ))  # fmt: skip
 
 DECISIONS = FlagGroup("Decisions in the file", (
-    Flag("prediction", str, "COL", "A model's decision."),
+    Flag("prediction", list[str], "COL", "A model's decision. Repeatable, to set several side by side."),
     Flag("prediction_favorable", list[str], "VALUE", "The decision's good value. Default: the label's."),
+    Flag("score", str, "COL", "A model's score."),
+    Flag("threshold", float, "X", "A score at X, or on its better side, is favorable."),
+    Flag("higher_is_better", bool, None, "The direction of the score or amount. Default: higher.",
+         spelling="--higher-is-better/--lower-is-better"),
+    Flag("numeric_outcome", str, "COL", "An amount, such as pay. --prediction is then a regression's output."),
+    Flag("control", list[str], "COL", "Adjust the gap in the amount for this column. Repeatable."),
+    Flag("stages", list[str], "COL", "A stage of a hiring funnel. Repeat it, in order.", spelling="--stage"),
+    Flag("predictions", str, "FILE", "A second file that holds the predictions or scores."),
+    Flag("key", list[str], "COL", "The column that joins the two files. Repeatable."),
+    Flag("group_probabilities", list[str], "NAME=GROUP:COL,...",
+         "An attribute that is estimated, with each group's probability column.",
+         named_lists("--group-probabilities", "race=White:p_white,Black:p_black")),
     Flag("count", str, "COL", "Each row stands for this many people."),
 ))  # fmt: skip
 
@@ -91,5 +112,7 @@ MODELS = FlagGroup("Models", (
 ))  # fmt: skip
 
 REPORTS = FlagGroup("Reports", (
+    Flag("metrics", list[str], "a,b", "More metrics for the tables: names, families or `all`. JSON has every one.",
+         lambda typed: commas(",".join(typed))),
     Flag("json", str, "PATH", "Write the JSON report. With -, write it, and nothing else, to standard output."),
 ))  # fmt: skip

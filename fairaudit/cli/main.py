@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from fairaudit import __version__
-from fairaudit.cli.command import register, show
+from fairaudit.cli.command import Command, register, show
 
 COMMANDS = ("measure", "evaluate", "rebalance", "gate", "init")
 
@@ -30,13 +30,17 @@ def _root(
     """Measure bias in tabular data and models, rebalance the data, and gate CI on the result."""
 
 
+def load_commands(names: Sequence[str] = COMMANDS) -> dict[str, Command]:
+    return {name: import_module(f"fairaudit.cli.{name}").COMMAND for name in names}
+
+
 def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
     app = typer.Typer(
         add_completion=False, no_args_is_help=True, context_settings={"help_option_names": ["-h", "--help"]}
     )
     app.callback()(_root)
-    for name in names:
-        register(app, name, import_module(f"fairaudit.cli.{name}").COMMAND)
+    for name, command in load_commands(names).items():
+        register(app, name, command)
     return app
 
 

@@ -8,25 +8,34 @@ from typing import Any
 from msgspec.structs import asdict
 
 from fairaudit.config.build import build_config, section_fields
-from fairaudit.config.schema import Config, Dataset, Holdout, Policy, Rebalance, Section
+from fairaudit.config.schema import Config, Dataset, Holdout, LocalLaw144, Policy, Rebalance, Section
 
 ConfigSource = Config | Mapping[str, Any] | str | PathLike[str] | None
 
-NESTED_OPTIONS: dict[str, type[Section]] = {"dataset": Dataset, "rebalance": Rebalance, "policy": Policy}
+NESTED_OPTIONS: dict[str, type[Section]] = {
+    "dataset": Dataset,
+    "rebalance": Rebalance,
+    "policy": Policy,
+    "ll144": LocalLaw144,
+}
 # An override of the key on the left makes the file's keys on the right stale.
-DEPENDENT_KEYS = {"label": ("favorable",), "prediction": ("prediction_favorable",)}
+DEPENDENT_KEYS = {
+    "label": ("favorable",),
+    "prediction": ("prediction_favorable", "threshold"),
+    "score": ("threshold", "higher_is_better"),
+}
 PER_ATTRIBUTE_KEYS = ("privileged", "unprivileged", "population")
 
 
 def load_config(source: ConfigSource = None, options: Mapping[str, Any] | None = None) -> Config:
-    """`options` are config keys; those of `dataset`, `rebalance` and `policy` may be given without their section."""
+    """`options` are config keys; those of the NESTED_OPTIONS may be given without their section."""
     base = _base(source)
     given = {key: value for key, value in (options or {}).items() if value is not None}
     if not given:
         return base
     written = asdict(base)
     for key, dependents in DEPENDENT_KEYS.items():
-        if key in given and written[key] and str(given[key]).casefold() != str(written[key]).casefold():
+        if key in given and written[key] and _names(given[key]) != _names(written[key]):
             written.update(dict.fromkeys(dependents))
     if "sensitive" in given:
         _narrow_attributes(written, given["sensitive"])
@@ -46,8 +55,12 @@ def _base(source: ConfigSource) -> Config:
     return build_config(read_yaml(path), folder=path.parent)
 
 
+def _names(given: Any) -> set[str]:
+    return {str(name).casefold() for name in ([given] if isinstance(given, str | int) else given)}
+
+
 def _narrow_attributes(written: dict[str, Any], sensitive: Any) -> None:
-    kept = {str(name).casefold() for name in ([sensitive] if isinstance(sensitive, str | int) else sensitive)}
+    kept = _names(sensitive)
     for key in PER_ATTRIBUTE_KEYS:
         written[key] = {column: value for column, value in written[key].items() if column.casefold() in kept}
 

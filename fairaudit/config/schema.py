@@ -6,6 +6,7 @@ A struct's `expand` turns its short spelling into the full one, and its `problem
 import math
 import re
 from collections.abc import Iterator, Mapping
+from datetime import date
 from itertools import pairwise
 from typing import Annotated, Any, Literal
 
@@ -46,10 +47,16 @@ class Dataset(Section, frozen=True):
     numeric: tuple[Column, ...] = ()
     identifiers: tuple[Column, ...] = ()
     include_synthetic: bool = False
+    predictions: FilePath | None = None
+    key: Values = ()
 
     @classmethod
     def expand(cls, written: Any) -> Any:
         return {"path": written} if isinstance(written, str) else written
+
+    def problems(self) -> Iterator[str]:
+        if self.predictions and not self.key:
+            yield "a predictions file is joined on a key. Add --key COL (dataset.key)."
 
 
 class KeepRows(Section, frozen=True):
@@ -210,6 +217,14 @@ class Policy(Section, frozen=True):
     inconclusive: Literal["block", "allow"] = "block"
 
 
+class LocalLaw144(Section, frozen=True):
+    audit_date: date | None = None
+    auditor: str | None = None
+    data_source: str | None = None
+    in_use_since: date | None = None
+    small_category_justification: str | None = None
+
+
 class Config(Section, frozen=True):
     dataset: Dataset = Dataset()
     label: Column | None = None
@@ -220,8 +235,20 @@ class Config(Section, frozen=True):
     population: dict[Column, dict[str, NotNegative]] = {}
     bins: dict[Column, tuple[float, ...]] = {}
     intersections: bool = True
-    prediction: Column | None = None
+    group_probabilities: dict[str, dict[str, Column]] = {}
+    prediction: tuple[Column, ...] = ()
     prediction_favorable: Values = ()
+    score: Column | None = None
+    threshold: float | None = None
+    higher_is_better: bool | None = None
+    numeric_outcome: Column | None = None
+    control: tuple[Column, ...] = ()
+    strata: tuple[Column, ...] = ()
+    stages: tuple[Column, ...] = ()
+    missingness: bool = False
+    metrics: Values = ()
+    preset: Literal["nyc-ll144"] | None = None
+    ll144: LocalLaw144 = LocalLaw144()
     count: Column | None = None
     weight: Column | None = None
     min_group_size: Count = 30
@@ -237,20 +264,31 @@ class Config(Section, frozen=True):
 
     @property
     def attributes(self) -> tuple[str, ...]:
-        """The sensitive columns, with those that `privileged` implies."""
-        return tuple(dict.fromkeys([*self.sensitive, *self.privileged]))
+        """The sensitive attributes, with those that other keys imply."""
+        return tuple(dict.fromkeys([*self.sensitive, *self.privileged, *self.group_probabilities]))
+
+    @property
+    def observed_attributes(self) -> tuple[str, ...]:
+        return tuple(name for name in self.attributes if name not in self.group_probabilities)
+
+    @property
+    def is_regression(self) -> bool:
+        """Whether the predictions are amounts."""
+        return bool(self.numeric_outcome and not self.label and not self.prediction_favorable and not self.favorable)
 
     @property
     def has_outcome(self) -> bool:
-        return bool(self.label or self.prediction)
+        return bool(self.label or self.prediction or self.score or self.numeric_outcome or self.stages)
 
     def input_paths(self, data: object = None) -> list[object]:
         """Every file that the experiment reads."""
-        return [data, self.dataset.path, self.holdout.path]
+        return [data, self.dataset.path, self.dataset.predictions, self.holdout.path]
 
     def outcome_columns(self) -> Iterator[tuple[str, str]]:
         """Each role, other than the label, that makes a column no description of a person; and its column."""
-        for role in ("prediction", "count", "weight"):
+        yield from (("prediction", column) for column in self.prediction)
+        yield from (("stage", column) for column in self.stages)
+        for role in ("score", "count", "weight"):
             if column := getattr(self, role):
                 yield role, column
 
@@ -263,8 +301,19 @@ class Config(Section, frozen=True):
                     yield f"{key} names {column!r}, which is not a sensitive attribute. Add it to sensitive."
         for column, edges in self.bins.items():
             yield from (f"bins.{column}: {problem}" for problem in edge_problems(edges))
-        if self.label and self.label == self.prediction:
-            yield "label and prediction are the same column, so no error could show. Name that column only once."
-        for role in ("label", "prediction"):
-            if getattr(self, role) in self.attributes:
-                yield f"{getattr(self, role)!r} is both the {role} and a sensitive attribute. Choose one role for it."
+        yield from self._role_problems()
+
+    def _role_problems(self) -> Iterator[str]:
+        if self.label in (*self.prediction, self.score or ""):
+            yield "the label is also the prediction, so no error could show. Name that column only once."
+        for column in (self.label, *self.prediction, self.score, self.numeric_outcome, *self.stages, *self.strata):
+            if column in self.attributes:
+                yield f"{column!r} is a sensitive attribute and has another role too. Choose one role for it."
+        if self.threshold is not None and (not self.score or self.prediction):
+            yield "threshold turns a score into decisions. Give it with score, and without prediction."
+        if self.control and (not self.numeric_outcome or self.numeric_outcome in self.control):
+            yield "control adjusts the gap in another column's amounts. Add numeric_outcome; for decisions, use strata."
+        if self.stages and (self.label or self.prediction or self.score):
+            yield "stages are a funnel's decisions. Give them without label, prediction and score."
+        if any(len(groups) < 2 for groups in self.group_probabilities.values()):
+            yield "group_probabilities needs a column for each group, and at least two."

@@ -13,7 +13,7 @@ from fairaudit.data.columns import try_numbers
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.data.source import Source
 from fairaudit.data.spelling import value_keys
-from fairaudit.data.steps import apply_steps, config_steps, scan_for_steps, step_columns, synthetic_rows
+from fairaudit.data.steps import EMPTY, apply_steps, config_steps, scan_for_steps, step_columns, synthetic_rows
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, listing, quoted
 
@@ -26,16 +26,24 @@ MOSTLY_DISTINCT = 0.25
 
 
 def load_counts(source: Source, config: Config, categorical: Sequence[str], numeric: Sequence[str]) -> Table:
-    """One streaming pass that counts the rows with each combination of these columns, then preprocesses the counts."""
+    """One streaming pass that counts the rows with each combination of these columns, then preprocesses the counts.
+
+    With `missingness`, an EMPTY column holds the share of each count's rows that lack that column.
+    """
     marks = [SYNTHETIC] * (SYNTHETIC in source.columns)
     counts = [config.count] if config.count else []
     columns = list(dict.fromkeys([*categorical, *numeric, *counts, *step_columns(config), *marks]))
-    query = scan_for_steps(source, config, columns)
+    watched = [column for column in source.columns if config.missingness and column not in marks]
+    query = scan_for_steps(source, config, columns, watched)
     continuous = _continuous_columns(source, config, categorical, numeric)
     if continuous:
         table = _table(source, config, _read_compact(source, config, query, continuous))
     else:
-        counted = source.collect(query.group_by(query.collect_schema().names()).agg(nw.len().alias(ROWS)))
+        sums = [nw.col(EMPTY + column).sum() for column in watched]
+        keys = [name for name in query.collect_schema().names() if not name.startswith(EMPTY)]
+        query = query.with_columns(nw.col(EMPTY + column).cast(nw.Int64) for column in watched) if watched else query
+        counted = source.collect(query.group_by(keys).agg(nw.len().alias(ROWS), *sums))
+        counted = counted.with_columns(pl.col(EMPTY + column) / pl.col(ROWS) for column in watched)
         # Threads return groups in any order, and a sum of floats depends on its order.
         counted = counted.sort(pl.exclude(pl.List, pl.Struct)) if counted.height < 100_000 else counted
         table = replace(_table(source, config, counted.drop(ROWS)), people=counted[ROWS].cast(pl.Float64).to_numpy())

@@ -31,7 +31,11 @@ def bind(config: Config, source: Source) -> tuple[Config, Source, dict[str, str]
     Also returns the source's own name for each column that was renamed.
     """
     spelling: dict[str, str] = {}
-    bound = build_config(config, column=lambda name: spelling.setdefault(source.resolve(name), name))
+
+    def spell(name: str) -> str:
+        return name if name in config.group_probabilities else spelling.setdefault(source.resolve(name), name)
+
+    bound = build_config(config, column=spell)
     return bound, renamed(source, spelling), {name: column for column, name in spelling.items() if name != column}
 
 

@@ -16,6 +16,7 @@ from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, listing, quoted
 from fairaudit.stats.arrays import Bools
 
+EMPTY = "_fairaudit_empty_"
 INCOMPLETE = "_fairaudit_incomplete_"
 
 
@@ -30,9 +31,11 @@ def step_columns(config: Config) -> list[str]:
     return [action.column for action in actions if action]
 
 
-def scan_for_steps(source: Source, config: Config, columns: Sequence[str]) -> nw.LazyFrame[Any]:
-    """These columns, and a true/false column for each drop_missing step, so that the ones it checks stay behind."""
-    checked: dict[str, list[str]] = {}
+def scan_for_steps(
+    source: Source, config: Config, columns: Sequence[str], watched: Sequence[str] = ()
+) -> nw.LazyFrame[Any]:
+    """These columns, and true/false ones for each drop_missing step and for the empty cells of each `watched` column."""
+    checked = {EMPTY + column: [column] for column in watched}
     dropped = {SYNTHETIC, WEIGHT}
     for position, step in enumerate(config_steps(config)):
         dropped.update(step.drop or ())

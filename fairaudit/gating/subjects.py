@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fairaudit.audit.catalogue import not_computed
+from fairaudit.audit.catalogue import require_computed
 from fairaudit.audit.metric import Metric
 from fairaudit.audit.result import Attribute, Audit, Group, Pool
 from fairaudit.config.schema import Rule
@@ -26,16 +26,14 @@ class Subject(NamedTuple):
 
 
 def subjects_of(rule: Rule, metric: Metric, audit: Audit) -> Iterator[Subject]:
-    first = audit.attributes[0]
-    if not any(metric.name in part.metrics for part in (audit.overall, first, first.groups[0])):
-        raise not_computed(metric)
+    require_computed([metric.name], audit)
     is_performance = metric.level == "own" and metric.direction != "descriptive"
     is_narrowed = bool(rule.groups or rule.attributes)
-    if metric.level == "overall" or rule.scope == "overall" or (is_performance and not rule.scope and not is_narrowed):
+    if rule.scope == "overall" or (is_performance and not rule.scope and not is_narrowed):
         if metric.name not in audit.overall.metrics:
             raise FairauditError(f"{metric.name} compares groups, so it has no overall figure.", "Remove scope.")
         yield Subject(audit.overall)
-    if metric.level == "overall" or rule.scope == "overall":
+    if rule.scope == "overall":
         return
     for attribute in _attributes(rule, audit):
         if metric.level == "attribute":

@@ -15,7 +15,16 @@ from fairaudit.gating.subjects import Subject
 MISSING_ONE_IN = 5
 GROWTH_STEP = 1.05
 MAX_GROWTH = 10_000
-RECORDED_COUNT = {"label": "labelled", "decision": "decided", "score": "scored", "amount": "measured"}
+RECORDED_COUNT = {
+    "label": "labelled",
+    "decision": "decided",
+    "score": "scored",
+    "amount": "measured",
+    "probability": "scored",
+    "regression": "predicted",
+    "control": "adjusted",
+    "classes": "labelled",
+}
 
 
 class Judgement(NamedTuple):
@@ -86,7 +95,16 @@ def _missing_data(case: Case) -> str | None:
     groups = case.subject.attribute.groups if case.subject.attribute else ()
     if sum(group.n for group in groups if group.is_missing) * MISSING_ONE_IN > case.audit.overall.n:
         return "over a fifth of all rows lack the attribute"
+    if case.subject.attribute and case.subject.attribute.is_estimated and not _holds_when_corrected(case):
+        return "the groups are estimated, which narrows gaps, and no corrected figure is within the bound"
     return None
+
+
+def _holds_when_corrected(case: Case) -> bool:
+    if case.metric.name != "disparate_impact" or case.subject.against is None:
+        return False
+    own, other = (pool.metrics["corrected_disparate_impact"].value for _, pool in _sides(case.subject))
+    return own is not None and bool(other) and case.bound.holds(own / (other or 1), own / (other or 1))
 
 
 def _recorded(metric: Metric, pool: Pool) -> float:

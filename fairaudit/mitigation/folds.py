@@ -11,7 +11,7 @@ from fairaudit.mitigation.guide import Guide, Reading
 from fairaudit.models.experiment import Sample
 from fairaudit.models.features import Matrix
 from fairaudit.models.split import fold_numbers
-from fairaudit.models.training import train
+from fairaudit.models.training import Trained, train
 from fairaudit.progress import Progress
 from fairaudit.stats.arrays import Bools, Floats, Ints
 from fairaudit.synthesis.generators import fit_generator
@@ -37,7 +37,7 @@ class Split(NamedTuple):
 def split_training(training: Sample, rng: np.random.Generator, *, once: bool) -> list[Split]:
     """As many folds as it takes to validate on enough rows. A generator that is slow to fit gets only one."""
     count = 5 if len(training) < SMALL_DATA or once else 3
-    folds = fold_numbers(training.strata(), count, rng, training.entities)
+    folds = fold_numbers(training.cells(), count, rng, training.entities)
 
     def at_most(rows: Ints, limit: int) -> Ints:
         return rows if len(rows) <= limit else np.sort(rng.choice(rows, limit, replace=False))
@@ -51,14 +51,13 @@ def split_training(training: Sample, rng: np.random.Generator, *, once: bool) ->
     ]
 
 
-def rehearse(workshop: Workshop, split: Split, model: Model, added: tuple[Matrix, Ints] | None = None) -> Ints:
-    """The model's classes for the split's checked rows. `added` holds new rows' features, and rows with their labels."""
+def rehearse(workshop: Workshop, rows: Ints, model: Model, added: tuple[Matrix, Ints] | None = None) -> Trained:
+    """The model, trained on these training rows. `added` holds new rows' features, and rows that have their labels."""
     experiment = workshop.experiment
-    matrix, labels = experiment.training.features[split.fitted], split.fitted
+    matrix, labels = experiment.training.features[rows], rows
     if added is not None:
         matrix, labels = np.concatenate([matrix, added[0]]), np.concatenate([labels, added[1]])
-    trained = train(model, experiment.features, matrix, experiment.training.label.take(labels), experiment.config.seed)
-    return trained.predict(experiment.training.features[split.checked]).classes
+    return train(model, experiment.features, matrix, experiment.training.label.take(labels), experiment.config.seed)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from fairaudit.mitigation.folds import Candidates, Fold, rehearse, split_trainin
 from fairaudit.mitigation.goal import Goal, set_goal
 from fairaudit.mitigation.guide import Forecast, Reading, Response
 from fairaudit.mitigation.result import SearchStep
-from fairaudit.models.training import model_names
+from fairaudit.models.features import Matrix
+from fairaudit.models.training import Trained, model_names
 from fairaudit.progress import Progress
 from fairaudit.stats.arrays import Floats, Ints, divide
 from fairaudit.synthesis.generators import NEURAL
@@ -25,6 +26,8 @@ OVER_AIM = 0.06
 UNDER_AIM = 0.10
 OTHER_MODELS = 0.2
 FIRST_REACH = 8.0
+PROBE_ROWS = 20_000
+TRIM_REACH = 0.5
 
 
 class Trial(NamedTuple):
@@ -37,9 +40,12 @@ class Trial(NamedTuple):
 
 
 class Round(NamedTuple):
+    """`probed` holds the slices' rates that the first model gives the probe."""
+
     strengths: Floats
     growth: float
     trials: list[Trial]
+    probed: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -67,7 +73,7 @@ class Search:
         self.splits = split_training(self.training, self.rng, once=settings.generator.name in NEURAL)
         self.checked = np.concatenate([split.checked for split in self.splits])
         progress("Validating the models on the training rows as they are")
-        before = [np.concatenate([rehearse(workshop, s, model) for s in self.splits]) for model in self.config.models]
+        before = [self._validate([rehearse(workshop, s.fitted, m) for s in self.splits]) for m in self.config.models]
         selected = np.full(len(self.training), np.nan)
         selected[self.checked] = np.isin(before[0], self.training.label.good or ())
         self.goal = set_goal(self.training, target, self.config, selected, len(self.checked))
@@ -86,13 +92,27 @@ class Search:
         self.progress(f"Fitting the generator {self.settings.generator.name} inside the training rows")
         folds = [Fold(self.workshop, s, self.goal, self.settings.generator, self.progress) for s in self.splits]
         forecast = self._forecast(folds)
+        self.probe, self.probe_members = self._draw_probe(folds[0])
         everyone = range(len(self.config.models))
         self._steer(folds, forecast, everyone, ROUNDS)
         if len(everyone) > 1 and not all(self._excess(self._best(everyone), at) <= OVER_AIM for at in everyone):
             self._steer(folds, forecast, range(1), ROUNDS_FOR_FIRST_MODEL)
         best = self._best(everyone)
-        donors = self._final_rows(folds, best) if best.growth > 1 else nothing
+        donors = self._final_rows(folds, forecast, best) if best.growth > 1 else nothing
         return Found(self.goal, donors, self._path(best), self._shortfall(best), folds[0])
+
+    def _validate(self, models: list[Trained]) -> Ints:
+        checked = (self.training.features[split.checked] for split in self.splits)
+        return np.concatenate([model.predict(rows).classes for model, rows in zip(models, checked, strict=True)])
+
+    def _draw_probe(self, fold: Fold) -> tuple[Matrix, Floats]:
+        """Plain synthetic rows that no model trains on. They show how two models differ, which needs no true labels."""
+        donors = fold.generator.draw(self.rng.choice(fold.workshop.material.cells, PROBE_ROWS), self.rng)
+        return fold.workshop.features(donors), _normalised(self.goal.members[:, fold.workshop.founders(donors)])
+
+    def _probed(self, models: list[Trained]) -> Floats:
+        selected = [np.isin(model.predict(self.probe).classes, model.good) for model in models]
+        return self.probe_members @ np.mean(selected, axis=0)
 
     def _trial(self, classes: Ints) -> Trial:
         label = self.training.label.take(self.checked)
@@ -119,9 +139,7 @@ class Search:
         drawn_for = self.rounds[0].strengths
         latest, reach = self._best(steered) if len(self.rounds) > 1 else self.rounds[0], FIRST_REACH
         for _ in range(rounds):
-            realised = forecast.realised(latest.strengths, latest.trials[0].rates - self.rounds[0].trials[0].rates)
-            best = forecast.best_strengths([self._response(forecast, latest, realised, at) for at in steered], reach)
-            strengths = latest.strengths + best - realised
+            strengths = self._next_strengths(forecast, latest, steered, reach)
             if not pools or np.abs(strengths - drawn_for).max() > max(0.6 * np.abs(drawn_for).max(), 0.5):
                 pools, drawn_for = [fold.candidates(strengths, 1, self.rng) for fold in folds], strengths
             tried = self._try(folds, pools, strengths)
@@ -132,6 +150,11 @@ class Search:
             if latest is not self.rounds[0] and abs(excess) > abs(max(self._excess(latest, at) for at in steered)):
                 reach = max(float(np.abs(strengths - latest.strengths).max()) / 2, 0.1)
             latest = tried
+
+    def _next_strengths(self, forecast: Forecast, latest: Round, steered: range, reach: float) -> Floats:
+        realised = forecast.realised(latest.strengths, latest.trials[0].rates - self.rounds[0].trials[0].rates)
+        best = forecast.best_strengths([self._response(forecast, latest, realised, at) for at in steered], reach)
+        return latest.strengths + best - realised
 
     def _response(self, forecast: Forecast, latest: Round, realised: Floats, model: int) -> Response:
         start, trial = self.rounds[0], latest.trials[model]
@@ -153,11 +176,14 @@ class Search:
         growth = 1 + sum(map(len, chosen)) / sum(len(fold.split.fitted) for fold in folds)
         self.progress(f"Round {len(self.rounds)}: validating {growth:.2f} times the rows")
         added = [(f.workshop.features(d), f.workshop.founders(d)) for f, d in zip(folds, chosen, strict=True)]
-        trials = []
+        trials, probed = [], None
         for model in self.config.models:
-            classes = [rehearse(self.workshop, s, model, rows) for s, rows in zip(self.splits, added, strict=True)]
-            trials.append(self._trial(np.concatenate(classes)))
-        return Round(strengths, growth, trials)
+            trained = [
+                rehearse(self.workshop, s.fitted, model, rows) for s, rows in zip(self.splits, added, strict=True)
+            ]
+            trials.append(self._trial(self._validate(trained)))
+            probed = self._probed(trained) if probed is None else probed
+        return Round(strengths, growth, trials, probed)
 
     def _room(self, real_rows: float) -> float:
         return (self.settings.max_growth - 1) * real_rows
@@ -183,15 +209,33 @@ class Search:
 
         return min(self.rounds, key=rank)
 
-    def _final_rows(self, folds: list[Fold], best: Round) -> Donors:
-        """Each fold's generator and guide supply an equal share, so the rows are like those that were validated."""
+    def _final_rows(self, folds: list[Fold], forecast: Forecast, best: Round) -> Donors:
+        """Each fold's generator and guide supply an equal share, so the rows are like those that were validated.
+
+        A model follows more rows more closely than it did a fold's. The probe measures by how much, for one last trim.
+        """
         self.progress("Generating the rows")
         share = len(self.training) / len(folds)
-        parts = []
-        for fold in folds:
-            pool = fold.candidates(best.strengths, share / len(fold.split.fitted), self.rng)
-            parts.append(fold.positions.astype(np.int32)[pool.choose(best.strengths, self._room(share))])
-        return np.concatenate(parts)
+        pools = [fold.candidates(best.strengths, share / len(fold.split.fitted), self.rng) for fold in folds]
+
+        def chosen(strengths: Floats) -> Donors:
+            picks = (pool.choose(strengths, self._room(share)) for pool in pools)
+            return np.concatenate([f.positions.astype(np.int32)[pick] for f, pick in zip(folds, picks, strict=True)])
+
+        donors = chosen(best.strengths)
+        if self._shortfall(best) or best.probed is None:
+            return donors
+        added = self.workshop.features(donors), self.workshop.founders(donors)
+        whole = rehearse(self.workshop, np.arange(len(self.training)), self.config.models[0], added)
+        drift = np.nan_to_num(divide(self._probed([whole]), best.probed), nan=1)
+        first = best.trials[0]._replace(
+            rates=best.trials[0].rates * drift, gaps=self.goal.gaps(best.trials[0].rates * drift)
+        )
+        are_all_steered = all(self._excess(best, at) <= OVER_AIM for at in range(len(best.trials)))
+        steered = range(len(best.trials) if are_all_steered else 1)
+        return chosen(
+            self._next_strengths(forecast, best._replace(trials=[first, *best.trials[1:]]), steered, TRIM_REACH)
+        )
 
     def _shortfall(self, best: Round) -> str | None:
         if (np.abs(best.trials[0].gaps) <= self.goal.column("bound")).all() and best.trials[0].selection_rate > 0:

@@ -52,6 +52,9 @@ def evaluate_predictions(sample: Sample, predictions: Predictions, config: Confi
         label=sample.label,
         prediction=sample.label._replace(column=f"predicted {sample.label.column}", classes=decided),
         score=predictions.score,
+        score_column=None if predictions.score is None else "the model's score",
+        is_probability=predictions.is_probability,
+        strata=sample.strata,
         weight=sample.weight,
     )
     audit = build_audit(observations, config)

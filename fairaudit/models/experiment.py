@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
-from fairaudit.audit.observations import judged, one_class_error, read_attributes, read_weights, row_ledger
+from fairaudit.audit.count import row_ledger
 from fairaudit.audit.result import Rows
+from fairaudit.audit.roles import judged, one_class_error, read_attributes, read_strata, read_weights
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import MISSING, Categories
 from fairaudit.data.loading import HELD_OUT, load_rows
@@ -30,6 +31,7 @@ class Sample:
     attributes: dict[str, Categories]
     weight: Floats | None = None
     entities: Ints | None = None
+    strata: Categories | None = None
 
     def __len__(self) -> int:
         return len(self.features)
@@ -45,9 +47,10 @@ class Sample:
             {column: groups.take(rows) for column, groups in self.attributes.items()},
             None if self.weight is None else self.weight[rows],
             None if self.entities is None else self.entities[rows],
+            self.strata and self.strata.take(rows),
         )
 
-    def strata(self) -> Ints:
+    def cells(self) -> Ints:
         parts = [*self.attributes.values(), self.label.classes]
         return combine_codes([part.codes for part in parts], [len(part.levels) for part in parts])[0]
 
@@ -82,11 +85,11 @@ def prepare_experiment(sources: Sequence[Source], config: Config) -> Experiment:
     if len(sources) > 1:
         held_out = table.raw[HELD_OUT].to_numpy()
     else:
-        held_out = holdout_rows(everyone.strata(), config.holdout.fraction, config.seed, entities)
+        held_out = holdout_rows(everyone.cells(), config.holdout.fraction, config.seed, entities)
     _check_split(everyone, held_out, config)
     training_table = table.take(~held_out)
     features = choose_features(training_table, sources[0].columns, config)
-    everyone = Sample(features.encode(table), label, everyone.attributes, weight, entities)
+    everyone = Sample(features.encode(table), label, everyone.attributes, weight, entities, read_strata(table, config))
     return Experiment(
         config=config,
         columns=sources[0].columns,

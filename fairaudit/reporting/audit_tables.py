@@ -1,5 +1,6 @@
 """The tables of an audit."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -28,9 +29,9 @@ def metric_column(name: str, *, with_interval: bool = False, legend: bool = True
     metric = CATALOGUE[name]
 
     def text(pool: Pool) -> str:
-        if metric.level == "versus" and isinstance(pool, Group) and pool.is_reference and name != "four_fifths_flag":
+        if metric.level == "versus" and isinstance(pool, Group) and pool.is_reference:
             parity = 1 if metric.kind == "ratio" else 0
-            if pool.metrics[name].value in (parity, None) or metric.kind == "p":
+            if pool.metrics[name].value in (parity, None) or metric.kind in ("p", "count"):
                 return "reference"
         return figure_text(metric, pool.metrics[name], with_interval=with_interval)
 
@@ -50,8 +51,8 @@ def shown_groups(audit: Audit, attribute: Attribute) -> list[Group]:
 
     def urgency(group: Group) -> tuple[bool, bool, float, int]:
         is_fixed = group.is_reference or (group.is_missing and len(attribute.columns) == 1)
-        rate = group.metrics.get("selection_rate", Figure(None)).value
-        return not is_fixed, group.n < audit.min_group_size, 1 if rate is None else rate, -group.n
+        rate = (group.metrics.get("selection_rate") or group.metrics.get("mean") or Figure(None)).value
+        return not is_fixed, group.n < audit.min_group_size, math.inf if rate is None else rate, -group.n
 
     chosen = {id(group) for group in sorted(attribute.groups, key=urgency)[:most]}
     return [group for group in attribute.groups if id(group) in chosen]
@@ -64,16 +65,18 @@ def shown_attributes(audit: Audit) -> list[Attribute]:
 
 
 def group_grid(
-    audit: Audit, title: str, columns: Sequence[Column], notes: Sequence[str] = (), attributes: Sequence[Attribute] = ()
+    audit: Audit, title: str, columns: Sequence[Column], notes: Sequence[str] = (), *, marks_reference: bool = True
 ) -> Grid:
     rows = []
     undefined: dict[str, dict[str, None]] = defaultdict(dict)
-    for attribute in attributes or shown_attributes(audit):
+    for attribute in shown_attributes(audit):
         groups = shown_groups(audit, attribute)
         hidden = len(attribute.groups) - len(groups)
         rows.append(Row([attribute.name + (f" ({len(groups)} of {len(attribute.groups):,})" if hidden else "")]))
         for group in groups:
-            mark = REFERENCE_MARK * group.is_reference + SMALL_MARK * (group.n < audit.min_group_size)
+            mark = REFERENCE_MARK * (group.is_reference and marks_reference) + SMALL_MARK * (
+                group.n < audit.min_group_size
+            )
             rows.append(Row([group.name + mark, *(column.text(group) for column in columns)]))
             for column in columns:
                 if (figure := column.figure(group)) and figure.reason:
@@ -85,12 +88,12 @@ def group_grid(
 
 def representation_grid(audit: Audit) -> Grid:
     names = ["share", "expected_share", "representation_bias"] + ["algorithmic_bias"] * audit.has_prediction
-    columns = [metric_column(name, legend=name.endswith("bias")) for name in names if name in _computed(audit)]
+    columns = [metric_column(name, legend=name.endswith("bias")) for name in names if audit.has(name)]
     return group_grid(audit, "Who is in the data", [count_column("People", "n"), *columns])
 
 
 def outcome_grids(audit: Audit) -> Iterator[Grid]:
-    if "disparate_impact" in _computed(audit):
+    if audit.has("disparate_impact"):
         assert audit.decision is not None
         columns = [
             metric_column("selection_rate", legend=False)._replace(title="Rate"),
@@ -103,7 +106,7 @@ def outcome_grids(audit: Audit) -> Iterator[Grid]:
             notes.append("People without an outcome are left out of the rate.")
         yield group_grid(audit, f"Who gets {condition(audit.decision)}", columns, notes)
     outcome = audit.decision or audit.label
-    if outcome and audit.overall.outcomes:
+    if outcome and audit.overall.outcomes and (outcome.favorable or not audit.classes):
         columns = [
             _class_column(name, with_interval=len(audit.overall.outcomes) <= 2) for name in audit.overall.outcomes
         ]
@@ -120,7 +123,7 @@ def _class_column(name: str, *, with_interval: bool) -> Column:
 
 
 def error_grids(audit: Audit, *, legend: bool = True) -> Iterator[Grid]:
-    if "true_positive_rate" not in _computed(audit):
+    if not audit.has("true_positive_rate"):
         return
     assert audit.label is not None and audit.decision is not None
     counts = [count_column(title, name) for title, name in (("TP", TP), ("FP", FP), ("FN", FN), ("TN", TN))]
@@ -155,7 +158,3 @@ def key_to_tables(audit: Audit) -> str:
     if sum(len(a.groups) for a in audit.attributes) > sum(len(shown_groups(audit, a)) for a in shown_attributes(audit)):
         parts.append("The JSON report has every group and intersection.")
     return " ".join(parts)
-
-
-def _computed(audit: Audit) -> dict[str, Figure]:
-    return audit.attributes[0].groups[0].metrics

@@ -8,6 +8,7 @@ from fairaudit.audit.study import PRIVILEGED
 from fairaudit.gating.figures import figures_at
 from fairaudit.gating.subjects import Subject
 from fairaudit.reporting.blocks import Paragraph, Tone
+from fairaudit.reporting.outcome_findings import amount_finding, chance_finding, score_finding, strata_finding, widest
 from fairaudit.reporting.words import condition, percent, series
 
 FOUR_FIFTHS = 0.8
@@ -21,6 +22,7 @@ def findings(audit: Audit, *, brief: bool = False) -> Iterator[Paragraph]:
         # Of the intersections, the first pair is enough for an opening; the tables have the rest.
         for attribute in audit.attributes[: len(singles) + (not brief)]:
             yield _selection_finding(audit, attribute)
+            yield from () if brief or attribute not in singles else chance_finding(audit, attribute)
     elif (outcome := audit.decision or audit.label) and not outcome.favorable:
         flag = "--prediction-favorable" if audit.has_prediction else "--favorable"
         yield Paragraph(
@@ -28,12 +30,13 @@ def findings(audit: Audit, *, brief: bool = False) -> Iterator[Paragraph]:
             f"To see who is worse off, add {flag} with {series(list(audit.overall.outcomes or ()), 'or')}.",
             "unsure",
         )
-    elif outcome is None:
+    elif outcome is None and not audit.score and not audit.amount:
         yield Paragraph("No outcome was found, so only the groups' sizes are shown. Add --label COL.", "unsure")
     if brief:
         return
     for attribute in singles:
-        yield from _error_finding(audit, attribute)
+        for finding in (strata_finding, _error_finding, score_finding, amount_finding):
+            yield from finding(audit, attribute)
     yield from _representation_finding(singles)
 
 
@@ -106,20 +109,13 @@ def _certainty(ratio: Figure, audit: Audit) -> tuple[str, Tone]:
 
 
 def _error_finding(audit: Audit, attribute: Attribute) -> Iterator[Paragraph]:
-    name, reference = "equal_opportunity_difference", attribute.reference_pool
-    groups = [g for g in attribute.groups if g.is_compared and not g.is_reference and name in g.metrics]
-    groups = [group for group in groups if group.metrics[name].value is not None]
-    if not groups or reference is None or audit.label is None or not audit.is_evidence:
-        return
-    subjects = [Subject(group, attribute, reference) for group in groups]
-    pairs = len(groups) * (len(groups) + 1) // 2
-    gaps = figures_at(CATALOGUE[name], subjects, audit, 1 - (1 - audit.confidence) / pairs)
-    clear = [group for group, gap in zip(groups, gaps, strict=True) if (gap.low or 0) > 0 or (gap.high or 0) < 0]
-    if clear:
-        widest = max(_sizeable(clear, audit), key=lambda group: abs(_value(group, name)))
-        rates = [percent(pool.metrics["false_negative_rate"].value or 0) for pool in (widest, reference)]
+    found = widest(audit, attribute, "equal_opportunity_difference")
+    if found and found[1] and audit.label and attribute.reference_pool:
+        rates = [
+            percent(pool.metrics["false_negative_rate"].value or 0) for pool in (found[0], attribute.reference_pool)
+        ]
         yield Paragraph(
-            f"Of those with {condition(audit.label)}, {rates[0]} of {widest.name} get the bad decision, against "
+            f"Of those with {condition(audit.label)}, {rates[0]} of {found[0].name} get the bad decision, against "
             f"{rates[1]} of {attribute.reference_name}. That gap is more than chance.",
             "bad",
         )

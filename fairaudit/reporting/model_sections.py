@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 
 from fairaudit.audit.catalogue import CATALOGUE, find_metric
 from fairaudit.models.result import Evaluation, Inputs
-from fairaudit.reporting.audit_tables import error_grids, key_to_tables, outcome_grids
+from fairaudit.reporting.audit_tables import key_to_tables
 from fairaudit.reporting.blocks import Block, Grid, Heading, Paragraph, Row
 from fairaudit.reporting.findings import findings
+from fairaudit.reporting.measure_sections import audit_grids
 from fairaudit.reporting.reports import EvaluateReport
 from fairaudit.reporting.words import figure_text, series
 
@@ -32,9 +33,7 @@ def evaluate_details(report: EvaluateReport) -> Iterator[Block]:
     yield inputs_note(report.inputs)
     for model in report.models:
         yield Heading(model.name, 3)
-        yield from outcome_grids(model.audit)
-        # The legend is the same for every model.
-        yield from error_grids(model.audit, legend=model is report.models[0])
+        yield from audit_grids(model.audit, report.shown_metrics, legend=model is report.models[0], scores=False)
         yield mean_gaps_line(model)
     yield Paragraph(key_to_tables(report.models[0].audit), "quiet")
 

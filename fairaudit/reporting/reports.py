@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 
+from fairaudit.audit.ll144 import Summary
 from fairaudit.audit.result import Audit, Result, Rows
 from fairaudit.gating.result import Check, Verdict
 from fairaudit.mitigation.result import BeforeAfter, Cell, TargetResult
@@ -21,6 +22,7 @@ class Report(Result, frozen=True, kw_only=True, tag_field="command"):
     rows: Rows
     assumed: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    shown_metrics: tuple[str, ...] = ()
 
     @property
     def exit_code(self) -> int:
@@ -39,7 +41,16 @@ class Report(Result, frozen=True, kw_only=True, tag_field="command"):
 
 
 class MeasureReport(Report, frozen=True, kw_only=True, tag="measure"):
+    """With several prediction columns, `predictions` has an audit of each. With a funnel, `audit` is the overall one."""
+
     audit: Audit
+    predictions: dict[str, Audit] = {}  # noqa: RUF012
+    stages: dict[str, Audit] = {}  # noqa: RUF012
+    ll144: Summary | None = None
+
+    def audits(self) -> dict[str | None, Audit]:
+        """Each set of decisions, by name."""
+        return {**self.predictions} or {None: self.audit, **self.stages}
 
 
 class EvaluateReport(Report, frozen=True, kw_only=True, tag="evaluate"):

@@ -19,11 +19,13 @@ def percent(share: float) -> str:
 def number(metric: Metric, value: float, extra_digits: int = 0) -> str:
     if metric.kind == "flag":
         return "yes" if value else "no"
+    if metric.kind == "count":
+        return f"{value:,.0f}"
     if metric.kind == "p":
         return "<0.0001" if value < 1e-4 else f"{value:.4f}"
     if metric.kind == "rate" and metric.needs.count("score") == 0:
         return f"{value:.{1 + extra_digits}%}" if extra_digits else percent(value)
-    digits = (3 if abs(value) < 10 else 1 if abs(value) < 1000 else 0) + extra_digits
+    digits = (3 if abs(value) < 10 else 2 if abs(value) < 1000 else 0) + extra_digits
     return f"{value:{'+' if metric.kind == 'difference' and value else ''},.{digits}f}"
 
 

@@ -4,10 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from fairaudit.stats.arrays import Floats
+from fairaudit.stats.arrays import Floats, divide
 from fairaudit.stats.proportions import BISECTIONS
 
 CHUNK = 1 << 20
+ROC_POINTS = 5000
 
 
 class Distribution:
@@ -92,3 +93,29 @@ def auc_interval(
             inside, outside = np.where(rejected, inside, trial), np.where(rejected, trial, outside)
         score = np.where((smaller < 30) | (spread == 0), outside, area)
     return np.minimum(delong[0], score[0]), np.maximum(delong[1], score[1])
+
+
+def roc_curve(positives: Distribution, negatives: Distribution) -> tuple[Floats, Floats]:
+    """False and true positive rates, rising. In a large sample the points are thinned to ROC_POINTS for each class."""
+    marks = [side.values[:: len(side.values) // ROC_POINTS + 1] for side in (positives, negatives)]
+    thresholds = np.unique(np.concatenate(marks))
+    below = [
+        np.column_stack([side.mass_below(thresholds), side.mass_below(thresholds, inclusive=True)]).ravel() / side.total
+        for side in (negatives, positives)
+    ]
+    false_rates, true_rates = (1 - np.concatenate([[0], shares, [1]])[::-1].clip(0, 1) for shares in below)
+    return false_rates, true_rates
+
+
+def area_between(first: tuple[Floats, Floats], second: tuple[Floats, Floats]) -> float:
+    """Exact for two curves of straight pieces, upright ones included."""
+    knots = np.union1d(first[0], second[0])
+    widths = np.diff(knots)
+    # Read inside each piece, where neither curve is upright, and extended from there to its ends.
+    early, late = (
+        np.interp(knots[:-1] + widths * share, *first) - np.interp(knots[:-1] + widths * share, *second)
+        for share in (0.25, 0.75)
+    )
+    start, end = 1.5 * early - 0.5 * late, 1.5 * late - 0.5 * early
+    crossing = np.nan_to_num(divide(start**2 + end**2, np.abs(start) + np.abs(end)))
+    return float(widths @ np.where(start * end < 0, crossing, np.abs(start + end)) / 2)

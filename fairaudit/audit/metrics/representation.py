@@ -1,5 +1,7 @@
 """Who is in the data, and who is among those selected."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fairaudit.audit.layout import EVERYONE
@@ -21,12 +23,7 @@ def _against_everyone(study: Study) -> Comparison:
         return sums | rest | {"all": np.full(study.layout.size, sums["n"][EVERYONE])}
 
     tally = Tally(widen(study.tally.people) or {}, widen(study.tally.weights), widen(study.tally.squared_weights))
-    return Comparison(
-        tally=tally,
-        reference=study.reference,
-        is_within_reference=study.is_within_reference,
-        confidence=study.confidence,
-    )
+    return replace(study, tally=tally)
 
 
 def _share(study: Study) -> Estimate:

@@ -1,20 +1,47 @@
-"""How well scores rank people."""
+"""How well scores rank people, how well they are calibrated, and what any threshold on them would do."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from fairaudit.audit.metric import Estimate, Metric
-from fairaudit.audit.samples import distributions
-from fairaudit.audit.study import Study
-from fairaudit.stats.distribution import area_under_curve, auc_interval
+from fairaudit.audit.metric import Estimate, Metric, gap_between
+from fairaudit.audit.metrics.amounts import mean_estimate
+from fairaudit.audit.result import CalibrationBin
+from fairaudit.audit.samples import distributions, moments
+from fairaudit.audit.study import Study, row_masses
+from fairaudit.data.columns import MISSING
+from fairaudit.stats.arrays import Floats, divide
+from fairaudit.stats.distribution import Distribution, area_between, area_under_curve, auc_interval, roc_curve
+
+CALIBRATION_BINS = 10
+FEWEST_IN_BIN = 5
+THRESHOLD_SHARES = np.linspace(0.05, 0.95, 19)
+NO_SCORES = "the group has no scores"
+NO_PAIRS = "the group has no people with a label and a score"
 
 
-def _auc(study: Study) -> Estimate:
-    score, label = study.observations.score, study.observations.label
+class _Ranking(NamedTuple):
+    area: Floats
+    variance: Floats
+    positives: Floats
+    negatives: Floats
+    curves: list[tuple[Floats, Floats] | None]
+
+
+def _ranking(study: Study) -> _Ranking:
+    score, label = study.observations.merit, study.observations.label
     assert score is not None and label is not None
     flags = label.flags()
-    pairs = zip(distributions(study, score, flags == 1), distributions(study, score, flags == 0), strict=True)
-    rows = [(*area_under_curve(good, bad), good.effective_size, bad.effective_size) for good, bad in pairs]
+    rows, curves = [], []
+    for good, bad in zip(distributions(study, score, flags == 1), distributions(study, score, flags == 0), strict=True):
+        rows.append((*area_under_curve(good, bad), good.effective_size, bad.effective_size))
+        curves.append(roc_curve(good, bad) if good.total and bad.total else None)
     area, variance, positives, negatives = np.array(rows).T
+    return _Ranking(area, variance, positives, negatives, curves)
+
+
+def auc_estimate(study: Study) -> Estimate:
+    area, variance, positives, negatives, _ = study.once(_ranking)
     reasons = (
         (positives == 0, "the group has no favorable labels"),
         (negatives == 0, "the group has no unfavorable labels"),
@@ -22,11 +49,132 @@ def _auc(study: Study) -> Estimate:
     return Estimate(area, *auc_interval(area, variance, positives, negatives, study.z), reasons)
 
 
+def _area_between_curves(study: Study) -> Estimate:
+    curves = study.once(_ranking).curves
+    pairs = ((own, curves[other] if other >= 0 else None) for own, other in zip(curves, study.reference, strict=True))
+    value = np.array([area_between(own, other) if own and other else np.nan for own, other in pairs])
+    return Estimate(value, reasons=((np.isnan(value), "the group or the reference lacks one of the two labels"),))
+
+
+def _residuals(study: Study) -> Floats:
+    """The score's chance of the good label, less the label."""
+    chance, label = study.observations.chance, study.observations.label
+    assert chance is not None and label is not None
+    flags = label.flags()
+    return np.where(flags == MISSING, np.nan, chance - flags)
+
+
+def _brier(study: Study) -> Estimate:
+    estimate = mean_estimate(study, moments(study, _residuals(study) ** 2), NO_PAIRS)
+    assert estimate.low is not None and estimate.high is not None
+    return estimate._replace(low=np.maximum(estimate.low, 0), high=np.minimum(estimate.high, 1))
+
+
+def _calibration_table(study: Study) -> Floats:
+    """People, their mass, the sum of their chances and the mass of their good labels: each units by bins."""
+    chance, label, masses = study.observations.chance, study.observations.label, row_masses(study.observations)
+    assert chance is not None and label is not None
+    flags, mass = label.flags(), masses[min(1, len(masses) - 1)]
+    chance = np.nan_to_num(chance, nan=-1)
+    bins = np.minimum(np.floor(chance * CALIBRATION_BINS + 1e-9), CALIBRATION_BINS - 1).astype(np.int8)
+    bins[(flags == MISSING) | (chance < 0)] = MISSING
+    scale = 1.0 if mass is None else mass
+    tables = [study.layout.sum_rows(bins, CALIBRATION_BINS, amounts) for amounts in (masses[0], mass)]
+    tables += [study.layout.sum_rows(bins, CALIBRATION_BINS, amounts * scale) for amounts in (chance, flags == 1)]
+    return np.array(tables)[:, :, 1:]
+
+
+def _calibration_error(study: Study) -> Estimate:
+    _, mass, chances, good = study.once(_calibration_table)
+    return Estimate(divide(np.abs(chances - good).sum(1), mass.sum(1)), reasons=((mass.sum(1) == 0, NO_PAIRS),))
+
+
+def calibration_curves(study: Study) -> list[tuple[CalibrationBin, ...]]:
+    """A bin of very few people would show their own labels, and is left out."""
+    return [
+        tuple(
+            CalibrationBin(n=round(people), score=chances / mass, rate=good / mass)
+            for people, mass, chances, good in unit.T.tolist()
+            if people >= FEWEST_IN_BIN and mass
+        )
+        for unit in study.once(_calibration_table).transpose(1, 0, 2)
+    ]
+
+
+def threshold_sweep(study: Study) -> tuple[Floats, Floats]:
+    """Thresholds at everyone's 5th to 95th percentiles, and the disparate impact at each: units by thresholds."""
+    merit, masses = study.observations.merit, row_masses(study.observations)
+    assert merit is not None
+    mass, known = masses[min(1, len(masses) - 1)], ~np.isnan(merit)
+    thresholds = np.unique(
+        Distribution(merit[known], None if mass is None else mass[known]).quantiles(THRESHOLD_SHARES)
+    )
+    reached = np.zeros(len(merit), np.int8)
+    for threshold in thresholds:
+        reached += merit >= threshold
+    reached[~known] = MISSING
+    table = study.layout.sum_rows(reached, len(thresholds) + 1, mass)[:, :0:-1].cumsum(1)[:, ::-1]
+    rates = divide(table[:, 1:], table[:, :1])
+    return thresholds * (1 if study.observations.higher_is_better else -1), divide(rates, study.of_reference(rates))
+
+
+def _worst_threshold_ratio(study: Study) -> Estimate:
+    ratios = study.once(threshold_sweep)[1]
+    nearness = np.nan_to_num(np.fmin(ratios, divide(1, ratios)), nan=2)
+    value = ratios[np.arange(len(ratios)), nearness.argmin(1)]
+    return Estimate(
+        value, reasons=((np.isnan(value), "the group has no scores, or no threshold selects the reference"),)
+    )
+
+
+def _mean_score(study: Study) -> Estimate:
+    assert study.observations.score is not None
+    return mean_estimate(study, moments(study, study.observations.score), NO_SCORES)
+
+
 METRICS = (
     Metric(
-        "auc", "AUC", "rate", "own", "label score", _auc,
+        "mean_score", "Mean score", "amount", "own", "score", lambda study: study.once(_mean_score),
+        formula="the mean of the score as it is in the file", meaning="The group's average score.", source="Student's t interval",
+    ),
+    Metric(
+        "auc", "AUC", "rate", "own", "label score", lambda study: study.once(auc_estimate),
         formula="the area under the ROC curve",
         meaning="The chance that a person whose label is good scores better than one whose label is bad.",
         source="DeLong et al. (1988) and Newcombe (2006) for the interval", better="higher is better",
+    ),
+    Metric(
+        "auc_difference", "AUC difference", "difference", "versus", "label score", gap_between(auc_estimate),
+        formula="AUC - the reference's", meaning="Below 0, the score ranks the group's members less well.",
+        source="Zou and Donner (2008) for the interval",
+    ),
+    Metric(
+        "abroca", "Area between ROCs", "distance", "versus", "label score", _area_between_curves,
+        formula="the area between the group's ROC curve and the reference's",
+        meaning="Unlike the AUC difference, it does not cancel where the curves cross.",
+        source="Gardner, Brooks and Baker (2019)", has_interval=False,
+    ),
+    Metric(
+        "brier_score", "Brier", "number", "own", "label probability", _brier,
+        formula="the mean of (score - label)^2", meaning="The squared error of the score, read as a chance.",
+        source="Brier (1950)", better="lower is better",
+    ),
+    Metric(
+        "calibration_gap", "Calibration gap", "difference", "own", "label probability",
+        lambda study: mean_estimate(study, moments(study, _residuals(study)), NO_PAIRS),
+        formula="the mean of score - label", meaning="Below 0, the score understates the group's chance of the good label.",
+        source="Van Calster et al. (2019)",
+    ),
+    Metric(
+        "calibration_error", "Calibration error", "distance", "own", "label probability", _calibration_error,
+        formula="abs(mean score - base rate) in ten equal score bins, averaged by their size",
+        meaning="How far scores are from the true rates. Small groups get high values by chance.",
+        source="Naeini, Cooper and Hauskrecht (2015)", has_interval=False,
+    ),
+    Metric(
+        "worst_threshold_ratio", "Worst ratio, any threshold", "ratio", "versus", "score", _worst_threshold_ratio,
+        formula="the disparate impact furthest from 1, over thresholds at everyone's 5th, 10th, ... 95th percentile",
+        meaning="The worst that a cut-off on this score could do. `threshold_ratios` in the JSON has the whole curve.",
+        source="This project", has_interval=False,
     ),
 )  # fmt: skip

@@ -1,0 +1,175 @@
+"""How groups and labels are spread in the data, before any model."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from fairaudit.audit.layout import EVERYONE, Family
+from fairaudit.audit.metric import Estimate, Metric, of_rate, per_attribute, versus_estimate
+from fairaudit.audit.study import Study, row_masses
+from fairaudit.audit.tally import Rate
+from fairaudit.data.spelling import is_number
+from fairaudit.stats.arrays import Floats, divide
+from fairaudit.stats.proportions import wilson_interval
+
+CLARIFY = "Das et al. (2021)"
+FOULDS = "Foulds et al. (2020)"
+
+
+def _label_table(study: Study, *, weighted: bool) -> Floats:
+    """Units by classes."""
+    assert study.observations.label is not None
+    classes, masses = study.observations.label.classes, row_masses(study.observations)
+    return study.layout.sum_rows(classes.codes, len(classes.levels), masses[min(weighted, len(masses) - 1)])[:, 1:]
+
+
+def _label_shares(study: Study) -> Floats:
+    table = _label_table(study, weighted=True)
+    return divide(table, table.sum(1, keepdims=True))
+
+
+def _label_counts(study: Study) -> Floats:
+    return _label_table(study, weighted=False)
+
+
+def _divergence(first: Floats, second: Floats) -> Floats:
+    with np.errstate(all="ignore"):
+        return np.where(first == 0, 0 * second, first * np.log(first / second)).sum(1)
+
+
+def _distance(measure: Callable[[Floats, Floats, bool], Floats]) -> Callable[[Study], Estimate]:
+    def compute(study: Study) -> Estimate:
+        assert study.observations.label is not None
+        own = study.once(_label_shares)
+        is_ordered = all(is_number(level) for level in study.observations.label.classes.levels)
+        value = np.maximum(measure(own, study.of_reference(own), is_ordered), 0)
+        infinite = "the group lacks a label that the reference has, so the divergence is infinite"
+        return Estimate(value, reasons=((np.isinf(value), infinite), (np.isnan(value), "one side has no labels")))
+
+    return compute
+
+
+def _jensen_shannon(own: Floats, reference: Floats, is_ordered: bool) -> Floats:
+    middle = (own + reference) / 2
+    return (_divergence(own, middle) + _divergence(reference, middle)) / 2
+
+
+def _kolmogorov_smirnov(own: Floats, reference: Floats, is_ordered: bool) -> Floats:
+    return np.abs(np.cumsum(own - reference, axis=1) if is_ordered else own - reference).max(1)
+
+
+def _evenness(shares: Floats, possible: int) -> Floats:
+    return divide(-_divergence(shares, np.ones_like(shares)), np.log(possible))
+
+
+def _label_diversity(study: Study) -> Estimate:
+    shares = study.once(_label_shares)
+    value = _evenness(shares, shares.shape[1])
+    return Estimate(value, reasons=((np.isnan(value), "there are no labels, or there is one class only"),))
+
+
+def _group_diversity(study: Study, family: Family) -> float:
+    mass = study.tally.mass(["n"])[family.known]
+    return float(_evenness(divide(mass, mass.sum())[None], family.possible_groups)[0]) if len(mass) else np.nan
+
+
+def _class_imbalance(study: Study) -> Estimate:
+    mass, people = study.tally.mass(["n"]), study.tally.people["n"]
+    both = people + study.of_reference(people)
+    share = divide(mass, mass + study.of_reference(mass))
+    size = both * np.nan_to_num(divide(study.tally.proportion(Rate(("n",), ("n",), "")).effective_size, people), nan=1)
+    low, high = wilson_interval(share * size, size, study.z)
+    return versus_estimate(study, 2 * share - 1, 2 * low - 1, 2 * high - 1, ())
+
+
+def _empty_cells(study: Study, family: Family) -> float:
+    counts = study.once(_label_counts)
+    return family.possible_groups * counts.shape[1] - int(np.count_nonzero(counts[family.known]))
+
+
+def _thin_cells(study: Study, family: Family) -> float:
+    counts = study.once(_label_counts)[family.known]
+    return int(((counts > 0) & (counts < study.config.min_group_size)).sum())
+
+
+def differential_fairness(study: Study, family: Family, hits: str, among: str) -> float:
+    units = family.known[study.tally.mass([among])[family.known] > 0]
+    # Weights are scaled to people, so that the smoothing does not depend on their unit.
+    scale = float(divide(study.tally.people["n"][EVERYONE], study.tally.mass(["n"])[EVERYONE]))
+    rates = (study.tally.mass([hits])[units] * scale + 0.5) / (study.tally.mass([among])[units] * scale + 1)
+    return float(max(np.ptp(np.log(rates)), np.ptp(np.log1p(-rates)))) if len(units) > 1 else np.nan
+
+
+def _label_distance(
+    name: str, title: str, measure: Callable[[Floats, Floats, bool], Floats], formula: str, clarify: str
+) -> Metric:
+    return Metric(
+        name, title, "distance", "versus", "classes", _distance(measure),
+        formula=formula, meaning="How far the group's mix of labels is from the reference's. Every class counts.",
+        source=CLARIFY, peers=("", "", "", clarify), has_interval=False,
+    )  # fmt: skip
+
+
+METRICS = (
+    Metric(
+        "class_imbalance", "Class imbalance", "difference", "versus", "", _class_imbalance,
+        formula="(people in the group - people in the reference) / people in both",
+        meaning="How much smaller or larger the group is than the reference, from -1 to 1.",
+        source=CLARIFY, peers=("", "", "", "-CI"),
+    ),
+    of_rate(
+        "base_rate_difference", "Base rate difference", "difference",
+        Rate(("favorable",), ("labelled",), "people with a label"), "label",
+        formula="base rate - the reference's", meaning="The gap in the recorded outcomes, whatever a model decides.",
+        source=CLARIFY, peers=("", "statistical_parity_difference (of a data set)", "", "-DPL"),
+    ),
+    _label_distance(
+        "kl_divergence", "KL", lambda own, reference, _: _divergence(reference, own),
+        "the sum over labels of reference share x ln(reference share / group share)", "KL",
+    ),
+    _label_distance("js_divergence", "JS", _jensen_shannon, "the mean of both sides' KL divergences from their average", "JS"),
+    _label_distance(
+        "total_variation_distance", "Total variation", lambda own, reference, _: np.abs(own - reference).sum(1) / 2,
+        "half the sum of the absolute gaps in the labels' shares", "TVD",
+    ),
+    _label_distance(
+        "ks_distance", "KS", _kolmogorov_smirnov,
+        "the widest gap in cumulative shares; for labels that are words, and so have no order, in the shares", "KS",
+    ),
+    Metric(
+        "label_diversity", "Label diversity", "number", "own", "classes", _label_diversity,
+        formula="the entropy of the group's labels / ln(number of classes)",
+        meaning="1 when every label is equally common in the group, and 0 when it has one label only.",
+        source="Pielou (1966)", has_interval=False,
+    ),
+    of_rate(
+        "outcome_coverage", "Has an outcome", "rate", Rate(("decided",), ("n",), "people"), "decision",
+        formula="people with a decision / people", meaning="The share of the group whose decision is recorded.",
+        source="This project",
+    ),
+    Metric(
+        "group_diversity", "Group diversity", "number", "attribute", "", per_attribute(_group_diversity),
+        formula="the entropy of the groups' shares / ln(number of possible groups)",
+        meaning="1 when the groups are equally large, and near 0 when one has nearly everyone.",
+        source="Pielou (1966)", has_interval=False,
+    ),
+    Metric(
+        "empty_cells", "Empty cells", "count", "attribute", "classes", per_attribute(_empty_cells),
+        formula="combinations of a possible group and a label that have nobody",
+        meaning="How many kinds of people the data has no example of.",
+        source="This project", better="lower is better", has_interval=False,
+    ),
+    Metric(
+        "thin_cells", "Thin cells", "count", "attribute", "classes", per_attribute(_thin_cells),
+        formula="combinations of a group and a label with somebody, but fewer than `min_group_size`",
+        meaning="How many kinds of people the data has few examples of.",
+        source="This project", better="lower is better", has_interval=False,
+    ),
+    Metric(
+        "differential_fairness", "Differential fairness", "distance", "attribute", "decision",
+        per_attribute(lambda study, family: differential_fairness(study, family, "selected", "decided")),
+        formula="the largest log ratio of two groups' rates of either outcome, with half a person added to each count",
+        meaning="One figure for all the groups at once. 0.223 matches a ratio of four fifths.",
+        source=FOULDS, peers=("", "smoothed_empirical_differential_fairness", "", ""), has_interval=False,
+    ),
+)  # fmt: skip

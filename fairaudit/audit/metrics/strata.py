@@ -1,0 +1,113 @@
+"""Selection compared within departments, jobs or years."""
+
+import numpy as np
+
+from fairaudit.audit.metric import Estimate, Metric, Reasons, ratio_estimate, versus_estimate
+from fairaudit.audit.metrics.outcomes import SELECTION
+from fairaudit.audit.study import Study, row_masses
+from fairaudit.data.columns import MISSING
+from fairaudit.errors import FairauditError
+from fairaudit.stats.arrays import Floats, divide
+from fairaudit.stats.strata import Strata
+from fairaudit.stats.tests import normal_p
+
+NEEDS = "decision strata"
+MANTEL = "Mantel and Haenszel (1959)"
+MAX_GROUPS_BY_STRATA = 5_000_000
+
+
+def _strata(study: Study) -> Strata:
+    strata, decision = study.observations.strata, study.observations.decision
+    assert strata is not None and decision is not None
+    count, flags, masses = len(strata.levels), decision.flags(), row_masses(study.observations)
+    if count * study.layout.size > MAX_GROUPS_BY_STRATA:
+        raise FairauditError(
+            f"{count:,} strata for {study.layout.size:,} groups is past the limit of {MAX_GROUPS_BY_STRATA:,} in all.",
+            "Is --strata an identifier? Choose a coarser column, or group its numbers with --bins.",
+        )
+    joint = np.where(flags == MISSING, MISSING, strata.codes * 2 + flags)
+    table = study.layout.sum_rows(joint, 2 * count, masses[min(1, len(masses) - 1)])[:, 1:].reshape(-1, count, 2)
+    own = study.tally.proportion(SELECTION)
+    # Weights are scaled to each group's effective size, so that they never inflate the sample.
+    table = table * np.nan_to_num(divide(own.effective_size, own.size))[:, None, None]
+    hits, sizes = table[:, :, 1], table.sum(2)
+    return Strata(hits, sizes, np.nan_to_num(study.of_reference(hits)), np.nan_to_num(study.of_reference(sizes)))
+
+
+def _reasons(study: Study, otherwise: str) -> Reasons:
+    strata = study.once(_strata)
+    is_apart = ~((strata.n1 > 0) & (strata.n0 > 0)).any(1)
+    return (is_apart, "no stratum has both the group and the reference"), (~is_apart, otherwise)
+
+
+def _test(study: Study, value: Floats, otherwise: str) -> Estimate:
+    reasons = ((study.is_within_reference, "the group is the reference"), *_reasons(study, otherwise))
+    return Estimate(np.where(study.is_within_reference, np.nan, value), reasons=reasons)
+
+
+def _rate_ratio(study: Study) -> Estimate:
+    reasons = _reasons(study, "the reference's rate is 0 in every stratum that has both")
+    return versus_estimate(study, *study.once(_strata).rate_ratio(study.z), reasons)
+
+
+def _odds_ratio(study: Study) -> Estimate:
+    return versus_estimate(
+        study, *study.once(_strata).odds_ratio(study.z), _reasons(study, "the odds ratio is infinite")
+    )
+
+
+def _uninformative(study: Study) -> Estimate:
+    strata = study.once(_strata)
+    return Estimate(((strata.total > 0) & ~strata.is_informative).sum(1).astype(float))
+
+
+def _reversal(study: Study) -> Estimate:
+    product = (ratio_estimate(study, SELECTION).value - 1) * (_rate_ratio(study).value - 1)
+    return _test(study, np.where(np.isnan(product), np.nan, product < -1e-12), "one of the two ratios is undefined")
+
+
+METRICS = (
+    Metric(
+        "adjusted_disparate_impact", "Ratio within strata", "ratio", "versus", NEEDS, _rate_ratio,
+        formula="the Mantel-Haenszel rate ratio", meaning="Disparate impact among people in the same stratum.",
+        source=f"{MANTEL}; Greenland and Robins (1985) for the interval",
+    ),
+    Metric(
+        "adjusted_odds_ratio", "Odds ratio within strata", "ratio", "versus", NEEDS, _odds_ratio,
+        formula="the Mantel-Haenszel odds ratio", meaning="The group's odds of selection over the reference's, within strata.",
+        source=f"{MANTEL}; Robins, Breslow and Greenland (1986) for the interval",
+    ),
+    Metric(
+        "cmh_p", "CMH p", "p", "versus", NEEDS,
+        lambda study: _test(study, normal_p(study.once(_strata).cmh_z()), "no stratum has both outcomes"),
+        formula="the Cochran-Mantel-Haenszel test, without a continuity correction",
+        meaning="How often chance alone would give so wide a gap within strata.",
+        source=MANTEL, has_interval=False, is_inference=True,
+    ),
+    Metric(
+        "breslow_day_p", "Breslow-Day p", "p", "versus", NEEDS,
+        lambda study: _test(study, study.once(_strata).breslow_day_p(), "it needs two informative strata and a finite odds ratio"),
+        formula="the Breslow-Day test, without Tarone's correction",
+        meaning="A small value says that the gap differs between strata, so one figure hides some.",
+        source="Breslow and Day (1980)", has_interval=False, is_inference=True,
+    ),
+    Metric(
+        "conditional_demographic_disparity", "Cond. disparity", "difference", "versus", NEEDS,
+        lambda study: Estimate(study.once(_strata).demographic_disparity(), reasons=_reasons(study, "")),
+        formula="the group's share of the refused - its share of the selected, among it and the reference; "
+        "averaged over the strata by size",
+        meaning="Above 0, the group is more common among the refused than among the selected, within strata.",
+        source="Wachter, Mittelstadt and Russell (2021)", peers=("", "", "", "CDDL, CDDPL"), has_interval=False,
+    ),
+    Metric(
+        "uninformative_strata", "Strata that tell nothing", "count", "versus", NEEDS, _uninformative,
+        formula="strata with only one of the two groups, or only one outcome",
+        meaning="These strata add no disparity.", source="This project", has_interval=False,
+    ),
+    Metric(
+        "strata_reversal", "Reversed", "flag", "versus", NEEDS, _reversal,
+        formula="whether the pooled ratio and the ratio within strata lie on opposite sides of 1",
+        meaning="Simpson's paradox: the pooled gap comes from which strata the groups are in.",
+        source="Bickel, Hammel and O'Connell (1975)", has_interval=False,
+    ),
+)  # fmt: skip

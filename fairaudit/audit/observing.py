@@ -1,0 +1,103 @@
+"""Makes Observations of a counted table, by the roles that the config gives its columns."""
+
+import numpy as np
+
+from fairaudit.audit.count import row_ledger
+from fairaudit.audit.estimated import with_estimated_groups
+from fairaudit.audit.observations import Observations
+from fairaudit.audit.roles import judged, one_class_error, read_attributes, read_prediction, read_strata, read_weights
+from fairaudit.config.schema import Config
+from fairaudit.data.columns import Categories, try_numbers
+from fairaudit.data.outcome import Outcome, read_outcome, threshold_outcome
+from fairaudit.data.source import Source
+from fairaudit.data.steps import EMPTY, synthetic_rows
+from fairaudit.data.table import Table
+from fairaudit.errors import FairauditError, quoted
+from fairaudit.stats.arrays import Floats
+
+MAX_CONTROL_LEVELS = 1000
+
+
+def observe(
+    table: Table, source: Source, config: Config, assumed: list[str] | None = None, predicted: str | None = None
+) -> Observations:
+    """Given a list of things `assumed`, evident favorable values are taken and added to it.
+
+    `predicted` is the prediction column to audit, if not the first.
+    """
+    predicted = predicted or next(iter(config.prediction), None)
+    label = prediction = None
+    if config.label:
+        label = judged(read_outcome(table, config.label, config.favorable, "--favorable"), "--favorable", assumed)
+        if (
+            not predicted
+            and not config.score
+            and (len(label.classes.levels) < 2 or not label.classes.present().levels[1:])
+        ):
+            raise one_class_error(label)
+    score = _numbers(table, config.score)
+    if predicted and not config.is_regression:
+        prediction = read_prediction(table, predicted, config, label, assumed)
+    elif score is not None and config.threshold is not None:
+        prediction = _thresholded(score, config)
+    people = np.ones(len(table)) if table.people is None and config.missingness else table.people
+    empty = [name for name in table.raw.columns if name.startswith(EMPTY)]
+    observations = Observations(
+        rows=row_ledger(table, source),
+        attributes=read_attributes(table, config),
+        label=label,
+        prediction=prediction,
+        score=score,
+        score_column=config.score,
+        is_probability=score is not None and bool(np.nanmin(score) >= 0 and np.nanmax(score) <= 1),
+        amount=_numbers(table, config.numeric_outcome),
+        predicted_amount=_numbers(table, predicted if config.is_regression else None),
+        higher_is_better=config.higher_is_better is not False,
+        is_direction_assumed=config.higher_is_better is None,
+        controls={column: _control(table, column, config) for column in config.control},
+        strata=read_strata(table, config),
+        people=table.people,
+        weight=read_weights(table, config),
+        empty_cells={name.removeprefix(EMPTY): table.raw[name].cast(float).to_numpy() * people for name in empty},
+        is_evidence=not synthetic_rows(table).any(),
+    )
+    return with_estimated_groups(observations, table, config) if config.group_probabilities else observations
+
+
+def _numbers(table: Table, column: str | None) -> Floats | None:
+    if column is None:
+        return None
+    numbers = table.numbers(column)
+    if np.isnan(numbers).all():
+        raise FairauditError(f"The column {quoted(column)} has no numbers.", "Choose another column.")
+    return numbers
+
+
+def _thresholded(score: Floats, config: Config) -> Outcome:
+    assert config.score is not None and config.threshold is not None
+    low, high = np.nanmin(score), np.nanmax(score)
+    # A cut-off of 50 on chances, or of 0.5 on deciles, would treat everyone alike and so look perfectly fair.
+    if not low <= config.threshold <= high and not 0 <= min(low, config.threshold) <= max(high, config.threshold) <= 1:
+        raise FairauditError(
+            f"The threshold {config.threshold:g} is outside {quoted(config.score)}, which runs from {low:g} to {high:g}.",
+            "Give it on the score's own scale.",
+        )
+    if config.higher_is_better is False:
+        return threshold_outcome(config.score, score, score <= config.threshold, f"<={config.threshold:g}")
+    return threshold_outcome(config.score, score, score >= config.threshold, f">={config.threshold:g}")
+
+
+def _control(table: Table, column: str, config: Config) -> Floats | Categories:
+    if column not in table.recoded and column not in config.dataset.categorical:
+        numbers, strays = try_numbers(table.raw[column], table.missing, table.decimal_comma)
+        if not strays:
+            return numbers
+        if len(np.unique(numbers)) > 5 * len(strays) + 10:
+            return table.numbers(column)  # Numbers with a slip among them: this raises an error that names it.
+    categories = table.categories(column)
+    if len(categories.levels) > MAX_CONTROL_LEVELS:
+        raise FairauditError(
+            f"The control {quoted(column)} has {len(categories.levels):,} categories; the limit is {MAX_CONTROL_LEVELS:,}.",
+            "Choose a coarser column.",
+        )
+    return categories

@@ -1,0 +1,60 @@
+"""Joins a second file of predictions to the data, on a key that matches one to one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import narwhals as nw
+import polars as pl
+
+from fairaudit.data.source import Source
+from fairaudit.data.spelling import value_key, value_keys
+from fairaudit.errors import FairauditError, listing
+
+KEY = "_fairaudit_key"
+POSITION = "_fairaudit_position"
+
+
+def joined(data: Source, predictions: Source, key: Sequence[str], predicted: Sequence[str]) -> Source:
+    """The `predicted` columns come from the second file, even if the data has columns of those names."""
+    if not key:
+        raise FairauditError("Predictions in a second table are joined on a key.", "Add --key COL.")
+    ours, theirs = _keys(data, key), _keys(predictions, key)
+    for source, keys, other, others in ((data, ours, predictions, theirs), (predictions, theirs, data, ours)):
+        lonely = keys.join(others, on=KEY, how="anti")[KEY]
+        if len(lonely):
+            raise FairauditError(
+                f"{len(lonely):,} keys of {source.name} are not in {other.name}, such as {listing(lonely.sort()[:3])}.",
+                "Give both files the same people, or check --key.",
+            )
+    order = ours.join(theirs.with_row_index(POSITION), on=KEY, how="left", maintain_order="left")[POSITION]
+    taken = [predictions.resolve(column) for column in predicted]
+    taken += [
+        name for name in predictions.columns if name not in taken and value_key(name) not in value_keys(data.columns)
+    ]
+    kept = [column for column in data.columns if value_key(column) not in value_keys(taken)]
+
+    def scan(columns: Sequence[str]) -> nw.LazyFrame[Any]:
+        first, second = ([column for column in columns if column in names] for names in (kept, taken))
+        parts = [*(data.read(first) if first else ()), *(predictions.read(second)[order] if second else ())]
+        return nw.from_native(pl.DataFrame(parts).select(columns).lazy())
+
+    return replace(data, columns=kept + taken, scan=scan, notes=data.notes + predictions.notes)
+
+
+def _keys(source: Source, key: Sequence[str]) -> pl.DataFrame:
+    columns = [source.resolve(name) for name in key]
+    parts = [
+        pl.col(name).cast(pl.String).str.strip_chars().str.replace(r"^(-?\d+)\.0+$", "$1").replace("", None)
+        for name in columns
+    ]
+    keys = source.read(columns).select(pl.concat_str(parts, separator=" | ").alias(KEY))
+    if empty := keys[KEY].null_count():
+        raise FairauditError(f"{empty:,} rows of {source.name} have no key.", "Fill them in, or choose another --key.")
+    if keys[KEY].n_unique() < keys.height:
+        repeated = keys[KEY].filter(keys[KEY].is_duplicated()).unique().sort()
+        raise FairauditError(
+            f"{len(repeated):,} keys are repeated in {source.name}, such as {listing(repeated[:3])}.",
+            "Remove the repeats, or add another --key so that each row has its own.",
+        )
+    return keys

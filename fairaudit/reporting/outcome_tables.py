@@ -1,0 +1,118 @@
+"""The tables that only some audits have: scores, amounts, strata, classes and metrics asked for by name."""
+
+from collections.abc import Iterator, Sequence
+
+from fairaudit.audit.catalogue import CATALOGUE
+from fairaudit.audit.result import Audit, Pool
+from fairaudit.reporting.audit_tables import Column, count_column, group_grid, metric_column, shown_attributes
+from fairaudit.reporting.blocks import Grid, Row
+from fairaudit.reporting.words import figure_text, plural, series
+
+
+def _columns(audit: Audit, *names: str, intervals: Sequence[str] = (), legend: bool = True) -> list[Column]:
+    return [metric_column(name, with_interval=name in intervals, legend=legend) for name in names if audit.has(name)]
+
+
+def _left_out(audit: Audit, count: str, what: str, among: float | None = None) -> list[str]:
+    lacking = round((audit.overall.n if among is None else among) - audit.overall.counts[count])
+    return [f"Left out for lack of {what}: {plural(lacking, 'row')}."] * bool(lacking)
+
+
+def score_grids(audit: Audit) -> Iterator[Grid]:
+    if audit.score:
+        names = ("mean_score", "auc", "abroca", "brier_score", "calibration_gap", "worst_threshold_ratio")
+        title = f"Scores: {audit.score}, where {'higher' if audit.higher_is_better else 'lower'} is better"
+        yield group_grid(
+            audit, title, _columns(audit, *names, intervals=["auc"]), _left_out(audit, "scored", "a score")
+        )
+
+
+def amount_grids(audit: Audit) -> Iterator[Grid]:
+    if not audit.amount:
+        return
+    columns = [count_column("People", "measured"), *_columns(audit, "mean", "median", legend=False)]
+    columns += _columns(audit, "mean_difference", intervals=["mean_difference"], legend=False)
+    columns += _columns(
+        audit,
+        "median_difference",
+        "standardized_mean_difference",
+        "welch_p",
+        "adjusted_gap",
+        intervals=["adjusted_gap"],
+    )
+    notes = _left_out(audit, "measured", "an amount")
+    if audit.controls:
+        notes += [f"The controls are {series(audit.controls, most=20)}."]
+        notes += _left_out(audit, "adjusted", "a control, from the adjusted gap", audit.overall.counts["measured"])
+    yield group_grid(audit, f"Amounts: {audit.amount}", columns, notes)
+    if errors := _columns(
+        audit,
+        "mean_prediction",
+        "mean_error",
+        "mean_absolute_error",
+        "root_mean_squared_error",
+        intervals=["mean_error"],
+    ):
+        yield group_grid(
+            audit, "Errors of the predicted amounts", errors, _left_out(audit, "predicted", "a prediction")
+        )
+
+
+def strata_grids(audit: Audit) -> Iterator[Grid]:
+    if audit.has("adjusted_disparate_impact"):
+        names = (
+            "adjusted_disparate_impact",
+            "cmh_p",
+            "breslow_day_p",
+            "conditional_demographic_disparity",
+            "uninformative_strata",
+        )
+        pooled = metric_column("disparate_impact", legend=False)._replace(title="Pooled ratio")
+        yield group_grid(
+            audit, f"Within {series(audit.strata)}", [pooled, *_columns(audit, *names, intervals=names[:1])]
+        )
+
+
+def missing_grids(audit: Audit) -> Iterator[Grid]:
+    def column(name: str) -> Column:
+        return Column(
+            name, lambda pool: figure_text(CATALOGUE["share"], (pool.missing or {})[name], with_interval=False)
+        )
+
+    if audit.overall.missing:
+        columns = [column(name) for name, figure in audit.overall.missing.items() if figure.value]
+        note = "The other columns have none." if columns else "No column has any."
+        yield group_grid(audit, "Empty cells", columns or [count_column("People", "n")], [note])
+
+
+def chosen_grids(audit: Audit, names: Sequence[str]) -> Iterator[Grid]:
+    metrics = [CATALOGUE[name] for name in names if audit.has(name)]
+    if of_groups := [metric.name for metric in metrics if metric.level != "attribute"]:
+        yield group_grid(audit, "More metrics", _columns(audit, *of_groups, intervals=of_groups))
+    if of_attributes := [metric for metric in metrics if metric.level == "attribute"]:
+        rows = [
+            Row([a.name, *(figure_text(m, a.metrics[m.name]) for m in of_attributes)]) for a in shown_attributes(audit)
+        ]
+        legend = [f"{metric.title}: {metric.meaning}" for metric in of_attributes]
+        yield Grid("Over all of an attribute's groups", ["Attribute", *(m.title for m in of_attributes)], rows, legend)
+
+
+def side_by_side(title: str, audits: dict[str, Audit], note: str) -> Grid:
+    """Each group's selection rate and disparate impact under several sets of decisions."""
+    first = next(iter(audits.values()))
+
+    def column(name: str, audit: Audit) -> Column:
+        by_values = {tuple(group.values.items()): group for attribute in audit.attributes for group in attribute.groups}
+
+        def text(pool: Pool) -> str:
+            group = by_values.get(tuple(getattr(pool, "values", {}).items()))
+            if group is None or "selection_rate" not in group.metrics:
+                return "nobody"
+            rate, ratio = (metric_column(metric).text(group) for metric in ("selection_rate", "disparate_impact"))
+            return f"{rate}, {'ref.' if group.is_reference else ratio}"
+
+        return Column(name, text)
+
+    return group_grid(
+        first, title, [column(name, audit) for name, audit in audits.items()], [note], marks_reference=False
+    )

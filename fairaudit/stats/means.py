@@ -1,0 +1,52 @@
+"""Intervals and tests for means. SciPy is imported on use: an audit of counts alone never needs it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fairaudit.stats.arrays import Floats, divide
+
+
+class Moments(NamedTuple):
+    """`size` is the effective number of people, `variance` theirs, and `error` the mean's standard error."""
+
+    mean: Floats
+    variance: Floats
+    size: Floats
+    error: Floats
+
+
+def sample_moments(sums: Floats, squared_sums: Floats, centre: float) -> Moments:
+    """From the weighted sums of (value - centre) to the powers 0, 1 and 2, and the same with squared weights."""
+    total = sums[0]
+    mean, size = divide(sums[1], total), np.nan_to_num(divide(total**2, squared_sums[0]))
+    unbiasing = np.where(size > 1 + 1e-9, divide(size, size - 1), np.nan)
+
+    def squares(of: Floats) -> Floats:
+        about_mean = of[2] - 2 * mean * of[1] + mean**2 * of[0]
+        return np.where(about_mean > 1e-12 * of[2], about_mean, 0) * unbiasing  # Below that is rounding error.
+
+    variance = divide(squares(sums), total)
+    # The larger of Kish's error and the linearised one, as for rates.
+    error = np.sqrt(np.maximum(divide(squares(squared_sums), total**2), divide(variance, size)))
+    return Moments(mean + centre, variance, size, error)
+
+
+def t_interval(value: Floats, error: Floats, degrees: Floats, confidence: float) -> tuple[Floats, Floats]:
+    from scipy.special import stdtrit
+
+    spread = np.where(error == 0, 0, stdtrit(degrees, (1 + confidence) / 2) * error)
+    return value - spread, value + spread
+
+
+def t_p(statistic: Floats, degrees: Floats) -> Floats:
+    """Two-sided."""
+    from scipy.special import stdtr
+
+    return 2 * stdtr(degrees, -np.abs(statistic))
+
+
+def welch(first_error: Floats, first_size: Floats, second_error: Floats, second_size: Floats) -> tuple[Floats, Floats]:
+    """The standard error of a difference of two means, and its degrees of freedom."""
+    error = np.hypot(first_error, second_error)
+    return error, divide(error**4, divide(first_error**4, first_size - 1) + divide(second_error**4, second_size - 1))

@@ -1,0 +1,88 @@
+"""Least squares with an effect for each group, and HC3 variances for the gaps between those effects."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from fairaudit.stats.arrays import Floats, Ints, divide
+
+TOLERANCE = 1e-9
+
+
+class Chunk(NamedTuple):
+    """Each row stands for `people` people, who each have this `weight`."""
+
+    groups: Ints
+    controls: Floats
+    outcome: Floats
+    people: Floats
+    weight: Floats
+
+
+class GroupEffects:
+    """The groups' means are absorbed, so a thousand groups cost no more than two. `chunks` is walked three times."""
+
+    def __init__(self, chunks: Callable[[], Iterator[Chunk]], groups: int, controls: int) -> None:
+        self.groups = groups
+        self.people, self.mass, sums = np.zeros(groups), np.zeros(groups), np.zeros((groups, controls + 1))
+        for chunk in chunks():
+            mass = chunk.people * chunk.weight
+            self.people += np.bincount(chunk.groups, chunk.people, groups)
+            self.mass += np.bincount(chunk.groups, mass, groups)
+            sums += self._by_group(chunk, np.column_stack([chunk.controls, chunk.outcome]) * mass[:, None])
+        self.means = np.nan_to_num(divide(sums, self.mass[:, None]))
+        moments = np.zeros((controls + 1, controls + 1))
+        for chunk in chunks():
+            centred = self._centred(chunk)
+            moments += centred.T @ (centred * (chunk.people * chunk.weight)[:, None])
+        self._solve(moments)
+        self.own, self.cross, self.meat = np.zeros(groups), np.zeros((groups, controls)), np.zeros((controls, controls))
+        for chunk in chunks():
+            self._add_residuals(chunk)
+
+    def _by_group(self, chunk: Chunk, values: Floats) -> Floats:
+        return (
+            np.array([np.bincount(chunk.groups, column, self.groups) for column in values.T]).reshape(-1, self.groups).T
+        )
+
+    def _centred(self, chunk: Chunk) -> Floats:
+        return np.column_stack([chunk.controls, chunk.outcome]) - self.means[chunk.groups]
+
+    def _solve(self, moments: Floats) -> None:
+        # Scaled first, so that a control in millions does not make one in tenths look like rounding error.
+        self.scale = np.sqrt(np.diag(moments)[:-1] + TOLERANCE * self.mass @ self.means[:, :-1] ** 2 + 1e-300)
+        scaled = moments[:-1, :-1] / np.outer(self.scale, self.scale)
+        values, vectors = np.linalg.eigh(scaled)
+        kept = values > TOLERANCE
+        self.unseen = vectors[:, ~kept]
+        self.rank = int(kept.sum())
+        self.inverse = (vectors[:, kept] / values[kept]) @ vectors[:, kept].T / np.outer(self.scale, self.scale)
+        self.slopes = self.inverse @ moments[:-1, -1]
+
+    def _add_residuals(self, chunk: Chunk) -> None:
+        centred = self._centred(chunk)
+        controls, share = centred[:, :-1], np.nan_to_num(divide(1, self.mass))[chunk.groups]
+        leverage = chunk.weight * (share + np.einsum("ij,ij->i", controls @ self.inverse, controls))
+        inflated = np.where(leverage < 1 - 1e-8, divide(centred[:, -1] - controls @ self.slopes, 1 - leverage), 0)
+        squares = chunk.people * (chunk.weight * inflated) ** 2
+        self.own += np.bincount(chunk.groups, squares * share**2, self.groups)
+        self.cross += self._by_group(chunk, controls * (squares * share)[:, None])
+        self.meat += controls.T @ (controls * squares[:, None])
+
+    def gaps(self, reference: int) -> tuple[Floats, Floats, Floats]:
+        """Each group's effect less the reference's, its variance and its degrees of freedom.
+
+        The gap is NaN where the controls alone tell the group from the reference.
+        """
+        apart = self.means - self.means[reference]
+        lever = apart[:, :-1] @ self.inverse
+        own = self.own + self.own[reference]
+        variance = own - 2 * (lever * (self.cross - self.cross[reference])).sum(1) + (lever @ self.meat * lever).sum(1)
+        confounding = np.abs(apart[:, :-1] / self.scale @ self.unseen).sum(1) * np.sqrt(self.mass.sum())
+        is_defined = (confounding < 1e-4) & (self.mass > 0) & (self.mass[reference] > 0)
+        parts = divide(self.own**2, np.maximum(self.people - 1, 0))
+        residual = self.people.sum() - np.count_nonzero(self.people) - self.rank
+        degrees = np.minimum(divide(own**2, parts + parts[reference]), residual)
+        gap = np.where(is_defined, apart[:, -1] - apart[:, :-1] @ self.slopes, np.nan)
+        return gap, np.maximum(variance, 0), np.where(degrees > 0, degrees, np.nan)
