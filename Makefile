@@ -5,9 +5,8 @@ BIN := $(VENV)/bin
 .PHONY: demo test lint clean
 
 demo: $(VENV)/.installed
-	$(BIN)/fairaudit measure --config configs/adult.yaml
-	$(BIN)/fairaudit evaluate --config configs/adult.yaml
-	$(BIN)/fairaudit rebalance --config configs/adult.yaml
+	$(BIN)/fairaudit run --config configs/adult.yaml --html out/adult.html --json out/adult.json
+	@echo "The same report, with pictures: out/adult.html"
 
 test: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest

@@ -40,8 +40,8 @@ def compare():
     from imblearn.over_sampling import SMOTENC
 
     config = task("adult", ".")
-    with prepared(None, None, load_config(config), "rebalance") as (_, experiment):
-        cells = divide_into_cells(experiment.training)
+    experiment = prepared(None, None, load_config(config), "rebalance").experiment
+    cells = divide_into_cells(experiment.training)
 
     def rows(strategy):
         return apply_strategy(open_workshop(experiment, cells.of_row), cells, Rebalance(strategy), silent).table()

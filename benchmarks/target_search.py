@@ -100,12 +100,9 @@ FIGURES = ["Lowest ratio", "Accuracy", "Points below ceiling", "Rows"]
 def seeds():
     runs = [run("adult", ".", "gradient_boosting", seed=seed) for seed in range(10)]
     print_table(["Seed", *FIGURES], [[str(seed), *cells(result)] for seed, result in enumerate(runs)])
-    print(
-        f"Met in {sum(result.is_met for result in runs)} of 10; mean accuracy {np.mean([r.accuracy for r in runs]):.4f};"
-    )
-    print(
-        f"mean {np.mean([r.below_ceiling for r in runs]):.2f} points below; most rows {max(r.growth for r in runs):.2f}x"
-    )
+    met, most = sum(result.is_met for result in runs), max(result.growth for result in runs)
+    accuracy, below = np.mean([(result.accuracy, result.below_ceiling) for result in runs], axis=0)
+    print(f"Met in {met} of 10; mean accuracy {accuracy:.4f}, {below:.2f} points below; most rows {most:.2f}x")
 
 
 def grid(folder, *names):

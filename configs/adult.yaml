@@ -24,3 +24,7 @@ rebalance:
 
 gate:
   - {metric: disparate_impact, min: 0.8}
+
+rationale:
+  metric: Income in 1994 reflects past barriers, so equal selection matters more here than agreement with the label.
+  groups: Races other than White are pooled, because most are too small to judge alone.

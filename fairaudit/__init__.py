@@ -10,10 +10,12 @@ if TYPE_CHECKING:
     from fairaudit.api.gating import gate
     from fairaudit.api.measuring import measure
     from fairaudit.api.rebalancing import rebalance
+    from fairaudit.api.rendering import report
+    from fairaudit.api.running import run
     from fairaudit.api.starting import init
 
 __version__ = "0.1.0"
-__all__ = ["FairauditError", "evaluate", "gate", "init", "measure", "rebalance"]
+__all__ = ["FairauditError", "evaluate", "gate", "init", "measure", "rebalance", "report", "run"]
 
 # Each function is imported on first use: `measure` must not pay for scikit-learn, nor `--help` for Polars.
 _MODULES = {
@@ -22,6 +24,8 @@ _MODULES = {
     "init": "starting",
     "measure": "measuring",
     "rebalance": "rebalancing",
+    "report": "rendering",
+    "run": "running",
 }
 
 if not TYPE_CHECKING:

@@ -63,7 +63,7 @@ def test_an_empty_cell_gets_no_rows_and_small_cells_are_named(made):
     _, result, _, synthetic = made
     assert synthetic.filter(site="isle", hired="yes").is_empty()
     notes = " ".join(result.report.notes)
-    assert "isle, yes" in notes and "isle, no (" in notes
+    assert "isle, yes" in notes and "isle, no" in notes
 
 
 def test_types_ranges_and_codes_are_those_of_the_real_rows(made):

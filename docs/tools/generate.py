@@ -1,12 +1,20 @@
-"""Writes the docs that come from the code. A test fails when they are stale. Usage: python docs/tools/generate.py"""
+"""Writes the docs and schemas that come from the code; a test fails when they are stale.
 
+Usage: python docs/tools/generate.py"""
+
+import json
 from pathlib import Path
+
+import msgspec
 
 from fairaudit.audit.catalogue import ALIASES, FAMILIES, HOW_TO_PROVIDE
 from fairaudit.cli.command import spelling
 from fairaudit.cli.main import load_commands
+from fairaudit.config.json_schema import config_schema
+from fairaudit.reporting.reports import AnyReport
 
 DOCS = Path(__file__).resolve().parent.parent
+SCHEMAS = DOCS.parent / "fairaudit" / "schemas"
 STAMP = "<!-- Written by docs/tools/generate.py. Edit the code, not this page. -->\n"
 LEVELS = {"own": "group, everyone", "part": "group", "versus": "group v reference", "attribute": "attribute"}
 
@@ -60,7 +68,12 @@ def cli_page():
 
 
 def pages():
-    return {DOCS / "metrics.md": metrics_page(), DOCS / "cli.md": cli_page()}
+    schemas = {
+        "config": config_schema(),
+        "report": {"$schema": config_schema()["$schema"], **msgspec.json.schema(AnyReport)},
+    }
+    shipped = {SCHEMAS / f"{name}.schema.json": json.dumps(schema, indent=1) + "\n" for name, schema in schemas.items()}
+    return {DOCS / "metrics.md": metrics_page(), DOCS / "cli.md": cli_page(), **shipped}
 
 
 if __name__ == "__main__":

@@ -1,14 +1,14 @@
 from typing import Unpack
 
 from fairaudit.api.options import Data, Options
-from fairaudit.api.session import Opened, prepared
+from fairaudit.api.session import Prepared, prepared
 from fairaudit.audit.catalogue import find_metrics
 from fairaudit.config.load import ConfigSource, load_config
 from fairaudit.models.evaluation import describe_inputs, evaluate_predictions, holdout_predictions
-from fairaudit.models.experiment import Experiment
-from fairaudit.models.result import NamedEvaluation
+from fairaudit.models.result import Evaluation, NamedEvaluation
 from fairaudit.progress import Progress, silent
-from fairaudit.reporting.reports import EvaluateReport
+from fairaudit.reporting.reports import EvaluateReport, RebalanceReport
+from fairaudit.reporting.suppression import suppress
 
 
 def evaluate(
@@ -20,24 +20,40 @@ def evaluate(
     **options: Unpack[Options],
 ) -> EvaluateReport:
     """Train each of `models` (names, or unfitted scikit-learn classifiers) and audit it on held-out rows."""
-    with prepared(data, holdout_data, load_config(config, options), "evaluate") as (session, experiment):
-        return evaluate_prepared(session, experiment, progress)
+    settings = load_config(config, options)
+    report = evaluate_prepared(prepared(data, holdout_data, settings, "evaluate"), progress)
+    return suppress(report, settings.suppress_below)
 
 
-def evaluate_prepared(session: Opened, experiment: Experiment, progress: Progress) -> EvaluateReport:
-    models = []
-    for name, predictions in holdout_predictions(
-        experiment, experiment.training.features, experiment.training.label, progress
-    ):
-        tested = evaluate_predictions(experiment.holdout, predictions, experiment.config)
-        models.append(
-            NamedEvaluation(name=name, performance=tested.performance, mean_gaps=tested.mean_gaps, audit=tested.audit)
-        )
+def evaluate_prepared(ready: Prepared, progress: Progress) -> EvaluateReport:
+    experiment = ready.experiment
+    shown = find_metrics(experiment.config.metrics)
+    predicted = holdout_predictions(experiment, experiment.training.features, experiment.training.label, progress)
+    models = [
+        _named(name, evaluate_predictions(experiment.holdout, each, experiment.config)) for name, each in predicted
+    ]
     return EvaluateReport(
-        source=session.source.name,
+        source=ready.name,
         rows=experiment.rows,
         notes=tuple(experiment.training_table.notes),
-        shown_metrics=tuple(find_metrics(experiment.config.metrics)),
+        shown_metrics=tuple(shown),
+        provenance=ready.provenance(),
         inputs=describe_inputs(experiment),
         models=tuple(models),
     )
+
+
+def evaluation_before(report: RebalanceReport) -> EvaluateReport:
+    """Rebalancing has already tested the models on the data as it is."""
+    return EvaluateReport(
+        source=report.source,
+        rows=report.rows,
+        shown_metrics=report.shown_metrics,
+        provenance=report.provenance,
+        inputs=report.inputs,
+        models=tuple(_named(model.name, model.before) for model in report.models),
+    )
+
+
+def _named(name: str, tested: Evaluation) -> NamedEvaluation:
+    return NamedEvaluation(name=name, performance=tested.performance, mean_gaps=tested.mean_gaps, audit=tested.audit)

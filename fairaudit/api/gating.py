@@ -1,21 +1,34 @@
-from collections.abc import Mapping
-from typing import Unpack
+from datetime import UTC, datetime
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple, Unpack
 
 from msgspec.structs import replace
 
 from fairaudit.api.measuring import measure_opened
 from fairaudit.api.options import Data, Options
-from fairaudit.api.session import opened, require_roles
-from fairaudit.audit.result import Audit
+from fairaudit.api.provenance import provenance
+from fairaudit.api.session import opened, prepared, require_roles
+from fairaudit.audit.catalogue import find_metric
 from fairaudit.config.load import ConfigSource, load_config
 from fairaudit.config.schema import Config, Rule
-from fairaudit.gating.checks import overall_verdict, read_rules, run_checks
+from fairaudit.data.hashing import hash_in_background
+from fairaudit.errors import FairauditError
+from fairaudit.gating.checks import in_order, overall_verdict, read_rules, run_checks
+from fairaudit.gating.waivers import apply_waivers
 from fairaudit.progress import Progress, silent
-from fairaudit.reporting.reports import GateReport, Report
+from fairaudit.reporting.reports import GateReport, Input, Report
+from fairaudit.reporting.saved import load_report
+from fairaudit.reporting.suppression import suppress
+
+
+class Saved(NamedTuple):
+    report: Report
+    input: Input
 
 
 def gate(
-    data: Data = None,
+    data: "Data | Report" = None,
     *,
     config: ConfigSource = None,
     predictions_data: Data = None,
@@ -23,34 +36,98 @@ def gate(
     progress: Progress = silent,
     **options: Unpack[Options],
 ) -> GateReport:
-    """Judge the data against the rules; without `data`, judge the config's models on the holdout."""
+    """Judge `data`, which may be a report or a saved one, against the rules.
+
+    Without `data`, judge the config's models on the holdout, after its `rebalance`; or its data, if it has neither.
+    """
     settings = with_min_di(load_config(config, options), min_di)
-    read_rules(settings.gate)
-    require_roles(settings, "gate", trains=False)
-    with opened(data, settings, predictions_data) as session:
-        measured = measure_opened(session, may_guess=False)
-    return judge_report(measured, measured.audits(), "the data", settings)
+    baseline = read_gate(settings)
+    if isinstance(data, str | PathLike) and Path(data).suffix.lower() == ".json":
+        saved = _open_saved(str(data))
+        judged = judge_report(saved.report, settings, baseline, saved.input)
+    elif isinstance(data, Report):
+        judged = judge_report(data, settings, baseline)
+    elif data is None and settings.trains:
+        judged = judge_report(_test_models(settings, progress), settings, baseline)
+    else:
+        require_roles(settings, "gate", trains=False)
+        with opened(data, settings, predictions_data) as session:
+            judged = judge_report(measure_opened(session, may_guess=False), settings, baseline)
+    return suppress(judged, settings.suppress_below)
+
+
+def _test_models(config: Config, progress: Progress) -> Report:
+    from fairaudit.api.evaluating import evaluate_prepared
+    from fairaudit.api.rebalancing import rebalance_prepared
+
+    ready = prepared(None, None, config, "gate")
+    return (
+        rebalance_prepared(ready, progress, proof_only=True)[0]
+        if config.rebalance
+        else evaluate_prepared(ready, progress)
+    )
 
 
 def with_min_di(config: Config, min_di: float | None) -> Config:
-    """The shorthand takes the place of the config's bounds on disparate impact, and leaves its other rules."""
+    """The shorthand bounds every group. It takes the place of a rule that does the same, and leaves the others."""
     if min_di is None:
         return config
-    rules = [replace(rule, min=min_di) if rule.metric == "disparate_impact" else rule for rule in config.gate]
-    if not any(rule.metric == "disparate_impact" for rule in rules):
+    rules = list(config.gate)
+    for at, rule in enumerate(rules):
+        if find_metric(rule.metric).name == "disparate_impact" and not rule.groups and not rule.attributes:
+            rules[at] = replace(rule, min=min_di)
+            break
+    else:
         rules.append(Rule("disparate_impact", min=min_di))
     return load_config(config, {"gate": rules})
 
 
-def judge_report(report: Report, audits: Mapping[str | None, Audit], judged: str, config: Config) -> GateReport:
-    checks = run_checks(audits, config.gate, config.policy)
-    verdict = overall_verdict(checks)
+def read_gate(config: Config) -> Saved | None:
+    """Check the rules and waivers and open the baseline, before any long work."""
+    read_rules(config.gate)
+    for waiver in config.waivers:
+        find_metric(waiver.metric)
+    return _open_saved(config.baseline) if config.baseline else None
+
+
+def _open_saved(path: str) -> Saved:
+    return Saved(load_report(path), Input(path, hash_in_background(Path(path))()))
+
+
+def judge_report(report: Report, config: Config, baseline: Saved | None, saved_as: Input | None = None) -> GateReport:
+    _require_evidence(report)
+    if baseline:
+        _require_evidence(baseline.report)
+    audits = report.audits()
+    checks = run_checks(audits, config, baseline.report.audits() if baseline else None)
+    checks, notes = apply_waivers(checks, config.waivers, datetime.now(UTC).date())
+    verdict, allows_inconclusive = overall_verdict(checks), config.policy.inconclusive == "allow"
+    if all(check.figure.value is None and not check.waiver for check in checks):
+        allows_inconclusive = False  # Not one figure could be checked, and such a run never passes.
+    inputs = [*report.provenance.inputs, *filter(None, [saved_as, baseline and baseline.input])]
+    made = provenance(config, inputs)
     return GateReport(
         source=report.source,
         rows=report.rows,
-        notes=report.notes,
+        notes=(*report.notes, *notes),
+        shown_metrics=report.shown_metrics,
+        provenance=replace(made, versions=report.provenance.versions | made.versions),
         verdict=verdict,
-        passed=verdict == "pass" or (verdict == "inconclusive" and config.policy.inconclusive == "allow"),
-        judged=judged,
-        checks=checks,
+        passed=verdict == "pass" or (verdict == "inconclusive" and allows_inconclusive),
+        allows_inconclusive=allows_inconclusive,
+        judged=report.subject + (f", as saved in {saved_as.name}" if saved_as else ""),
+        checks=in_order(checks),
+        judged_audits={name or "": audit for name, audit in audits.items()},
     )
+
+
+def _require_evidence(report: Report) -> None:
+    if report.assumed:
+        raise FairauditError(
+            f"The report on {report.source} rests on guesses, and a gate never acts on one. {' '.join(report.assumed)}",
+            "Make the report again with those flags.",
+        )
+    if report.suppressed_below:
+        raise FairauditError("A report whose small groups are suppressed cannot be judged.", "Use the full report.")
+    if not report.audits():
+        raise FairauditError("The report is a dry run, with no held-out figures.", "Make it again without --dry-run.")

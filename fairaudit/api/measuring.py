@@ -1,6 +1,9 @@
 from typing import Any, Unpack
 
+from msgspec.structs import replace
+
 from fairaudit.api.options import Data, Options
+from fairaudit.api.provenance import provenance, source_inputs
 from fairaudit.api.session import Opened, opened
 from fairaudit.audit.build import build_audit
 from fairaudit.audit.catalogue import FAMILIES, find_metrics, require_computed
@@ -8,6 +11,7 @@ from fairaudit.audit.count import count_source
 from fairaudit.audit.funnel import funnel
 from fairaudit.audit.ll144 import summarise
 from fairaudit.audit.observing import observe
+from fairaudit.audit.result import Audit
 from fairaudit.config.load import ConfigSource, load_config
 from fairaudit.config.schema import Config
 from fairaudit.data.guess import count_column, guess_roles
@@ -15,6 +19,7 @@ from fairaudit.data.roles import named_columns
 from fairaudit.data.source import Source
 from fairaudit.errors import FairauditError, quoted
 from fairaudit.reporting.reports import MeasureReport
+from fairaudit.reporting.suppression import suppress
 
 
 def measure(
@@ -22,7 +27,7 @@ def measure(
 ) -> MeasureReport:
     """Audit the data, and any decisions or scores in it. Roles left open are guessed, and listed in `assumed`."""
     with opened(data, load_config(config, options), predictions_data) as session:
-        return measure_opened(session, may_guess=True)
+        return suppress(measure_opened(session, may_guess=True), session.config.suppress_below)
 
 
 def measure_opened(session: Opened, *, may_guess: bool) -> MeasureReport:
@@ -50,11 +55,18 @@ def measure_opened(session: Opened, *, may_guess: bool) -> MeasureReport:
         assumed=tuple(dict.fromkeys(assumed or ())),
         notes=tuple(table.notes),
         shown_metrics=tuple(shown),
+        provenance=provenance(
+            _resolved(config, audit), source_inputs(source, [c for c in source.columns if c in table.raw.columns])
+        ),
         audit=audit,
         predictions={config.prediction[0]: audit, **others} if others else {},
         stages=stages,
         ll144=summarise(observations, audit, config) if config.preset else None,
     )
+
+
+def _resolved(config: Config, audit: Audit) -> Config:
+    return replace(config, favorable=audit.label.favorable) if audit.label and not config.favorable else config
 
 
 def with_guesses(session: Opened) -> tuple[Config, list[str]]:

@@ -68,5 +68,11 @@ class Options(TypedDict, total=False):
     max_growth: float
     output: Location
     holdout_output: Location
+    baseline: Location
+    tolerance: float
+    waivers: Sequence[Settings]
+    suppress_below: int
+    owner: str
+    rationale: str | Mapping[str, str]
     judge: str
     inconclusive: str

@@ -7,7 +7,8 @@ import pandas as pd
 import polars as pl
 
 from fairaudit.api.options import Data, Options
-from fairaudit.api.session import Opened, prepared
+from fairaudit.api.session import Prepared, prepared
+from fairaudit.audit.catalogue import find_metrics
 from fairaudit.config.load import ConfigSource, load_config
 from fairaudit.config.schema import Config, Rebalance
 from fairaudit.data.loading import ORIGIN
@@ -21,9 +22,9 @@ from fairaudit.mitigation.proof import describe_target, prove
 from fairaudit.mitigation.result import BeforeAfter
 from fairaudit.mitigation.strategies import Change, apply_strategy
 from fairaudit.models.evaluation import describe_inputs
-from fairaudit.models.experiment import Experiment
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import RebalanceReport
+from fairaudit.reporting.suppression import suppress
 from fairaudit.synthesis.generators import check_generator
 from fairaudit.synthesis.quality import measure_quality
 from fairaudit.synthesis.rows import open_workshop
@@ -63,14 +64,15 @@ def rebalance(
     """
     settings = load_config(config, options)
     check_rebalance(settings, [data, holdout_data, config])
-    with prepared(data, holdout_data, settings, "rebalance") as (session, experiment):
-        report, change = rebalance_prepared(session, experiment, progress, dry_run=dry_run)
+    ready = prepared(data, holdout_data, settings, "rebalance")
+    report, change = rebalance_prepared(ready, progress, dry_run=dry_run)
+    experiment = ready.experiment
     origins = [table.raw[ORIGIN].to_numpy() for table in (experiment.training_table, experiment.holdout_table)]
     is_split = holdout_data is None and settings.holdout.path is None
     return Rebalanced(
-        report,
-        lambda: _like(data, change.table().rename(session.original), origins[0]),
-        lambda: _like(data, _holdout_table(session, experiment), origins[1] if is_split else origins[1][:0]),
+        suppress(report, settings.suppress_below),
+        lambda: _like(data, change.table().rename(ready.original), origins[0]),
+        lambda: _like(data, _holdout_table(ready), origins[1] if is_split else origins[1][:0]),
     )
 
 
@@ -80,10 +82,12 @@ def check_rebalance(config: Config, inputs: list[Any]) -> None:
 
 
 def rebalance_prepared(
-    session: Opened, experiment: Experiment, progress: Progress, *, dry_run: bool = False, write: bool = True
+    ready: Prepared, progress: Progress, *, dry_run: bool = False, proof_only: bool = False
 ) -> tuple[RebalanceReport, Change]:
+    """With `proof_only`, no rows are written and their quality is not measured."""
+    experiment = ready.experiment
     if synthetic_rows(experiment.training_table).any():
-        raise FairauditError(f"{session.source.name} has synthetic rows already.", "Rebalance the original data.")
+        raise FairauditError(f"{ready.name} has synthetic rows already.", "Rebalance the original data.")
     settings = experiment.config.rebalance or Rebalance()
     cells = divide_into_cells(experiment.training)
     workshop = open_workshop(experiment, cells.of_row)
@@ -95,21 +99,24 @@ def rebalance_prepared(
         models, target = prove(experiment, change, settings.chosen_target, progress)
     elif change.found and settings.chosen_target:
         target = describe_target(change, settings.chosen_target, change.found.goal, None)
-    if change.maker and not dry_run:
+    if change.maker and not dry_run and not proof_only:
         progress("Measuring the quality of the rows")
         quality = measure_quality(workshop, change.donors, *change.maker, cells.locate(experiment.holdout))
-    paths = output_paths(settings) if write and not dry_run else []
+    paths = output_paths(settings) if not proof_only and not dry_run else []
     if paths:
         progress(f"Writing {paths[0]}")
-        tables = (change.table().rename(session.original), _holdout_table(session, experiment))
-        write_tables(dict(zip(paths, tables, strict=True)), session.source.separator)
+        tables = (change.table().rename(ready.original), _holdout_table(ready))
+        write_tables(dict(zip(paths, tables, strict=True)), ready.separator)
     report = RebalanceReport(
-        source=session.source.name,
+        source=ready.name,
         rows=experiment.rows,
         notes=(*experiment.training_table.notes, *cell_notes(described, len(experiment.training)), *workshop.notes()),
         strategy=settings.chosen_strategy,
         generator=settings.generator.name,
         inputs=describe_inputs(experiment),
+        provenance=ready.provenance(),
+        shown_metrics=tuple(find_metrics(experiment.config.metrics)),
+        synthetic_rows=sum(cell.synthetic for cell in described),
         cells=described,
         models=models,
         target_met=models[0].target_met if models else None,
@@ -122,9 +129,10 @@ def rebalance_prepared(
     return report, change
 
 
-def _holdout_table(session: Opened, experiment: Experiment) -> pl.DataFrame:
+def _holdout_table(ready: Prepared) -> pl.DataFrame:
+    experiment = ready.experiment
     columns = [column for column in experiment.columns if column != SYNTHETIC]
-    return experiment.holdout_table.raw.select(columns).rename(session.original)
+    return experiment.holdout_table.raw.select(columns).rename(ready.original)
 
 
 def _like(given: Any, table: pl.DataFrame, origins: np.ndarray) -> Any:

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from fairaudit.api.provenance import provenance, source_inputs
 from fairaudit.config.schema import Config, Dataset
 from fairaudit.data.joining import joined
-from fairaudit.data.roles import bind, named_columns, renamed
+from fairaudit.data.roles import SYNTHETIC, WEIGHT, bind, named_columns, renamed
 from fairaudit.data.source import Source, open_source
 from fairaudit.errors import FairauditError, raise_together
+from fairaudit.reporting.reports import Input, Provenance
 
 if TYPE_CHECKING:
     from fairaudit.models.experiment import Experiment
@@ -31,7 +32,9 @@ def opened(data: Any, config: Config, predictions: Any = None) -> Iterator[Opene
         source = stack.enter_context(open_source(dataset.path if data is None else data, dataset, wanted))
         if predictions is not None:
             other = stack.enter_context(open_source(predictions, Dataset(), wanted))
+            hashes = source.hashes + other.hashes if source.hashes and other.hashes else []
             source = joined(source, other, dataset.key, [*config.prediction, *filter(None, [config.score])])
+            source.hashes = hashes
         yield Opened(*bind(config, source))
 
 
@@ -51,25 +54,45 @@ def require_roles(config: Config, command: str, *, trains: bool) -> None:
     if trains and config.group_probabilities:
         problems.append(f"{command} needs each row's own group. Remove group_probabilities.")
     raise_together(problems)
+    if trains:
+        from fairaudit.models.training import check_models
+
+        check_models(config.model_list)
 
 
-@contextmanager
-def prepared(data: Any, holdout: Any, config: Config, command: str) -> Iterator[tuple[Opened, "Experiment"]]:
+class Prepared(NamedTuple):
+    """An experiment in memory, with what its reports and output files need to know of its source."""
+
+    experiment: "Experiment"
+    name: str
+    separator: str | None
+    original: dict[str, str]
+    inputs: tuple[Input, ...]
+
+    def provenance(self) -> Provenance:
+        return provenance(self.experiment.config, self.inputs, trained=True)
+
+
+def prepared(data: Any, holdout: Any, config: Config, command: str) -> Prepared:
+    require_roles(config, command, trains=True)
+    with opened(data, config) as session:
+        return experiment_of(session, holdout)
+
+
+def experiment_of(session: Opened, holdout: Any) -> Prepared:
     """`holdout` is a path or a frame that takes the place of the split."""
     from fairaudit.models.experiment import prepare_experiment
-    from fairaudit.models.training import check_models
 
-    require_roles(config, command, trains=True)
-    check_models(config.models)
+    config, sources = session.config, [session.source]
     holdout = config.holdout.path if holdout is None else holdout
     with ExitStack() as stack:
-        main = stack.enter_context(opened(data, config))
-        sources = [main.source]
         if holdout is not None:
-            other = stack.enter_context(opened(holdout, main.config)).source
-            if holdout is data or (main.source.path and other.path and Path(main.source.path).samefile(other.path)):
-                raise FairauditError("The holdout is the training data itself.", "Name another file, or a fraction.")
-            sources.append(
-                renamed(other, {other.resolve(name): name for name in main.source.columns if name[0] != "_"})
-            )
-        yield main, prepare_experiment(sources, main.config)
+            other = stack.enter_context(open_source(holdout, config.dataset, named_columns(config)))
+            names = {other.resolve(name): name for name in session.source.columns if name not in (SYNTHETIC, WEIGHT)}
+            sources.append(renamed(other, names))
+        inputs = tuple(entry for source in sources for entry in source_inputs(source))
+        if holdout is not None and inputs[0].hash == inputs[-1].hash:
+            raise FairauditError("The holdout is the training data itself.", "Name another file, or a fraction.")
+        return Prepared(
+            prepare_experiment(sources, config), sources[0].name, sources[0].separator, session.original, inputs
+        )

@@ -119,16 +119,15 @@ def deliver(report: "Report", destinations: dict[str, str]) -> int:
     from shutil import get_terminal_size
 
     from fairaudit.data.writing import write_text
-    from fairaudit.reporting.formats import render
 
     for note in report.notes:
         say(f"Note: {note}")
     for form, path in destinations.items():
         if path != "-":
-            write_text(path, render(report, form))
+            write_text(path, report.render(form))
     if form := next((form for form, path in destinations.items() if path == "-"), ""):
         sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-        show(render(report, form))
+        show(report.render(form))
     else:
         from fairaudit.reporting.terminal import WIDTH, render_terminal
 

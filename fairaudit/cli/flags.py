@@ -111,8 +111,20 @@ MODELS = FlagGroup("Models", (
     Flag("holdout", str, "FRACTION|FILE", "The share of rows to hold out (default: 0.2), or a file of them."),
 ))  # fmt: skip
 
+FORMATS = FlagGroup("Formats", (
+    Flag("json", str, "PATH", "Write the JSON report. With -, write it, and nothing else, to standard output."),
+    Flag("html", str, "PATH", "Write one self-contained page, with pictures."),
+    Flag("markdown", str, "PATH", "Write Markdown, fit for a GitHub job summary."),
+    Flag("suppress_below", int, "N", "For publication: leave out groups of fewer than N people."),
+))  # fmt: skip
+
 REPORTS = FlagGroup("Reports", (
+    *FORMATS.flags,
     Flag("metrics", list[str], "a,b", "More metrics for the tables: names, families or `all`. JSON has every one.",
          lambda typed: commas(",".join(typed))),
-    Flag("json", str, "PATH", "Write the JSON report. With -, write it, and nothing else, to standard output."),
+    Flag("log", str, "FILE", "Append one JSON line on this run."),
+))  # fmt: skip
+
+JUNIT = FlagGroup("JUnit", (
+    Flag("junit", str, "PATH", "Write the gate's checks as JUnit XML."),
 ))  # fmt: skip

@@ -15,7 +15,7 @@ OWN = FlagGroup("Measure", (
 ))  # fmt: skip
 
 COMMAND = Command(
-    stage(lambda data, config: fairaudit.measure(data, config=config)),
+    stage("measure", lambda data, config: fairaudit.measure(data, config=config)),
     "Is this data biased, and are the decisions or scores already in it?",
     (
         "applicants.csv",

@@ -13,10 +13,13 @@ REBALANCE = FlagGroup("Rebalance", (
     Flag("strategy", str, "NAME", "target (the default), equal, independent or explicit."),
     Flag("target", list[str], "METRIC=BOUND", "Default: disparate_impact=0.8. Repeatable.",
          lambda typed: {name: bounds[-1] for name, bounds in pairs("--target", "disparate_impact=0.8")(typed).items()}),
-    Flag("dry_run", bool, None, "Print the plan. Write no rows, and leave the holdout unscored."),
     Flag("generator", str, "NAME", "trees (the default), copy, ctgan or tvae."),
     Flag("output", str, "FILE", "Where to write the training rows. Its extension sets the format."),
     Flag("holdout_output", str, "FILE", "Where to write the held-out rows. Default: beside the output."),
+))  # fmt: skip
+
+PLAN = FlagGroup("Plan", (
+    Flag("dry_run", bool, None, "Print the plan. Write no rows, and leave the holdout unscored."),
 ))  # fmt: skip
 
 
@@ -28,8 +31,8 @@ def _rebalance(data: str | None, config: "Config", dry_run: bool = False) -> "Re
 
 
 COMMAND = Command(
-    stage(_rebalance, "dry_run"),
+    stage("rebalance", _rebalance, "dry_run"),
     "Which rows make the data fair to train on, and does it work on held-out rows?",
     ("--config fairaudit.yaml", "loans.csv --label repaid --favorable 1 --sensitive sex --output balanced.csv"),
-    (CONFIG, REBALANCE, ROLES, MODELS, FILE, REPORTS),
+    (CONFIG, REBALANCE, PLAN, ROLES, MODELS, FILE, REPORTS),
 )

@@ -204,12 +204,22 @@ class Rule(Section, frozen=True):
     groups: dict[str, Values] = {}
     intersections: bool = False
     scope: Literal["overall", "groups"] | None = None
+    tolerance: NotNegative | None = None
 
     def problems(self) -> Iterator[str]:
         if self.min is None and self.max is None:
             yield "a rule needs a bound. Add min or max."
         elif self.min is not None and self.max is not None and self.min > self.max:
             yield "min is above max, so nothing could pass. Swap them."
+
+
+class Waiver(Section, frozen=True):
+    metric: str
+    reason: Annotated[str, Meta(min_length=1)]
+    expires: date
+    values: dict[str, str] = {}
+    model: str | None = None
+    baseline: bool = False
 
 
 class Policy(Section, frozen=True):
@@ -257,10 +267,16 @@ class Config(Section, frozen=True):
     holdout: Holdout = Holdout()
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     use_sensitive: bool = False
-    models: Annotated[tuple[Model, ...], Meta(min_length=1)] = (Model("gradient_boosting"),)
+    models: Annotated[tuple[Model, ...], Meta(min_length=1)] | None = None
     rebalance: Rebalance | None = None
     gate: tuple[Rule, ...] = ()
     policy: Policy = Policy()
+    baseline: FilePath | None = None
+    tolerance: NotNegative = 0.02
+    waivers: tuple[Waiver, ...] = ()
+    suppress_below: Annotated[int, Meta(ge=2)] | None = None
+    owner: str | None = None
+    rationale: str | dict[str, str] | None = None
 
     @property
     def attributes(self) -> tuple[str, ...]:
@@ -270,6 +286,15 @@ class Config(Section, frozen=True):
     @property
     def observed_attributes(self) -> tuple[str, ...]:
         return tuple(name for name in self.attributes if name not in self.group_probabilities)
+
+    @property
+    def model_list(self) -> tuple[Model, ...]:
+        return self.models or (Model("gradient_boosting"),)
+
+    @property
+    def trains(self) -> bool:
+        """Whether the config describes models, and not only data."""
+        return bool(self.models or self.rebalance)
 
     @property
     def is_regression(self) -> bool:
@@ -282,7 +307,7 @@ class Config(Section, frozen=True):
 
     def input_paths(self, data: object = None) -> list[object]:
         """Every file that the experiment reads."""
-        return [data, self.dataset.path, self.dataset.predictions, self.holdout.path]
+        return [data, self.dataset.path, self.dataset.predictions, self.holdout.path, self.baseline]
 
     def outcome_columns(self) -> Iterator[tuple[str, str]]:
         """Each role, other than the label, that makes a column no description of a person; and its column."""

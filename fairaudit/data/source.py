@@ -15,6 +15,7 @@ import polars as pl
 
 from fairaudit.config.schema import Dataset
 from fairaudit.data.delimited import open_delimited
+from fairaudit.data.hashing import hash_in_background
 from fairaudit.data.header import unique_names
 from fairaudit.data.scratch import Scratch
 from fairaudit.data.spelling import value_key
@@ -38,6 +39,7 @@ class Source:
     separator: str | None = None
     skipped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
+    hashes: list[tuple[str, Callable[[], str | None]]] = field(default_factory=list)
 
     @property
     def decimal_comma(self) -> bool:
@@ -59,6 +61,13 @@ class Source:
 
     def read(self, columns: Sequence[str] | None = None) -> pl.DataFrame:
         return self.collect(self.scan(self.columns if columns is None else columns))
+
+    def hash_values(self, columns: Sequence[str]) -> str:
+        """A checksum of the rows, in any order. It can differ between Polars versions, which reports record."""
+        plain: pl.LazyFrame = self.scan(sorted(columns)).to_native().select(pl.exclude(pl.Object))
+        # A categorical's codes depend on what else the process has read; its text does not.
+        rows = pl.struct(pl.exclude(pl.Categorical), pl.col(pl.Categorical).cast(pl.String))
+        return f"rows:{self.collect(nw.from_native(plain.select(rows.hash().sum()))).item():016x}"
 
     def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
         return self.collect(self.scan(columns).head(rows))
@@ -133,6 +142,7 @@ def _open_path(given: Path, dataset: Dataset, wanted: Collection[str], scratch: 
     path = _unpacked(given, scratch)
     suffix = path.suffix.lower()
     details: dict[str, Any] = {"path": None if str(given) == "-" else given}
+    details["hashes"] = [(name, hash_in_background(given if given.is_file() else path))]
     if path.is_dir():
         files = sorted(file for file in path.rglob("*") if file.suffix.lower() in PARQUET and file.name[0] not in "._")
         if not files:

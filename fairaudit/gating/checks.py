@@ -9,8 +9,9 @@ from fairaudit.audit.catalogue import find_metric
 from fairaudit.audit.metric import Metric
 from fairaudit.audit.result import Audit, Group, Pool
 from fairaudit.audit.study import PRIVILEGED
-from fairaudit.config.schema import Policy, Rule
+from fairaudit.config.schema import Config, Policy, Rule
 from fairaudit.errors import FairauditError, raise_together
+from fairaudit.gating.baseline import Baseline, match_baselines
 from fairaudit.gating.bounds import read_bound
 from fairaudit.gating.figures import figures_at
 from fairaudit.gating.result import Bound, Check, Side, Verdict
@@ -35,8 +36,12 @@ def read_rules(rules: Sequence[Rule]) -> list[tuple[Rule, Metric, Bound]]:
     return read
 
 
-def run_checks(audits: Mapping[str | None, Audit], rules: Sequence[Rule], policy: Policy) -> tuple[Check, ...]:
-    """`audits` are keyed by model. The checks come back with failures first."""
+def run_checks(
+    audits: Mapping[str | None, Audit], config: Config, saved: Mapping[str | None, Audit] | None = None
+) -> list[Check]:
+    """`audits`, and those of a `saved` baseline, are keyed by model."""
+    rules, matched = config.gate, match_baselines(audits, saved) if saved else {}
+    baselines = {model: Baseline(before, config.tolerance) for model, before in matched.items()}
     batches = []
     for model, audit in audits.items():
         if not audit.is_evidence:
@@ -47,24 +52,39 @@ def run_checks(audits: Mapping[str | None, Audit], rules: Sequence[Rule], policy
                 raise FairauditError(
                     f"gate[{position}] leaves no group to check.", "Name a group that is no reference."
                 )
-            batches.append((model, audit, metric, bound, subjects))
-    if all(subject.is_alone for *_, subjects in batches for subject in subjects):
+            batches.append((model, audit, rule, metric, bound, subjects))
+    comparisons = sum(_comparisons(subjects) for *_, subjects in batches)
+    checks = []
+    for model, audit, rule, metric, bound, subjects in batches:
+        plain = figures_at(metric, subjects, audit, audit.confidence)
+        adjusted = figures_at(metric, subjects, audit, 1 - (1 - audit.confidence) / comparisons)
+        checked = [
+            (subject, _check(Case(metric, subject, audit, bound, figure, wider), model, config.policy))
+            for subject, figure, wider in zip(subjects, plain, adjusted, strict=True)
+        ]
+        checks += [check for _, check in checked]
+        if baseline := baselines.get(model):
+            checks += [
+                *baseline.regressions(rule, metric, checked),
+                *baseline.vanished(rule, metric, bound, audit, model),
+            ]
+    if all(subject.is_alone for *_, subjects in batches for subject in subjects) and not any(
+        c.baseline for c in checks
+    ):
         raise FairauditError(
             "There is nothing to check: no group is left to compare with the reference.",
             "Check --sensitive and the data.",
         )
-    comparisons = sum(_comparisons(subjects) for *_, subjects in batches)
-    checks = []
-    for model, audit, metric, bound, subjects in batches:
-        plain = figures_at(metric, subjects, audit, audit.confidence)
-        adjusted = figures_at(metric, subjects, audit, 1 - (1 - audit.confidence) / comparisons)
-        for subject, figure, wider in zip(subjects, plain, adjusted, strict=True):
-            checks.append(_check(Case(metric, subject, audit, bound, figure, wider), model, policy))
-    return tuple(sorted(_with_unique_ids(checks), key=lambda check: WORST_FIRST.index(check.verdict)))
+    return _with_unique_ids(checks)
+
+
+def in_order(checks: Sequence[Check]) -> tuple[Check, ...]:
+    """Failures first, then what is inconclusive, what is waived and what passes."""
+    return tuple(sorted(checks, key=lambda c: (c.verdict == "pass", bool(c.waiver), WORST_FIRST.index(c.verdict))))
 
 
 def overall_verdict(checks: Sequence[Check]) -> Verdict:
-    return min((check.verdict for check in checks), key=WORST_FIRST.index)
+    return min(("pass" if check.waiver else check.verdict for check in checks), key=WORST_FIRST.index)
 
 
 def _comparisons(subjects: Sequence[Subject]) -> float:
@@ -98,8 +118,7 @@ def _check(case: Case, model: str | None, policy: Policy) -> Check:
         **judge(case, policy)._asdict(),
     )
     # No group's name is part of `v highest`, so the id stays when another group takes the lead.
-    name = f"{model}: " * bool(model) + f"{check.metric}: {check.subject}" + " v highest" * subject.is_against_highest
-    return replace(check, id=name)
+    return replace(check, id=check.name + " v highest" * subject.is_against_highest)
 
 
 def _side(metric: Metric, pool: Pool, name: str) -> Side:

@@ -1,5 +1,6 @@
 """The result of a gate."""
 
+from datetime import date
 from typing import Literal
 
 from fairaudit.audit.result import Figure, Result, Values, group_name
@@ -27,13 +28,21 @@ class Side(Result, frozen=True):
     """One of the two sets of people in a check. For a rate, `hits` of `among` people."""
 
     name: str
-    n: int
+    n: int | None
     hits: int | None = None
     among: int | None = None
 
 
+class Waived(Result, frozen=True):
+    reason: str
+    expires: date
+
+
 class Check(Result, frozen=True, kw_only=True):
-    """`adjusted` is `figure` with its interval widened for the number of checks."""
+    """`adjusted` is `figure` with its interval widened for the number of checks.
+
+    A check with a `baseline` figure asks whether things got worse. One with a `waiver` does not block.
+    """
 
     id: str
     metric: str
@@ -48,6 +57,12 @@ class Check(Result, frozen=True, kw_only=True):
     verdict: Verdict
     reason: str
     more_rows: int | None = None
+    baseline: Figure | None = None
+    waiver: Waived | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.model}: " * bool(self.model) + f"{self.metric}: {self.subject}"
 
     @property
     def subject(self) -> str:

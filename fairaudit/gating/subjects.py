@@ -35,7 +35,7 @@ def subjects_of(rule: Rule, metric: Metric, audit: Audit) -> Iterator[Subject]:
         yield Subject(audit.overall)
     if rule.scope == "overall":
         return
-    for attribute in _attributes(rule, audit):
+    for attribute in checked_attributes(rule, audit):
         if metric.level == "attribute":
             yield Subject(Pool(n=audit.overall.n, counts=audit.overall.counts, metrics=attribute.metrics), attribute)
         elif metric.level == "versus":
@@ -44,7 +44,7 @@ def subjects_of(rule: Rule, metric: Metric, audit: Audit) -> Iterator[Subject]:
             yield from (Subject(group, attribute) for group in _groups(rule, attribute))
 
 
-def _attributes(rule: Rule, audit: Audit) -> list[Attribute]:
+def checked_attributes(rule: Rule, audit: Audit) -> list[Attribute]:
     columns = [attribute.columns[0] for attribute in audit.attributes if len(attribute.columns) == 1]
     for name in (*rule.attributes, *rule.groups):
         if value_key(name) not in value_keys(columns):

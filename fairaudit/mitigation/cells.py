@@ -94,7 +94,7 @@ def cell_notes(described: tuple[Cell, ...], training_rows: int) -> list[str]:
     notes = []
     if empty := [cell.name for cell in described if not cell.real]:
         notes.append(f"These cells have no real rows, so none are made for them: {listing(empty)}.")
-    if thin := [f"{cell.name} ({cell.real})" for cell in described if 0 < cell.real < THIN_CELL]:
+    if thin := [cell.name for cell in described if 0 < cell.real < THIN_CELL]:
         notes.append(f"These cells have fewer than {THIN_CELL} real rows, too few to learn much from: {listing(thin)}.")
     if outside := training_rows - sum(cell.real for cell in described):
         notes.append(f"{outside:,} training rows lack a sensitive value or the label. They are kept, in no cell.")

@@ -93,7 +93,7 @@ class Fold:
         self.real = self.guide.read(training.features[self.workshop.rows])
 
     def candidates(self, strengths: Floats, scale: float, rng: np.random.Generator) -> Candidates:
-        """Rows to choose from, for a training set `scale` times this fold's, mostly in the cells that will need them."""
+        """Rows to choose from, for a training set `scale` times this fold's, mostly in the cells in need."""
         material = self.workshop.material
         real = np.bincount(material.cells) * scale
         needed = np.bincount(material.cells, self.real.additions(strengths, material.is_favorable)) * scale

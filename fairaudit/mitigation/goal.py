@@ -1,12 +1,14 @@
 """A target as arithmetic: sets of rows whose rates of selection must stay near each other, and how near."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fairaudit.audit.layout import Family, lay_out
 from fairaudit.audit.result import Values, group_name
@@ -16,12 +18,13 @@ from fairaudit.stats.arrays import Bools, Floats, Ints, divide
 
 # The chance of a miss on new rows that the margins allow, over all groups together.
 MISS_CHANCE = 0.05
-# A group is too small to steer when, even at parity, its holdout figure would be this few standard errors from the bound.
+# A group is too small to steer if, even at parity, it would be fewer standard errors than this from the bound.
 STEERABLE_ERRORS = 1.5
 MOST_STEERED = 16
 FEWEST_HELD_OUT = 10
-# A refitted model does not repeat its rates exactly.
-REFIT_ERROR = 0.012
+# A refitted model's rates move by about this share of a holdout's error, and by at least this share of the bound.
+REFIT_SHARE = 0.6
+LEAST_ERROR = 0.04
 WIDEST_MARGIN = 0.85
 ANY_LABEL = -1
 LABELS_OF = {
@@ -57,7 +60,7 @@ class Goal:
     families: list[Family]
     group_of_row: Ints
     slices: list[Slice]
-    members: Floats
+    members: NDArray[np.float32]
     pairs: list[Pair]
     too_small: list[str]
 
@@ -65,7 +68,7 @@ class Goal:
         chosen = self.slices[position]
         return self.families[chosen.family].values[chosen.group]
 
-    def column(self, field: str) -> Floats:
+    def column(self, field: str) -> NDArray[Any]:
         return np.array([getattr(pair, field) for pair in self.pairs])
 
     def gaps(self, rates: Floats) -> Floats:
@@ -89,7 +92,7 @@ def set_goal(training: Sample, target: Target, config: Config, selected: Floats,
     weight = np.ones(len(training)) if training.weight is None else training.weight
     sizes = _Sizes(training.label.flags(), weight, selected, config, validated / len(training))
     slices: dict[Slice, int] = {}
-    drafts = []
+    drafts: list[tuple[str, int, int, float, float]] = []
     too_small: dict[str, None] = {}
     for metric, bound in target.bounds():
         for at, family in enumerate(families):
@@ -97,15 +100,15 @@ def set_goal(training: Sample, target: Target, config: Config, selected: Floats,
             steered = _steered(
                 family, np.max(errors, axis=0), sizes.can_steer(group_of_row[at], len(family.groups)), bound
             )
-            for group in np.flatnonzero(family.is_compared):
+            for group in np.flatnonzero(family.is_compared).tolist():
                 if group not in steered and family.is_compared.sum() > 1:
                     too_small[f"{' & '.join(family.columns)} = {group_name(family.values[group].values())}"] = None
             for first, second in _pairs(
                 family, steered, by_reference=metric != "disparate_impact" or target.against == "reference"
             ):
-                for label, error in zip(LABELS_OF[metric], errors, strict=True):
+                for label, spread in zip(LABELS_OF[metric], errors, strict=True):
                     ends = [slices.setdefault(Slice(at, group, label), len(slices)) for group in (first, second)]
-                    drafts.append((metric, *ends, bound, float(np.hypot(error[first], error[second]))))
+                    drafts.append((metric, ends[0], ends[1], bound, float(np.hypot(spread[first], spread[second]))))
     members = np.zeros((len(slices), len(training)), np.float32)
     for (at, group, label), position in slices.items():
         mass = weight * ((group_of_row[at] == group) & sizes.has_label(label))
@@ -116,8 +119,9 @@ def set_goal(training: Sample, target: Target, config: Config, selected: Floats,
     pairs = []
     for metric, first, second, bound, error in drafts:
         validation_error = error * sizes.validation_scale
-        refit = REFIT_ERROR if metric == "disparate_impact" else REFIT_ERROR / 2
-        margin = min(z * float(np.linalg.norm([error, validation_error, refit])), WIDEST_MARGIN * bound)
+        margin = min(
+            z * math.hypot(error, validation_error, REFIT_SHARE * error, LEAST_ERROR * bound), WIDEST_MARGIN * bound
+        )
         pairs.append(Pair(metric, first, second, bound, bound - margin, validation_error))
     return Goal(families, group_of_row, list(slices), members, pairs, list(too_small))
 

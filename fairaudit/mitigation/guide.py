@@ -62,7 +62,7 @@ class Guide:
         }
         model = Model("gradient_boosting", params=params | {"l2_regularization": 5.0})
         # A linear model cannot follow a curved boundary, so it is better led along a straight one.
-        if all(listed.name == "logistic_regression" for listed in config.models):
+        if all(listed.name == "logistic_regression" for listed in config.model_list):
             model = Model("logistic_regression")
 
         def fit(codes: Ints) -> Trained:
@@ -78,7 +78,7 @@ class Guide:
     def read(self, matrix: Matrix) -> Reading:
         good = np.clip(self.label.chances(matrix)[:, -1], 1e-4, 1 - 1e-4)
         by_family = {family: trained.chances(matrix) for family, trained in self.groups.items()}
-        chances = np.zeros((len(matrix), len(self.goal.slices)), np.float32)
+        chances = np.zeros((len(matrix), len(self.goal.slices)))
         for position, (family, group, label) in enumerate(self.goal.slices):
             in_group = by_family[family][:, self.groups[family].estimator.classes_ == group + 1].sum(1)
             chances[:, position] = in_group * (1 if label == ANY_LABEL else 2 * good if label else 2 - 2 * good)
@@ -86,7 +86,7 @@ class Guide:
 
 
 class Response(NamedTuple):
-    """What a real model did at some realised strengths, and how strongly it follows the guide's forecast of a change."""
+    """What a real model did at some realised strengths, and how strongly it follows a forecast change."""
 
     strengths: Floats
     gaps: Floats

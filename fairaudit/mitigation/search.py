@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fairaudit.config.schema import Rebalance, Target
 from fairaudit.data.columns import MISSING
@@ -73,7 +74,9 @@ class Search:
         self.splits = split_training(self.training, self.rng, once=settings.generator.name in NEURAL)
         self.checked = np.concatenate([split.checked for split in self.splits])
         progress("Validating the models on the training rows as they are")
-        before = [self._validate([rehearse(workshop, s.fitted, m) for s in self.splits]) for m in self.config.models]
+        before = [
+            self._validate([rehearse(workshop, s.fitted, m) for s in self.splits]) for m in self.config.model_list
+        ]
         selected = np.full(len(self.training), np.nan)
         selected[self.checked] = np.isin(before[0], self.training.label.good or ())
         self.goal = set_goal(self.training, target, self.config, selected, len(self.checked))
@@ -93,7 +96,7 @@ class Search:
         folds = [Fold(self.workshop, s, self.goal, self.settings.generator, self.progress) for s in self.splits]
         forecast = self._forecast(folds)
         self.probe, self.probe_members = self._draw_probe(folds[0])
-        everyone = range(len(self.config.models))
+        everyone = range(len(self.config.model_list))
         self._steer(folds, forecast, everyone, ROUNDS)
         if len(everyone) > 1 and not all(self._excess(self._best(everyone), at) <= OVER_AIM for at in everyone):
             self._steer(folds, forecast, range(1), ROUNDS_FOR_FIRST_MODEL)
@@ -131,10 +134,10 @@ class Search:
     def _forecast(self, folds: list[Fold]) -> Forecast:
         readings = [fold.guide.read(self.training.features[fold.split.checked]) for fold in folds]
         odds, chances = (np.concatenate(arrays) for arrays in zip(*readings, strict=True))
-        return Forecast(self.goal, Reading(odds, chances.astype(float)), self.members)
+        return Forecast(self.goal, Reading(odds, chances), self.members)
 
     def _steer(self, folds: list[Fold], forecast: Forecast, steered: range, rounds: int) -> None:
-        """Each round asks the guide for strengths, tries them on the real models, and corrects the guide by the result."""
+        """Each round tries the guide's strengths on the real models, and corrects the guide by the result."""
         pools: list[Candidates] = []
         drawn_for = self.rounds[0].strengths
         latest, reach = self._best(steered) if len(self.rounds) > 1 else self.rounds[0], FIRST_REACH
@@ -177,7 +180,7 @@ class Search:
         self.progress(f"Round {len(self.rounds)}: validating {growth:.2f} times the rows")
         added = [(f.workshop.features(d), f.workshop.founders(d)) for f, d in zip(folds, chosen, strict=True)]
         trials, probed = [], None
-        for model in self.config.models:
+        for model in self.config.model_list:
             trained = [
                 rehearse(self.workshop, s.fitted, model, rows) for s, rows in zip(self.splits, added, strict=True)
             ]
@@ -226,7 +229,7 @@ class Search:
         if self._shortfall(best) or best.probed is None:
             return donors
         added = self.workshop.features(donors), self.workshop.founders(donors)
-        whole = rehearse(self.workshop, np.arange(len(self.training)), self.config.models[0], added)
+        whole = rehearse(self.workshop, np.arange(len(self.training)), self.config.model_list[0], added)
         drift = np.nan_to_num(divide(self._probed([whole]), best.probed), nan=1)
         first = best.trials[0]._replace(
             rates=best.trials[0].rates * drift, gaps=self.goal.gaps(best.trials[0].rates * drift)
@@ -253,7 +256,7 @@ class Search:
         metrics = self.goal.column("metric")
         steps = []
         for number, tried in enumerate(self.rounds):
-            for name, trial in zip(model_names(self.config.models), tried.trials, strict=True):
+            for name, trial in zip(model_names(self.config.model_list), tried.trials, strict=True):
                 widest = {str(m): float(np.abs(trial.gaps[metrics == m]).max()) for m in dict.fromkeys(metrics)}
                 steps.append(
                     SearchStep(
@@ -271,5 +274,5 @@ class Search:
         return tuple(steps)
 
 
-def _normalised(members: Floats) -> Floats:
-    return np.nan_to_num(divide(members, members.sum(1, keepdims=True)))
+def _normalised(members: ArrayLike) -> Floats:
+    return np.nan_to_num(divide(members, np.sum(members, 1, keepdims=True)))

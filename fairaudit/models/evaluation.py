@@ -36,7 +36,7 @@ def holdout_predictions(
 ) -> Iterator[tuple[str, Predictions]]:
     """Train each listed model on these rows, and predict the holdout."""
     config = experiment.config
-    for name, model in zip(model_names(config.models), config.models, strict=True):
+    for name, model in zip(model_names(config.model_list), config.model_list, strict=True):
         progress(f"Training {name} on {len(matrix):,} rows")
         trained = train(model, experiment.features, matrix, label, config.seed, weights)
         if not trained.has_converged:

@@ -1,23 +1,41 @@
-"""Lays out any report: the findings in plain words first, then the details."""
+"""Lays out any report: the findings in plain words, the details, and how it was made."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from fairaudit.reporting.blocks import Block, Paragraph
+from fairaudit.reporting.blocks import Block, Grid, Heading, Paragraph, Row
 from fairaudit.reporting.gate_sections import gate_details, gate_findings
 from fairaudit.reporting.measure_sections import measure_details, measure_findings
 from fairaudit.reporting.model_sections import evaluate_details, evaluate_findings
 from fairaudit.reporting.rebalance_sections import rebalance_details, rebalance_findings
-from fairaudit.reporting.reports import EvaluateReport, GateReport, MeasureReport, RebalanceReport, Report
+from fairaudit.reporting.reports import EvaluateReport, GateReport, MeasureReport, RebalanceReport, Report, RunReport
+from fairaudit.reporting.words import ledger
+
+METHOD = (
+    "Disparate impact is how often a group gets the good outcome, divided by how often the reference group does. "
+    "1 is parity. Below 0.8 (four fifths) is a common sign of adverse impact; it is a rule of thumb, and no ruling.",
+    "Any sample varies by chance. An interval shows the values that the true figure could plausibly have; few people "
+    "make it wide. Ratios and differences of rates have Miettinen-Nurminen intervals.",
+    "A figure that cannot be computed is shown as undefined, with its reason. People whose group or outcome is missing "
+    "are counted, and a missing outcome is never read as a bad one.",
+    "Models are tested on real rows that were set aside first, and that no model, search or generator has seen. "
+    "Synthetic rows are never evidence.",
+    "A gap shows that groups fare differently. It does not show why, and its absence does not show that all is well.",
+)
 
 
 class Section(NamedTuple):
     title: str
     findings: list[Paragraph]
     details: list[Block]
+    is_verdict: bool = False
 
 
-def sections(report: Report) -> list[Section]:
+def sections(report: Report, *, roomy: bool = False) -> list[Section]:
+    """A `roomy` format is not held to a terminal's width."""
     match report:
+        case RunReport():
+            return [section for stage in report.stages() for section in sections(stage, roomy=roomy)]
         case MeasureReport():
             return [Section("Bias in the data", list(measure_findings(report)), list(measure_details(report)))]
         case EvaluateReport():
@@ -25,5 +43,31 @@ def sections(report: Report) -> list[Section]:
         case RebalanceReport():
             return [Section("Rebalancing", list(rebalance_findings(report)), list(rebalance_details(report)))]
         case GateReport():
-            return [Section("Gate", list(gate_findings(report)), list(gate_details(report)))]
+            return [Section("Gate", list(gate_findings(report)), list(gate_details(report, as_table=roomy)), True)]
     raise TypeError(type(report))
+
+
+def opening(report: Report) -> list[Paragraph]:
+    assumed = [Paragraph("Assumed: " + " ".join(report.assumed), "unsure")] if report.assumed else []
+    return [Paragraph(ledger(report.rows), "quiet"), *assumed]
+
+
+def rationale(report: Report) -> Iterator[Paragraph]:
+    if report.provenance.owner:
+        yield Paragraph(f"Owner: {report.provenance.owner}", "quiet")
+    for topic, text in report.provenance.rationale.items():
+        yield Paragraph(f"Rationale{f' for {topic}' * bool(topic)}: {' '.join(text.split())}", "quiet")
+
+
+def accountability(report: Report) -> list[Block]:
+    made = report.provenance
+    facts = [("Date", str(made.date)), ("Seed", str(made.seed))]
+    facts += [("Input", f"{entry.name}, {entry.hash or 'not hashed'}") for entry in made.inputs]
+    facts += [("Versions", ", ".join(f"{name} {version}" for name, version in made.versions.items()))]
+    record = Grid("Record", ["What", "Entry"], [Row(fact) for fact in facts], text_columns=2)
+    return [
+        Heading("How this report was made", 3),
+        *rationale(report),
+        *(Paragraph(note, "quiet") for note in report.notes),
+        record,
+    ]

@@ -5,18 +5,19 @@ from collections.abc import Iterator
 
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.gating.result import Bound, Check, Side, Verdict
-from fairaudit.reporting.blocks import Block, Paragraph, Tone
+from fairaudit.reporting.blocks import Block, Grid, Paragraph, Row, Tone
 from fairaudit.reporting.reports import GateReport
 from fairaudit.reporting.words import UNDEFINED, interval, number, plural, series
 
 TONES: dict[Verdict, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "unsure"}
-PAST_TENSE: dict[Verdict, str] = {"fail": "failed", "inconclusive": "inconclusive", "pass": "passed"}
+PAST_TENSE = {"fail": "failed", "inconclusive": "inconclusive", "waived": "waived", "pass": "passed"}
 MOST_PASSES = 50
+MOST_CHECKS = 1000
 
 
 def gate_findings(report: GateReport) -> Iterator[Paragraph]:
-    counts = Counter(check.verdict for check in report.checks)
-    tally = series([f"{counts[verdict]:,} {word}" for verdict, word in PAST_TENSE.items() if counts[verdict]])
+    counts = Counter(_status(check) for check in report.checks)
+    tally = series([f"{counts[status]:,} {word}" for status, word in PAST_TENSE.items() if counts[status]])
     allowed = " The policy lets inconclusive checks through." * (report.passed and report.verdict != "pass")
     yield Paragraph(
         f"{report.verdict.upper()}. Of {plural(len(report.checks), 'check')} on {report.judged}: {tally}.{allowed}",
@@ -24,32 +25,65 @@ def gate_findings(report: GateReport) -> Iterator[Paragraph]:
     )
 
 
-def gate_details(report: GateReport) -> Iterator[Block]:
-    open_checks = sum(check.verdict != "pass" for check in report.checks)
-    for check in report.checks[: open_checks + MOST_PASSES]:
-        yield Paragraph(f"{check.verdict.upper()} {check_line(check)}", TONES[check.verdict])
-    if (hidden := len(report.checks) - open_checks - MOST_PASSES) > 0:
-        yield Paragraph(f"{plural(hidden, 'more check')} passed; the JSON report has them.", "quiet")
+def gate_details(report: GateReport, *, as_table: bool) -> Iterator[Block]:
+    shown = report.checks[: min(sum(check.verdict != "pass" for check in report.checks) + MOST_PASSES, MOST_CHECKS)]
+    if as_table:
+        header = ["Verdict", "Group", "Against", "Figure", "Bound", "Why"]
+        rows = [
+            Row([_status(c).upper(), _group(c), _against(c), _figure(c), _bound(c.bound), _why(c)], _tone(c))
+            for c in shown
+        ]
+        yield Grid("Checks", header, rows, text_columns=len(header))
+    else:
+        yield from (Paragraph(f"{_status(check).upper()} {check_line(check)}", _tone(check)) for check in shown)
+    if hidden := len(report.checks) - len(shown):
+        yield Paragraph(f"The JSON report has {plural(hidden, 'more check')}, none with a worse verdict.", "quiet")
 
 
 def check_line(check: Check) -> str:
     """The group, the counts, the figure, the bound and the reason."""
-    against = f" v {check.against.name} ({_counts(check.against)})" if check.against else ""
-    more = f" About {plural(check.more_rows, 'more row')} like these would settle it." if check.more_rows else ""
-    return (
-        f"{f'{check.model}, ' if check.model else ''}{check.subject} ({_counts(check.group)}){against}: "
-        f"{check.metric} {_figure(check)}, bound {_bound(check.bound)}; {check.reason}.{more}"
-    )
+    against = f" v {_against(check)}" if check.against else ""
+    return f"{_group(check)}{against}: {_figure(check)}, bound {_bound(check.bound)}; {_why(check)}"
+
+
+def _status(check: Check) -> str:
+    return "waived" if check.waiver else check.verdict
+
+
+def _tone(check: Check) -> Tone:
+    return "unsure" if check.waiver else TONES[check.verdict]
+
+
+def _group(check: Check) -> str:
+    return f"{check.model}, " * bool(check.model) + check.subject + _counts(check.group)
+
+
+def _against(check: Check) -> str:
+    return check.against.name + _counts(check.against) if check.against else ""
 
 
 def _counts(side: Side) -> str:
-    return f"n={side.n:,}" if side.hits is None else f"{side.hits:,}/{side.among:,}"
+    if side.n is None:
+        return ""
+    return f" (n={side.n:,})" if side.hits is None else f" ({side.hits:,}/{side.among:,})"
+
+
+def _why(check: Check) -> str:
+    more = f" About {plural(check.more_rows, 'more row')} like these would settle it." if check.more_rows else ""
+    waived = (
+        f" Its verdict ({check.verdict}) is waived until {check.waiver.expires}: {check.waiver.reason}"
+        if check.waiver
+        else ""
+    )
+    return f"{check.reason}.{more}{waived}"
 
 
 def _figure(check: Check) -> str:
     metric, value = CATALOGUE[check.metric], check.figure.value
     if value is None:
-        return UNDEFINED
+        return f"{check.metric} {UNDEFINED if check.group.n is not None else 'suppressed'}"
+    if check.baseline and check.baseline.value is not None:
+        return f"{check.metric} {number(metric, value)} (was {number(metric, check.baseline.value)})"
     # 0.7996 must not look like the bound 0.8 that it misses.
     edges = [edge for edge in (check.bound.min, check.bound.max) if edge is not None and edge != value]
     digits = next(
@@ -58,7 +92,7 @@ def _figure(check: Check) -> str:
     is_beyond = not check.bound.holds(value, value)
     limits = interval(metric, check.adjusted if is_beyond else check.figure)
     adjusted = "adjusted: " * (is_beyond and check.adjusted != check.figure)
-    return number(metric, value, digits) + (f" ({adjusted}{limits})" if limits else "")
+    return f"{check.metric} {number(metric, value, digits)}" + (f" ({adjusted}{limits})" if limits else "")
 
 
 def _bound(bound: Bound) -> str:

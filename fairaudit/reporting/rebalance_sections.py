@@ -14,13 +14,13 @@ from fairaudit.reporting.words import UNDEFINED, figure_text, number, percent, p
 from fairaudit.synthesis.result import Quality
 
 MOST_CELLS = 40
-MOST_WORSENED = 4
-COMPARED_GAPS = ("disparate_impact", "equal_opportunity_difference", "equalized_odds_difference")
+MOST_WORSENED = 12
+COMPARED_GAPS = ("disparate_impact", "equal_opportunity_difference")
 
 
 def rebalance_findings(report: RebalanceReport) -> Iterator[Paragraph]:
     yield from _target_findings(report)
-    real, added = report.rows.training or 0, sum(cell.synthetic for cell in report.cells)
+    real, added = report.rows.training or 0, report.synthetic_rows
     if not added:
         yield Paragraph(f"The strategy {report.strategy} adds no rows to the {real:,} real ones.")
         return
@@ -58,24 +58,40 @@ def _check_text(check: TargetCheck) -> str:
 
 
 def _price(model: BeforeAfter) -> Paragraph:
-    worse = [
-        f"{entry.metric.replace('_', ' ')} for {group_name(entry.values.values())}, from "
-        + " to ".join(
-            figure_text(CATALOGUE[entry.metric], side, with_interval=False) for side in (entry.before, entry.after)
-        )
-        for entry in model.worsened
-    ]
     accuracy, auc = (_paired(CATALOGUE[name], model.change[name]) for name in ("accuracy", "auc"))
-    more = f"; and {len(worse) - MOST_WORSENED} more" * (len(worse) > MOST_WORSENED)
-    gaps = f"These gaps got worse: {'; '.join(worse[:MOST_WORSENED])}{more}." if worse else "No gap got worse."
-    return Paragraph(f"The price for {model.name}: accuracy {accuracy} and AUC {auc}. {gaps}")
+    text = f"The price for {model.name}: accuracy changes by {accuracy}, and AUC by {auc}."
+    opportunity = [entry for entry in model.worsened if entry.metric == "equal_opportunity_difference"]
+    if widest := max(opportunity, key=lambda entry: abs(entry.after.value or 0), default=None):
+        was, now = (
+            f"{abs(v) * 100:.0f} points {'less' if v < 0 else 'more'}"
+            for v in (widest.before.value or 0, widest.after.value or 0)
+        )
+        text += (
+            f" Among people with the good label, {group_name(widest.values.values())} now gets the good decision {now} "
+            f"often than the reference; before, it was {was}."
+        )
+    return Paragraph(
+        f"{text} {plural(len(model.worsened), 'gap')} got worse{'; see the table' * bool(model.worsened)}."
+    )
+
+
+def _worsened_grid(model: BeforeAfter) -> Grid:
+    rows = []
+    for name in dict.fromkeys(entry.metric for entry in model.worsened):
+        rows.append(Row([name.replace("_", " ")]))
+        for entry in [entry for entry in model.worsened if entry.metric == name][:MOST_WORSENED]:
+            figures = (figure_text(CATALOGUE[name], side) for side in (entry.before, entry.after))
+            rows.append(Row([group_name(entry.values.values()), *figures]))
+    return Grid(f"Gaps that got worse for {model.name}", ["", "Before", "After"], rows)
 
 
 def rebalance_details(report: RebalanceReport) -> Iterator[Block]:
     yield _cell_grid(report)
     if report.target and len({step.round for step in report.target.path}) > 1:
         yield _path_grid(report.target)
-    yield from (_before_and_after(model, report.rows.holdout or 0) for model in report.models)
+    for model in report.models:
+        yield _before_and_after(model, report.rows.holdout or 0)
+        yield from [_worsened_grid(model)] if model.worsened else []
     if report.quality:
         yield _quality_grid(report.quality, is_chosen=report.strategy == "target")
     yield inputs_note(report.inputs)

@@ -1,5 +1,7 @@
 """What each command returns. These structs are also the JSON reports."""
 
+from datetime import date
+from importlib import import_module
 from typing import Any
 
 import msgspec
@@ -14,6 +16,23 @@ from fairaudit.synthesis.result import Quality
 SCHEMA_VERSION = 1
 
 
+class Input(Result, frozen=True):
+    name: str
+    hash: str | None
+
+
+class Provenance(Result, frozen=True, kw_only=True):
+    """`config` is resolved: the file, the flags, any guesses and every default."""
+
+    date: date
+    versions: dict[str, str]
+    seed: int
+    inputs: tuple[Input, ...]
+    owner: str | None
+    rationale: dict[str, str]
+    config: dict[str, Any]
+
+
 class Report(Result, frozen=True, kw_only=True, tag_field="command"):
     """`assumed` lists what was guessed, and `notes` what was merged, skipped or otherwise worth knowing."""
 
@@ -23,10 +42,21 @@ class Report(Result, frozen=True, kw_only=True, tag_field="command"):
     assumed: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     shown_metrics: tuple[str, ...] = ()
+    suppressed_below: int | None = None
+    provenance: Provenance
 
     @property
     def exit_code(self) -> int:
         return 0
+
+    @property
+    def subject(self) -> str:
+        """What `audits` are of, in words."""
+        raise NotImplementedError
+
+    def audits(self) -> dict[str | None, Audit]:
+        """What a gate judges: each set of decisions by name, or under None if it has none."""
+        raise NotImplementedError
 
     def to_dict(self) -> dict[str, Any]:
         return msgspec.json.decode(self.to_json())
@@ -34,34 +64,61 @@ class Report(Result, frozen=True, kw_only=True, tag_field="command"):
     def to_json(self) -> str:
         return msgspec.json.format(msgspec.json.encode(self), indent=1).decode() + "\n"
 
-    def __str__(self) -> str:
-        from fairaudit.reporting.terminal import render_terminal
+    def to_html(self) -> str:
+        return self.render("html")
 
-        return render_terminal(self)
+    def to_markdown(self) -> str:
+        return self.render("markdown")
+
+    def to_junit(self) -> str:
+        return self.render("junit")
+
+    def __str__(self) -> str:
+        return self.render("terminal")
+
+    def render(self, form: str) -> str:
+        """A format's libraries are loaded only when it is asked for."""
+        if form == "json":
+            return self.to_json()
+        return getattr(import_module(f"fairaudit.reporting.{form}"), f"render_{form}")(self)
 
 
 class MeasureReport(Report, frozen=True, kw_only=True, tag="measure"):
-    """With several prediction columns, `predictions` has an audit of each. With a funnel, `audit` is the overall one."""
+    """With several prediction columns, `predictions` has an audit of each. With a funnel, `audit` is the whole."""
 
     audit: Audit
     predictions: dict[str, Audit] = {}  # noqa: RUF012
     stages: dict[str, Audit] = {}  # noqa: RUF012
     ll144: Summary | None = None
 
+    @property
+    def subject(self) -> str:
+        kind = "decisions" if self.audit.has_prediction else "scores" if self.audit.score else "recorded outcomes"
+        return f"the {kind} in the data"
+
     def audits(self) -> dict[str | None, Audit]:
-        """Each set of decisions, by name."""
-        return {**self.predictions} or {None: self.audit, **self.stages}
+        audits: dict[str | None, Audit] = {} if self.predictions else {None: self.audit}
+        audits.update((self.predictions | self.stages).items())
+        return audits
 
 
 class EvaluateReport(Report, frozen=True, kw_only=True, tag="evaluate"):
     inputs: Inputs
     models: tuple[NamedEvaluation, ...]
 
+    @property
+    def subject(self) -> str:
+        return "the models, on held-out rows"
+
+    def audits(self) -> dict[str | None, Audit]:
+        return {model.name: model.audit for model in self.models}
+
 
 class RebalanceReport(Report, frozen=True, kw_only=True, tag="rebalance"):
     strategy: str
     generator: str
     inputs: Inputs
+    synthetic_rows: int
     cells: tuple[Cell, ...]
     models: tuple[BeforeAfter, ...]
     target_met: bool | None
@@ -75,15 +132,56 @@ class RebalanceReport(Report, frozen=True, kw_only=True, tag="rebalance"):
     def exit_code(self) -> int:
         return int(self.target_met is False)
 
+    @property
+    def subject(self) -> str:
+        return "the models trained after rebalancing, on held-out rows"
+
+    def audits(self) -> dict[str | None, Audit]:
+        return {model.name: model.after.audit for model in self.models}
+
 
 class GateReport(Report, frozen=True, kw_only=True, tag="gate"):
     """`judged` says what the checks were made on. `passed` is whether the build may go on, under the policy."""
 
     verdict: Verdict
     passed: bool
+    allows_inconclusive: bool
     judged: str
     checks: tuple[Check, ...]
+    judged_audits: dict[str, Audit]
 
     @property
     def exit_code(self) -> int:
         return 0 if self.passed else 1 if self.verdict == "fail" else 3
+
+    @property
+    def subject(self) -> str:
+        return self.judged
+
+    def audits(self) -> dict[str | None, Audit]:
+        return {name or None: audit for name, audit in self.judged_audits.items()}
+
+
+class RunReport(Report, frozen=True, kw_only=True, tag="run"):
+    measure: MeasureReport
+    evaluate: EvaluateReport | None
+    rebalance: RebalanceReport | None
+    gate: GateReport | None
+
+    @property
+    def exit_code(self) -> int:
+        codes = {stage.exit_code for stage in self.stages()}
+        return 1 if 1 in codes else max(codes)
+
+    @property
+    def subject(self) -> str:
+        return self.stages()[-1].subject
+
+    def audits(self) -> dict[str | None, Audit]:
+        return self.stages()[-1].audits()
+
+    def stages(self) -> list[Report]:
+        return [stage for stage in (self.measure, self.evaluate, self.rebalance, self.gate) if stage is not None]
+
+
+AnyReport = MeasureReport | EvaluateReport | RebalanceReport | GateReport | RunReport

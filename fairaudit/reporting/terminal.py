@@ -10,9 +10,8 @@ from rich.table import Table
 from rich.text import Text
 
 from fairaudit.reporting.blocks import Block, Grid, Heading, Paragraph, Tone
-from fairaudit.reporting.document import sections
+from fairaudit.reporting.document import opening, rationale, sections
 from fairaudit.reporting.reports import Report
-from fairaudit.reporting.words import ledger
 from fairaudit.text import printable
 
 WIDTH = 80
@@ -36,9 +35,7 @@ def _text(text: str, style: str = "") -> Text:
 
 def _parts(report: Report, width: int) -> Iterator[RenderableType]:
     yield _text(report.source, "bold")
-    yield _text(ledger(report.rows), STYLES["quiet"])
-    if report.assumed:
-        yield _text("Assumed: " + " ".join(report.assumed), STYLES["unsure"])
+    yield from (_text(paragraph.text, STYLES[paragraph.tone]) for paragraph in (*opening(report), *rationale(report)))
     every = sections(report)
     for section in every:
         blocks: list[Block] = [Heading(section.title)] * (len(every) > 1)

@@ -46,7 +46,7 @@ class Material:
     def fingerprints(self, values: Matrix) -> NDArray[np.uint64]:
         """Equal for rows that are copies of each other. It is a sum, so a column's print can be taken out again."""
         prints = np.zeros(len(values), np.uint64)
-        for column in np.flatnonzero(self.is_kept):
+        for column in np.flatnonzero(self.is_kept).tolist():
             prints += self.column_print(values, column)
         return prints
 

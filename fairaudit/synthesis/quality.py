@@ -70,12 +70,14 @@ def _resemblance(
         for at in compared
     }
     pairs = list(combinations(compared, 2))
-    joint = {
-        (a, b): _similarity(
-            *(first * (COARSE_BINS + 3) + second for first, second in zip(coarse[a], coarse[b], strict=True)), weight
+
+    def pair_similarity(a: int, b: int) -> float:
+        real_bins, made_bins = (
+            first * (COARSE_BINS + 3) + second for first, second in zip(coarse[a], coarse[b], strict=True)
         )
-        for a, b in (pairs[at] for at in rng.permutation(len(pairs))[:MOST_PAIRS])
-    }
+        return _similarity(real_bins, made_bins, weight)
+
+    joint = {pairs[at]: pair_similarity(*pairs[at]) for at in rng.permutation(len(pairs))[:MOST_PAIRS]}
     has_cell = holdout_cells >= 0
     exact, near = _copies(material, np.concatenate([values, holdout[has_cell]]))
     holdout_weight = _weights_like(holdout_cells[has_cell], cells)
@@ -142,9 +144,10 @@ def _copies(material: Material, values: Matrix) -> tuple[Floats, Floats]:
         return ordered.take(np.searchsorted(ordered, prints), mode="clip") == prints
 
     near = exact = occurs(other, real)
-    for at in np.flatnonzero(material.is_kept):
+    for at in np.flatnonzero(material.is_kept).tolist():
         near = near | occurs(
-            other - material.column_print(values, at), real - material.column_print(material.values, at)
+            np.subtract(other, material.column_print(values, at)),
+            np.subtract(real, material.column_print(material.values, at)),
         )
     return exact.astype(float), near.astype(float)
 

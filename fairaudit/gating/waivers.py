@@ -1,0 +1,39 @@
+"""Lets a named check through until a date. Its verdict stays on record."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from msgspec.structs import replace
+
+from fairaudit.audit.catalogue import find_metric
+from fairaudit.config.schema import Waiver
+from fairaudit.gating.baseline import values_key
+from fairaudit.gating.result import Check, Waived
+
+
+def apply_waivers(checks: Sequence[Check], waivers: Sequence[Waiver], today: date) -> tuple[list[Check], list[str]]:
+    """Also returns a note on each waiver that does nothing. A waiver holds through its last day."""
+    waived, notes = list(checks), []
+    for position, waiver in enumerate(waivers):
+        covered = [at for at, check in enumerate(checks) if _covers(waiver, check)]
+        if waiver.expires < today:
+            notes.append(f"waivers[{position}] expired on {waiver.expires}, and no longer applies.")
+        elif not covered:
+            notes.append(f"waivers[{position}] matches no check. Compare its metric, values and model with the output.")
+        elif all(checks[at].verdict == "pass" for at in covered):
+            notes.append(f"waivers[{position}] is not needed: its check passes.")
+        else:
+            for at in (at for at in covered if checks[at].verdict != "pass"):
+                waived[at] = replace(checks[at], waiver=Waived(waiver.reason, waiver.expires))
+    return waived, notes
+
+
+def _covers(waiver: Waiver, check: Check) -> bool:
+    """A figure for a whole attribute is named by that attribute with the value `*`."""
+    subject = check.values or dict.fromkeys(check.columns, "*")
+    return (
+        find_metric(waiver.metric).name == check.metric
+        and values_key(waiver.values) == values_key(subject)
+        and waiver.model in (None, check.model)
+        and waiver.baseline == (check.baseline is not None)
+    )

@@ -1,0 +1,149 @@
+"""Which pictures a report gets."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import NamedTuple
+
+from matplotlib.axes import Axes
+
+from fairaudit.audit.catalogue import CATALOGUE
+from fairaudit.audit.result import Attribute, Audit, Figure, Group
+from fairaudit.gating.figures import figures_at
+from fairaudit.gating.subjects import Subject
+from fairaudit.reporting import charts as draw
+from fairaudit.reporting.audit_tables import shown_groups
+from fairaudit.reporting.reports import GateReport, MeasureReport, RebalanceReport, Report, RunReport
+from fairaudit.reporting.words import condition
+
+MOST_BARS = 20
+MOST_LINES = len(draw.COLOURS)
+MOST_ACROSS, MOST_DOWN = 5, 12
+MOST_CURVES = 2
+FOUR_FIFTHS = (0.8, 1.25)
+INTERVALS = "A line shows how far the true ratio could be from the dot. The shaded band is what is allowed."
+
+
+class Chart(NamedTuple):
+    title: str
+    caption: str
+    svg: str
+
+
+def charts(report: Report) -> list[Chart]:
+    stages = report.stages() if isinstance(report, RunReport) else [report]
+    band = _allowed_band(stages)
+    chosen: list[Chart] = []
+    for stage in stages:
+        if isinstance(stage, RebalanceReport):
+            chosen += _of_rebalancing(stage, band)
+        elif isinstance(stage, MeasureReport):
+            chosen += _of_audits("in the data", stage.audits(), band)
+        elif not isinstance(stage, GateReport) or len(stages) == 1:
+            chosen += _of_audits("of the models" if None not in stage.audits() else "in the data", stage.audits(), band)
+    return chosen
+
+
+def _allowed_band(stages: list[Report]) -> draw.Band:
+    """The gate's bound on disparate impact, or else the target's, or else four fifths."""
+    for stage in reversed(stages):
+        for check in stage.checks if isinstance(stage, GateReport) else ():
+            if check.metric == "disparate_impact" and check.bound.min and check.bound.max:
+                return check.bound.min, check.bound.max
+        if (
+            isinstance(stage, RebalanceReport)
+            and stage.target
+            and (limit := stage.target.limits.get("disparate_impact"))
+        ):
+            return limit, 1 / limit
+    return FOUR_FIFTHS
+
+
+def _chart(title: str, caption: str, height: float, paint: Callable[[Axes], None]) -> Chart:
+    return Chart(title, caption, draw.as_svg(paint, height, title))
+
+
+def _singles(audit: Audit) -> list[Attribute]:
+    return [attribute for attribute in audit.attributes if len(attribute.columns) == 1]
+
+
+def _ratio_chart(
+    title: str, audits: Mapping[str, Audit], band: draw.Band, metric: str = "disparate_impact"
+) -> Iterator[Chart]:
+    """Every audit's groups are set against the first audit's reference."""
+    first = next(iter(audits.values()))
+    rows = [(a, g) for a in _singles(first) for g in shown_groups(first, a) if not g.is_reference][:MOST_BARS]
+
+    def figure(audit: Audit, attribute: Attribute, group: Group) -> Figure:
+        groups = {tuple(g.values.items()): g for a in _singles(audit) for g in a.groups}
+        own, reference = groups.get(tuple(group.values.items())), attribute.reference_pool
+        if audit is first or own is None or not isinstance(reference, Group):
+            return own.metrics[metric] if own else Figure(None)
+        against = groups.get(tuple(reference.values.items()))
+        return figures_at(CATALOGUE[metric], [Subject(own, against=against)], audit, audit.confidence)[0]
+
+    if rows and first.has(metric):
+        series = {name: [figure(audit, *row) for row in rows] for name, audit in audits.items() if audit.has(metric)}
+        names = [f"{group.name} v {attribute.reference_name}" for attribute, group in rows]
+        height = 1.1 + len(rows) * (0.3 + 0.14 * len(series)) + 0.25 * (len(series) // 2)
+        yield _chart(title, INTERVALS, height, partial(draw.ratios, names=names, series=series, band=band))
+
+
+def _of_audits(where: str, audits: Mapping[str | None, Audit], band: draw.Band) -> Iterator[Chart]:
+    named = {name or "Overall": audit for name, audit in audits.items()}
+    yield from _ratio_chart(f"Disparate impact {where}", named, band)
+    name, first = next(iter(audits.items()))
+    of = f", {name}" if name else ""
+    yield from _ratio_chart(f"Mean {first.amount}", {"": first}, band, "mean_ratio")
+    if first.decision and first.has("selection_rate"):
+        for attribute in [attribute for attribute in first.attributes if len(attribute.columns) == 2][:1]:
+            yield _heat_map(f"Who gets {condition(first.decision)}{of}", attribute, first.min_group_size)
+    for attribute in _singles(first)[:MOST_CURVES]:
+        groups = sorted(attribute.groups, key=lambda group: -group.n)[:MOST_LINES]
+        if calibrated := [group for group in groups if group.calibration]:
+            caption = (
+                "On the dashed line, a score of 70% means that 70% have the good label. Above it, the score is too low."
+            )
+            yield _chart(
+                f"Calibration by {attribute.name}{of}", caption, 3.6, partial(draw.calibration, groups=calibrated)
+            )
+        swept = [group for group in groups if group.threshold_ratios and not group.is_reference]
+        if swept and name is None:
+            paint = partial(draw.threshold_ratios, thresholds=first.thresholds, groups=swept, band=band)
+            caption = f"Against {attribute.reference_name}, wherever the cut-off is put."
+            yield _chart(f"Disparate impact by {attribute.name}, at any threshold", caption, 3.4, paint)
+
+
+def _heat_map(title: str, attribute: Attribute, minimum: int) -> Chart:
+    sides = []
+    for column in attribute.columns:
+        sizes: Counter[str | None] = Counter()
+        for group in attribute.groups:
+            sizes[group.values[column]] += group.n
+        sides.append([name for name, _ in sizes.most_common()])
+    is_turned = len(sides[0]) < len(sides[1])
+    down, across = sides[::-1] if is_turned else sides
+    down, across = down[:MOST_DOWN], across[:MOST_ACROSS]
+    paint = partial(draw.heat_map, attribute=attribute, across=across, down=down, minimum=minimum, is_turned=is_turned)
+    return _chart(
+        title, f"By {attribute.name}, for the largest groups. Darker is more often.", 0.7 + 0.6 * len(down), paint
+    )
+
+
+def _of_rebalancing(report: RebalanceReport, band: draw.Band) -> Iterator[Chart]:
+    for model in report.models:
+        audits = {"Before": model.before.audit, "After": model.after.audit}
+        yield from _ratio_chart(f"Before and after rebalancing, {model.name}", audits, band)
+    largest = sorted(report.cells, key=lambda cell: -cell.real - cell.synthetic)[:MOST_BARS]
+    if cells := [cell for cell in report.cells if cell in largest]:
+        caption = "The solid bar is the cell before rebalancing, and the whole bar is the cell after."
+        yield _chart(
+            "Cell sizes before and after", caption, 1.0 + 0.33 * len(cells), partial(draw.cell_sizes, cells=cells)
+        )
+    if report.target and len({step.round for step in report.target.path}) > 1:
+        for metric, limit in report.target.limits.items():
+            paint = partial(draw.trade_off, path=report.target.path, metric=metric, limit=limit)
+            caption = (
+                "Each point is one try, on validation rows. The ring marks the one chosen, and the band the target."
+            )
+            yield _chart(f"The trade-off: accuracy and {metric.replace('_', ' ')}", caption, 3.4, paint)

@@ -1,0 +1,167 @@
+"""The pictures, as inline SVG. Colours are from the Okabe-Ito set, and shape or text repeats what they say."""
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from io import StringIO
+from textwrap import fill, shorten
+from typing import Any
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure as Canvas
+from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
+
+from fairaudit.audit.result import MISSING_NAME, Attribute, Figure, Group
+from fairaudit.mitigation.result import Cell, SearchStep
+from fairaudit.text import printable
+
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+MARKERS = "os^Dv<"
+GREY, BAND = "#767d86", "#dcecf6"
+WIDTH = 5.0
+STYLE: dict[Any, Any] = {
+    "font.size": 9.5,
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "text.usetex": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+}
+
+Band = tuple[float, float]
+
+
+def as_svg(draw: Callable[[Axes], None], height: float, salt: str) -> str:
+    """`salt` keeps the ids of one picture apart from another's, and the same from run to run."""
+    with rc_context(STYLE | {"svg.hashsalt": salt}), warnings.catch_warnings(action="ignore"):
+        canvas = Canvas(figsize=(WIDTH, height), layout="constrained")
+        draw(canvas.add_subplot())
+        output = StringIO()
+        canvas.savefig(output, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    text = output.getvalue()
+    return text[text.index("<svg") :]
+
+
+def _name(text: str, width: int = 24) -> str:
+    text = printable(text)
+    return fill(text if len(text) <= 2 * width else shorten(text[: 2 * width], 2 * width) + "...", width)
+
+
+def _legend(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:
+    axes.figure.legend(
+        handles, [_name(name, 30) for name in names], loc="outside upper center", ncols=min(len(names), 2)
+    )
+
+
+def ratios(axes: Axes, names: Sequence[str], series: Mapping[str, Sequence[Figure]], band: Band) -> None:
+    values = [figure.value for figures in series.values() for figure in figures if figure.value is not None]
+    right = min(max([band[1] * 1.15, *(value * 1.15 for value in values)]), 4)
+    axes.axvspan(*band, color=BAND, linewidth=0)
+    axes.axvline(1, color=GREY, linewidth=0.8)
+    handles = []
+    for at, (title, figures) in enumerate(series.items()):
+        colour = GREY if title == "Before" else COLOURS[(at - ("Before" in series)) % len(COLOURS)]
+        offset = (at - (len(series) - 1) / 2) * 0.6 / len(series)
+        for row, figure in enumerate(figures):
+            if figure.value is None:
+                axes.text(0.02, row + offset, "undefined", va="center", color=GREY)
+            elif figure.low is not None:
+                axes.plot([figure.low, figure.high or right], [row + offset] * 2, color=colour, linewidth=2)
+        points = [np.nan if figure.value is None else min(figure.value, right) for figure in figures]
+        handles += axes.plot(
+            points, np.arange(len(names)) + offset, MARKERS[at % len(MARKERS)], color=colour, clip_on=False
+        )
+    axes.set(xlim=(0, right), ylim=(len(names) - 0.5, -0.5), xlabel="Times as often as the reference group")
+    axes.set_yticks(range(len(names)), [_name(name) for name in names])
+    if len(series) > 1:
+        _legend(axes, handles, list(series))
+
+
+def heat_map(
+    axes: Axes, attribute: Attribute, across: list[str | None], down: list[str | None], minimum: int, is_turned: bool
+) -> None:
+    """`down` holds values of the attribute's first column and `across` of its second, unless it `is_turned`."""
+    rates = np.full((len(down), len(across)), np.nan)
+    cells = {tuple(group.values.values()): group for group in attribute.groups}
+    found = {}
+    for row, first in enumerate(down):
+        for column, second in enumerate(across):
+            group = cells.get((second, first) if is_turned else (first, second))
+            if group and (rate := group.metrics["selection_rate"].value) is not None:
+                rates[row, column], found[row, column] = rate, group
+    top = float(np.nanmax(np.append(rates, 1e-9)))
+    axes.pcolormesh(np.ma.masked_invalid(rates), cmap="Blues", vmin=0, vmax=top, edgecolors="white", linewidth=2)
+    for (row, column), group in found.items():
+        text = f"{rates[row, column]:.1%}\nof {group.n:,}" + " ~" * (group.n < minimum)
+        colour = "white" if rates[row, column] > 0.6 * top else "black"
+        axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour, fontsize=8.5)
+    axes.set_xticks(np.arange(len(across)) + 0.5, [_name(name or MISSING_NAME, 44 // len(across)) for name in across])
+    axes.set_yticks(np.arange(len(down)) + 0.5, [_name(name or MISSING_NAME, 18) for name in down])
+    axes.invert_yaxis()
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+
+
+def cell_sizes(axes: Axes, cells: Sequence[Cell]) -> None:
+    rows, real = range(len(cells)), [cell.real for cell in cells]
+    bars = [
+        axes.barh(rows, real, color=COLOURS[0]),
+        axes.barh(
+            rows,
+            [cell.synthetic for cell in cells],
+            left=real,
+            color=COLOURS[4],
+            hatch="////",
+            edgecolor="white",
+            linewidth=0,
+        ),
+    ]
+    axes.set_yticks(rows, [_name(cell.name, 28) for cell in cells])
+    axes.invert_yaxis()
+    axes.set_xlabel("Training rows")
+    axes.xaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), major_locator=MaxNLocator(4, integer=True))
+    _legend(axes, bars, ["Real", "Synthetic"])
+
+
+def trade_off(axes: Axes, path: Sequence[SearchStep], metric: str, limit: float) -> None:
+    axes.axvspan(*((limit, 1) if metric == "disparate_impact" else (0, limit)), color=BAND, linewidth=0)
+    models, handles = list(dict.fromkeys(step.model for step in path)), []
+    for at, model in enumerate(models):
+        steps = sorted((step for step in path if step.model == model), key=lambda step: step.widest_gaps[metric])
+        style = {"color": COLOURS[at % len(COLOURS)], "marker": MARKERS[at % len(MARKERS)]}
+        handles += axes.plot([step.widest_gaps[metric] for step in steps], [step.accuracy for step in steps], **style)  # type: ignore[arg-type]
+        for step in (step for step in steps if step.is_chosen):
+            axes.plot(
+                step.widest_gaps[metric], step.accuracy, "o", markersize=14, markerfacecolor="none", color="black"
+            )
+    axes.set(xlabel=f"Worst {metric.replace('_', ' ')}", ylabel="Accuracy")
+    axes.margins(y=0.1)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    _legend(axes, handles, models)
+
+
+def calibration(axes: Axes, groups: Sequence[Group]) -> None:
+    axes.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=0.8)
+    handles = []
+    for group, colour, marker in zip(groups, COLOURS, MARKERS, strict=False):
+        bins = group.calibration or ()
+        handles += axes.plot(
+            [each.score for each in bins], [each.rate for each in bins], color=colour, marker=marker, markersize=4
+        )
+    axes.set(xlabel="The score's chance of the good label", ylabel="Share with the good label")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(PercentFormatter(1))
+    _legend(axes, handles, [group.name for group in groups])
+
+
+def threshold_ratios(axes: Axes, thresholds: Sequence[float], groups: Sequence[Group], band: Band) -> None:
+    axes.axhspan(*band, color=BAND, linewidth=0)
+    handles = []
+    for group, colour, marker in zip(groups, COLOURS, MARKERS, strict=False):
+        handles += axes.plot(
+            thresholds, np.array(group.threshold_ratios, float), color=colour, marker=marker, markersize=4
+        )
+    axes.set(xlabel="Threshold", ylabel="Times as often as the reference", ylim=(0, None))
+    _legend(axes, handles, [group.name for group in groups])

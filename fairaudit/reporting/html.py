@@ -1,0 +1,36 @@
+"""Draws a report as one self-contained page: no script, no font and no image from elsewhere."""
+
+import json
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from fairaudit.reporting.chart_choice import charts
+from fairaudit.reporting.document import METHOD, accountability, opening, sections
+from fairaudit.reporting.reports import Report
+from fairaudit.text import printable
+
+
+def _inert(value: object) -> object:
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def render_html(report: Report) -> str:
+    environment = Environment(
+        loader=PackageLoader("fairaudit.reporting"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_inert,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template("report.html").render(
+        report=report,
+        opening=opening(report),
+        sections=sections(report, roomy=True),
+        charts=[(chart, Markup(chart.svg)) for chart in charts(report)],
+        method=METHOD,
+        accountability=accountability(report),
+        config_lines=json.dumps(report.provenance.config, indent=2, ensure_ascii=False).splitlines(),
+        kind=lambda block: type(block).__name__,
+    )

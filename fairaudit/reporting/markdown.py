@@ -1,0 +1,43 @@
+"""Draws a report as GitHub-flavoured Markdown."""
+
+import re
+
+from fairaudit.reporting.blocks import Block, Grid, Heading, Paragraph
+from fairaudit.reporting.document import accountability, opening, sections
+from fairaudit.reporting.reports import Report
+from fairaudit.text import printable
+
+# Markup of any kind, and what GitHub would turn into a link, an emoji, a mention or mathematics.
+_MARKUP = re.compile(r"[\\`*\[\]<>&|~#$!{}@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=[wW]{3})\.|^[-+=]|(?<=^\d)[.)](?= )")
+
+
+def escape(text: str) -> str:
+    return _MARKUP.sub(lambda found: "\\" + found[0], printable(text).strip())
+
+
+def render_markdown(report: Report) -> str:
+    every = sections(report, roomy=True)
+    blocks: list[Block] = [Heading(f"Fairness audit: {report.source}", 1), *opening(report)]
+    for section in every:
+        blocks += [Heading(section.title), *section.findings, *section.details]
+    return "\n\n".join(map(_draw, [*blocks, *accountability(report)])) + "\n"
+
+
+def _draw(block: Block) -> str:
+    if isinstance(block, Heading):
+        return f"{'#' * block.level} {escape(block.text)}"
+    if isinstance(block, Paragraph):
+        return f"**{escape(block.text)}**" if block.tone == "bad" else escape(block.text)
+    return "\n\n".join([f"**{escape(block.title)}**", _table(block), *map(escape, block.notes)])
+
+
+def _table(grid: Grid) -> str:
+    width = len(grid.header)
+    lines = [
+        [escape(title) for title in grid.header],
+        ["---" if at < grid.text_columns else "--:" for at in range(width)],
+    ]
+    for row in grid.rows:
+        cells = [escape(cell) for cell in row.cells]
+        lines.append([f"**{cells[0]}**", *[""] * (width - 1)] if len(cells) == 1 else cells)
+    return "\n".join("| " + " | ".join(cells) + " |" for cells in lines)
