@@ -49,8 +49,8 @@ def _check_direction(counted: Study) -> None:
     auc = counted.once(auc_estimate).figures()[EVERYONE]
     if auc.high is not None and auc.high < 0.5:
         raise FairauditError(
-            f"A higher {quoted(counted.observations.score_column)} goes with the bad label (AUC {auc.value:.2f}), so it "
-            "looks like a risk score.",
+            f"A higher {quoted(counted.observations.score_column)} goes with the bad label (AUC {auc.value:.2f}), "
+            "so it looks like a risk score.",
             "Add --lower-is-better; or --higher-is-better, if the score really is that poor.",
         )
 
@@ -77,11 +77,17 @@ class _Assembler:
         self.ratios = counted.once(threshold_sweep)[1] if "score" in counted.has else None
 
     def _missing_rates(self) -> dict[str, list[Figure]]:
-        layout, people = self.study.layout, self.study.tally.people["n"]
+        layout, tally, weight = self.study.layout, self.study.tally, self.study.observations.weight
+        first = np.zeros(len(layout.cell_of_row) if self.study.observations.empty_cells else 0, np.int8)
         rates = {}
         for column, empty in self.study.observations.empty_cells.items():
-            tally = Tally({"empty": layout.sum_cells(np.bincount(layout.cell_of_row, empty)), "n": people})
-            rates[column] = self._rate(tally, Rate(("empty",), ("n",), "people"))
+            masses = [empty] if weight is None else [empty, empty * weight, empty * weight**2]
+            sums = (
+                {"empty": layout.sum_rows(first, 1, mass)[:, 1], "n": totals["n"]}
+                for mass, totals in zip(masses, (tally.people, tally.weights, tally.squared_weights), strict=False)
+                if totals
+            )
+            rates[column] = self._rate(Tally(*sums), Rate(("empty",), ("n",), "people"))
         return rates
 
     def _rate(self, tally: Tally, rate: Rate) -> list[Figure]:

@@ -31,7 +31,8 @@ def funnel(
             )
         if skipped := table.size(~reached & (flags[at] == 1)):
             table.note(
-                f"{skipped:,} passed {quoted(outcome.column)} without passing every earlier stage. They count overall, not in that stage."
+                f"{skipped:,} passed {quoted(outcome.column)} without passing every earlier stage. "
+                "They count overall, not in that stage."
             )
         used = table.size(reached)
         removed = everyone.rows.removed | ({"an earlier stage": table.size() - used} if at else {})

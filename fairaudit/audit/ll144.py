@@ -28,7 +28,7 @@ class Category(Result, frozen=True, kw_only=True):
 
 
 class RateTable(Result, frozen=True, kw_only=True):
-    """`basis` is `selection`, `scoring` or a class. `unknown` people lack one of the columns, and are in no category."""
+    """`basis` is `selection`, `scoring` or a class. `unknown` people lack a column, and are in no category."""
 
     basis: str
     columns: tuple[str, ...]

@@ -21,7 +21,7 @@ DIRECTIONS: dict[Kind, Direction] = {"ratio": "1 is parity", "difference": "0 is
 
 
 class Estimate(NamedTuple):
-    """Arrays over the units, or over the attributes. Where `value` is NaN, the first of `reasons` that holds says why."""
+    """Arrays over the units or the attributes. Where `value` is NaN, the first of `reasons` that holds says why."""
 
     value: Floats
     low: Floats | None = None

@@ -75,12 +75,18 @@ class Observations:
     def per_class(self) -> Iterator[tuple[str, "Observations"]]:
         """Where there are more than two classes, each as if it alone were favorable."""
         outcome = self.prediction or self.label
-        if outcome is None or not 2 < len(outcome.classes.levels) <= MAX_AUDITED_CLASSES:
+        if outcome is None:
             return
         levels = outcome.classes.levels
         shares_classes = self.label and all(
             find_level(self.label.classes.levels, level) is not None for level in levels
         )
+
+        # A model that speaks the label's words may never predict some of its classes.
+        if self.label and shares_classes and (len(levels) > 2 or set(outcome.favorable) <= set(self.label.favorable)):
+            levels = self.label.classes.levels
+        if not 2 < len(levels) <= MAX_AUDITED_CLASSES:
+            return
 
         def only(of: Outcome | None, level: str) -> Outcome | None:
             if of is None:
@@ -90,7 +96,7 @@ class Observations:
             return Outcome(of.column, both, (1,))
 
         bare = replace(self, score=None, score_column=None, is_probability=False, amount=None, predicted_amount=None)
-        for level in self.label.classes.levels if self.label and shares_classes else levels:
+        for level in levels:
             label = only(self.label, level) if shares_classes else None
             yield (
                 level,

@@ -16,6 +16,7 @@ from fairaudit.errors import FairauditError, quoted
 from fairaudit.stats.arrays import Floats
 
 MAX_CONTROL_LEVELS = 1000
+FEW_CODES = 12
 
 
 def observe(
@@ -79,7 +80,8 @@ def _thresholded(score: Floats, config: Config) -> Outcome:
     # A cut-off of 50 on chances, or of 0.5 on deciles, would treat everyone alike and so look perfectly fair.
     if not low <= config.threshold <= high and not 0 <= min(low, config.threshold) <= max(high, config.threshold) <= 1:
         raise FairauditError(
-            f"The threshold {config.threshold:g} is outside {quoted(config.score)}, which runs from {low:g} to {high:g}.",
+            f"The threshold {config.threshold:g} is outside {quoted(config.score)}, "
+            f"which runs from {low:g} to {high:g}.",
             "Give it on the score's own scale.",
         )
     if config.higher_is_better is False:
@@ -87,17 +89,29 @@ def _thresholded(score: Floats, config: Config) -> Outcome:
     return threshold_outcome(config.score, score, score >= config.threshold, f">={config.threshold:g}")
 
 
+def _may_be_codes(numbers: Floats) -> bool:
+    values = np.unique(numbers[:: len(numbers) // 10_000 + 1])
+    values = values[~np.isnan(values)]
+    return 2 < len(values) <= FEW_CODES and bool((values == np.round(values)).all())
+
+
 def _control(table: Table, column: str, config: Config) -> Floats | Categories:
     if column not in table.recoded and column not in config.dataset.categorical:
         numbers, strays = try_numbers(table.raw[column], table.missing, table.decimal_comma)
         if not strays:
+            if column not in config.dataset.numeric and _may_be_codes(numbers):
+                table.note(
+                    f"The control {quoted(column)} is fitted as a number. If its values are codes, "
+                    "list it under dataset.categorical."
+                )
             return numbers
         if len(np.unique(numbers)) > 5 * len(strays) + 10:
             return table.numbers(column)  # Numbers with a slip among them: this raises an error that names it.
     categories = table.categories(column)
     if len(categories.levels) > MAX_CONTROL_LEVELS:
         raise FairauditError(
-            f"The control {quoted(column)} has {len(categories.levels):,} categories; the limit is {MAX_CONTROL_LEVELS:,}.",
+            f"The control {quoted(column)} has {len(categories.levels):,} categories; "
+            f"the limit is {MAX_CONTROL_LEVELS:,}.",
             "Choose a coarser column.",
         )
     return categories

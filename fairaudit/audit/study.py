@@ -152,7 +152,10 @@ def _standing(
         if values is not None:
             mass = row_masses(observations)[observations.weight is not None]
             sums = np.bincount(layout.cell_of_row, np.nan_to_num(values) * (1 if mass is None else mass))
-            mean, is_up = divide(layout.sum_cells(sums), tally.mass([name])), observations.higher_is_better
+            mean, is_up = (
+                divide(layout.sum_cells(sums.astype(float)), tally.mass([name])),
+                observations.higher_is_better,
+            )
             return mean if is_up else -mean, tally.people[name], f"{'highest' if is_up else 'lowest'} mean {word}"
     return tally.people["n"], tally.people["n"], "largest"
 

@@ -85,6 +85,8 @@ def _selection_finding(audit: Audit, attribute: Attribute) -> Paragraph:
     subject = [Subject(worst, attribute, best)]
     ratio = figures_at(CATALOGUE["disparate_impact"], subject, audit, 1 - (1 - audit.confidence) / pairs)[0]
     certainty, tone = _certainty(ratio, audit)
+    if attribute.is_estimated and audit.is_evidence:
+        certainty, tone = _blurred(ratio, worst, best)
     verb = "is worse off" if tone == "bad" or (ratio.high or 1) < 1 else "has the lower rate"
     return Paragraph(
         f"By {attribute.name}, {worst.name} {verb}: {rates[0]} get {condition(audit.decision)}, against {rates[1]} of "
@@ -108,14 +110,26 @@ def _certainty(ratio: Figure, audit: Audit) -> tuple[str, Tone]:
     return "Chance could explain that, but there are too few people to rule out a wide gap.", "unsure"
 
 
+def _blurred(ratio: Figure, worst: Group, best: Group) -> tuple[str, Tone]:
+    """Estimated groups blur into each other, so their ratio can show a gap but never rule one out."""
+    text = "The groups are estimated, so the true gap is likely wider"
+    low, high = (group.metrics["corrected_disparate_impact"].value for group in (worst, best))
+    corrected = low / high if low is not None and high else None
+    text += "." if corrected is None else f": corrected for that, the ratio is {corrected:.3f}."
+    if ratio.high is None or ratio.high >= 1:
+        return f"Chance could explain that. {text}", "unsure"
+    is_wide = min(ratio.value or 0, 1 if corrected is None else corrected) < FOUR_FIFTHS
+    return f"The gap is more than chance. {text}", "bad" if is_wide else "unsure"
+
+
 def _error_finding(audit: Audit, attribute: Attribute) -> Iterator[Paragraph]:
     found = widest(audit, attribute, "equal_opportunity_difference")
-    if found and found[1] and audit.label and attribute.reference_pool:
+    if found and found.is_clear and audit.label and attribute.reference_pool:
         rates = [
-            percent(pool.metrics["false_negative_rate"].value or 0) for pool in (found[0], attribute.reference_pool)
+            percent(pool.metrics["false_negative_rate"].value or 0) for pool in (found.group, attribute.reference_pool)
         ]
         yield Paragraph(
-            f"Of those with {condition(audit.label)}, {rates[0]} of {found[0].name} get the bad decision, against "
+            f"Of those with {condition(audit.label)}, {rates[0]} of {found.group.name} get the bad decision, against "
             f"{rates[1]} of {attribute.reference_name}. That gap is more than chance.",
             "bad",
         )

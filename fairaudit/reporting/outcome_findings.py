@@ -1,9 +1,11 @@
 """Plain sentences on amounts, scores, strata and the part that chance plays."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.result import Attribute, Audit, Figure, Group
+from fairaudit.audit.study import PRIVILEGED
 from fairaudit.gating.figures import figures_at
 from fairaudit.gating.subjects import Subject
 from fairaudit.reporting.blocks import Paragraph
@@ -19,62 +21,100 @@ def _others(audit: Audit, attribute: Attribute, metric: str) -> list[Group]:
     return [group for group in groups if group.n >= audit.min_group_size] or groups
 
 
-def widest(audit: Audit, attribute: Attribute, name: str) -> tuple[Group, bool] | None:
-    """The group furthest from the reference, preferring a gap that is more than chance; and whether it is."""
+class Gap(NamedTuple):
+    """A gap `is_clear` if it is more than chance among all the `comparisons`, and `is_clear_alone` if by itself."""
+
+    group: Group
+    is_clear: bool
+    is_clear_alone: bool
+    comparisons: int
+
+    @property
+    def sureness(self) -> str:
+        if self.is_clear:
+            return "That is more than chance."
+        if self.is_clear_alone:
+            return f"Taken alone that is more than chance, but not as one of {self.comparisons:,} comparisons."
+        return "Chance could explain that."
+
+
+def _gaps(audit: Audit, attribute: Attribute, name: str) -> list[Gap]:
     metric, groups = CATALOGUE[name], _others(audit, attribute, name)
     if not groups:
-        return None
+        return []
     subjects = [Subject(group, attribute, attribute.reference_pool) for group in groups]
-    pairs, parity = len(groups) * (len(groups) + 1) // 2, float(metric.kind == "ratio")
-    ranked = []
-    for group, figure in zip(
-        groups, figures_at(metric, subjects, audit, 1 - (1 - audit.confidence) / pairs), strict=True
-    ):
-        is_clear = (figure.low is not None and figure.low > parity) or (
-            figure.high is not None and figure.high < parity
-        )
-        ranked.append((is_clear and audit.is_evidence, metric.distance(figure.value or 0), len(ranked), group))
-    is_clear, *_, group = max(ranked)
-    return group, is_clear
+    # A reference that the data picked could have been any group, so then every pair counts.
+    count = len(groups) if attribute.reference_rule == PRIVILEGED else len(groups) * (len(groups) + 1) // 2
+    parity = float(metric.kind == "ratio")
+
+    def excludes_parity(figure: Figure) -> bool:
+        is_above = figure.low is not None and figure.low > parity
+        return audit.is_evidence and (is_above or (figure.high is not None and figure.high < parity))
+
+    widened = figures_at(metric, subjects, audit, 1 - (1 - audit.confidence) / count)
+    return [
+        Gap(group, excludes_parity(figure), excludes_parity(group.metrics[name]), count)
+        for group, figure in zip(groups, widened, strict=True)
+    ]
 
 
-def _sureness(is_clear: bool) -> str:
-    return "That is more than chance." if is_clear else "Chance could explain that."
+def widest(audit: Audit, attribute: Attribute, name: str, *, higher_is_better: bool = True) -> Gap | None:
+    """The group furthest from the reference. Gaps beyond chance come first, and of those the ones against the group."""
+    metric = CATALOGUE[name]
+
+    def rank(gap: Gap) -> tuple[bool, bool, bool, float]:
+        value = gap.group.metrics[name].value or 0
+        is_worse_off = (value < (metric.kind == "ratio")) == higher_is_better
+        return gap.is_clear, gap.is_clear_alone, gap.is_clear_alone and is_worse_off, metric.distance(value)
+
+    return max(_gaps(audit, attribute, name), key=rank, default=None)
+
+
+def _sureness(gap: Gap, audit: Audit) -> str:
+    return gap.sureness if audit.is_evidence else "With synthetic rows included, that is no evidence."
 
 
 def amount_finding(audit: Audit, attribute: Attribute) -> Iterator[Paragraph]:
-    if not (found := widest(audit, attribute, "mean_difference")):
+    if not (raw := widest(audit, attribute, "mean_difference", higher_is_better=audit.higher_is_better)):
         return
-    group, is_clear = found
 
-    def gap(name: str) -> str:
-        value = group.metrics[name].value or 0
-        return f"{number(CATALOGUE['mean'], abs(value))} {'lower' if value < 0 else 'higher'}"
+    def size(gap: Gap, name: str) -> str:
+        value = gap.group.metrics[name].value or 0
+        return f"{number(CATALOGUE['mean'], abs(value))} {'lower' if value < 0 else 'higher'}" if value else "no lower"
 
-    ratio = group.metrics["mean_ratio"].value
-    text = f"By {attribute.name}, the mean {audit.amount} of {group.name} is {gap('mean_difference')} than that of {attribute.reference_name}"
-    text += f"{f' ({percent(abs(ratio - 1))})' if ratio else ''}. {_sureness(is_clear)}"
-    adjusted = group.metrics.get("adjusted_gap")
-    if adjusted and adjusted.value is not None:
-        is_clear = adjusted.low is not None and adjusted.high is not None and not adjusted.low <= 0 <= adjusted.high
-        text += f" Between people alike in {series(audit.controls)}, it is {gap('adjusted_gap')}. {_sureness(is_clear)}"
-    yield Paragraph(text, "bad" if is_clear else "unsure")
+    ratio = raw.group.metrics["mean_ratio"].value
+    text = (
+        f"By {attribute.name}, the mean {audit.amount} of {raw.group.name} is {size(raw, 'mean_difference')} than that "
+        f"of {attribute.reference_name}{f' ({percent(abs(ratio - 1))})' if ratio else ''}. {_sureness(raw, audit)}"
+    )
+    shown = [gap for gap in _gaps(audit, attribute, "adjusted_gap") if gap.group is raw.group]
+    alike = f"Between people alike in {series(audit.controls)}"
+    if shown:
+        text += f" {alike}, it is {size(shown[0], 'adjusted_gap')}. {_sureness(shown[0], audit)}"
+    elif audit.controls:
+        text += " The controls leave no way to adjust that gap."
+    # The controls can uncover a gap for a group whose raw mean looks fine.
+    other = widest(audit, attribute, "adjusted_gap", higher_is_better=audit.higher_is_better)
+    if other and other.is_clear and other.group is not raw.group:
+        text += f" {alike}, that of {other.group.name} is {size(other, 'adjusted_gap')}. {other.sureness}"
+    is_bad = (shown[0] if shown else raw).is_clear or bool(other and other.is_clear)
+    yield Paragraph(text, "bad" if is_bad else "unsure")
 
 
 def score_finding(audit: Audit, attribute: Attribute) -> Iterator[Paragraph]:
     if not audit.has("selection_rate") and (found := widest(audit, attribute, "worst_threshold_ratio")):
-        group, metric = found[0], CATALOGUE["worst_threshold_ratio"]
+        group, metric = found.group, CATALOGUE["worst_threshold_ratio"]
         yield Paragraph(
-            f"By {attribute.name}, a cut-off on {audit.score} could select {group.name} as little or as much as "
+            f"By {attribute.name}, the most uneven cut-off on {audit.score} would select {group.name} "
             f"{figure_text(metric, group.metrics[metric.name])} times as often as {attribute.reference_name}. "
             "Add --threshold to audit one cut-off.",
             "unsure",
         )
-    if (found := widest(audit, attribute, "auc_difference")) and found[1] and attribute.reference_pool:
-        areas = [pool.metrics["auc"].value for pool in (found[0], attribute.reference_pool)]
+    if (found := widest(audit, attribute, "auc_difference")) and found.is_clear and attribute.reference_pool:
+        areas = [pool.metrics["auc"].value for pool in (found.group, attribute.reference_pool)]
         yield Paragraph(
-            f"The score ranks {found[0].name} (AUC {areas[0]:.3f}) and {attribute.reference_name} (AUC {areas[1]:.3f}) "
-            "unequally well. That is more than chance.",
+            f"The score ranks {found.group.name} (AUC {areas[0]:.3f}) and {attribute.reference_name} "
+            f"(AUC {areas[1]:.3f}) unequally well. That is more than chance.",
             "bad",
         )
 
@@ -83,20 +123,30 @@ def strata_finding(audit: Audit, attribute: Attribute) -> Iterator[Paragraph]:
     name = "adjusted_disparate_impact"
     if not (found := widest(audit, attribute, name)):
         return
-    reversed_groups = [group for group in _others(audit, attribute, name) if group.metrics["strata_reversal"].value]
-    group, is_clear = (reversed_groups[0], False) if reversed_groups and not found[1] else found
+    if not found.is_clear_alone:
+        found = next((gap for gap in _gaps(audit, attribute, name) if _is_reversed(gap.group)), found)
+    group, strata = found.group, series(audit.strata)
+    # The test is sharper than a stretched interval, and the sentence must not contradict the p-value in the table.
+    if (p := group.metrics["cmh_p"].value) is not None:
+        level = 1 - audit.confidence
+        found = found._replace(is_clear=p * found.comparisons < level, is_clear_alone=p < level)
     within, pooled = (
         figure_text(CATALOGUE[name], group.metrics[key], with_interval=key == name)
         for key in (name, "disparate_impact")
     )
-    text = f"Within {series(audit.strata)}, the ratio for {group.name} is {within}, against {pooled} pooled. {_sureness(is_clear)}"
-    if group in reversed_groups:
-        text += (
-            f" The direction reverses: the pooled gap comes from how the groups are spread over {series(audit.strata)}."
-        )
+    text = f"Within {strata}, the ratio for {group.name} is {within}. {_sureness(found, audit)} Pooled, it is {pooled}."
+    if _is_reversed(group):
+        text += f" The direction reverses: the pooled gap comes from how the groups are spread over {strata}."
     if (p := group.metrics["breslow_day_p"].value) is not None and p < 1 - audit.confidence:
         text += " The gap differs between the strata, so look at them one by one too."
-    yield Paragraph(text, "bad" if is_clear else "unsure")
+    yield Paragraph(text, "bad" if found.is_clear else "unsure")
+
+
+def _is_reversed(group: Group) -> bool:
+    """Two ratios near 1 often lie on opposite sides of it, so only a reversal of a real pooled gap is told."""
+    pooled = group.metrics["disparate_impact"]
+    is_gap = (pooled.high is not None and pooled.high < 1) or (pooled.low is not None and pooled.low > 1)
+    return is_gap and bool(group.metrics["strata_reversal"].value)
 
 
 def chance_finding(audit: Audit, attribute: Attribute) -> Iterator[Paragraph]:

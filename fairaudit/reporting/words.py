@@ -16,7 +16,8 @@ def percent(share: float) -> str:
     return ">99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
 
 
-def number(metric: Metric, value: float, extra_digits: int = 0) -> str:
+def number(metric: Metric, value: float, extra_digits: int = 0, *, scale: float = 0) -> str:
+    """Beside a number in the thousands (`scale`), one in the tens or hundreds drops its decimals too."""
     if metric.kind == "flag":
         return "yes" if value else "no"
     if metric.kind == "count":
@@ -25,14 +26,20 @@ def number(metric: Metric, value: float, extra_digits: int = 0) -> str:
         return "<0.0001" if value < 1e-4 else f"{value:.4f}"
     if metric.kind == "rate" and metric.needs.count("score") == 0:
         return f"{value:.{1 + extra_digits}%}" if extra_digits else percent(value)
-    digits = (3 if abs(value) < 10 else 2 if abs(value) < 1000 else 0) + extra_digits
+    size = max(abs(value), scale if scale >= 1000 and abs(value) >= 10 and metric.kind != "ratio" else 0)
+    digits = (3 if size < 10 else 2 if size < 1000 else 0) + extra_digits
     return f"{value:{'+' if metric.kind == 'difference' and value else ''},.{digits}f}"
+
+
+def _largest(figure: Figure) -> float:
+    return max(abs(part or 0) for part in (figure.value, figure.low, figure.high))
 
 
 def interval(metric: Metric, figure: Figure) -> str:
     if figure.low is None and figure.high is None:
         return ""
-    low, high = ("any" if limit is None else number(metric, limit) for limit in (figure.low, figure.high))
+    scale = _largest(figure)
+    low, high = ("any" if limit is None else number(metric, limit, scale=scale) for limit in (figure.low, figure.high))
     return f"{low} to {high}"
 
 
@@ -40,7 +47,9 @@ def figure_text(metric: Metric, figure: Figure, *, with_interval: bool = True) -
     if figure.value is None:
         return UNDEFINED
     limits = interval(metric, figure) if with_interval else ""
-    return number(metric, figure.value) + (f" ({limits})" if limits else "")
+    if not limits:
+        return number(metric, figure.value)
+    return f"{number(metric, figure.value, scale=_largest(figure))} ({limits})"
 
 
 def series(items: Sequence[str], joiner: str = "and", most: int = 8) -> str:

@@ -5,6 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fairaudit.stats.arrays import Floats, divide
+from fairaudit.stats.proportions import wilson_interval
+
+PRIOR_PEOPLE = 10
 
 
 class Moments(NamedTuple):
@@ -37,6 +40,28 @@ def t_interval(value: Floats, error: Floats, degrees: Floats, confidence: float)
 
     spread = np.where(error == 0, 0, stdtrit(degrees, (1 + confidence) / 2) * error)
     return value - spread, value + spread
+
+
+def bounded_interval(found: Moments, z: float) -> tuple[Floats, Floats]:
+    """For a mean of values from 0 to 1: Wilson's interval, at the size that gives a rate the same error."""
+    mean = np.clip(found.mean, 0, 1)
+    # A small sample often lacks the rare large values, so the error allows for one that it has not seen.
+    variance = found.error**2 + divide(0.5, found.size) ** 2
+    size = np.maximum(divide(mean * (1 - mean), variance), found.size)
+    low, high = wilson_interval(mean * size, size, z)
+    return np.minimum(low, found.mean), np.maximum(high, found.mean)
+
+
+def squares_interval(found: Moments, confidence: float) -> tuple[Floats, Floats]:
+    """For a mean of squares: Student's interval on the log scale.
+
+    A small sample understates how much squares vary, so that is drawn towards what normal errors would give.
+    """
+    seen = np.nan_to_num(divide(found.error, found.mean)) ** 2
+    drawn = divide(found.size * seen + PRIOR_PEOPLE * divide(2, found.size), found.size + PRIOR_PEOPLE)
+    low, high = t_interval(np.zeros_like(seen), np.sqrt(np.maximum(seen, drawn)), found.size - 1, confidence)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return found.mean * np.exp(low), found.mean * np.exp(high)
 
 
 def t_p(statistic: Floats, degrees: Floats) -> Floats:

@@ -42,9 +42,8 @@ class GroupEffects:
             self._add_residuals(chunk)
 
     def _by_group(self, chunk: Chunk, values: Floats) -> Floats:
-        return (
-            np.array([np.bincount(chunk.groups, column, self.groups) for column in values.T]).reshape(-1, self.groups).T
-        )
+        sums = np.array([np.bincount(chunk.groups, column, self.groups) for column in values.T], float)
+        return sums.reshape(-1, self.groups).T
 
     def _centred(self, chunk: Chunk) -> Floats:
         return np.column_stack([chunk.controls, chunk.outcome]) - self.means[chunk.groups]
@@ -59,12 +58,17 @@ class GroupEffects:
         self.rank = int(kept.sum())
         self.inverse = (vectors[:, kept] / values[kept]) @ vectors[:, kept].T / np.outer(self.scale, self.scale)
         self.slopes = self.inverse @ moments[:-1, -1]
+        self.spare = self.people.sum() - np.count_nonzero(self.people) - self.rank
+        unexplained = max(moments[-1, -1] - self.slopes @ moments[:-1, -1], 0)
+        self.typical_error = np.sqrt(divide(unexplained * self.people.sum(), self.mass.sum() * max(self.spare, 0)))
 
     def _add_residuals(self, chunk: Chunk) -> None:
         centred = self._centred(chunk)
         controls, share = centred[:, :-1], np.nan_to_num(divide(1, self.mass))[chunk.groups]
         leverage = chunk.weight * (share + np.einsum("ij,ij->i", controls @ self.inverse, controls))
-        inflated = np.where(leverage < 1 - 1e-8, divide(centred[:, -1] - controls @ self.slopes, 1 - leverage), 0)
+        residuals = divide(centred[:, -1] - controls @ self.slopes, 1 - leverage)
+        # A row that is fitted exactly shows no error of its own, yet a gap may rest on nothing but such rows.
+        inflated = np.where(leverage < 1 - 1e-8, residuals, self.typical_error)
         squares = chunk.people * (chunk.weight * inflated) ** 2
         self.own += np.bincount(chunk.groups, squares * share**2, self.groups)
         self.cross += self._by_group(chunk, controls * (squares * share)[:, None])
@@ -80,9 +84,10 @@ class GroupEffects:
         own = self.own + self.own[reference]
         variance = own - 2 * (lever * (self.cross - self.cross[reference])).sum(1) + (lever @ self.meat * lever).sum(1)
         confounding = np.abs(apart[:, :-1] / self.scale @ self.unseen).sum(1) * np.sqrt(self.mass.sum())
-        is_defined = (confounding < 1e-4) & (self.mass > 0) & (self.mass[reference] > 0)
+        is_enough = (self.mass > 0) & (self.people > 1)
+        is_defined = (confounding < 1e-4) & is_enough & is_enough[reference]
         parts = divide(self.own**2, np.maximum(self.people - 1, 0))
-        residual = self.people.sum() - np.count_nonzero(self.people) - self.rank
-        degrees = np.minimum(divide(own**2, parts + parts[reference]), residual)
+        degrees = np.minimum(divide(own**2, parts + parts[reference]), self.spare)
         gap = np.where(is_defined, apart[:, -1] - apart[:, :-1] @ self.slopes, np.nan)
+        gap[np.abs(gap) < 1e-12 * np.abs(self.means[:, -1]).max()] = 0  # Rounding error is no finding.
         return gap, np.maximum(variance, 0), np.where(degrees > 0, degrees, np.nan)

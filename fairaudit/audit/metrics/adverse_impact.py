@@ -36,10 +36,12 @@ def _four_fifths_flag(study: Study) -> Estimate:
     own = study.tally.proportion(SELECTION)
     rates = [Fraction(hits) / Fraction(size) if size else None for hits, size in zip(own.hits, own.size, strict=True)]
     flags = np.full(len(rates), np.nan)
+    # Sums of weights carry rounding error, which must not tip a ratio of exactly four fifths.
+    limit = FOUR_FIFTHS - (0 if study.tally.weights is None else Fraction(1, 10**12))
     for unit, rate in enumerate(rates):
         bars = [rates[other] or 0 for other in (study.reference[unit], study.highest[unit]) if other != NO_REFERENCE]
         if rate is not None and any(bars):
-            flags[unit] = rate < FOUR_FIFTHS * max(bars)
+            flags[unit] = rate < limit * max(bars)
     return Estimate(flags, reasons=(pair_reasons(study, SELECTION)[0], (np.isnan(flags), "the highest rate is 0")))
 
 
@@ -66,8 +68,9 @@ def _shortfall(study: Study) -> Estimate:
 def _one_selection_reverses(study: Study) -> Estimate:
     x1, n1, x0, n0 = effective_counts(*study.pair(SELECTION))
     # One selection moved from the higher group to the lower changes x1 * n0 - x0 * n1 by n0 + n1.
+    # Equal rates have no order to reverse.
     lead = np.abs(x1 * n0 - x0 * n1)
-    return _tested(study, (lead < n0 + n1).astype(float))
+    return _tested(study, ((lead > 1e-6) & (lead < n0 + n1)).astype(float))
 
 
 def _compared(study: Study, family: Family) -> Ints:
@@ -191,7 +194,8 @@ METRICS = (
     Metric(
         "simultaneous_disparate_impact", "Simultaneous ratio", "ratio", "versus", "decision", _simultaneous_ratio,
         formula="disparate impact, with a Bonferroni interval for the same comparisons as `adjusted_p`",
-        meaning="Intervals that hold for all of an attribute's groups together.", source="Dunn (1961)", is_inference=True,
+        meaning="Intervals that hold for all of an attribute's groups together.",
+        source="Dunn (1961)", is_inference=True,
     ),
     Metric(
         "shortfall", "Shortfall", "number", "versus", "decision", _shortfall,
@@ -220,7 +224,8 @@ METRICS = (
     Metric(
         "chance_lowest_ratio", "Lowest by chance", "number", "attribute", "decision",
         lambda study: _from_chance(study, 0, 1, 2),
-        formula="the median and range of `lowest_ratio` in up to 2,000 seeded draws where all groups have the pooled rate",
+        formula="the median and range of `lowest_ratio` in up to 2,000 seeded draws "
+        "where all groups have the pooled rate",
         meaning="The worst ratio that chance alone would give groups of these sizes.",
         source="This project", is_inference=True,
     ),

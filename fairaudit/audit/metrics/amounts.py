@@ -1,7 +1,5 @@
 """Pay, prices and a regression's output."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from fairaudit.audit.adjustment import adjusted_gaps
@@ -9,7 +7,7 @@ from fairaudit.audit.metric import Estimate, Metric, Reasons, gap_between, versu
 from fairaudit.audit.samples import distributions, moments
 from fairaudit.audit.study import Study
 from fairaudit.stats.arrays import Floats, divide
-from fairaudit.stats.means import Moments, t_interval, t_p, welch
+from fairaudit.stats.means import Moments, squares_interval, t_interval, t_p, welch
 
 NO_AMOUNTS = "the group has no amounts"
 ONE_PERSON = "it would show one person's own figure"
@@ -91,28 +89,32 @@ def _adjusted_gap(study: Study) -> Estimate:
     gap, variance, degrees = adjusted_gaps(study)
     _, _, reasons = _sides(study)
     value = np.where(np.isnan(study.once(_amounts).variance), np.nan, gap)
-    apart = (np.isnan(value), "the controls alone tell the group from the reference, or it lacks them")
+    apart = (np.isnan(value), "the controls alone tell the group from the reference, or too few have them")
     return versus_estimate(
         study, value, *t_interval(value, np.sqrt(variance), degrees, study.confidence), (*reasons, apart)
     )
 
 
-def _error(transform: Callable[[Floats], Floats]) -> Callable[[Study], Estimate]:
-    def compute(study: Study) -> Estimate:
-        predicted, actual = study.observations.predicted_amount, study.observations.amount
-        assert predicted is not None and actual is not None
-        return mean_estimate(study, moments(study, transform(predicted - actual)))
-
-    return compute
+def _errors(study: Study) -> Floats:
+    predicted, actual = study.observations.predicted_amount, study.observations.amount
+    assert predicted is not None and actual is not None
+    return predicted - actual
 
 
-_mean_error, _absolute_error, _squared_error = _error(np.positive), _error(np.abs), _error(np.square)
+def _mean_error(study: Study) -> Estimate:
+    return mean_estimate(study, moments(study, _errors(study)))
+
+
+def _absolute_error(study: Study) -> Estimate:
+    estimate = mean_estimate(study, moments(study, np.abs(_errors(study))))
+    assert estimate.low is not None
+    return estimate._replace(low=np.maximum(estimate.low, 0))
 
 
 def _root_squared_error(study: Study) -> Estimate:
-    value, low, high, reasons = _squared_error(study)
-    assert low is not None and high is not None
-    return Estimate(np.sqrt(value), np.sqrt(np.maximum(low, 0)), np.sqrt(high), reasons)
+    found = moments(study, _errors(study) ** 2)
+    value, low, high = np.sqrt(np.maximum([_shown(found), *squares_interval(found, study.confidence)], 0))
+    return Estimate(value, low, high, mean_estimate(study, found).reasons)
 
 
 def _mean_prediction(study: Study) -> Estimate:
@@ -157,12 +159,14 @@ METRICS = (
     ),
     Metric(
         "adjusted_gap", "Adjusted gap", "difference", "versus", "amount control", _adjusted_gap,
-        formula="the group's coefficient in one least squares fit of the amount on the attribute's groups and the controls",
+        formula="the group's coefficient in one least squares fit of the amount "
+        "on the attribute's groups and the controls",
         meaning="The gap between people who are alike in the controls, in the outcome's units.",
         source="MacKinnon and White (1985) for the robust (HC3) interval",
     ),
     Metric(
-        "mean_prediction", "Mean prediction", "amount", "own", "amount regression", lambda study: study.once(_mean_prediction),
+        "mean_prediction", "Mean prediction", "amount", "own", "amount regression",
+        lambda study: study.once(_mean_prediction),
         formula="the mean predicted amount", meaning="What the model gives the group on average.",
         source="Student's t interval", peers=("mean_prediction", "", "", ""),
     ),
@@ -188,7 +192,8 @@ METRICS = (
     ),
     Metric(
         "root_mean_squared_error", "RMSE", "amount", "own", "amount regression", _root_squared_error,
-        formula="the root of the mean of (prediction - amount)^2", meaning="Like MAE, with more weight on large errors.",
-        source="Student's t interval", better="lower is better",
+        formula="the root of the mean of (prediction - amount)^2",
+        meaning="Like MAE, with more weight on large errors.",
+        source="Student's t interval, on the log scale", better="lower is better",
     ),
 )  # fmt: skip

@@ -127,7 +127,9 @@ METRICS = (
         "kl_divergence", "KL", lambda own, reference, _: _divergence(reference, own),
         "the sum over labels of reference share x ln(reference share / group share)", "KL",
     ),
-    _label_distance("js_divergence", "JS", _jensen_shannon, "the mean of both sides' KL divergences from their average", "JS"),
+    _label_distance(
+        "js_divergence", "JS", _jensen_shannon, "the mean of both sides' KL divergences from their average", "JS",
+    ),
     _label_distance(
         "total_variation_distance", "Total variation", lambda own, reference, _: np.abs(own - reference).sum(1) / 2,
         "half the sum of the absolute gaps in the labels' shares", "TVD",

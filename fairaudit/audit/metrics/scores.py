@@ -12,6 +12,7 @@ from fairaudit.audit.study import Study, row_masses
 from fairaudit.data.columns import MISSING
 from fairaudit.stats.arrays import Floats, divide
 from fairaudit.stats.distribution import Distribution, area_between, area_under_curve, auc_interval, roc_curve
+from fairaudit.stats.means import bounded_interval
 
 CALIBRATION_BINS = 10
 FEWEST_IN_BIN = 5
@@ -65,9 +66,9 @@ def _residuals(study: Study) -> Floats:
 
 
 def _brier(study: Study) -> Estimate:
-    estimate = mean_estimate(study, moments(study, _residuals(study) ** 2), NO_PAIRS)
-    assert estimate.low is not None and estimate.high is not None
-    return estimate._replace(low=np.maximum(estimate.low, 0), high=np.minimum(estimate.high, 1))
+    found = moments(study, _residuals(study) ** 2)
+    low, high = bounded_interval(found, study.z)
+    return mean_estimate(study, found, NO_PAIRS)._replace(low=low, high=high)
 
 
 def _calibration_table(study: Study) -> Floats:
@@ -101,20 +102,27 @@ def calibration_curves(study: Study) -> list[tuple[CalibrationBin, ...]]:
     ]
 
 
-def threshold_sweep(study: Study) -> tuple[Floats, Floats]:
-    """Thresholds at everyone's 5th to 95th percentiles, and the disparate impact at each: units by thresholds."""
+def _threshold_rates(study: Study) -> tuple[Floats, Floats]:
     merit, masses = study.observations.merit, row_masses(study.observations)
     assert merit is not None
     mass, known = masses[min(1, len(masses) - 1)], ~np.isnan(merit)
     thresholds = np.unique(
         Distribution(merit[known], None if mass is None else mass[known]).quantiles(THRESHOLD_SHARES)
     )
+    # Where nearly everyone ties, the percentiles never tell the few who score better from the rest.
+    if len(thresholds) == 1 and (is_better := merit > thresholds[0]).any():
+        thresholds = np.append(thresholds, merit[is_better].min())
     reached = np.zeros(len(merit), np.int8)
     for threshold in thresholds:
         reached += merit >= threshold
     reached[~known] = MISSING
     table = study.layout.sum_rows(reached, len(thresholds) + 1, mass)[:, :0:-1].cumsum(1)[:, ::-1]
-    rates = divide(table[:, 1:], table[:, :1])
+    return thresholds, divide(table[:, 1:], table[:, :1])
+
+
+def threshold_sweep(study: Study) -> tuple[Floats, Floats]:
+    """Thresholds at everyone's 5th to 95th percentiles, and the disparate impact at each: units by thresholds."""
+    thresholds, rates = study.once(_threshold_rates)
     return thresholds * (1 if study.observations.higher_is_better else -1), divide(rates, study.of_reference(rates))
 
 
@@ -122,9 +130,14 @@ def _worst_threshold_ratio(study: Study) -> Estimate:
     ratios = study.once(threshold_sweep)[1]
     nearness = np.nan_to_num(np.fmin(ratios, divide(1, ratios)), nan=2)
     value = ratios[np.arange(len(ratios)), nearness.argmin(1)]
-    return Estimate(
-        value, reasons=((np.isnan(value), "the group has no scores, or no threshold selects the reference"),)
+    # Skipping a threshold that shuts the reference out would report a milder one as the worst.
+    rates = study.once(_threshold_rates)[1]
+    is_infinite = ((rates > 0) & (study.of_reference(rates) == 0)).any(1) & (value != 0)
+    reasons = (
+        (is_infinite, "some threshold selects people of the group and nobody of the reference"),
+        (np.isnan(value), "the group or the reference has no scores"),
     )
+    return Estimate(np.where(is_infinite, np.nan, value), reasons=reasons)
 
 
 def _mean_score(study: Study) -> Estimate:
@@ -135,7 +148,8 @@ def _mean_score(study: Study) -> Estimate:
 METRICS = (
     Metric(
         "mean_score", "Mean score", "amount", "own", "score", lambda study: study.once(_mean_score),
-        formula="the mean of the score as it is in the file", meaning="The group's average score.", source="Student's t interval",
+        formula="the mean of the score as it is in the file", meaning="The group's average score.",
+        source="Student's t interval",
     ),
     Metric(
         "auc", "AUC", "rate", "own", "label score", lambda study: study.once(auc_estimate),
@@ -162,7 +176,8 @@ METRICS = (
     Metric(
         "calibration_gap", "Calibration gap", "difference", "own", "label probability",
         lambda study: mean_estimate(study, moments(study, _residuals(study)), NO_PAIRS),
-        formula="the mean of score - label", meaning="Below 0, the score understates the group's chance of the good label.",
+        formula="the mean of score - label",
+        meaning="Below 0, the score understates the group's chance of the good label.",
         source="Van Calster et al. (2019)",
     ),
     Metric(

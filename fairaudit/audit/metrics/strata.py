@@ -16,7 +16,8 @@ MANTEL = "Mantel and Haenszel (1959)"
 MAX_GROUPS_BY_STRATA = 5_000_000
 
 
-def _strata(study: Study) -> Strata:
+def _table(study: Study) -> Floats:
+    """Units by strata by decision."""
     strata, decision = study.observations.strata, study.observations.decision
     assert strata is not None and decision is not None
     count, flags, masses = len(strata.levels), decision.flags(), row_masses(study.observations)
@@ -26,17 +27,23 @@ def _strata(study: Study) -> Strata:
             "Is --strata an identifier? Choose a coarser column, or group its numbers with --bins.",
         )
     joint = np.where(flags == MISSING, MISSING, strata.codes * 2 + flags)
-    table = study.layout.sum_rows(joint, 2 * count, masses[min(1, len(masses) - 1)])[:, 1:].reshape(-1, count, 2)
+    return study.layout.sum_rows(joint, 2 * count, masses[min(1, len(masses) - 1)])[:, 1:].reshape(-1, count, 2)
+
+
+def _strata(study: Study) -> Strata:
     own = study.tally.proportion(SELECTION)
     # Weights are scaled to each group's effective size, so that they never inflate the sample.
-    table = table * np.nan_to_num(divide(own.effective_size, own.size))[:, None, None]
+    return _paired(study, study.once(_table) * np.nan_to_num(divide(own.effective_size, own.size))[:, None, None])
+
+
+def _paired(study: Study, table: Floats) -> Strata:
     hits, sizes = table[:, :, 1], table.sum(2)
     return Strata(hits, sizes, np.nan_to_num(study.of_reference(hits)), np.nan_to_num(study.of_reference(sizes)))
 
 
 def _reasons(study: Study, otherwise: str) -> Reasons:
     strata = study.once(_strata)
-    is_apart = ~((strata.n1 > 0) & (strata.n0 > 0)).any(1)
+    is_apart = np.asarray(~((strata.n1 > 0) & (strata.n0 > 0)).any(1))
     return (is_apart, "no stratum has both the group and the reference"), (~is_apart, otherwise)
 
 
@@ -54,6 +61,11 @@ def _odds_ratio(study: Study) -> Estimate:
     return versus_estimate(
         study, *study.once(_strata).odds_ratio(study.z), _reasons(study, "the odds ratio is infinite")
     )
+
+
+def _demographic_disparity(study: Study) -> Estimate:
+    # Shares of the two groups together, which scaling each group's weights apart would distort.
+    return Estimate(_paired(study, study.once(_table)).demographic_disparity(), reasons=_reasons(study, ""))
 
 
 def _uninformative(study: Study) -> Estimate:
@@ -74,7 +86,8 @@ METRICS = (
     ),
     Metric(
         "adjusted_odds_ratio", "Odds ratio within strata", "ratio", "versus", NEEDS, _odds_ratio,
-        formula="the Mantel-Haenszel odds ratio", meaning="The group's odds of selection over the reference's, within strata.",
+        formula="the Mantel-Haenszel odds ratio",
+        meaning="The group's odds of selection over the reference's, within strata.",
         source=f"{MANTEL}; Robins, Breslow and Greenland (1986) for the interval",
     ),
     Metric(
@@ -86,14 +99,15 @@ METRICS = (
     ),
     Metric(
         "breslow_day_p", "Breslow-Day p", "p", "versus", NEEDS,
-        lambda study: _test(study, study.once(_strata).breslow_day_p(), "it needs two informative strata and a finite odds ratio"),
+        lambda study: _test(
+            study, study.once(_strata).breslow_day_p(), "it needs two informative strata and a finite odds ratio"
+        ),
         formula="the Breslow-Day test, without Tarone's correction",
         meaning="A small value says that the gap differs between strata, so one figure hides some.",
         source="Breslow and Day (1980)", has_interval=False, is_inference=True,
     ),
     Metric(
-        "conditional_demographic_disparity", "Cond. disparity", "difference", "versus", NEEDS,
-        lambda study: Estimate(study.once(_strata).demographic_disparity(), reasons=_reasons(study, "")),
+        "conditional_demographic_disparity", "Cond. disparity", "difference", "versus", NEEDS, _demographic_disparity,
         formula="the group's share of the refused - its share of the selected, among it and the reference; "
         "averaged over the strata by size",
         meaning="Above 0, the group is more common among the refused than among the selected, within strata.",
