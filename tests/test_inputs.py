@@ -233,3 +233,7 @@ def test_any_tiny_table_gives_a_sound_report(rows, weight):
     rows = [("m", "x", 1, 1, 0.5, 1, 2.0, 1.0), *((*row, w) for row, w in rows)]
     frame = pl.DataFrame(rows, schema=["sex", "dept", "y", "p", "s", "years", "pay", "w"], orient="row")
     assert_sound(measure(frame, weight=weight, higher_is_better=True, **EVERY_ROLE | {"sensitive": "sex"}))
+
+
+def test_estimated_groups_do_not_pass_on_the_blurred_point_estimate():
+    assert not fairaudit.gate(blurred(0.36), min_di=0.8, judge="point", privileged={"sex": "m"}, **ESTIMATED).passed

@@ -44,9 +44,9 @@ def metrics_page():
             "## What a metric needs\n",
             needs,
             "## Names in other tools\n",
-            "A leading minus means the opposite sign. Fairlearn's summaries take the highest and the lowest group, so\n"
-            "they have no sign, and equal ours in size when there are two groups. Clarify's label metrics use the labels\n"
-            f"and its post-training ones the predictions. Rules and `--metrics` also take {aliases}.\n",
+            "A leading minus means the opposite sign. Fairlearn's summaries take the highest and the lowest group,\n"
+            "so they have no sign, and equal ours in size when there are two groups.\n",
+            f"Rules and `--metrics` also take {aliases}.\n",
             table(["fairaudit", "Fairlearn", "AIF360", "Aequitas", "SageMaker Clarify"], peers),
         ]
     )

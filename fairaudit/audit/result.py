@@ -56,10 +56,10 @@ class Pool(Result, frozen=True, kw_only=True, omit_defaults=True):
     """
 
     n: int
-    counts: dict[str, float]
+    counts: dict[str, int | float]
     metrics: dict[str, Figure]
-    weights: dict[str, float] | None = None
-    squared_weights: dict[str, float] | None = None
+    weights: dict[str, int | float] | None = None
+    squared_weights: dict[str, int | float] | None = None
     outcomes: dict[str, Figure] | None = None
     missing: dict[str, Figure] | None = None
     calibration: tuple[CalibrationBin, ...] | None = None

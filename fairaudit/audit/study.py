@@ -128,6 +128,10 @@ def _count_numbers(tally: Tally, layout: Layout, observations: Observations) -> 
         "predicted": observations.predicted_amount,
     }
     present = {name: ~np.isnan(values) for name, values in numbers.items() if values is not None}
+    if observations.label and "scored" in present:
+        present["scored_and_labelled"] = present["scored"] & (observations.label.classes.codes != MISSING)
+    if "predicted" in present:
+        present["predicted_and_measured"] = present["predicted"] & present["measured"]
     if observations.controls:
         present["adjusted"] = observations.is_adjustable()
     for name, rows in present.items():

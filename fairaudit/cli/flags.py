@@ -97,6 +97,7 @@ DECISIONS = FlagGroup("Decisions in the file", (
 FILE = FlagGroup("Reading the file", (
     Flag("columns", str, "a,b,c", "Names for a file without a header.", commas),
     Flag("missing", list[str], "VALUE", "A spelling of an empty cell, such as '?'. Repeatable."),
+    Flag("categorical", list[str], "COL", "A column of codes that only look like numbers. Repeatable."),
     Flag("sheet", str, "NAME", "A workbook's sheet, by name or by number from 1."),
     Flag("separator", str, "CHAR", "The field separator, if the one found is wrong."),
     Flag("encoding", str, "NAME", "The text encoding, if the one found is wrong."),

@@ -333,7 +333,7 @@ class Config(Section, frozen=True):
             yield "the label is also the prediction, so no error could show. Name that column only once."
         for column in (self.label, *self.prediction, self.score, self.numeric_outcome, *self.stages, *self.strata):
             if column in self.attributes:
-                yield f"{column!r} is a sensitive attribute and has another role too. Choose one role for it."
+                yield f"{column!r} is both a sensitive attribute and an outcome or stratum. Choose one role for it."
         if self.threshold is not None and (not self.score or self.prediction):
             yield "threshold turns a score into decisions. Give it with score, and without prediction."
         if self.control and (not self.numeric_outcome or self.numeric_outcome in self.control):

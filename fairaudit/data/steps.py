@@ -34,7 +34,7 @@ def step_columns(config: Config) -> list[str]:
 def scan_for_steps(
     source: Source, config: Config, columns: Sequence[str], watched: Sequence[str] = ()
 ) -> nw.LazyFrame[Any]:
-    """These columns, and true/false ones for each drop_missing step and for the empty cells of each `watched` column."""
+    """These columns, and true/false ones for each drop_missing step and for each `watched` column's empty cells."""
     checked = {EMPTY + column: [column] for column in watched}
     dropped = {SYNTHETIC, WEIGHT}
     for position, step in enumerate(config_steps(config)):

@@ -30,7 +30,7 @@ def match_baselines(audits: Mapping[str | None, Audit], saved: Mapping[str | Non
         for old, new in ((before.label, audits[name].label), (before.decision, audits[name].decision)):
             if old and new and old.column == new.column and value_keys(old.favorable) & value_keys(new.unfavorable):
                 raise FairauditError(
-                    f"The baseline takes {listing(old.favorable)} as favorable in {quoted(old.column)}; this run does not.",
+                    f"In {quoted(old.column)}, the baseline's favorable value is {listing(old.favorable)}, unlike now.",
                     "Use the same favorable values, or save a new baseline.",
                 )
     return matched

@@ -44,6 +44,8 @@ def _rescaled(metric: Metric, subject: Subject, stored: float, wanted: float) ->
 def stretched(metric: Metric, figure: Figure, factor: float) -> Figure:
     value = figure.value
     assert value is not None
+    if factor == 1:
+        return figure
 
     def moved(limit: float | None) -> float | None:
         if limit is None:

@@ -46,10 +46,14 @@ def judge(case: Case, policy: Policy) -> Judgement:
     if case.figure.value is None:
         return Judgement("inconclusive", f"undefined: {case.figure.reason}")
     is_within = case.bound.holds(case.figure.value, case.figure.value)
+    if is_within and case.subject.attribute and case.subject.attribute.is_estimated and not _holds_when_corrected(case):
+        return Judgement("inconclusive", "the groups are estimated, which narrows gaps, and no corrected figure passes")
     if policy.judge == "point":
         return Judgement("pass", "within the bound") if is_within else Judgement("fail", "beyond the bound")
-    if case.bound.excludes(*_limits(case, case.adjusted)):
-        return Judgement("fail", "the whole interval is beyond the bound")
+    if not is_within and _doubt(case, policy, 1) is None:
+        return Judgement(
+            "fail", "the whole interval is beyond the bound" if case.metric.has_interval else "beyond the bound"
+        )
     if is_within and (gap := _missing_data(case)):
         return Judgement("inconclusive", gap)
     doubt = _doubt(case, policy, 1)
@@ -71,16 +75,30 @@ def _doubt(case: Case, policy: Policy, growth: float) -> str | None:
     """Why there would be no verdict yet with `growth` times the rows, at the same rates."""
     shrink = growth**-0.5
     if not case.bound.holds(case.figure.value, case.figure.value):
+        if not case.metric.has_interval:
+            # Without an interval, only the number of people speaks against noise. A test allows for that itself.
+            return None if case.metric.is_inference else _too_few(case, growth)
         is_settled = case.bound.excludes(*_limits(case, stretched(case.metric, case.adjusted, shrink)))
         return None if is_settled else "beyond the bound, but chance could explain it"
-    for who, pool in _sides(case.subject):
-        if pool.n * growth < case.audit.min_group_size:
-            return f"{who} has fewer than {case.audit.min_group_size} people"
+    if too_few := _too_few(case, growth):
+        return too_few
     limits = _limits(case, stretched(case.metric, case.figure, shrink))
     if policy.judge == "interval":
         return None if case.bound.holds(*limits) else "within the bound, but not with its whole interval"
     if not gross_breach(case.metric, case.bound).holds(*limits):
         return "within the bound, but the interval leaves room for a gross breach"
+    return None
+
+
+def _too_few(case: Case, growth: float) -> str | None:
+    minimum, needs = case.audit.min_group_size, case.metric.needs.split()
+    for who, pool in _sides(case.subject):
+        if pool.n * growth < minimum:
+            return f"{who} has fewer than {minimum} people"
+        if not case.metric.has_interval and "label" in needs:
+            rarer = min(pool.counts["favorable"], pool.counts["labelled"] - pool.counts["favorable"])
+            if rarer * growth < minimum:
+                return f"{who} has fewer than {minimum} people with one of the labels"
     return None
 
 
@@ -95,8 +113,6 @@ def _missing_data(case: Case) -> str | None:
     groups = case.subject.attribute.groups if case.subject.attribute else ()
     if sum(group.n for group in groups if group.is_missing) * MISSING_ONE_IN > case.audit.overall.n:
         return "over a fifth of all rows lack the attribute"
-    if case.subject.attribute and case.subject.attribute.is_estimated and not _holds_when_corrected(case):
-        return "the groups are estimated, which narrows gaps, and no corrected figure is within the bound"
     return None
 
 
@@ -112,6 +128,10 @@ def _recorded(metric: Metric, pool: Pool) -> float:
     counts = [pool.counts[RECORDED_COUNT[need]] for need in needs if RECORDED_COUNT.get(need) in pool.counts]
     if {"label", "prediction"} <= set(needs):
         counts.append(sum(pool.counts[name] for name in (TP, FP, FN, TN)))
+    if "label" in needs and {"score", "probability"} & set(needs):
+        counts.append(pool.counts["scored_and_labelled"])
+    if "regression" in needs:
+        counts.append(pool.counts["predicted_and_measured"])
     return min(counts, default=pool.n)
 
 

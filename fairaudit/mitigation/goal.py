@@ -113,11 +113,12 @@ def set_goal(training: Sample, target: Target, config: Config, selected: Floats,
     for (at, group, label), position in slices.items():
         mass = weight * ((group_of_row[at] == group) & sizes.has_label(label))
         members[position] = mass / mass.sum()
-    # Of k groups, at most k - 1 can sit at the bound. One group alone can cross it on either side.
-    at_risk = max(len(slices) - len({(chosen.family, chosen.label) for chosen in slices}), 2)
-    z = NormalDist().inv_cdf(1 - MISS_CHANCE / at_risk)
+    # Large groups cost the most accuracy to move, so they take most of the risk, and small ones get wide margins.
+    precision = sum(error**-2 for *_, error in drafts)
     pairs = []
     for metric, first, second, bound, error in drafts:
+        # A lone gap can cross its bound on either side.
+        z = NormalDist().inv_cdf(1 - MISS_CHANCE * (error**-2 / precision if len(drafts) > 1 else 0.5))
         validation_error = error * sizes.validation_scale
         margin = min(
             z * math.hypot(error, validation_error, REFIT_SHARE * error, LEAST_ERROR * bound), WIDEST_MARGIN * bound

@@ -44,7 +44,7 @@ def explicit_plan(cells: Cells, settings: Rebalance) -> Ints:
         named = np.ix_(groups, classes)
         if (cells.real[named] > goal.size).any():
             raise FairauditError(
-                f"rebalance.cells[{position}] asks for {goal.size:,} rows in a cell that has {cells.real[named].max():,}.",
+                f"rebalance.cells[{position}] gives the size {goal.size:,} to a cell of {cells.real[named].max():,}.",
                 "Real rows are never removed. Raise the size, or narrow the cell with values and favorable.",
             )
         wanted[named] = goal.size - cells.real[named]

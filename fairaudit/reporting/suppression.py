@@ -87,14 +87,15 @@ class _Suppressor:
         if not isinstance(part, Struct) or isinstance(part, Figure | Provenance):
             return part
         part = replace(part, **{name: self.visit(value) for name, value in asdict(part).items()})
-        for kind, treat in (
-            (Audit, self.audit),
-            (Check, self.check),
-            (RateTable, self.table),
-            (BeforeAfter, self.model),
-        ):
-            if isinstance(part, kind):
-                return treat(part)  # type: ignore[operator]
+        match part:
+            case Audit():
+                return self.audit(part)
+            case Check():
+                return self.check(part)
+            case RateTable():
+                return self.table(part)
+            case BeforeAfter():
+                return self.model(part)
         return self.report(part) if isinstance(part, Report) else part
 
     def attribute(self, attribute: Attribute) -> Attribute:

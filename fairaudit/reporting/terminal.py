@@ -6,6 +6,7 @@ from io import StringIO
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console, RenderableType
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -93,6 +94,6 @@ def _table(grid: Grid, columns: Sequence[int]) -> Table:
         if len(row.cells) == 1:
             table.add_row(_text(row.cells[0], "bold"))
         else:
-            cells = [" " * (is_nested and at == 0) + row.cells[at] for at in columns]
-            table.add_row(*map(_text, cells), style=STYLES[row.tone])
+            first, *rest = (_text(row.cells[at]) for at in columns)
+            table.add_row(Padding(first, (0, 0, 0, int(is_nested))), *rest, style=STYLES[row.tone])
     return table

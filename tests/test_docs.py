@@ -1,0 +1,67 @@
+"""The docs are current, and their examples run."""
+
+import re
+import runpy
+import shlex
+import shutil
+
+import pytest
+import yaml
+from helpers import ROOT, selections
+
+from fairaudit.config.build import build_config
+from fairaudit.config.schema import Section
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_generated_pages_and_schemas_are_current():
+    for path, text in runpy.run_path(str(ROOT / "docs" / "tools" / "generate.py"))["pages"]().items():
+        assert path.read_text(encoding="utf-8") == text, "Run: python docs/tools/generate.py"
+
+
+def test_the_config_page_names_every_key():
+    page = (ROOT / "docs" / "config.md").read_text(encoding="utf-8")
+    keys = {key for section in Section.__subclasses__() for key in section.__struct_fields__}
+    assert {key for key in keys if not re.search(rf"\b{key}\b", page)} == set()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere_and_configs_are_valid(page):
+    links = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+    for text in blocks(page, "yaml"):
+        if "fairaudit gate" not in text:
+            build_config(yaml.safe_load(text))
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "sample_data", tmp_path / "sample_data")
+    decisions = selections({"Male": (500, 1000), "Female": (480, 1000)}).rename({"hired": "approved"})
+    decisions.write_csv(tmp_path / "decisions.csv")
+    (tmp_path / "fairaudit.yaml").write_text(blocks("docs/gate.md", "yaml")[0], encoding="utf-8")
+    return tmp_path
+
+
+def test_the_ci_examples_run(project, cli):
+    pipelines = [text for text in blocks("docs/gate.md", "yaml") if "fairaudit gate" in text]
+    assert len(pipelines) == 2 and all(isinstance(yaml.safe_load(text), dict) for text in pipelines)
+    for text in pipelines:
+        command = re.search(r"fairaudit (gate .*)", text)[1].replace("$GITHUB_STEP_SUMMARY", "summary.md")
+        assert cli(*shlex.split(command)).code == 0
+    assert (project / "summary.md").exists() and (project / "gate.xml").exists()
+
+
+def test_the_python_examples_run(project):
+    scope = {}
+    for page in ("docs/gate.md", "docs/api.md"):
+        for text in blocks(page, "python"):
+            exec(text, scope)
+    scope["test_the_decisions_pass_the_gate"]()
+    assert scope["result"].report.cells
