@@ -236,4 +236,4 @@ def test_any_tiny_table_gives_a_sound_report(rows, weight):
 
 
 def test_estimated_groups_do_not_pass_on_the_blurred_point_estimate():
-    assert not fairaudit.gate(blurred(0.36), min_di=0.8, judge="point", privileged={"sex": "m"}, **ESTIMATED).passed
+    assert not gate(blurred(0.36), min_di=0.8, judge="point", privileged={"sex": "m"}, **ESTIMATED).passed

@@ -102,7 +102,7 @@ def _control(table: Table, column: str, config: Config) -> Floats | Categories:
             if column not in config.dataset.numeric and _may_be_codes(numbers):
                 table.note(
                     f"The control {quoted(column)} is fitted as a number. If its values are codes, "
-                    "list it under dataset.categorical."
+                    "name it with --categorical."
                 )
             return numbers
         if len(np.unique(numbers)) > 5 * len(strays) + 10:
