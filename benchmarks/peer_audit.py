@@ -67,4 +67,30 @@ def fairlearn(**bootstrap):
         print(frame.by_group, frame.ratio(), frame.difference())
 
 
+def fairlearn_bootstrap():
+    fairlearn(n_boot=100, ci_quantiles=[0.025, 0.975], random_state=0)
+
+
+def fairlearn_by_group(table, metrics, truth, prediction):
+    from fairlearn.metrics import MetricFrame
+
+    for columns in (["sex"], ["race"], ["sex", "race"]):
+        frame = MetricFrame(
+            metrics=metrics, y_true=table[truth], y_pred=table[prediction], sensitive_features=table[columns]
+        )
+        print(frame.by_group)
+
+
+def fairlearn_scores():
+    from sklearn.metrics import brier_score_loss, roc_auc_score
+
+    fairlearn_by_group(read("score"), {"auc": roc_auc_score, "brier": brier_score_loss}, "good", "score")
+
+
+def fairlearn_amounts():
+    from fairlearn.metrics import mean_prediction
+
+    fairlearn_by_group(read("pay"), {"mean": mean_prediction, "median": lambda _, pay: pay.median()}, "pay", "pay")
+
+
 globals()[NAME]()

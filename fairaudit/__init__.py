@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from fairaudit.errors import FairauditError
 
 if TYPE_CHECKING:
+    from fairaudit.api.diagnosing import explain, proxies
     from fairaudit.api.evaluating import evaluate
     from fairaudit.api.gating import gate
     from fairaudit.api.measuring import measure
@@ -15,14 +16,16 @@ if TYPE_CHECKING:
     from fairaudit.api.starting import init
 
 __version__ = "0.1.0"
-__all__ = ["FairauditError", "evaluate", "gate", "init", "measure", "rebalance", "report", "run"]
+__all__ = ["FairauditError", "evaluate", "explain", "gate", "init", "measure", "proxies", "rebalance", "report", "run"]
 
 # Each function is imported on first use: `measure` must not pay for scikit-learn, nor `--help` for Polars.
 _MODULES = {
     "evaluate": "evaluating",
+    "explain": "diagnosing",
     "gate": "gating",
     "init": "starting",
     "measure": "measuring",
+    "proxies": "diagnosing",
     "rebalance": "rebalancing",
     "report": "rendering",
     "run": "running",

@@ -74,5 +74,10 @@ class Options(TypedDict, total=False):
     suppress_below: int
     owner: str
     rationale: str | Mapping[str, str]
+    diagnose: bool
+    rows: Sequence[int]
+    rows_output: Location
+    review_output: Location
+    review_size: int
     judge: str
     inconclusive: str

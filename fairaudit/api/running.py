@@ -1,15 +1,21 @@
-from typing import Unpack
+from collections.abc import Callable
+from typing import TypeVar, Unpack
 
+from fairaudit.api.diagnosing import explain_opened, proxies_opened
 from fairaudit.api.evaluating import evaluate_prepared, evaluation_before
 from fairaudit.api.gating import judge_report, read_gate
 from fairaudit.api.measuring import measure_opened
 from fairaudit.api.options import Data, Options
 from fairaudit.api.rebalancing import check_rebalance, rebalance_prepared
-from fairaudit.api.session import experiment_of, opened, require_roles
+from fairaudit.api.session import Opened, experiment_of, opened, require_roles
 from fairaudit.config.load import ConfigSource, load_config
+from fairaudit.data.writing import check_outputs
+from fairaudit.errors import FairauditError
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import Report, RunReport
 from fairaudit.reporting.suppression import suppress
+
+Stage = TypeVar("Stage", bound=Report)
 
 
 def run(
@@ -20,12 +26,14 @@ def run(
     progress: Progress = silent,
     **options: Unpack[Options],
 ) -> RunReport:
-    """Measure; then evaluate, rebalance and gate, each if the config has its `models`, `rebalance` or `gate`."""
+    """Measure and diagnose; and evaluate, rebalance and gate, if the config has `models`, `rebalance` or `gate`."""
     settings = load_config(config, options)
     baseline = read_gate(settings) if settings.gate else None
     require_roles(settings, "run", trains=settings.trains)
     check_rebalance(settings, [data, holdout_data, config])
-    evaluated = rebalanced = None
+    check_outputs(settings.explain.outputs(), [config, holdout_data, *settings.input_paths(data)])
+    evaluated = rebalanced = found = explained = None
+    notes: list[str] = []
     with opened(data, settings) as session:
         measured = measure_opened(session, may_guess=False)
         if settings.trains:
@@ -35,16 +43,41 @@ def run(
                 evaluated = evaluation_before(rebalanced)
             else:
                 evaluated = evaluate_prepared(prepared, progress)
+        if settings.diagnose:
+            found = _if_possible(proxies_opened, session, progress, notes)
+            explained = _if_possible(explain_opened, session, progress, notes)
     last: Report = rebalanced or evaluated or measured
     gated = judge_report(last, settings, baseline) if settings.gate else None
     report = RunReport(
         source=last.source,
         rows=last.rows,
-        notes=tuple(dict.fromkeys(note for stage in (measured, gated or last) for note in stage.notes)),
+        notes=tuple(
+            dict.fromkeys(
+                [
+                    *(note for stage in (measured, found, explained, gated or last) if stage for note in stage.notes),
+                    *notes,
+                ]
+            )
+        ),
         provenance=(gated or last).provenance,
         measure=measured,
         evaluate=evaluated,
         rebalance=rebalanced,
         gate=gated,
+        proxies=found,
+        explain=explained,
     )
     return suppress(report, settings.suppress_below)
+
+
+def _if_possible(
+    diagnose: Callable[[Opened, Progress], Stage], session: Opened, progress: Progress, notes: list[str]
+) -> Stage | None:
+    """A table of counts or of amounts cannot be diagnosed, and that must not cost the user the rest of the report."""
+    try:
+        return diagnose(session, progress)
+    except FairauditError as error:
+        if session.config.explain.outputs():
+            raise
+        notes.append(f"A diagnosis was left out. {error.problem}")
+        return None

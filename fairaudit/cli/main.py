@@ -13,7 +13,7 @@ import typer
 from fairaudit import __version__
 from fairaudit.cli.command import Command, register, show
 
-COMMANDS = ("measure", "evaluate", "rebalance", "gate", "run", "init", "report")
+COMMANDS = ("measure", "evaluate", "rebalance", "gate", "proxies", "explain", "run", "init", "report")
 
 
 def _version(asked: bool) -> None:

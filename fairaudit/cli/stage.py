@@ -52,6 +52,7 @@ def _check_paths(command: str, config: "Config", outputs: list[str | None], inpu
     from fairaudit.data.writing import check_outputs, output_paths
 
     rows = output_paths(config.rebalance) if command in ("rebalance", "run") else []
+    rows += config.explain.outputs() if command in ("explain", "run") else []
     check_outputs([*outputs, *rows], inputs)
 
 

@@ -195,6 +195,20 @@ class Rebalance(Section, frozen=True):
             yield "cells go with `strategy: explicit`. Change the strategy, or remove them."
 
 
+class Explain(Section, frozen=True):
+    rows: tuple[Count, ...] = ()
+    rows_output: FilePath | None = None
+    review_output: FilePath | None = None
+    review_size: Count = 50
+
+    def outputs(self) -> list[str]:
+        return [path for path in (self.rows_output, self.review_output) if path]
+
+    def problems(self) -> Iterator[str]:
+        if bool(self.rows) != bool(self.rows_output):
+            yield "rows' contributions go to a file, and never into a report. Give both --row and --rows-output."
+
+
 class Rule(Section, frozen=True):
     metric: str
     min: float | None = None
@@ -269,6 +283,8 @@ class Config(Section, frozen=True):
     use_sensitive: bool = False
     models: Annotated[tuple[Model, ...], Meta(min_length=1)] | None = None
     rebalance: Rebalance | None = None
+    diagnose: bool = True
+    explain: Explain = Explain()
     gate: tuple[Rule, ...] = ()
     policy: Policy = Policy()
     baseline: FilePath | None = None

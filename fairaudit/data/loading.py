@@ -1,5 +1,6 @@
 """Brings a source into memory as a Table: either counted, or row by row."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
@@ -70,6 +71,20 @@ def load_rows(sources: Sequence[Source], config: Config) -> Table:
     marked = [frame.with_columns(pl.lit(at > 0).alias(HELD_OUT)) for at, frame in enumerate(frames)]
     table = _table(sources[0], config, pl.concat(marked, how="diagonal_relaxed").with_row_index(ORIGIN))
     return apply_steps(table, config)
+
+
+def load_sample(source: Source, config: Config, most: int, wanted: Sequence[int] = ()) -> Table:
+    """The real rows, preprocessed; of a larger source about `most`, at random, with the `wanted` ones (from 1)."""
+    lazy: pl.LazyFrame = scan_for_steps(source, config, source.columns).to_native().with_row_index(ORIGIN)
+    total = source.collect(source.scan(source.columns[:1]).select(nw.len())).item()
+    if total > most:
+        is_drawn = pl.col(ORIGIN).hash(config.seed) < int(2**64 * most / total)
+        lazy = lazy.filter(is_drawn | (pl.col(ORIGIN) + 1).is_in(list(wanted)))
+    table = _table(source, config, source.collect(nw.from_native(lazy)))
+    if total > len(table):
+        table.note(f"This uses a random sample of {len(table):,} of the {total:,} rows.")
+        table = replace(table, removed=Counter({"sampling": total - len(table)}))
+    return apply_steps(table.remove(synthetic_rows(table), "synthetic"), config)
 
 
 def _table(source: Source, config: Config, raw: pl.DataFrame) -> Table:

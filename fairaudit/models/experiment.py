@@ -80,7 +80,7 @@ def prepare_experiment(sources: Sequence[Source], config: Config) -> Experiment:
     table = table.remove(synthetic_rows(table) & is_given_holdout, "synthetic")
     weight = read_weights(table, config)
     label = judged(read_outcome(table, config.label, config.favorable, "--favorable"), "--favorable", None)
-    entities = _entities(table, config.holdout.entity)
+    entities = read_entities(table, config.holdout.entity)
     everyone = Sample(np.empty((len(table), 0), np.float32), label, read_attributes(table, config), weight, entities)
     if len(sources) > 1:
         held_out = table.raw[HELD_OUT].to_numpy()
@@ -102,7 +102,7 @@ def prepare_experiment(sources: Sequence[Source], config: Config) -> Experiment:
     )
 
 
-def _entities(table: Table, column: str | None) -> Ints | None:
+def read_entities(table: Table, column: str | None) -> Ints | None:
     if column is None:
         return None
     codes = table.categories(column, quiet=True).codes

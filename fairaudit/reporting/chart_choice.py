@@ -8,18 +8,28 @@ from typing import NamedTuple
 from matplotlib.axes import Axes
 
 from fairaudit.audit.catalogue import CATALOGUE
-from fairaudit.audit.result import Attribute, Audit, Figure, Group
+from fairaudit.audit.result import Attribute, Audit, Figure, Group, group_name
 from fairaudit.gating.figures import figures_at
 from fairaudit.gating.subjects import Subject
 from fairaudit.reporting import charts as draw
 from fairaudit.reporting.audit_tables import shown_groups
-from fairaudit.reporting.reports import GateReport, MeasureReport, RebalanceReport, Report, RunReport
+from fairaudit.reporting.reports import (
+    ExplainReport,
+    GateReport,
+    MeasureReport,
+    ProxiesReport,
+    RebalanceReport,
+    Report,
+    RunReport,
+)
 from fairaudit.reporting.words import condition
 
 MOST_BARS = 20
 MOST_LINES = len(draw.COLOURS)
 MOST_ACROSS, MOST_DOWN = 5, 12
 MOST_CURVES = 2
+MOST_COLUMNS = 8
+MOST_GAPS = 4
 FOUR_FIFTHS = (0.8, 1.25)
 INTERVALS = "A line shows how far the true ratio could be from the dot. The shaded band is what is allowed."
 
@@ -39,6 +49,10 @@ def charts(report: Report) -> list[Chart]:
             chosen += _of_rebalancing(stage, band)
         elif isinstance(stage, MeasureReport):
             chosen += _of_audits("in the data", stage.audits(), band)
+        elif isinstance(stage, ProxiesReport):
+            chosen += _of_proxies(stage)
+        elif isinstance(stage, ExplainReport):
+            chosen += _of_gaps(stage)
         elif not isinstance(stage, GateReport) or len(stages) == 1:
             chosen += _of_audits("of the models" if None not in stage.audits() else "in the data", stage.audits(), band)
     return chosen
@@ -147,3 +161,25 @@ def _of_rebalancing(report: RebalanceReport, band: draw.Band) -> Iterator[Chart]
                 "Each point is one try, on validation rows. The ring marks the one chosen, and the band the target."
             )
             yield _chart(f"The trade-off: accuracy and {metric.replace('_', ' ')}", caption, 3.4, paint)
+
+
+def _bar_chart(title: str, caption: str, axis: str, values: dict[str, float]) -> Chart:
+    return _chart(title, caption, 0.8 + 0.28 * len(values), partial(draw.bars, values=values, axis=axis))
+
+
+def _of_proxies(report: ProxiesReport) -> Iterator[Chart]:
+    for found in (found for found in report.proxies if found.is_predictable):
+        values = {column.name: column.importance.value or 0 for column in found.columns[:MOST_COLUMNS]}
+        caption = "The longer the bar, the more a guess at the attribute relies on the column."
+        yield _bar_chart(f"Columns that reveal {found.attribute}", caption, "AUC lost when shuffled", values)
+
+
+def _of_gaps(report: ExplainReport) -> Iterator[Chart]:
+    for gap in report.contributions[:MOST_GAPS]:
+        values = {share.name: share.contribution.value or 0 for share in gap.columns[:MOST_COLUMNS]}
+        title = f"The gap by column: {group_name(gap.values.values())} v {gap.against}" + f", {gap.model}" * bool(
+            gap.model
+        )
+        yield _bar_chart(
+            title, "A bar to the left goes with a lower score for the group.", "Part of the gap in mean score", values
+        )

@@ -165,3 +165,12 @@ def threshold_ratios(axes: Axes, thresholds: Sequence[float], groups: Sequence[G
         )
     axes.set(xlabel="Threshold", ylabel="Times as often as the reference", ylim=(0, None))
     _legend(axes, handles, [group.name for group in groups])
+
+
+def bars(axes: Axes, values: Mapping[str, float], axis: str) -> None:
+    axes.barh(range(len(values)), list(values.values()), color=[COLOURS[value < 0] for value in values.values()])
+    axes.axvline(0, color=GREY, linewidth=0.8)
+    axes.set_yticks(range(len(values)), [_name(name) for name in values])
+    axes.invert_yaxis()
+    axes.set_xlabel(axis)
+    axes.xaxis.set_major_locator(MaxNLocator(5))

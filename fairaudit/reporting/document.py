@@ -4,11 +4,21 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fairaudit.reporting.blocks import Block, Grid, Heading, Paragraph, Row
+from fairaudit.reporting.diagnosis_sections import explain_details, explain_findings, proxy_details, proxy_findings
 from fairaudit.reporting.gate_sections import gate_details, gate_findings
 from fairaudit.reporting.measure_sections import measure_details, measure_findings
 from fairaudit.reporting.model_sections import evaluate_details, evaluate_findings
 from fairaudit.reporting.rebalance_sections import rebalance_details, rebalance_findings
-from fairaudit.reporting.reports import EvaluateReport, GateReport, MeasureReport, RebalanceReport, Report, RunReport
+from fairaudit.reporting.reports import (
+    EvaluateReport,
+    ExplainReport,
+    GateReport,
+    MeasureReport,
+    ProxiesReport,
+    RebalanceReport,
+    Report,
+    RunReport,
+)
 from fairaudit.reporting.words import ledger
 
 METHOD = (
@@ -42,6 +52,10 @@ def sections(report: Report, *, roomy: bool = False) -> list[Section]:
             return [Section("Bias in the models", list(evaluate_findings(report)), list(evaluate_details(report)))]
         case RebalanceReport():
             return [Section("Rebalancing", list(rebalance_findings(report)), list(rebalance_details(report)))]
+        case ProxiesReport():
+            return [Section("Proxies", list(proxy_findings(report)), list(proxy_details(report)))]
+        case ExplainReport():
+            return [Section("Where the gap is", list(explain_findings(report)), list(explain_details(report)))]
         case GateReport():
             return [Section("Gate", list(gate_findings(report)), list(gate_details(report, as_table=roomy)), True)]
     raise TypeError(type(report))

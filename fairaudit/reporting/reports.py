@@ -8,6 +8,7 @@ import msgspec
 
 from fairaudit.audit.ll144 import Summary
 from fairaudit.audit.result import Audit, Result, Rows
+from fairaudit.diagnosis.result import Effect, GapByColumn, LikeCases, Proxies, Subgroup, Surrogates
 from fairaudit.gating.result import Check, Verdict
 from fairaudit.mitigation.result import BeforeAfter, Cell, TargetResult
 from fairaudit.models.result import Inputs, NamedEvaluation
@@ -52,11 +53,11 @@ class Report(Result, frozen=True, kw_only=True, tag_field="command"):
     @property
     def subject(self) -> str:
         """What `audits` are of, in words."""
-        raise NotImplementedError
+        return "nothing"
 
     def audits(self) -> dict[str | None, Audit]:
         """What a gate judges: each set of decisions by name, or under None if it has none."""
-        raise NotImplementedError
+        return {}
 
     def to_dict(self) -> dict[str, Any]:
         return msgspec.json.decode(self.to_json())
@@ -162,11 +163,34 @@ class GateReport(Report, frozen=True, kw_only=True, tag="gate"):
         return {name or None: audit for name, audit in self.judged_audits.items()}
 
 
+class ProxiesReport(Report, frozen=True, kw_only=True, tag="proxies"):
+    """`model` is the one whose accuracy and disparate impact the steps show."""
+
+    proxies: tuple[Proxies, ...]
+    model: str | None
+    clusters: tuple[tuple[str, ...], ...]
+    leaks: tuple[str, ...]
+
+
+class ExplainReport(Report, frozen=True, kw_only=True, tag="explain"):
+    """`group_sizes` counts each group among the held-out rows, which the figures by group rest on."""
+
+    group_sizes: dict[str, int]
+    subgroups: tuple[Subgroup, ...]
+    contributions: tuple[GapByColumn, ...]
+    effects: tuple[Effect, ...]
+    surrogates: tuple[Surrogates, ...]
+    like_cases: tuple[LikeCases, ...]
+    written: tuple[str, ...]
+
+
 class RunReport(Report, frozen=True, kw_only=True, tag="run"):
     measure: MeasureReport
     evaluate: EvaluateReport | None
     rebalance: RebalanceReport | None
     gate: GateReport | None
+    proxies: ProxiesReport | None = None
+    explain: ExplainReport | None = None
 
     @property
     def exit_code(self) -> int:
@@ -175,13 +199,14 @@ class RunReport(Report, frozen=True, kw_only=True, tag="run"):
 
     @property
     def subject(self) -> str:
-        return self.stages()[-1].subject
+        return (self.rebalance or self.evaluate or self.measure).subject
 
     def audits(self) -> dict[str | None, Audit]:
-        return self.stages()[-1].audits()
+        return (self.rebalance or self.evaluate or self.measure).audits()
 
     def stages(self) -> list[Report]:
-        return [stage for stage in (self.measure, self.evaluate, self.rebalance, self.gate) if stage is not None]
+        every = (self.measure, self.evaluate, self.proxies, self.explain, self.rebalance, self.gate)
+        return [stage for stage in every if stage is not None]
 
 
-AnyReport = MeasureReport | EvaluateReport | RebalanceReport | GateReport | RunReport
+AnyReport = MeasureReport | EvaluateReport | RebalanceReport | GateReport | ProxiesReport | ExplainReport | RunReport

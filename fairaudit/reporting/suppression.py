@@ -13,7 +13,8 @@ from fairaudit.audit.result import Attribute, Audit, Figure, Group, Values, grou
 from fairaudit.errors import FairauditError
 from fairaudit.gating.result import Check, Side
 from fairaudit.mitigation.result import BeforeAfter
-from fairaudit.reporting.reports import Provenance, RebalanceReport, Report
+from fairaudit.reporting.reports import ExplainReport, Provenance, RebalanceReport, Report
+from fairaudit.reporting.suppressed_explanation import suppress_explanation
 
 SUPPRESSED = Figure(None, reason="suppressed, as it rests on a small group")
 
@@ -153,6 +154,8 @@ class _Suppressor:
         return replace(model, target_checks=tuple(checks), worsened=tuple(worsened))
 
     def report(self, report: Report) -> Report:
+        if isinstance(report, ExplainReport):
+            report = suppress_explanation(report, self.minimum)
         if isinstance(report, RebalanceReport):
             sizes = {_key(cell.values | {"": cell.label}): float(cell.real) for cell in report.cells if cell.real}
             hidden = _hidden(sizes, self.minimum)

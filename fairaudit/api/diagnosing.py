@@ -1,0 +1,159 @@
+from typing import Any, Unpack
+
+import numpy as np
+
+from fairaudit.api.measuring import with_guesses
+from fairaudit.api.options import Data, Options
+from fairaudit.api.provenance import provenance, source_inputs
+from fairaudit.api.session import Opened, opened, require_roles
+from fairaudit.audit.count import row_ledger
+from fairaudit.audit.observations import Observations
+from fairaudit.audit.observing import observe
+from fairaudit.config.load import ConfigSource, load_config
+from fairaudit.config.schema import Config
+from fairaudit.data.columns import MISSING
+from fairaudit.data.loading import load_sample
+from fairaudit.data.writing import check_outputs, table_suffix, write_tables
+from fairaudit.diagnosis.associations import Associations
+from fairaudit.diagnosis.contributions import effects, gap_by_column
+from fairaudit.diagnosis.deciders import Decider, contrasts, file_decider, model_deciders
+from fairaudit.diagnosis.extracts import chosen_rows, review_sample
+from fairaudit.diagnosis.like_cases import like_cases
+from fairaudit.diagnosis.proxies import ProxyFinder
+from fairaudit.diagnosis.scene import Scene, set_scene
+from fairaudit.diagnosis.subgroups import Candidate, candidates, confirmed
+from fairaudit.diagnosis.surrogates import fit_surrogates
+from fairaudit.errors import FairauditError
+from fairaudit.models.experiment import Sample, read_entities
+from fairaudit.models.split import holdout_rows
+from fairaudit.models.training import model_names
+from fairaudit.progress import Progress, silent
+from fairaudit.reporting.reports import ExplainReport, ProxiesReport
+from fairaudit.reporting.suppression import suppress
+
+PROXY_ROWS = 60_000
+EXPLAINED_ROWS = 100_000
+
+
+def proxies(
+    data: Data = None, *, config: ConfigSource = None, progress: Progress = silent, **options: Unpack[Options]
+) -> ProxiesReport:
+    """Find the columns that give each sensitive attribute away, and what dropping them would do."""
+    with opened(data, load_config(config, options)) as session:
+        return suppress(proxies_opened(session, progress), session.config.suppress_below)
+
+
+def explain(
+    data: Data = None, *, config: ConfigSource = None, progress: Progress = silent, **options: Unpack[Options]
+) -> ExplainReport:
+    """Explain the decisions in the data; or, if it has none and `models` are listed, those models."""
+    settings = load_config(config, options)
+    check_outputs(settings.explain.outputs(), [config, *settings.input_paths(data)])
+    with opened(data, settings) as session:
+        return suppress(explain_opened(session, progress), settings.suppress_below)
+
+
+def _load(session: Opened, most: int, *, as_evaluated: bool) -> tuple[Scene, Observations, dict[str, Any]]:
+    """Also returns the fields that both reports share. A scene `as_evaluated` has the split that `evaluate` makes."""
+    source = session.source
+    config, assumed = with_guesses(session)
+    if config.count or config.group_probabilities:
+        raise FairauditError(
+            "A diagnosis needs a row for each person, with their own group.", "Use the individual rows."
+        )
+    table = load_sample(source, config, most, config.explain.rows)
+    observed = observe(table, source, config, None if as_evaluated else assumed)
+    is_held_out = None
+    if as_evaluated:
+        assert observed.label is not None
+        cells = Sample(np.empty((len(table), 0), np.float32), observed.label, observed.attributes).cells()
+        is_held_out = holdout_rows(
+            cells, config.holdout.fraction, config.seed, read_entities(table, config.holdout.entity)
+        )
+    if config.weight:
+        table.note("Survey weights are not used in finding proxies or explanations.")
+    scene = set_scene(table, source.columns, observed, config, is_held_out)
+    made = provenance(config, source_inputs(source), trained=True)
+    return (
+        scene,
+        observed,
+        {"source": source.name, "rows": row_ledger(table, source), "assumed": tuple(assumed), "provenance": made},
+    )
+
+
+def proxies_opened(session: Opened, progress: Progress) -> ProxiesReport:
+    scene, _, shared = _load(session, PROXY_ROWS, as_evaluated=False)
+    finder = ProxyFinder(scene, progress)
+    return ProxiesReport(
+        **shared,
+        proxies=tuple(finder.find(attribute) for attribute in scene.attributes),
+        model=model_names(scene.config.model_list)[0] if scene.label else None,
+        clusters=finder.associations.clusters(),
+        leaks=finder.associations.leaks(),
+        notes=tuple(scene.table.notes),
+    )
+
+
+def _explains_models(config: Config) -> bool:
+    return config.trains and not config.prediction and not config.score
+
+
+def explain_opened(session: Opened, progress: Progress) -> ExplainReport:
+    of_models = _explains_models(session.config)
+    if of_models:
+        require_roles(session.config, "explain", trains=True)
+    scene, observed, shared = _load(session, EXPLAINED_ROWS, as_evaluated=of_models)
+    progress("Training the models" if of_models else "Fitting a surrogate of the decisions")
+    if of_models:
+        deciders = model_deciders(scene, model_names(scene.config.model_list))
+    elif observed.decision is None or observed.decision.good is None:
+        raise FairauditError(
+            "explain needs decisions, and which of them is the good one.",
+            "Add --prediction or --label with --favorable; --score with --threshold; or --model.",
+        )
+    else:
+        deciders = [
+            file_decider(scene, observed.decision.flags(), has_errors=bool(observed.prediction and scene.label))
+        ]
+    progress("Explaining")
+    rng, marked = np.random.default_rng(scene.config.seed), Associations(scene).plain_proxies()
+    compared = [(decider, contrast) for decider in deciders for contrast in contrasts(scene, decider)]
+    return ExplainReport(
+        **shared,
+        group_sizes={
+            f"{column} = {level}": int(size)
+            for column, groups in scene.attributes.items()
+            for level, size in zip(groups.levels, groups.take(scene.is_held_out).sizes(), strict=True)
+        },
+        subgroups=confirmed(
+            [each for decider in deciders for each in _pockets(scene, decider)], scene.config.confidence
+        ),
+        contributions=tuple(gap_by_column(scene, decider, contrast, rng) for decider, contrast in compared),
+        effects=tuple(effect for decider in deciders for effect in effects(scene, decider, rng)),
+        surrogates=tuple(filter(None, (fit_surrogates(scene, decider, marked, rng) for decider in deciders))),
+        like_cases=tuple(like_cases(scene, decider, contrast, rng) for decider, contrast in compared),
+        written=_write_extracts(scene, deciders, session),
+        notes=tuple(scene.table.notes),
+    )
+
+
+def _pockets(scene: Scene, decider: Decider) -> list[Candidate]:
+    decided = decider.flags != MISSING
+    found = candidates(scene, scene.matrix[decided], decider.flags[decided] == 0, "refusals", decider.name)
+    if decider.has_errors and scene.label:
+        labels = scene.label.flags()
+        judged = decided & (labels != MISSING)
+        found += candidates(scene, scene.matrix[judged], (decider.flags != labels)[judged], "errors", decider.name)
+    return found
+
+
+def _write_extracts(scene: Scene, deciders: list[Decider], session: Opened) -> tuple[str, ...]:
+    settings, tables = scene.config.explain, {}
+    for path in settings.outputs():
+        table_suffix(path)
+    if settings.rows_output:
+        tables[settings.rows_output] = chosen_rows(scene, deciders, settings.rows)
+    if settings.review_output:
+        tables[settings.review_output] = review_sample(scene, deciders[0], settings.review_size)
+    write_tables(tables, session.source.separator)
+    return tuple(tables)

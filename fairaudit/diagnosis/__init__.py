@@ -1,0 +1,1 @@
+"""Where a gap comes from: proxies, contributions, surrogates and hidden subgroups."""

@@ -1,0 +1,69 @@
+"""What each column alone tells of the attributes, of the label and of the other columns."""
+
+from itertools import combinations
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+
+from fairaudit.diagnosis.scene import Scene, discretised
+from fairaudit.stats.arrays import Ints
+from fairaudit.stats.information import entropy, shared_information
+
+BINS = 12
+FINE_BINS = 100
+PROXY_NMI = 0.1
+LEAK_NMI = 0.8
+SAME_NMI = 0.55
+CLUSTER_ROWS = 10_000
+MOST_CLUSTERED = 150
+
+
+class Associations:
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        self.rng = np.random.default_rng(scene.config.seed)
+        self.codes = self._codes(BINS)
+        personal = (name for name, why in scene.features.left_out.items() if why in ("identifier", "free text"))
+        self.personal = {name: scene.table.raw[name].hash().rank("dense").to_numpy() for name in personal}
+
+    def _codes(self, bins: int) -> dict[str, Ints]:
+        coders, matrix = self.scene.features.coders, self.scene.matrix
+        return {coders[at].column: discretised(matrix[:, at], coders[at], bins) for at in self.scene.describing}
+
+    def explained(self, target: Ints, codes: dict[str, Ints] | None = None) -> dict[str, float]:
+        """For each column, the share of the target's entropy that it explains, where the target is known."""
+        known = target >= 0
+        whole = entropy(target[known])
+        return {
+            name: shared_information(column[known], target[known], self.rng) / whole if whole else 0.0
+            for name, column in (codes or self.codes | self.personal).items()
+        }
+
+    def plain_proxies(self) -> set[str]:
+        explained = (self.explained(groups.codes, self.codes) for groups in self.scene.attributes.values())
+        return {name for shares in explained for name, share in shares.items() if share >= PROXY_NMI}
+
+    def leaks(self) -> tuple[str, ...]:
+        """With finer bins, since a label is often a cut-off on some column."""
+        if self.scene.label is None:
+            return ()
+        flags = self.scene.label.flags().astype(int)
+        fine = self._codes(min(FINE_BINS, len(flags) // 10))
+        return tuple(name for name, share in self.explained(flags, fine).items() if share >= LEAK_NMI)
+
+    def clusters(self) -> tuple[tuple[str, ...], ...]:
+        rows = self.rng.permutation(len(self.scene.matrix))[:CLUSTER_ROWS]
+        codes = {name: column[rows] for name, column in list(self.codes.items())[:MOST_CLUSTERED]}
+        entropies = {name: value for name, column in codes.items() if (value := entropy(column))}
+        if len(entropies) < 2:
+            return ()
+        distances = [
+            max(1 - shared_information(codes[a], codes[b], self.rng, 1) / (entropies[a] * entropies[b]) ** 0.5, 0)
+            for a, b in combinations(entropies, 2)
+        ]
+        numbers = fcluster(linkage(distances, "average"), 1 - SAME_NMI, "distance")
+        found = (
+            tuple(name for name, n in zip(entropies, numbers, strict=True) if n == number)
+            for number in dict.fromkeys(numbers)
+        )
+        return tuple(cluster for cluster in found if len(cluster) > 1)

@@ -1,0 +1,90 @@
+"""Yes-or-no questions about one column, for subgroups and for the surrogate tree."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
+from itertools import combinations
+
+import numpy as np
+from msgspec.structs import replace
+
+from fairaudit.data.kinds import Coder
+from fairaudit.diagnosis.result import Condition
+from fairaudit.diagnosis.scene import Scene
+from fairaudit.models.features import Matrix
+from fairaudit.stats.arrays import Bools
+
+MOST_CATEGORIES = 20
+CUT_SHARES = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])
+
+
+def conditions_of(coder: Coder, values: Matrix, fewest: int, *, ranges: bool) -> Iterator[Condition]:
+    """Those that at least `fewest` of these values meet. Without `ranges`, a number gets upper bounds only."""
+    known = np.sort(values[~np.isnan(values)])
+    if min(len(known), len(values) - len(known)) >= fewest:
+        yield Condition(column=coder.column, text=f"{coder.column} is empty", is_missing=True)
+    if coder.kind == "category":
+        sizes = np.bincount(known.astype(int), minlength=len(coder.levels))[: len(coder.levels)]
+        for code in np.argsort(-sizes, kind="stable")[:MOST_CATEGORIES]:
+            if fewest <= sizes[code] < len(values):
+                yield Condition(
+                    column=coder.column, text=f"{coder.column} = {coder.levels[code]}", equals=coder.levels[code]
+                )
+    elif len(known):
+        # A cut on a spike moves just above it, so that "more than zero" can be asked.
+        places = (CUT_SHARES * len(known)).astype(int)
+        above = known.take(np.searchsorted(known, known[places], side="right"), mode="clip")
+        cuts = [
+            _rounded(cut, known)
+            for cut in np.unique(np.where(known[places] == known[0], above, known[places]))
+            if cut > known[0]
+        ]
+        ends: list[float | None] = [None, *dict.fromkeys(cuts), None]
+        for low, high in combinations(ends, 2) if ranges else ((None, cut) for cut in ends[1:-1]):
+            if (low, high) != (None, None):
+                yield between(coder, low, high)
+
+
+def _rounded(cut: float, known: Matrix) -> float:
+    """As few digits as leave the cut about where it is, since it should be readable and no person's own value."""
+    for digits in range(2, 8):
+        short = float(f"{cut:.{digits}g}")
+        if abs(int(np.searchsorted(known, np.float32(short))) - int(np.searchsorted(known, cut))) <= len(known) // 100:
+            break
+    return short
+
+
+def between(coder: Coder, low: float | None, high: float | None) -> Condition:
+    def shown(limit: float) -> str:
+        return str(date(1970, 1, 1) + timedelta(int(limit))) if coder.kind == "date" else f"{limit:.10g}"
+
+    if high is None:
+        text = f"{coder.column} >= {shown(low or 0)}"
+    else:
+        text = ("" if low is None else f"{shown(low)} <= ") + f"{coder.column} < {shown(high)}"
+    return Condition(column=coder.column, text=text, low=low, high=high)
+
+
+def negated(condition: Condition, coder: Coder, *, has_gaps: bool) -> Condition:
+    if condition.high is not None and condition.low is None and not has_gaps:
+        return between(coder, condition.high, None)
+    text = f"{coder.column} != {condition.equals}" if condition.equals is not None else f"not ({condition.text})"
+    return replace(condition, text=text, is_negated=True)
+
+
+def meets(scene: Scene, matrix: Matrix, conditions: Sequence[Condition]) -> Bools:
+    """Conditions by rows."""
+    masks = np.empty((len(conditions), len(matrix)), bool)
+    columns = np.asfortranarray(matrix)
+    for mask, condition in zip(masks, conditions, strict=True):
+        at = scene.position(condition.column)
+        values = columns[:, at]
+        if condition.is_missing:
+            mask[:] = np.isnan(values)
+        elif condition.equals is not None:
+            mask[:] = values == scene.features.coders[at].levels.index(condition.equals)
+        else:
+            mask[:] = (values >= (-np.inf if condition.low is None else condition.low)) & (
+                values < (np.inf if condition.high is None else condition.high)
+            )
+        mask ^= condition.is_negated
+    return masks

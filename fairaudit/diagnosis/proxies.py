@@ -1,0 +1,151 @@
+"""Predicts each sensitive attribute from the other columns, and tries dropping those that give it away."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from fairaudit.audit.result import Figure
+from fairaudit.data.columns import MISSING
+from fairaudit.diagnosis.associations import PROXY_NMI, Associations
+from fairaudit.diagnosis.result import DropStep, Proxies, ProxyColumn
+from fairaudit.diagnosis.scene import Scene, as_classes
+from fairaudit.models.evaluation import evaluate_predictions
+from fairaudit.models.experiment import Sample
+from fairaudit.progress import Progress
+from fairaudit.stats.arrays import Floats, Ints
+from fairaudit.stats.distribution import Distribution, area_under_curve
+from fairaudit.stats.proportions import critical_value
+
+MOST_GROUPS = 5
+FEWEST_HELD_OUT = 3
+MOST_SCORED = 8000
+MOST_DROPPED = 4
+# An attribute counts as predictable from this AUC on, if chance cannot explain it; and as hidden again below the next.
+PREDICTABLE_AUC = 0.55
+HIDDEN_AUC = 0.6
+PROXY_IMPORTANCE = 0.01
+NO_LABEL = Figure(None, reason="it needs a label with a favorable value")
+
+
+class Prediction(NamedTuple):
+    auc: Figure
+    is_predictable: bool
+    importances: dict[int, float]
+
+
+class ProxyFinder:
+    def __init__(self, scene: Scene, progress: Progress) -> None:
+        self.scene, self.progress = scene, progress
+        self.associations = Associations(scene)
+        self.label_nmi = self.associations.explained(scene.label.flags().astype(int)) if scene.label else {}
+        self.outcome_figures = cache(self._outcome_figures)
+
+    def find(self, attribute: str) -> Proxies:
+        self.progress(f"Predicting {attribute} from the other columns")
+        scene, names = self.scene, self.scene.features.names
+        groups, columns = self._groups(attribute), scene.describing
+        first = latest = self._predict(groups, columns)
+        steps = [
+            self._step(attribute, [*columns, scene.position(attribute)], Figure(1.0)),
+            self._step(attribute, columns, first.auc),
+        ]
+        # Ranked afresh each time, as a column matters more once its twin is gone.
+        while latest.is_predictable and len(columns) > max(1, len(scene.describing) - MOST_DROPPED):
+            strongest = max(latest.importances, key=latest.importances.__getitem__)
+            columns = [at for at in columns if at != strongest]
+            latest = self._predict(groups, columns)
+            steps.append(
+                replace(self._step(attribute, columns, latest.auc), dropped=(*steps[-1].dropped, names[strongest]))
+            )
+            if (latest.auc.value or 0) < HIDDEN_AUC:
+                break
+        importances = {names[at]: value for at, value in first.importances.items()}
+        listed = [
+            ProxyColumn(
+                name=name,
+                importance=Figure(importances[name])
+                if name in importances
+                else Figure(None, reason="no model sees it"),
+                nmi=nmi,
+                label_nmi=self.label_nmi.get(name),
+                is_proxy=first.is_predictable and (importances.get(name, 0) >= PROXY_IMPORTANCE or nmi >= PROXY_NMI),
+            )
+            for name, nmi in self.associations.explained(scene.attributes[attribute].codes).items()
+        ]
+        listed.sort(key=lambda column: (column.importance.value is None, -(column.importance.value or 0), -column.nmi))
+        return Proxies(
+            attribute=attribute,
+            auc=first.auc,
+            is_predictable=first.is_predictable,
+            columns=tuple(listed),
+            steps=tuple(steps),
+            drop=steps[-1].dropped,
+        )
+
+    def _groups(self, attribute: str) -> Ints:
+        """The largest groups, and the rest as one. A group too small to test on is left out."""
+        groups = self.scene.attributes[attribute]
+        rank = np.argsort(np.argsort(-groups.take(~self.scene.is_held_out).sizes(), kind="stable"))
+        codes = groups.recode(np.minimum(rank, MOST_GROUPS - 1), ()).codes
+        sides = (codes[rows & (codes != MISSING)] for rows in (self.scene.is_held_out, ~self.scene.is_held_out))
+        is_testable = np.min([np.bincount(side, minlength=MOST_GROUPS) for side in sides], axis=0) >= FEWEST_HELD_OUT
+        return np.where(np.append(is_testable, False)[codes], codes, MISSING)
+
+    def _predict(self, groups: Ints, columns: list[int]) -> Prediction:
+        scene, rng = self.scene, np.random.default_rng(self.scene.config.seed)
+        if len(np.unique(groups[groups != MISSING])) < 2:
+            return Prediction(Figure(None, reason="fewer than two groups are large enough"), False, {})
+        trained = scene.fit(columns, as_classes(groups))
+        rows = rng.permutation(np.flatnonzero(scene.is_held_out & (groups != MISSING)))[:MOST_SCORED]
+        matrix, truth = scene.matrix[rows][:, columns], np.searchsorted(trained.estimator.classes_, groups[rows])
+        area, error = _auc(trained.chances(matrix), truth)
+        importances = {}
+        for place, column in enumerate(columns):
+            shuffled = matrix.copy()
+            shuffled[:, place] = rng.permutation(matrix[:, place])
+            importances[column] = area - _auc(trained.chances(shuffled), truth)[0]
+        spread = critical_value(scene.config.confidence) * error
+        strict = critical_value(1 - (1 - scene.config.confidence) / len(scene.attributes)) * error
+        figure = Figure(area, max(area - spread, 0), min(area + spread, 1))
+        return Prediction(figure, area >= PREDICTABLE_AUC and area - strict > 0.5, importances)
+
+    def _step(self, attribute: str, columns: list[int], auc: Figure) -> DropStep:
+        accuracy, ratios = self.outcome_figures(tuple(columns))
+        return DropStep(
+            dropped=(),
+            sees_attribute=self.scene.position(attribute) in columns,
+            attribute_auc=auc,
+            accuracy=accuracy,
+            disparate_impact=ratios.get(attribute, NO_LABEL),
+        )
+
+    def _outcome_figures(self, columns: tuple[int, ...]) -> tuple[Figure, dict[str, Figure]]:
+        """The first model's accuracy with these columns, and each attribute's lowest ratio to its highest group."""
+        scene = self.scene
+        if scene.label is None:
+            return NO_LABEL, {}
+        held_out = Sample(scene.matrix[:, list(columns)], scene.label, scene.attributes).take(scene.is_held_out)
+        predictions = scene.fit(list(columns), scene.label, scene.config.model_list[0]).predict(held_out.features)
+        tested = evaluate_predictions(
+            held_out, predictions._replace(score=None, is_probability=False), replace(scene.config, intersections=False)
+        )
+        ratios = {}
+        for attribute in tested.audit.attributes:
+            groups = [group for group in attribute.groups if group.is_compared]
+            large = [group for group in groups if group.n >= scene.config.min_group_size]
+            figures = [group.metrics["impact_ratio"] for group in (large if len(large) > 1 else groups)]
+            ratios[attribute.name] = min(figures, key=lambda figure: np.inf if figure.value is None else figure.value)
+        return tested.performance["accuracy"], ratios
+
+
+def _auc(chances: Floats, truth: Ints) -> tuple[float, float]:
+    """Each group against the rest, averaged by size; and the largest standard error that the average could have."""
+    groups, sizes = np.unique(truth, return_counts=True)
+    if len(groups) == 2:
+        groups, sizes = groups[:1], sizes[:1]
+    areas, variances = np.array(
+        [area_under_curve(Distribution(chances[truth == g, g]), Distribution(chances[truth != g, g])) for g in groups]
+    ).T
+    return float(np.average(areas, weights=sizes)), float(np.average(np.sqrt(variances), weights=sizes))

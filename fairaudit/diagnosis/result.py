@@ -1,0 +1,115 @@
+"""The results of `proxies` and `explain`. A `model` of None means the decisions in the file."""
+
+from typing import Literal
+
+from fairaudit.audit.result import Figure, Result, Values
+
+
+class ProxyColumn(Result, frozen=True, kw_only=True):
+    """`importance` is the held-out AUC lost when the column is shuffled. `nmi` is the share of an entropy explained."""
+
+    name: str
+    importance: Figure
+    nmi: float
+    label_nmi: float | None
+    is_proxy: bool
+
+
+class DropStep(Result, frozen=True, kw_only=True):
+    dropped: tuple[str, ...]
+    sees_attribute: bool
+    attribute_auc: Figure
+    accuracy: Figure
+    disparate_impact: Figure
+
+
+class Proxies(Result, frozen=True, kw_only=True):
+    attribute: str
+    auc: Figure
+    is_predictable: bool
+    columns: tuple[ProxyColumn, ...]
+    steps: tuple[DropStep, ...]
+    drop: tuple[str, ...]
+
+
+class Condition(Result, frozen=True, kw_only=True, omit_defaults=True):
+    """A category (`equals`, or all but it), an empty cell, or a range that includes `low` and excludes `high`."""
+
+    column: str
+    text: str
+    equals: str | None = None
+    is_missing: bool = False
+    is_negated: bool = False
+    low: float | None = None
+    high: float | None = None
+
+
+class Subgroup(Result, frozen=True, kw_only=True):
+    """`n` and `share` are of all the rows searched. The rates and `p` are from the half that the search did not see."""
+
+    model: str | None
+    target: Literal["errors", "refusals"]
+    conditions: tuple[Condition, ...]
+    n: int
+    share: float
+    rate: Figure
+    others_rate: Figure
+    p: float
+
+
+class ColumnShare(Result, frozen=True, kw_only=True):
+    name: str
+    contribution: Figure
+
+
+class GapByColumn(Result, frozen=True, kw_only=True):
+    """The contributions sum to `gap`: the group's mean score less the reference's."""
+
+    model: str | None
+    is_surrogate: bool
+    values: Values
+    against: str
+    gap: float
+    columns: tuple[ColumnShare, ...]
+
+
+class Effect(Result, frozen=True, kw_only=True):
+    """`importance` is the mean size of the column's contribution to a score, overall and in each group."""
+
+    model: str | None
+    name: str
+    importance: float
+    by_group: dict[str, float]
+    direction: str
+
+
+class TreeRule(Result, frozen=True, kw_only=True):
+    conditions: tuple[Condition, ...]
+    n: int
+    rate: Figure
+    make_up: dict[str, float]
+    sensitive: tuple[str, ...]
+    proxies: tuple[str, ...]
+
+
+class Surrogates(Result, frozen=True, kw_only=True):
+    """A fidelity is how often the surrogate agrees with the decisions on held-out rows; `baseline` is a constant's."""
+
+    model: str | None
+    baseline: float
+    tree_fidelity: Figure
+    rules: tuple[TreeRule, ...]
+    linear_fidelity: Figure
+    coefficients: dict[str, float]
+
+
+class LikeCases(Result, frozen=True, kw_only=True):
+    """`worse` and `better` are the shares of the group whose decision is so, beside their nearest in the reference."""
+
+    model: str | None
+    values: Values
+    against: str
+    flip_rate: Figure
+    agreement: Figure
+    worse: Figure
+    better: Figure

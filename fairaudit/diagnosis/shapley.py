@@ -1,0 +1,60 @@
+"""Shapley contributions of columns to the difference between two rows' scores, for any model."""
+
+from collections.abc import Callable
+from math import factorial
+
+import numpy as np
+
+from fairaudit.models.features import Matrix
+from fairaudit.stats.arrays import Floats, Ints
+
+SCORED_AT_ONCE = 200_000
+
+Score = Callable[[Matrix], Floats]
+
+
+def contributions(score: Score, rows: Matrix, others: Matrix, budget: int, rng: np.random.Generator) -> Floats:
+    """Pairs by columns. Each pair's contributions sum to score(row) - score(other), exactly.
+
+    If every coalition fits in the `budget` of scored rows, the values are exact. Otherwise each pair takes a random
+    order of the columns and its reverse, which is exact up to pairwise interactions and right on average beyond them.
+    """
+    width = rows.shape[1]
+    is_exact = width < 20 and len(rows) * 2**width <= max(budget, 2 * len(rows) * (width + 1))
+    step = max(SCORED_AT_ONCE // (2**width if is_exact else 2 * (width + 1)), 1)
+    pieces = (slice(start, start + step) for start in range(0, len(rows), step))
+    return np.concatenate(
+        [_exact(score, rows[p], others[p]) if is_exact else _sampled(score, rows[p], others[p], rng) for p in pieces]
+    )
+
+
+def _exact(score: Score, rows: Matrix, others: Matrix) -> Floats:
+    width = rows.shape[1]
+    has = (np.arange(2**width)[:, None] >> np.arange(width) & 1).astype(bool)
+    scores = score(np.where(has, rows[:, None], others[:, None]).reshape(-1, width)).reshape(len(rows), -1)
+    by_size = np.array(
+        [*(factorial(size) * factorial(width - size - 1) / factorial(width) for size in range(width)), 0]
+    )
+    sizes = has.sum(1, keepdims=True)
+    return scores @ np.where(has, by_size[sizes - 1], -by_size[sizes])
+
+
+def _sampled(score: Score, rows: Matrix, others: Matrix, rng: np.random.Generator) -> Floats:
+    count, width = rows.shape
+    turn = rng.random((count, width)).argsort(1)
+    total = np.zeros((count, width))
+    for order in (turn, width - 1 - turn):
+        has = order[:, None, :] < np.arange(width + 1)[:, None]
+        scores = score(np.where(has, rows[:, None], others[:, None]).reshape(-1, width)).reshape(count, -1)
+        total += np.take_along_axis(np.diff(scores), order, axis=1)
+    return total / 2
+
+
+def coupling(first: int, second: int, rng: np.random.Generator) -> tuple[Ints, Ints, Floats]:
+    """Random weighted pairs in which every row of each side has its equal weight, so that means come out exactly."""
+    cuts = np.union1d(np.arange(first + 1) * second, np.arange(second + 1) * first)
+    return (
+        rng.permutation(first)[cuts[:-1] // second],
+        rng.permutation(second)[cuts[:-1] // first],
+        np.diff(cuts) / cuts[-1],
+    )

@@ -1,0 +1,158 @@
+"""Finds pockets where errors or refusals are unusually common: on one half of the rows, confirmed on the other."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+from scipy.special import xlogy
+
+from fairaudit.diagnosis.conditions import conditions_of, meets
+from fairaudit.diagnosis.result import Subgroup
+from fairaudit.diagnosis.scene import Scene
+from fairaudit.models.features import Matrix
+from fairaudit.models.split import holdout_rows
+from fairaudit.stats.arrays import Bools, Floats, Ints
+from fairaudit.stats.tests import fisher_p, holm
+
+DEPTH = 3
+BEAM = 300
+FEWEST_ROWS = 15
+LEAST_SHARE = 0.01
+MOST_SHARE = 0.5
+MOST_CONDITIONS = 4000
+MOST_FOUND = 5
+CONSIDERED = 1000
+SAME_POCKET = 0.5
+# The log likelihood that one more condition must add; below that it only trims noise.
+CONDITION_COST = 4.0
+
+Target = Literal["errors", "refusals"]
+
+
+class Candidate(NamedTuple):
+    subgroup: Subgroup
+    evidence: float
+
+
+def search(masks: Bools, is_bad: Bools, columns: Ints, fewest: int) -> list[tuple[int, ...]]:
+    """The best conjunctions of `masks` (conditions by rows), without overlaps. A beam search on bit sets.
+
+    `columns` numbers each condition's column, as a conjunction takes a column once.
+    """
+    # With the bad rows in words of their own, one pass over the bits gives both counts.
+    bad_words = _packed(masks[:, is_bad])
+    words, boundary = np.hstack([bad_words, _packed(masks[:, ~is_bad])]), bad_words.shape[1]
+    beam: list[tuple[int, ...]] = [()]
+    scored: dict[tuple[int, ...], float] = {}
+    for depth in range(1, DEPTH + 1):
+        counts = np.empty((2, len(beam), len(words)))
+        for at, chosen in enumerate(beam):
+            rows = np.bitwise_and.reduce(words[list(chosen)], axis=0)
+            ones = np.bitwise_count(words & rows)
+            counts[:, at] = ones[:, :boundary].sum(1, dtype=np.int32), ones[:, boundary:].sum(1, dtype=np.int32)
+            counts[:, at, np.isin(columns, columns[list(chosen)])] = 0
+        sizes = counts.sum(0)
+        evidence = np.where(
+            sizes >= fewest, log_likelihood_ratio(counts[0], sizes, int(is_bad.sum()), len(is_bad)), -np.inf
+        )
+        best = np.argsort(-evidence, axis=None, kind="stable")[: depth * CONSIDERED]
+        found = {}
+        for parent, condition in zip(*np.unravel_index(best, evidence.shape), strict=True):
+            if np.isfinite(value := float(evidence[parent, condition])):
+                found[tuple(sorted((*beam[parent], int(condition))))] = value
+                if value > CONDITION_COST * depth and sizes[parent, condition] <= MOST_SHARE * len(is_bad):
+                    scored[tuple(sorted((*beam[parent], int(condition))))] = value - CONDITION_COST * depth
+        beam = _varied(list(found), columns)
+        if not beam:
+            break
+    return _without_overlaps(sorted(scored, key=lambda chosen: -scored[chosen]), words)
+
+
+def _packed(masks: Bools) -> NDArray[np.uint64]:
+    packed = np.packbits(masks, axis=1)
+    return np.ascontiguousarray(np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8)))).view(np.uint64)
+
+
+def _varied(ranked: list[tuple[int, ...]], columns: Ints) -> list[tuple[int, ...]]:
+    """The beam. Ranges of the same columns differ little, so they may fill only a part of it."""
+    seen: dict[frozenset[int], int] = {}
+    beam = []
+    for chosen in ranked:
+        key = frozenset(columns[list(chosen)].tolist())
+        seen[key] = seen.get(key, 0) + 1
+        if seen[key] <= BEAM // 10:
+            beam.append(chosen)
+    return beam[:BEAM]
+
+
+def _without_overlaps(ranked: list[tuple[int, ...]], words: NDArray[np.uint64]) -> list[tuple[int, ...]]:
+    kept: dict[tuple[int, ...], NDArray[np.uint64]] = {}
+    for chosen in ranked:
+        rows = np.bitwise_and.reduce(words[list(chosen)], axis=0)
+        size = np.bitwise_count(rows).sum()
+        if all(
+            np.bitwise_count(rows & other).sum() <= SAME_POCKET * min(size, np.bitwise_count(other).sum())
+            for other in kept.values()
+        ):
+            kept[chosen] = rows
+            if len(kept) == MOST_FOUND:
+                break
+    return list(kept)
+
+
+def log_likelihood_ratio(bad: Floats, size: Floats, all_bad: int, everyone: int) -> Floats:
+    """Kulldorff's (1997) statistic for a higher rate inside than outside. It is negative for a lower one."""
+
+    def fit(hits: Floats | int, among: Floats | int) -> Floats:
+        return xlogy(hits, hits) + xlogy(among - hits, among - hits) - xlogy(among, among)
+
+    gain = fit(bad, size) + fit(all_bad - bad, everyone - size) - fit(all_bad, everyone)
+    return np.where(bad * everyone > size * all_bad, gain, -gain)
+
+
+def candidates(scene: Scene, matrix: Matrix, is_bad: Bools, target: Target, model: str | None) -> list[Candidate]:
+    """What the search half suggests, with its figures and unadjusted p from the other half."""
+    confirming = holdout_rows(is_bad.astype(int), 0.5, scene.config.seed)
+    searched = matrix[~confirming]
+    fewest = max(FEWEST_ROWS, round(LEAST_SHARE * len(searched)))
+    by_column = zip(scene.features.coders, searched.T, strict=True)
+    conditions = [each for coder, values in by_column for each in conditions_of(coder, values, fewest, ranges=True)]
+    if len(conditions) > MOST_CONDITIONS:
+        conditions = [each for each in conditions if None in (each.low, each.high)]
+    if not conditions or not is_bad.any():
+        return []
+    columns = np.array([scene.position(condition.column) for condition in conditions])
+    found = []
+    for chosen in search(meets(scene, searched, conditions), is_bad[~confirming], columns, fewest):
+        pocket = tuple(conditions[at] for at in chosen)
+        inside = meets(scene, matrix, pocket).all(0)
+        own, rest = is_bad[confirming & inside], is_bad[confirming & ~inside]
+        evidence = float(
+            log_likelihood_ratio(
+                np.array(own.sum()), np.array(len(own)), int(is_bad[confirming].sum()), int(confirming.sum())
+            )
+        )
+        subgroup = Subgroup(
+            model=model,
+            target=target,
+            conditions=pocket,
+            n=int(inside.sum()),
+            share=float(inside.mean()),
+            rate=scene.rate(own),
+            others_rate=scene.rate(rest),
+            p=fisher_p(int(own.sum()), len(own), int(rest.sum()), len(rest))
+            if evidence > 0 and len(own) and len(rest)
+            else 1.0,
+        )
+        found.append(Candidate(subgroup, evidence))
+    return found
+
+
+def confirmed(found: list[Candidate], confidence: float) -> tuple[Subgroup, ...]:
+    """Those that hold after Holm's adjustment for every candidate: errors first, and the strongest first."""
+    adjusted = holm(np.array([candidate.subgroup.p for candidate in found]), len(found))
+    ranked = sorted(
+        zip(found, adjusted.tolist(), strict=True), key=lambda pair: (pair[0].subgroup.target, -pair[0].evidence)
+    )
+    return tuple(replace(candidate.subgroup, p=p) for candidate, p in ranked if p < 1 - confidence)

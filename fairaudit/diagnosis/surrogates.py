@@ -1,0 +1,113 @@
+"""Small models of the decisions, simple enough to read."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeClassifier
+
+from fairaudit.data.columns import MISSING
+from fairaudit.diagnosis.conditions import between, conditions_of, meets, negated
+from fairaudit.diagnosis.deciders import Decider
+from fairaudit.diagnosis.result import Condition, Surrogates, TreeRule
+from fairaudit.diagnosis.scene import Scene
+from fairaudit.models.features import Matrix
+from fairaudit.models.split import holdout_rows
+from fairaudit.stats.arrays import Bools, Ints
+
+MOST_ROWS = 30_000
+MOST_RULES = 8
+DEPTH = 3
+FEWEST_IN_RULE = 10
+MOST_COEFFICIENTS = 12
+MOST_IN_MAKE_UP = 6
+
+
+def fit_surrogates(scene: Scene, decider: Decider, proxies: set[str], rng: np.random.Generator) -> Surrogates | None:
+    rows = rng.permutation(np.flatnonzero(decider.flags != MISSING))[:MOST_ROWS]
+    matrix, selected = scene.matrix[rows], decider.flags[rows] == 1
+    testing = holdout_rows(selected.astype(int), 0.3, scene.config.seed)
+    fewest = max(FEWEST_IN_RULE, len(rows) // 200)
+    by_column = zip(scene.features.coders, matrix[~testing].T, strict=True)
+    conditions = [each for coder, values in by_column for each in conditions_of(coder, values, fewest, ranges=False)]
+    if not conditions or len(np.unique(selected[~testing])) < 2:
+        return None
+    answers = meets(scene, matrix, conditions).T
+    tree = DecisionTreeClassifier(
+        max_depth=DEPTH, max_leaf_nodes=MOST_RULES, min_samples_leaf=fewest, min_impurity_decrease=1e-3, random_state=0
+    )
+    tree.fit(answers[~testing], selected[~testing])
+    rules = [_rule(scene, path, rows, selected, proxies) for path in _paths(scene, tree.tree_, conditions, 0)]
+    names, inputs = _linear_inputs(scene, matrix, testing, conditions, answers)
+    linear = LogisticRegression(max_iter=300, tol=1e-3).fit(inputs[~testing], selected[~testing])
+    strongest = np.argsort(-np.abs(linear.coef_[0]) * inputs.std(0), kind="stable")[:MOST_COEFFICIENTS]
+    return Surrogates(
+        model=decider.name,
+        baseline=float(np.mean(selected[testing] == (selected[~testing].mean() > 0.5))),
+        tree_fidelity=scene.rate(tree.predict(answers[testing]) == selected[testing]),
+        rules=tuple(sorted(rules, key=lambda rule: rule.rate.value or 0)),
+        linear_fidelity=scene.rate(linear.predict(inputs[testing]) == selected[testing]),
+        coefficients={names[at]: float(linear.coef_[0, at]) for at in strongest},
+    )
+
+
+def _paths(scene: Scene, tree: Any, conditions: list[Condition], node: int) -> Iterator[tuple[Condition, ...]]:
+    if tree.children_left[node] < 0:
+        yield ()
+        return
+    asked = conditions[tree.feature[node]]
+    at = scene.position(asked.column)
+    coder = scene.features.coders[at]
+    denied = negated(asked, coder, has_gaps=bool(np.isnan(scene.matrix[:, at]).any()))
+    for condition, child in ((asked, tree.children_right[node]), (denied, tree.children_left[node])):
+        for path in _paths(scene, tree, conditions, child):
+            # Two bounds on one number read better as one range.
+            twin = next((c for c in path if c.column == asked.column and _is_range(c) and _is_range(condition)), None)
+            if twin is None:
+                yield condition, *path
+            else:
+                lows, highs = (
+                    [x for x in pair if x is not None]
+                    for pair in ((condition.low, twin.low), (condition.high, twin.high))
+                )
+                yield (
+                    between(coder, max(lows, default=None), min(highs, default=None)),
+                    *(c for c in path if c is not twin),
+                )
+
+
+def _is_range(condition: Condition) -> bool:
+    return not condition.is_negated and (condition.low, condition.high) != (None, None)
+
+
+def _rule(scene: Scene, path: tuple[Condition, ...], rows: Ints, selected: Bools, proxies: set[str]) -> TreeRule:
+    inside = meets(scene, scene.matrix[rows], path).all(0)
+    make_up = {}
+    for column, groups in scene.attributes.items():
+        sizes = groups.take(rows[inside]).sizes()
+        for code in np.argsort(-groups.sizes(), kind="stable")[:MOST_IN_MAKE_UP]:
+            make_up[f"{column} = {groups.levels[code]}"] = float(sizes[code] / inside.sum())
+    columns = dict.fromkeys(condition.column for condition in path)
+    return TreeRule(
+        conditions=path,
+        n=int(inside.sum()),
+        rate=scene.rate(selected[inside]),
+        make_up=make_up,
+        sensitive=tuple(column for column in columns if column in scene.attributes),
+        proxies=tuple(column for column in columns if column in proxies),
+    )
+
+
+def _linear_inputs(
+    scene: Scene, matrix: Matrix, testing: Bools, conditions: list[Condition], answers: Bools
+) -> tuple[list[str], NDArray[np.float32]]:
+    """Categories as yes or no, and numbers in standard deviations of the fitting rows."""
+    named = {condition.text: answers[:, at] for at, condition in enumerate(conditions) if not _is_range(condition)}
+    for column in dict.fromkeys(condition.column for condition in conditions if _is_range(condition)):
+        values = matrix[:, scene.position(column)].astype(float)
+        named[f"{column} (per standard deviation)"] = np.nan_to_num(
+            (values - np.nanmean(values[~testing])) / np.nanstd(values[~testing])
+        )
+    return list(named), np.column_stack(list(named.values())).astype(np.float32)
