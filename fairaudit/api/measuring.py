@@ -1,5 +1,6 @@
 from typing import Any, Unpack
 
+import numpy as np
 from msgspec.structs import replace
 
 from fairaudit.api.options import Data, Options
@@ -44,6 +45,9 @@ def measure_opened(session: Opened, *, may_guess: bool) -> MeasureReport:
     if config.stages:
         by_stage, observations = funnel(table, observations, config, assumed)
         stages = {name: build_audit(each, config) for name, each in by_stage.items()}
+    hashed = [column for column in source.columns if column in table.raw.columns]
+    if len(config.prediction) < 2:
+        table = table.take(np.arange(0))  # The observations have all that is needed, and the rows may be many.
     audit = build_audit(observations, config)
     others = {
         name: build_audit(observe(table, source, config, assumed, name), config) for name in config.prediction[1:]
@@ -55,9 +59,7 @@ def measure_opened(session: Opened, *, may_guess: bool) -> MeasureReport:
         assumed=tuple(dict.fromkeys(assumed or ())),
         notes=tuple(table.notes),
         shown_metrics=tuple(shown),
-        provenance=provenance(
-            _resolved(config, audit), source_inputs(source, [c for c in source.columns if c in table.raw.columns])
-        ),
+        provenance=provenance(_resolved(config, audit), source_inputs(source, hashed)),
         audit=audit,
         predictions={config.prediction[0]: audit, **others} if others else {},
         stages=stages,

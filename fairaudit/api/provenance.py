@@ -11,7 +11,7 @@ from fairaudit.config.schema import Config
 from fairaudit.data.source import Source
 from fairaudit.reporting.reports import Input, Provenance
 
-COUNTING_LIBRARIES = ("numpy", "polars", "narwhals")
+COUNTING_LIBRARIES = ("numpy", "polars")
 TRAINING_LIBRARIES = ("scipy", "pandas", "sklearn")
 
 

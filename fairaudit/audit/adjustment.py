@@ -1,17 +1,20 @@
 """Fits the amount on each attribute's groups and the controls."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from fairaudit.audit.layout import Family
 from fairaudit.audit.study import Study
 from fairaudit.audit.tally import NO_REFERENCE
 from fairaudit.data.columns import Categories
-from fairaudit.stats.arrays import Floats, Ints
+from fairaudit.stats.arrays import Bools, Floats, Ints
 from fairaudit.stats.regression import Chunk, GroupEffects
 
-VALUES_IN_CHUNK = 1_000_000
+VALUES_IN_CHUNK = 200_000
+SAMPLE = 200_000
 
 
 def adjusted_gaps(study: Study) -> Floats:
@@ -43,32 +46,67 @@ def _gaps(study: Study, family: Family, unit_of_group: Ints, reference: int) -> 
     return np.array(_fit(study, codes[family.group_of_cell], len(units)).gaps(units.tolist().index(reference)))
 
 
+class _Rows(NamedTuple):
+    """What the fits read. `scatter` is the variance of the amounts of the people whom a row stands for."""
+
+    cells: Ints
+    controls: list[Floats | Categories]
+    amount: Floats
+    is_complete: Bools
+    people: Floats | None
+    weight: Floats | None = None
+    scatter: Floats | None = None
+
+
+def _rows(study: Study) -> _Rows:
+    """People who agree in their cell and every control are merged, as millions often make a few thousand kinds."""
+    seen = study.observations
+    assert seen.amount is not None
+    rows = _Rows(
+        study.layout.cell_of_row,
+        list(seen.controls.values()),
+        seen.amount,
+        seen.is_adjustable(),
+        seen.people,
+        seen.weight,
+    )
+    if rows.people is not None or rows.weight is not None:
+        return rows
+    keys = {str(at): each.codes if isinstance(each, Categories) else each for at, each in enumerate(rows.controls)}
+    table = pl.DataFrame(keys | {"cell": rows.cells, "amount": rows.amount, "is_complete": rows.is_complete})
+    if table.head(SAMPLE).n_unique([*keys, "cell"]) > SAMPLE // 2:
+        return rows
+    amount = pl.col("amount")
+    kinds = table.lazy().filter("is_complete").group_by(*keys, "cell")
+    merged = kinds.agg(amount.mean(), scatter=amount.var(0), people=pl.len().cast(pl.Float64))
+    columns = {part.name: part.to_numpy() for part in merged.sort(*keys, "cell").collect(engine="streaming")}
+    controls = [
+        each._replace(codes=columns[key]) if isinstance(each, Categories) else columns[key]
+        for key, each in zip(keys, rows.controls, strict=True)
+    ]
+    everyone = np.ones(len(columns["cell"]), bool)
+    return _Rows(columns["cell"], controls, columns["amount"], everyone, columns["people"], None, columns["scatter"])
+
+
 def _fit(study: Study, group_of_cell: Ints, groups: int) -> GroupEffects:
-    observations = study.observations
-    assert observations.amount is not None
-    amount, controls, complete = observations.amount, list(observations.controls.values()), observations.is_adjustable()
-    width = sum(len(control.levels) - 1 if isinstance(control, Categories) else 1 for control in controls)
+    given = study.once(_rows)
+    width = sum(len(control.levels) - 1 if isinstance(control, Categories) else 1 for control in given.controls)
     step = max(VALUES_IN_CHUNK // (width + 1), 1000)
 
     def chunks() -> Iterator[Chunk]:
-        for start in range(0, len(amount), step):
-            rows = start + np.flatnonzero(complete[start : start + step])
+        for start in range(0, len(given.amount), step):
+            rows = start + np.flatnonzero(given.is_complete[start : start + step])
             columns = [
                 control.codes[rows, None] == np.arange(1, len(control.levels))
                 if isinstance(control, Categories)
                 else control[rows, None]
-                for control in controls
+                for control in given.controls
             ]
-            people, weight = (
-                np.ones(len(rows)) if array is None else array[rows]
-                for array in (observations.people, observations.weight)
+            people, weight, scatter = (
+                np.full(len(rows), default) if array is None else array[rows]
+                for array, default in ((given.people, 1.0), (given.weight, 1.0), (given.scatter, 0.0))
             )
-            yield Chunk(
-                group_of_cell[study.layout.cell_of_row[rows]],
-                np.hstack(columns, dtype=float),
-                amount[rows],
-                people,
-                weight,
-            )
+            controls = np.hstack(columns, dtype=float)
+            yield Chunk(group_of_cell[given.cells[rows]], controls, given.amount[rows], people, weight, scatter)
 
     return GroupEffects(chunks, groups, width)

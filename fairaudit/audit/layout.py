@@ -15,7 +15,7 @@ from fairaudit.audit.result import Values
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import MISSING, Categories, find_level, require_levels
 from fairaudit.errors import FairauditError, listing, quoted
-from fairaudit.stats.arrays import Bools, Floats, Ints, combine_codes
+from fairaudit.stats.arrays import Bools, Floats, Ints, combine_codes, pieces
 
 EVERYONE = 0
 MAX_ATTRIBUTES = 12
@@ -83,11 +83,11 @@ class Layout:
 
     def sum_rows(self, codes: Ints, levels: int, amounts: Floats | None) -> Floats:
         """Units by levels, with one more column, the first, for MISSING."""
-        position = self.cell_of_row * np.int64(levels + 1)
-        position += codes
-        position += 1
-        per_cell = np.bincount(position, amounts, self.cell_count * (levels + 1))
-        return self.sum_cells(per_cell.reshape(self.cell_count, levels + 1).astype(float))
+        per_cell = np.zeros(self.cell_count * (levels + 1))
+        for piece in pieces(len(codes)):
+            position = self.cell_of_row[piece] * np.int64(levels + 1) + codes[piece] + 1
+            per_cell += np.bincount(position, None if amounts is None else amounts[piece], len(per_cell))
+        return self.sum_cells(per_cell.reshape(self.cell_count, levels + 1))
 
     def cells_of_units(self) -> list[Ints]:
         units, cells = np.concatenate(self._units), np.concatenate(self._cells)

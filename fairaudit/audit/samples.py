@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fairaudit.audit.study import Study, row_masses
-from fairaudit.stats.arrays import Bools, Floats, Ints
+from fairaudit.stats.arrays import Bools, Floats, Ints, pieces
 from fairaudit.stats.distribution import Distribution
 from fairaudit.stats.means import Moments, sample_moments
 
@@ -39,17 +39,19 @@ def distributions(study: Study, values: Floats, usable: Bools | None = None) -> 
     return (Distribution(sample, *masses) for sample, masses in unit_samples(study, values, usable))
 
 
-def moments(study: Study, values: Floats, usable: Bools | None = None) -> Moments:
+def moments(study: Study, values: Floats) -> Moments:
     """From each cell's sums, so that the rows are passed once however many units there are."""
-    usable = ~np.isnan(values) if usable is None else usable & ~np.isnan(values)
     cells, count, masses = study.layout.cell_of_row, study.layout.cell_count, row_masses(study.observations)
-    centre = float(values[usable][:1000].mean()) if usable.any() else 0.0
-    centred = np.where(usable, values - centre, 0)
-    sums = []
-    for mass in masses[1:] or masses:
-        term = usable * (1.0 if mass is None else mass)
-        for _ in range(3):
-            sums.append(np.bincount(cells, term, count))
-            term *= centred
-    table = study.layout.sum_cells(np.column_stack(sums))
+    masses = masses[1:] or masses
+    centre = float(np.nan_to_num(values[np.isnan(values).argmin()]))
+    sums = np.zeros((len(masses), 3, count))
+    for piece in pieces(len(values)):
+        usable = ~np.isnan(values[piece])
+        centred = np.where(usable, values[piece] - centre, 0)
+        for of_mass, mass in zip(sums, masses, strict=True):
+            term = usable * (1.0 if mass is None else mass[piece])
+            for power in range(3):
+                of_mass[power] += np.bincount(cells[piece], term, count)
+                term *= centred
+    table = study.layout.sum_cells(sums.reshape(-1, count).T)
     return sample_moments(table[:, :3].T, table[:, -3:].T, centre)

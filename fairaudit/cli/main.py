@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import Annotated
 
@@ -54,5 +55,13 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         build_app([name for name in COMMANDS if sys.argv[1:2] == [name]] or COMMANDS)(prog_name="fairaudit")
+    except SystemExit as leaving:
+        if sys.argv[1:2] == ["measure"] and isinstance(leaving.code, int):
+            # Its files are closed by now, and taking the interpreter apart would add a tenth to a small run.
+            with suppress(OSError):
+                sys.stdout.flush()
+                sys.stderr.flush()
+            os._exit(leaving.code)
+        raise
     finally:
         gc.freeze()

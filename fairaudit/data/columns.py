@@ -11,9 +11,10 @@ import polars as pl
 
 from fairaudit.data.spelling import NOT_RECORDED, TRUTH, natural_order, read_numbers, tidy, value_key
 from fairaudit.errors import FairauditError, listing, quoted
-from fairaudit.stats.arrays import Bools, Floats, Ints
+from fairaudit.stats.arrays import Bools, Floats, Ints, pieces
 
 MISSING = -1
+MANY_VALUES = 10_000
 COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _COMPARISON = re.compile(r"\s*(>=|<=|>|<)\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)\s*")
 
@@ -30,8 +31,13 @@ class Categories(NamedTuple):
     def recode(self, new_codes: Sequence[int] | Ints, levels: Sequence[str]) -> "Categories":
         return Categories(np.array([*new_codes, MISSING], np.int32)[self.codes], tuple(levels))
 
-    def sizes(self) -> Ints:
-        return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
+    def sizes(self, people: Floats | None = None) -> Ints:
+        sizes = np.zeros(len(self.levels) + 1, np.int64)
+        for piece in pieces(len(self.codes)):
+            sizes += np.bincount(self.codes[piece] + 1, None if people is None else people[piece], len(sizes)).astype(
+                int
+            )
+        return sizes[1:]
 
     def without(self, unwanted: Bools) -> "Categories":
         """The unwanted levels become missing."""
@@ -58,15 +64,16 @@ def distinct_texts(series: pl.Series) -> Categories:
         series = pl.Series([None if value is None else str(value) for value in series.to_list()], dtype=pl.String)
     if series.dtype.is_float():
         series = series.fill_nan(None)
-    distinct = series.drop_nulls().unique()
+    distinct = series.unique().drop_nulls()
+    texts = tuple(distinct.cast(pl.String).to_list())
     if isinstance(series.dtype, pl.Categorical | pl.Enum):
-        series, physical = series.to_physical(), distinct.to_physical()
-    else:
-        physical = distinct
-    if not len(distinct):
-        return Categories(np.full(len(series), MISSING, np.int32), ())
-    codes = series.replace_strict(physical, pl.int_range(len(distinct), dtype=pl.Int32, eager=True), default=MISSING)
-    return Categories(codes.to_numpy(), tuple(distinct.cast(pl.String).to_list()))
+        series, distinct = series.to_physical(), distinct.to_physical()
+    codes = np.full(len(series), MISSING, np.int32)
+    numbering = pl.int_range(len(distinct), dtype=pl.Int32, eager=True)
+    # Each piece builds the lookup again, so a column of many values goes in one.
+    for piece in pieces(len(series) * bool(texts)) if len(texts) < MANY_VALUES else [slice(None)]:
+        codes[piece] = series[piece].replace_strict(distinct, numbering, default=MISSING).to_numpy()
+    return Categories(codes, texts)
 
 
 def read_categories(
@@ -77,7 +84,7 @@ def read_categories(
     In an `outcome` that holds nothing but words for true and false, `yes`, `Y` and `1` are one level too.
     """
     written = distinct_texts(series)
-    sizes = np.bincount(written.codes + 1, people, len(written.levels) + 1)[1:]
+    sizes = written.sizes(people)
     keys = [value_key(text) for text in written.levels]
     keys = ["" if key in missing else key for key in keys]
     if outcome and all(key in TRUTH or key in NOT_RECORDED for key in keys if key):
@@ -97,7 +104,9 @@ def try_numbers(series: pl.Series, missing: frozenset[str], decimal_comma: bool 
     """The column as numbers, NaN where missing, and the distinct values that are neither."""
     strays: list[str] = []
     if series.dtype.is_numeric() or series.dtype == pl.Boolean:
-        numbers = series.cast(pl.Float64).to_numpy()
+        numbers = np.empty(len(series))
+        for piece in pieces(len(series)):
+            numbers[piece] = series[piece].cast(pl.Float64).to_numpy()
     else:
         numbers, strays = _numbers_in_text(series, missing, decimal_comma)
     codes = [number for number in read_numbers(sorted(missing)) if number is not None]

@@ -112,12 +112,12 @@ def _read_compact(source: Source, config: Config, query: nw.LazyFrame[Any], numb
     lazy: pl.LazyFrame = query.to_native()
     texts = [name for name, kind in lazy.collect_schema().items() if kind == pl.String]
     casts = {name: pl.col(name).str.strip_chars().cast(pl.Float64, strict=False) for name in texts if name in numbers}
-    leftovers = {LEFTOVER + name: pl.when(cast.is_null()).then(pl.col(name)) for name, cast in casts.items()}
+    leftovers = {LEFTOVER + name: cast.is_null() & pl.col(name).is_not_null() for name, cast in casts.items()}
     compact = lazy.with_columns(**casts, **leftovers).with_columns(pl.col(pl.String).cast(pl.Categorical))
     rows = source.collect(nw.from_native(compact))
-    missing = value_keys(config.dataset.missing)
-    for name in casts:
-        read, strays = try_numbers(rows[LEFTOVER + name].drop_nulls().unique(), missing)
+    for name in (name for name in casts if rows[LEFTOVER + name].any()):
+        odd = source.collect(nw.from_native(lazy.filter(leftovers[LEFTOVER + name]).select(name).unique()))[name]
+        read, strays = try_numbers(odd, value_keys(config.dataset.missing))
         if strays or not np.isnan(read).all():
             rows = rows.with_columns(source.read([name]))
     return rows.drop(leftovers)

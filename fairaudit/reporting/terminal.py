@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from io import StringIO
+from typing import Any
 
 from rich import box
 from rich.cells import cell_len
@@ -23,7 +24,10 @@ STYLES: dict[Tone, str] = {"plain": "", "good": "green", "bad": "red", "unsure":
 
 def render_terminal(report: Report, *, width: int = WIDTH, colour: bool = False) -> str:
     output = StringIO()
-    console = Console(file=output, width=width, force_terminal=colour, color_system="standard" if colour else None)
+    plain: dict[str, Any] = {"emoji": False, "markup": False, "highlight": False}
+    console = Console(
+        file=output, width=width, force_terminal=colour, color_system="standard" if colour else None, **plain
+    )
     for part in _parts(report, width):
         console.print(part)
     return "".join(line.rstrip() + "\n" for line in output.getvalue().rstrip().splitlines())

@@ -4,10 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from fairaudit.stats.arrays import Floats, divide
+from fairaudit.stats.arrays import Floats, divide, pieces
 from fairaudit.stats.proportions import BISECTIONS
 
-CHUNK = 1 << 20
+VARIANCE_POINTS = 100_000
 ROC_POINTS = 5000
 
 
@@ -49,26 +49,43 @@ class Distribution:
             lower, upper = (np.searchsorted(self._cumulative, wanted + nudge) - 1 for nudge in (-slack, slack))
         return (self.values.take(lower, mode="clip") + self.values.take(upper, mode="clip")) / 2
 
-    def placement(self, other: "Distribution") -> tuple[float, float]:
-        """The mean share of `other` that lies below these values (ties count half), and the variance of that mean."""
-        sums = np.zeros(4)
-        for start in range(0, len(self.values), CHUNK):
-            part = slice(start, start + CHUNK)
-            points = self.values[part]
-            share = (other.mass_below(points) + other.mass_below(points, inclusive=True)) / (2 * other.total)
-            mass, squared = (np.ones(len(points)) if m is None else m[part] for m in (self.mass, self.squared_mass))
-            sums += [mass @ share, squared.sum(), squared @ share, squared @ share**2]
-        mean, size = sums[0] / self.total, self.effective_size
-        spread = max(sums[3] - 2 * mean * sums[2] + mean**2 * sums[1], 0) / self.total**2
+    def placement(self, other: "Distribution", stride: int = 1) -> tuple[float, float]:
+        """The mean share of `other` that lies below these values (ties count half), and the variance of that mean.
+
+        With a `stride`, both are estimated from that fraction of the sorted values.
+        """
+        sums = np.zeros(5)
+        values = self.values[::stride]
+        masses = [None if mass is None else mass[::stride] for mass in (self.mass, self.squared_mass)]
+        for piece in pieces(len(values)):
+            share = other.middle_mass(values[piece]) / other.total
+            mass, squared = (np.ones(len(share)) if each is None else each[piece] for each in masses)
+            sums += [mass.sum(), mass @ share, squared.sum(), squared @ share, squared @ share**2]
+        mean, size = sums[1] / sums[0], self.effective_size
+        spread = max(sums[4] - 2 * mean * sums[3] + mean**2 * sums[2], 0) / sums[0] / self.total
         return float(mean), float(spread * size / (size - 1)) if size > 1 + 1e-9 else 0.0
+
+    def middle_mass(self, points: Floats) -> Floats:
+        """The mass below each point, and half of that at it."""
+        below = np.searchsorted(self.values, points)
+        through = below.copy()
+        is_tied = self.values.take(below, mode="clip") == points
+        through[is_tied] = np.searchsorted(self.values, points[is_tied], side="right")
+        return (
+            (below + through) / 2
+            if self._cumulative is None
+            else (self._cumulative[below] + self._cumulative[through]) / 2
+        )
 
 
 def area_under_curve(positives: Distribution, negatives: Distribution) -> tuple[float, float]:
-    """The AUC and DeLong's estimate of its variance."""
+    """The AUC, exactly, from the smaller class; and DeLong's estimate of its variance."""
     if not positives.total or not negatives.total:
         return np.nan, np.nan
-    area, variance = positives.placement(negatives)
-    return area, variance + negatives.placement(positives)[1]
+    smaller, larger = sorted((positives, negatives), key=lambda side: len(side.values))
+    area, variance = smaller.placement(larger)
+    stride = len(larger.values) // VARIANCE_POINTS + 1 if larger.mass is None else 1
+    return area if smaller is positives else 1 - area, variance + larger.placement(smaller, stride)[1]
 
 
 def auc_interval(

@@ -11,13 +11,14 @@ TOLERANCE = 1e-9
 
 
 class Chunk(NamedTuple):
-    """Each row stands for `people` people, who each have this `weight`."""
+    """Each row stands for `people` people, who each have this `weight`; `scatter` is their outcomes' variance."""
 
     groups: Ints
     controls: Floats
     outcome: Floats
     people: Floats
     weight: Floats
+    scatter: Floats
 
 
 class GroupEffects:
@@ -36,14 +37,17 @@ class GroupEffects:
         for chunk in chunks():
             centred = self._centred(chunk)
             moments += centred.T @ (centred * (chunk.people * chunk.weight)[:, None])
+            moments[-1, -1] += (chunk.people * chunk.weight) @ chunk.scatter
         self._solve(moments)
         self.own, self.cross, self.meat = np.zeros(groups), np.zeros((groups, controls)), np.zeros((controls, controls))
         for chunk in chunks():
             self._add_residuals(chunk)
 
     def _by_group(self, chunk: Chunk, values: Floats) -> Floats:
-        sums = np.array([np.bincount(chunk.groups, column, self.groups) for column in values.T], float)
-        return sums.reshape(-1, self.groups).T
+        from scipy.sparse import csc_array
+
+        rows = len(values)
+        return csc_array((np.ones(rows), chunk.groups, np.arange(rows + 1)), (self.groups, rows)) @ values
 
     def _centred(self, chunk: Chunk) -> Floats:
         return np.column_stack([chunk.controls, chunk.outcome]) - self.means[chunk.groups]
@@ -66,7 +70,7 @@ class GroupEffects:
         centred = self._centred(chunk)
         controls, share = centred[:, :-1], np.nan_to_num(divide(1, self.mass))[chunk.groups]
         leverage = chunk.weight * (share + np.einsum("ij,ij->i", controls @ self.inverse, controls))
-        residuals = divide(centred[:, -1] - controls @ self.slopes, 1 - leverage)
+        residuals = divide(np.sqrt((centred[:, -1] - controls @ self.slopes) ** 2 + chunk.scatter), 1 - leverage)
         # A row that is fitted exactly shows no error of its own, yet a gap may rest on nothing but such rows.
         inflated = np.where(leverage < 1 - 1e-8, residuals, self.typical_error)
         squares = chunk.people * (chunk.weight * inflated) ** 2

@@ -62,7 +62,9 @@ def _residuals(study: Study) -> Floats:
     chance, label = study.observations.chance, study.observations.label
     assert chance is not None and label is not None
     flags = label.flags()
-    return np.where(flags == MISSING, np.nan, chance - flags)
+    residuals = chance - flags
+    residuals[flags == MISSING] = np.nan
+    return residuals
 
 
 def _brier(study: Study) -> Estimate:
@@ -76,12 +78,15 @@ def _calibration_table(study: Study) -> Floats:
     chance, label, masses = study.observations.chance, study.observations.label, row_masses(study.observations)
     assert chance is not None and label is not None
     flags, mass = label.flags(), masses[min(1, len(masses) - 1)]
-    chance = np.nan_to_num(chance, nan=-1)
-    bins = np.minimum(np.floor(chance * CALIBRATION_BINS + 1e-9), CALIBRATION_BINS - 1).astype(np.int8)
-    bins[(flags == MISSING) | (chance < 0)] = MISSING
-    scale = 1.0 if mass is None else mass
+    bins = np.zeros(len(chance), np.int8)
+    for edge in range(1, CALIBRATION_BINS):
+        bins += chance >= edge / CALIBRATION_BINS - 1e-10
+    bins[(flags == MISSING) | np.isnan(chance)] = MISSING
     tables = [study.layout.sum_rows(bins, CALIBRATION_BINS, amounts) for amounts in (masses[0], mass)]
-    tables += [study.layout.sum_rows(bins, CALIBRATION_BINS, amounts * scale) for amounts in (chance, flags == 1)]
+    tables += [
+        study.layout.sum_rows(bins, CALIBRATION_BINS, each if mass is None else each * mass)
+        for each in (chance, flags == 1)
+    ]
     return np.array(tables)[:, :, 1:]
 
 
