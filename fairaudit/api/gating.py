@@ -13,11 +13,13 @@ from fairaudit.audit.catalogue import find_metric
 from fairaudit.config.load import ConfigSource, load_config
 from fairaudit.config.schema import Config, Rule
 from fairaudit.data.hashing import hash_in_background
-from fairaudit.errors import FairauditError
+from fairaudit.data.spelling import value_key, value_keys
+from fairaudit.errors import FairauditError, listing, quoted
+from fairaudit.gating.baseline import uncompared
 from fairaudit.gating.checks import in_order, overall_verdict, read_rules, run_checks
 from fairaudit.gating.waivers import apply_waivers
 from fairaudit.progress import Progress, silent
-from fairaudit.reporting.reports import GateReport, Input, Report
+from fairaudit.reporting.reports import ExplainReport, GateReport, Input, ProxiesReport, Report
 from fairaudit.reporting.saved import load_report
 from fairaudit.reporting.suppression import suppress
 
@@ -44,8 +46,10 @@ def gate(
     baseline = read_gate(settings)
     if isinstance(data, str | PathLike) and Path(data).suffix.lower() == ".json":
         saved = _open_saved(str(data))
+        _require_declared(saved.report, settings)
         judged = judge_report(saved.report, settings, baseline, saved.input)
     elif isinstance(data, Report):
+        _require_declared(data, settings)
         judged = judge_report(data, settings, baseline)
     elif data is None and settings.trains:
         judged = judge_report(_test_models(settings, progress), settings, baseline)
@@ -101,6 +105,8 @@ def judge_report(report: Report, config: Config, baseline: Saved | None, saved_a
     audits = report.audits()
     checks = run_checks(audits, config, baseline.report.audits() if baseline else None)
     checks, notes = apply_waivers(checks, config.waivers, datetime.now(UTC).date())
+    if baseline:
+        notes += uncompared(audits, baseline.report.audits())
     verdict, allows_inconclusive = overall_verdict(checks), config.policy.inconclusive == "allow"
     if all(check.figure.value is None and not check.waiver for check in checks):
         allows_inconclusive = False  # Not one figure could be checked, and such a run never passes.
@@ -121,6 +127,24 @@ def judge_report(report: Report, config: Config, baseline: Saved | None, saved_a
     )
 
 
+def _require_declared(report: Report, config: Config) -> None:
+    """A saved report can be older than the config, and must not pass on less than the config asks for."""
+    _require_evidence(report)
+    audit, again = next(iter(report.audits().values())), "Make the report again with this config."
+    singles = {value_key(each.name) for each in audit.attributes if len(each.columns) == 1}
+    if absent := [column for column in config.attributes if value_key(column) not in singles]:
+        raise FairauditError(f"The report has no audit of {listing(absent)}, so that would go unchecked.", again)
+    if config.min_group_size > audit.min_group_size and config.min_group_size != Config().min_group_size:
+        raise FairauditError(
+            f"The report was made with a min_group_size of {audit.min_group_size}, not {config.min_group_size}.", again
+        )
+    label = audit.label
+    if label and label.column == config.label and value_keys(config.favorable) & value_keys(label.unfavorable):
+        raise FairauditError(f"In {quoted(label.column)}, the report's favorable value is not the config's.", again)
+    if (config.prediction or config.threshold is not None) and not audit.has_prediction:
+        raise FairauditError("The config names decisions to judge, and the report has none.", again)
+
+
 def _require_evidence(report: Report) -> None:
     if report.assumed:
         raise FairauditError(
@@ -129,5 +153,7 @@ def _require_evidence(report: Report) -> None:
         )
     if report.suppressed_below:
         raise FairauditError("A report whose small groups are suppressed cannot be judged.", "Use the full report.")
+    if isinstance(report, ProxiesReport | ExplainReport):
+        raise FairauditError("A diagnosis holds no audit to judge.", "Use a report of measure, evaluate or run.")
     if not report.audits():
         raise FairauditError("The report is a dry run, with no held-out figures.", "Make it again without --dry-run.")

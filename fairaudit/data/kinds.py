@@ -19,6 +19,7 @@ Kind = Literal["number", "date", "category", "identifier", "free text"]
 IDENTIFIER_WORDS = frozenset(
     {"id", "uuid", "guid", "key", "nbr", "ssn", "iban", "passport", "email", "mail", "phone", "telephone", "mobile"}
     | {"address", "street", "rownames", "rowid", "unnamed", "surname", "firstname", "lastname", "fullname", "username"}
+    | {"mrn"}
 )
 PERSON_WORDS = frozenset(
     {"first", "last", "full", "given", "family", "middle", "maiden", "user", "person", "employee", "applicant"}
@@ -26,6 +27,7 @@ PERSON_WORDS = frozenset(
     | {"recruiter", "interviewer", "reviewer", "supervisor", "officer", "doctor", "contact", "case", "personnel"}
 )
 NUMBERING_WORDS = frozenset({"number", "no", "nr", "num", "ref", "reference", "index"})
+RECORD_WORDS = frozenset({"application", "loan", "acct", "badge", "claim", "policy", "contract", "emp", "cust"})
 FEW_VALUES = 20
 MANY_CODES = 100
 SAMPLE = 5000
@@ -71,7 +73,7 @@ def fit_coder(table: Table, column: str, config: Config) -> Coder:
     if column in config.dataset.numeric:
         table.numbers(column)
         return Coder(column, "number")
-    if series.dtype in (pl.Date, pl.Datetime):
+    if series.dtype in (pl.Date, pl.Datetime, pl.Duration):
         return Coder(column, "date")
     if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary):
         return Coder(column, "free text")
@@ -109,7 +111,11 @@ def _is_named_identifier(column: str, distinct: int, rows: int, *, is_numeric: b
     name = set(words(column))
     if is_numeric and not is_whole:
         return False
-    if name & IDENTIFIER_WORDS or (name & NUMBERING_WORDS and name <= NUMBERING_WORDS | PERSON_WORDS):
+    owners = PERSON_WORDS | RECORD_WORDS
+    is_numbered = name & NUMBERING_WORDS and name <= NUMBERING_WORDS | owners
+    is_glued = any(word.endswith("id") and word[:-2] in owners for word in name)  # `customerid`
+    is_coded = "code" in name and len(name) > 1 and name - {"code"} <= owners and 2 * distinct > rows
+    if name & IDENTIFIER_WORDS or is_numbered or is_glued or is_coded:
         # `admission_type_id` has a handful of codes; `patient_id` has thousands.
         is_personal = bool(name & PERSON_WORDS) and name <= PERSON_WORDS | IDENTIFIER_WORDS | NUMBERING_WORDS
         return distinct > (FEW_VALUES if is_personal else MANY_CODES) or 4 * distinct > rows
@@ -136,6 +142,8 @@ def _is_day_first(table: Table, column: str, texts: tuple[str, ...]) -> bool:
 def _days(series: pl.Series, day_first: bool) -> Floats:
     if series.dtype in (pl.Date, pl.Datetime):
         return series.dt.epoch("ms").cast(pl.Float64).to_numpy() / DAY
+    if series.dtype == pl.Duration:
+        return series.dt.total_milliseconds().cast(pl.Float64).to_numpy() / DAY
     import pandas as pd
 
     written = distinct_texts(series)

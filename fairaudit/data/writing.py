@@ -1,5 +1,6 @@
 """Writes files whole or not at all, and never over an input."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,11 +11,14 @@ import polars as pl
 
 from fairaudit.config.schema import Rebalance
 from fairaudit.data.source import COMPRESSED, JSON_LINES, PARQUET
-from fairaudit.errors import FairauditError, listing
+from fairaudit.errors import FairauditError, listing, quoted
 
 TEXT_SEPARATORS = {".csv": ",", ".txt": ",", ".data": ",", ".tsv": "\t", ".tab": "\t"}
 TABLE_SUFFIXES = (*TEXT_SEPARATORS, *PARQUET, *JSON_LINES, ".xlsx")
 MAX_SHEET_ROWS = 1_048_575
+MAX_SHEET_COLUMNS = 16_384
+MAX_CELL_TEXT = 32_767
+MAX_CELL_INTEGER = 10**15 - 1
 
 
 def check_outputs(outputs: Iterable[str | Path | None], inputs: Iterable[object]) -> None:
@@ -109,13 +113,41 @@ def write_tables(tables: dict[str, pl.DataFrame], separator: str | None = None) 
 def _write_table(table: pl.DataFrame, file: IO[bytes], suffix: str, separator: str | None) -> None:
     if suffix in TEXT_SEPARATORS:
         kept = separator if separator in (";", "|") and TEXT_SEPARATORS[suffix] == "," else None
-        table.write_csv(file, separator=kept or TEXT_SEPARATORS[suffix])
+        _spelled_out(table).write_csv(file, separator=kept or TEXT_SEPARATORS[suffix])
     elif suffix in PARQUET:
         with_numbers(table).write_parquet(file)
     elif suffix in JSON_LINES:
-        with_numbers(table).write_ndjson(file)
+        _spelled_out(with_numbers(table), keeps_nesting=True).write_ndjson(file)
     else:
-        _write_workbook(with_numbers(table), file)
+        _write_workbook(_spelled_out(with_numbers(table)), file)
+
+
+def _spelled_out(table: pl.DataFrame, *, keeps_nesting: bool = False) -> pl.DataFrame:
+    """Types that only Parquet holds become text: durations as ISO 8601, bytes as hex, and lists as JSON."""
+
+    def spelled(series: pl.Series) -> pl.Series:
+        if series.dtype == pl.Duration:
+            return series.dt.to_string("iso")
+        if series.dtype == pl.Binary:
+            return series.bin.encode("hex")
+        if series.dtype.is_nested() and not keeps_nesting:
+            texts = [None if each is None else json.dumps(each, default=str) for each in series.to_list()]
+            return pl.Series(series.name, texts, pl.String)
+        return series
+
+    return pl.DataFrame([spelled(series) for series in table])
+
+
+def _fit_for_sheet(series: pl.Series) -> pl.Series:
+    """A cell keeps 15 digits, so longer identifiers go in as text. Text that is too long would cut its row short."""
+    if series.dtype.is_integer() and (series.cast(pl.Float64).abs() > MAX_CELL_INTEGER).any():
+        return series.cast(pl.String)
+    if series.dtype == pl.String and (series.str.len_chars() > MAX_CELL_TEXT).any():
+        raise FairauditError(
+            f"A sheet's cell holds {MAX_CELL_TEXT:,} characters, and {quoted(series.name)} has longer text.",
+            "Write CSV or Parquet.",
+        )
+    return series.fill_nan(None) if series.dtype.is_float() else series
 
 
 def _write_workbook(table: pl.DataFrame, file: IO[bytes]) -> None:
@@ -125,6 +157,9 @@ def _write_workbook(table: pl.DataFrame, file: IO[bytes]) -> None:
 
     if table.height > MAX_SHEET_ROWS:
         raise FairauditError(f"A sheet holds {MAX_SHEET_ROWS:,} rows, not {table.height:,}.", "Write CSV or Parquet.")
+    if table.width > MAX_SHEET_COLUMNS:
+        raise FairauditError(f"A sheet holds {MAX_SHEET_COLUMNS:,} columns.", "Write CSV or Parquet.")
+    table = pl.DataFrame([_fit_for_sheet(series) for series in table])
     options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True, "in_memory": True}
     with xlsxwriter.Workbook(file, options | {"default_date_format": "yyyy-mm-dd", "remove_timezone": True}) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})  # The same seed gives the same bytes.

@@ -36,6 +36,19 @@ def match_baselines(audits: Mapping[str | None, Audit], saved: Mapping[str | Non
     return matched
 
 
+def uncompared(audits: Mapping[str | None, Audit], saved: Mapping[str | None, Audit]) -> list[str]:
+    """Notes on what the baseline lacks, which could otherwise be taken for no worse than before."""
+    matched = match_baselines(audits, saved)
+    lacking = [name or "the data" for name in audits if name not in matched]
+    for name, before in matched.items():
+        known = {value_keys(attribute.columns) for attribute in before.attributes}
+        lacking += [
+            a.name for a in audits[name].attributes if len(a.columns) == 1 and value_keys(a.columns) not in known
+        ]
+    names = listing(dict.fromkeys(lacking))
+    return [f"The baseline lacks {names}, so only the rules' bounds apply there."] if lacking else []
+
+
 def values_key(values: Mapping[str, str | None]) -> frozenset[tuple[str, str | None]]:
     return frozenset((value_key(column), value and value_key(value)) for column, value in values.items())
 

@@ -47,7 +47,7 @@ def _difference_bound(metric: Metric, low: float | None, high: float | None) -> 
             f"{metric.name} is never larger than 1, so that bound checks nothing.", "Write 10% as 0.1."
         )
     size = high if high is not None else -(low or 0)
-    return Bound(None if metric.kind == "distance" else low or -size, size)
+    return Bound(None if metric.kind == "distance" else -size if low is None else low, size)
 
 
 def gross_breach(metric: Metric, bound: Bound) -> Bound:

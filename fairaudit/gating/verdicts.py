@@ -82,6 +82,8 @@ def _doubt(case: Case, policy: Policy, growth: float) -> str | None:
         return None if is_settled else "beyond the bound, but chance could explain it"
     if too_few := _too_few(case, growth):
         return too_few
+    if any(group.n * growth < case.audit.min_group_size for group in _summed_up(case)):
+        return f"one of the groups has fewer than {case.audit.min_group_size} people"
     limits = _limits(case, stretched(case.metric, case.figure, shrink))
     if policy.judge == "interval":
         return None if case.bound.holds(*limits) else "within the bound, but not with its whole interval"
@@ -106,8 +108,16 @@ def _sides(subject: Subject) -> list[tuple[str, Pool]]:
     return [("the group", subject.pool)] + [("the reference", pool) for pool in [subject.against] if pool]
 
 
+def _summed_up(case: Case) -> list[Pool]:
+    """The groups whose outcomes a figure for a whole attribute compares. It cannot pass where one of them could not."""
+    metric, attribute = case.metric, case.subject.attribute
+    if attribute is None or metric.level != "attribute" or not metric.needs or metric.kind == "count":
+        return []
+    return [group for group in attribute.groups if group.is_compared and group.n]
+
+
 def _missing_data(case: Case) -> str | None:
-    for who, pool in _sides(case.subject):
+    for who, pool in [*_sides(case.subject), *(("one of the groups", group) for group in _summed_up(case))]:
         if (pool.n - _recorded(case.metric, pool)) * MISSING_ONE_IN > pool.n:
             return f"{who} lacks over a fifth of its outcomes"
     groups = case.subject.attribute.groups if case.subject.attribute else ()

@@ -16,6 +16,8 @@ from fairaudit.stats.arrays import Bools, Ints
 
 MAX_CELLS = 50_000
 THIN_CELL = 10
+# Notes that name small cells start like this, so that suppression can leave them out.
+SMALL_CELLS = "These cells have"
 
 
 @dataclass(frozen=True)
@@ -93,9 +95,9 @@ def describe_cells(cells: Cells, wanted: Ints, synthetic: Ints) -> tuple[Cell, .
 def cell_notes(described: tuple[Cell, ...], training_rows: int) -> list[str]:
     notes = []
     if empty := [cell.name for cell in described if not cell.real]:
-        notes.append(f"These cells have no real rows, so none are made for them: {listing(empty)}.")
+        notes.append(f"{SMALL_CELLS} no real rows, so none are made for them: {listing(empty)}.")
     if thin := [cell.name for cell in described if 0 < cell.real < THIN_CELL]:
-        notes.append(f"These cells have fewer than {THIN_CELL} real rows, too few to learn much from: {listing(thin)}.")
+        notes.append(f"{SMALL_CELLS} fewer than {THIN_CELL} real rows, too few to learn much from: {listing(thin)}.")
     if outside := training_rows - sum(cell.real for cell in described):
         notes.append(f"{outside:,} training rows lack a sensitive value or the label. They are kept, in no cell.")
     return notes

@@ -29,6 +29,7 @@ from fairaudit.stats.arrays import Floats, Ints
 MAX_ONE_HOT = 64
 MAX_BOOSTING_CODE = 250
 PREDICTION_CHUNK = 200_000
+RAREST_FILLED = 20_000
 
 CLASSIFIERS: dict[str, Callable[[], Any]] = {
     "gradient_boosting": HistGradientBoostingClassifier,
@@ -118,6 +119,8 @@ def train(
     weights = _with_class_weights(model, label, weights)
     try:
         estimator, prepare = assemble(model, features, seed)
+        if isinstance(estimator, HistGradientBoostingClassifier):
+            prepare = _blanking_empty_columns(prepare, matrix, estimator.min_samples_leaf)
         estimator.set_params(**_coded_class_weights(estimator, label))
         step = f"{estimator.steps[-1][0]}__" if isinstance(estimator, Pipeline) else ""
         with warnings.catch_warnings(record=True) as caught:
@@ -154,6 +157,12 @@ def assemble(model: Model, features: Features, seed: int) -> tuple[Any, Callable
     encoder = ColumnTransformer([("categories", one_hot, is_category), ("numbers", numbers, ~is_category)])
     steps = classifier.steps if isinstance(classifier, Pipeline) else [("model", classifier)]
     return Pipeline([("fairaudit_encoder", encoder), *steps]), lambda matrix: matrix
+
+
+def _blanking_empty_columns(prepare: Callable[[Matrix], Any], matrix: Matrix, leaf: int) -> Callable[[Matrix], Any]:
+    """Boosting cannot bin a column that is empty in the rows it samples, nor split on one with less than a leaf."""
+    is_empty = len(matrix) - np.isnan(matrix).sum(0) < max(leaf, len(matrix) // RAREST_FILLED)
+    return (lambda rows: prepare(np.where(is_empty, np.float32(0), rows))) if is_empty.any() else prepare
 
 
 def _coded_class_weights(estimator: Any, label: Outcome) -> dict[str, dict[int, float]]:

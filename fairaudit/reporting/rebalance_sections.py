@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from fairaudit.audit.catalogue import CATALOGUE, find_metric
 from fairaudit.audit.metric import Metric
-from fairaudit.audit.result import Figure, group_name
+from fairaudit.audit.result import Attribute, Audit, Figure, Group, group_name
+from fairaudit.gating.figures import figures_at
+from fairaudit.gating.subjects import Subject
 from fairaudit.mitigation.result import BeforeAfter, TargetCheck, TargetResult
 from fairaudit.reporting.audit_tables import shown_groups
 from fairaudit.reporting.blocks import Block, Grid, Paragraph, Row
@@ -28,7 +30,7 @@ def rebalance_findings(report: RebalanceReport) -> Iterator[Paragraph]:
         f"The strategy {report.strategy} {'would add' if report.dry_run else 'added'} {plural(added, 'synthetic row')} "
         f"({report.generator}) to {real:,} real ones, which makes {1 + added / real:.2f} times the rows."
     )
-    yield from map(_price, report.models)
+    yield from (_price(model, is_whole=not report.suppressed_below) for model in report.models)
     yield Paragraph(
         "Sensitive attributes were used to shape the training data. Some jurisdictions restrict that; check yours.",
         "unsure",
@@ -57,7 +59,7 @@ def _check_text(check: TargetCheck) -> str:
     return f"{check.metric.replace('_', ' ')} {figure} for {group_name(check.values.values())} against {check.against}"
 
 
-def _price(model: BeforeAfter) -> Paragraph:
+def _price(model: BeforeAfter, *, is_whole: bool) -> Paragraph:
     accuracy, auc = (_paired(CATALOGUE[name], model.change[name]) for name in ("accuracy", "auc"))
     text = f"The price for {model.name}: accuracy changes by {accuracy}, and AUC by {auc}."
     opportunity = [entry for entry in model.worsened if entry.metric == "equal_opportunity_difference"]
@@ -70,9 +72,8 @@ def _price(model: BeforeAfter) -> Paragraph:
             f" Among people with the good label, {group_name(widest.values.values())} now gets the good decision {now} "
             f"often than the reference; before, it was {was}."
         )
-    return Paragraph(
-        f"{text} {plural(len(model.worsened), 'gap')} got worse{'; see the table' * bool(model.worsened)}."
-    )
+    count = plural(len(model.worsened), "gap") + " of the groups shown" * (not is_whole)
+    return Paragraph(f"{text} {count} got worse{'; see the table' * bool(model.worsened)}.")
 
 
 def _worsened_grid(model: BeforeAfter) -> Grid:
@@ -176,13 +177,26 @@ def _before_and_after(model: BeforeAfter, holdout_rows: int) -> Grid:
         rows.append(Row(["Selection rate" if name == "selection_rate" else metric.title]))
         for old, new in pairs:
             for group in shown_groups(after.audit, new):
-                if metric.level == "own" or not group.is_reference:
-                    was = old.group(*group.values.values()).metrics[name]
-                    rows.append(_change(f"{new.name}: {group.name}", metric, was, group.metrics[name]))
-    notes = [f"Gaps are against {', '.join(f'{new.name} = {new.reference_name}' for _, new in pairs)}."]
+                was = old.group(*group.values.values())
+                if metric.level == "own" or not was.is_reference:
+                    now = _against_old_reference(metric, group, old, new, after.audit)
+                    rows.append(_change(f"{new.name}: {group.name}", metric, was.metrics[name], now))
+    references = [f"{old.name} = {old.reference_name or 'a group that is not shown'}" for old, _ in pairs]
+    notes = [f"Gaps are against {', '.join(references)}."]
     return Grid(
         f"{model.name}, on the same {holdout_rows:,} real held-out rows", ["", "Before", "After", "Change"], rows, notes
     )
+
+
+def _against_old_reference(metric: Metric, group: Group, old: Attribute, new: Attribute, audit: Audit) -> Figure:
+    """Without a privileged value, another group can take the lead. Both columns must still be against the same one."""
+    reference = old.reference_pool
+    if metric.level == "own" or old.reference_name == new.reference_name:
+        return group.metrics[metric.name]
+    if not isinstance(reference, Group):
+        return Figure(None, reason="the earlier reference is not shown")
+    subject = Subject(group, against=new.group(*reference.values.values()))
+    return figures_at(metric, [subject], audit, audit.confidence)[0]
 
 
 def _change(title: str, metric: Metric, before: Figure, after: Figure, paired: Figure | None = None) -> Row:

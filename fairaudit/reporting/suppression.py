@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import combinations
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -12,8 +13,9 @@ from fairaudit.audit.ll144 import RateTable
 from fairaudit.audit.result import Attribute, Audit, Figure, Group, Values, group_name
 from fairaudit.errors import FairauditError
 from fairaudit.gating.result import Check, Side
-from fairaudit.mitigation.result import BeforeAfter
-from fairaudit.reporting.reports import ExplainReport, Provenance, RebalanceReport, Report
+from fairaudit.mitigation.cells import SMALL_CELLS
+from fairaudit.mitigation.result import BeforeAfter, Cell
+from fairaudit.reporting.reports import ExplainReport, MeasureReport, Provenance, RebalanceReport, Report, RunReport
 from fairaudit.reporting.suppressed_explanation import suppress_explanation
 
 SUPPRESSED = Figure(None, reason="suppressed, as it rests on a small group")
@@ -30,11 +32,23 @@ def suppress(report: AnyReport, minimum: int | None) -> AnyReport:
     for audit in _audits(report):
         for group in (group for attribute in audit.attributes for group in attribute.groups if group.n):
             sizes[_key(group.values)] = min(sizes.get(_key(group.values), group.n), group.n)
-    return _Suppressor(_hidden(sizes, minimum), minimum).visit(report)
+    hidden = _hidden(sizes, minimum)
+    measured = report.measure if isinstance(report, RunReport) else report
+    if isinstance(measured, MeasureReport) and measured.ll144:
+        # The rule's tables publish how many people are of unknown category, so those are no cover for another group.
+        known = {key: size for key, size in sizes.items() if None not in dict(key).values()}
+        while (wider := _hidden(sizes, minimum, hidden | _hidden(known, minimum, hidden))) != hidden:
+            hidden = wider
+    return _Suppressor(hidden, minimum).visit(report)
 
 
 def _key(values: Values) -> Key:
     return frozenset(values.items())
+
+
+def _words(name: str) -> frozenset[str]:
+    """An intersection's name in any order. A group's own name can hold the joining mark too."""
+    return frozenset(name.split(" & "))
 
 
 def _audits(part: Any) -> Iterable[Audit]:
@@ -48,9 +62,9 @@ def _audits(part: Any) -> Iterable[Audit]:
             yield from _audits(value)
 
 
-def _hidden(sizes: dict[Key, float], minimum: int) -> set[Key]:
+def _hidden(sizes: dict[Key, float], minimum: int, already: Iterable[Key] = ()) -> set[Key]:
     """The small groups, the parts of any hidden group, and a second group wherever a total would reveal a lone one."""
-    hidden = {key for key, size in sizes.items() if 0 < size < minimum}
+    hidden = {key for key, size in sizes.items() if 0 < size < minimum} | set(already)
     lines: dict[tuple[Key, str], list[Key]] = defaultdict(list)
     for key in sizes:
         for entry in key:
@@ -70,13 +84,21 @@ def _hidden(sizes: dict[Key, float], minimum: int) -> set[Key]:
 class _Suppressor:
     def __init__(self, hidden: set[Key], minimum: int) -> None:
         self.hidden, self.minimum = hidden, minimum
-        self.names = {(frozenset(dict(key)), frozenset(group_name([v]) for _, v in key)) for key in hidden}
+        self.names = {(frozenset(dict(key)), _words(group_name(dict(key).values()))) for key in hidden}
 
     def hides(self, values: Values) -> bool:
         return _key(values) in self.hidden
 
     def hides_named(self, columns: Iterable[str], name: str) -> bool:
-        return (frozenset(columns), frozenset(name.split(" & "))) in self.names
+        """`name` may pool several groups, and the pool less its other members would be the hidden one."""
+        parts = name.split(" or ")
+        runs = (" or ".join(parts[start:end]) for start, end in combinations(range(len(parts) + 1), 2))
+        return any((frozenset(columns), _words(run)) in self.names for run in runs)
+
+    def hides_within(self, values: Values) -> bool:
+        """Whether these people are a hidden group, or part of one."""
+        sizes = range(1, len(values) + 1)
+        return any(frozenset(part) in self.hidden for size in sizes for part in combinations(values.items(), size))
 
     def visit(self, part: Any) -> Any:
         if isinstance(part, tuple):
@@ -141,7 +163,11 @@ class _Suppressor:
         return replace(check, **sides, **figures, reason="the details are suppressed", more_rows=None)
 
     def table(self, table: RateTable) -> RateTable:
-        return replace(table, categories=tuple(each for each in table.categories if not self.hides(each.values)))
+        shown = tuple(each for each in table.categories if not self.hides(each.values))
+        if len(shown) < len(table.categories) and all(each.impact_ratio.value != 1 for each in shown):
+            # A rate over its ratio is the highest rate, which is a hidden category's.
+            shown = tuple(replace(each, impact_ratio=SUPPRESSED) for each in shown)
+        return replace(table, categories=shown)
 
     def model(self, model: BeforeAfter) -> BeforeAfter:
         checks = (
@@ -150,21 +176,38 @@ class _Suppressor:
             else check
             for check in model.target_checks
         )
-        worsened = (each for each in model.worsened if not any(frozenset(each.values) == c for c, _ in self.names))
+        # The audits have been through already, so their figures tell whether the reference is hidden.
+        shown = {_key(group.values): group for attribute in model.before.audit.attributes for group in attribute.groups}
+        worsened = (
+            each
+            for each in model.worsened
+            if (group := shown.get(_key(each.values))) and group.metrics.get(each.metric) is not SUPPRESSED
+        )
         return replace(model, target_checks=tuple(checks), worsened=tuple(worsened))
+
+    def cells(self, cells: tuple[Cell, ...]) -> tuple[Cell, ...]:
+        """Beside a hidden cell an empty one goes too, or it would tell which label everyone in the group has."""
+        sizes = {_key(cell.values | {"": cell.label}): float(cell.real) for cell in cells if cell.real}
+        hidden = _hidden(sizes, self.minimum)
+        touched = {frozenset(entry for entry in key if entry[0]) for key in hidden}
+        return tuple(
+            cell
+            for cell in cells
+            if not self.hides_within(cell.values)
+            and (_key(cell.values | {"": cell.label}) not in hidden if cell.real else _key(cell.values) not in touched)
+        )
 
     def report(self, report: Report) -> Report:
         if isinstance(report, ExplainReport):
             report = suppress_explanation(report, self.minimum)
+        notes = [note for note in report.notes if not note.startswith(SMALL_CELLS)]
         if isinstance(report, RebalanceReport):
-            sizes = {_key(cell.values | {"": cell.label}): float(cell.real) for cell in report.cells if cell.real}
-            hidden = _hidden(sizes, self.minimum)
-            kept = (
-                c for c in report.cells if not self.hides(c.values) and _key(c.values | {"": c.label}) not in hidden
-            )
-            report = replace(report, cells=tuple(kept))
+            kept = self.cells(report.cells)
+            if left_out := len(report.cells) - len(kept):
+                notes.append(f"{left_out:,} of the {len(report.cells):,} cells of training rows are suppressed.")
+            report = replace(report, cells=kept)
         note = (
             f"Groups of fewer than {self.minimum} people are suppressed, with others that would give them away: "
             f"{len(self.hidden):,} in all."
         )
-        return replace(report, suppressed_below=self.minimum, notes=(*report.notes, note))
+        return replace(report, suppressed_below=self.minimum, notes=(*notes, note))

@@ -1,0 +1,85 @@
+"""Rebalancing tables with awkward columns."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import fairaudit
+from fairaudit.data.writing import write_tables
+
+ROWS = 400
+ROLES = {"label": "y", "favorable": "1", "sensitive": ["sex"]}
+EQUAL = ROLES | {"models": ["logistic_regression"], "rebalance": {"strategy": "equal"}}
+
+
+def people(**columns):
+    rng = np.random.default_rng(0)
+    sex = rng.choice(["F", "M"], ROWS)
+    x = rng.normal(size=ROWS) + (sex == "M")
+    return pd.DataFrame({"sex": sex, "x": x, "y": (x + rng.normal(size=ROWS) > 0.7).astype(int), **columns})
+
+
+def test_boosting_takes_a_column_that_is_empty_in_some_fold():
+    rare = np.full(ROWS, np.nan)
+    rare[0] = 1.5
+    config = ROLES | {"models": [{"name": "gradient_boosting", "params": {"max_iter": 5}}]}
+    frame = people(**{f"rare{at}": np.roll(rare, at) for at in range(20)})
+    assert fairaudit.rebalance(frame, config=config, dry_run=True).report.target
+
+
+def test_pandas_types_come_back_and_long_identifiers_are_not_rounded():
+    steps = np.arange(ROWS)
+    frame = people(
+        customer_id=steps.astype("uint64") + np.uint64(2**63),
+        band=pd.cut(steps, 4),
+        mixed=[1, "a", 2.5, 3] * (ROWS // 4),
+        wait=pd.to_timedelta(steps, "D"),
+        day=pd.date_range("2030-01-01", periods=ROWS).date,
+    )
+    result = fairaudit.rebalance(frame, config=EQUAL)
+    real, made = (result.data[result.data["_synthetic"] == flag] for flag in (False, True))
+    assert sorted([*real["customer_id"].tolist(), *result.holdout["customer_id"]]) == frame["customer_id"].tolist()
+    assert made["customer_id"].isna().all()
+    assert result.data["band"].dtype == frame["band"].dtype
+    assert set(made["mixed"]) == {1, "a", 2.5, 3}
+    assert set(map(type, made["day"])) == set(map(type, frame["day"]))
+    assert "wait" in result.report.inputs.used
+    assert made["wait"].isin(frame["wait"]).all()
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "xlsx"])
+def test_types_that_only_parquet_holds_are_spelled_out(tmp_path, suffix):
+    table = pl.DataFrame({"bytes": [b"a", None], "list": [[1], None]}).with_columns(wait=pl.duration(days=2))
+    path = tmp_path / f"out.{suffix}"
+    write_tables({str(path): table})
+    read = {"csv": pl.read_csv, "jsonl": pl.read_ndjson, "xlsx": pl.read_excel}[suffix](path)
+    assert read["wait"].to_list() == ["P2D", "P2D"]
+
+
+def test_a_workbook_loses_no_digits_and_no_cells(tmp_path):
+    path = tmp_path / "out.xlsx"
+    write_tables({str(path): pl.DataFrame({"id": [2**60 + 1]})})
+    assert pl.read_excel(path)["id"].to_list() == [str(2**60 + 1)]
+    with pytest.raises(fairaudit.FairauditError, match="longer text"):
+        write_tables({str(path): pl.DataFrame({"letter": ["a" * 40_000], "y": [1]})})
+
+
+def test_before_and_after_share_a_reference_when_the_lead_changes():
+    cells = [{"values": {"sex": "F"}, "favorable_rate": 0.95}]
+    config = EQUAL | {"use_sensitive": True, "rebalance": {"strategy": "explicit", "cells": cells}}
+    report = fairaudit.rebalance(people(), config=config | {"min_group_size": 10}).report
+    before, after = (side.audit.attribute("sex") for side in (report.models[0].before, report.models[0].after))
+    assert (before.reference_name, after.reference_name) == ("M", "F")
+    women, men = (after.group(name).metrics["selection_rate"].value for name in "FM")
+    assert "Gaps are against sex = M." in str(report)
+    assert f"{women / men:.3f}"[:-1] in str(report)
+
+
+def test_numbers_of_records_stay_off_synthetic_rows():
+    numbers = np.random.default_rng(0).choice(900_000, ROWS, replace=False) + 100_000
+    names = ["customerid", "employee_code", "acct_no", "application_number", "loan_number", "MRN"]
+    data = fairaudit.rebalance(people(**dict.fromkeys([*names, "loan_amount"], numbers)), config=EQUAL).data
+    made = data[data["_synthetic"]]
+    assert (made[names] < 0).all(axis=None)
+    assert made["loan_amount"].isin(numbers).all()

@@ -1,0 +1,74 @@
+"""Saved reports that no longer fit their config, and what suppression must not let through."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fairaudit
+
+ROLES = {"label": "y", "favorable": "1", "sensitive": ["team"]}
+RULES = [{"metric": "disparate_impact", "min": 0.8}]
+
+
+def teams(**counts):
+    rows = [(name, int(at < good)) for name, (good, size) in counts.items() for at in range(size)]
+    frame = pd.DataFrame(rows, columns=["team", "y"])
+    return frame.assign(x=np.random.default_rng(0).normal(size=len(frame)), sex=np.resize(["F", "M"], len(frame)))
+
+
+@pytest.mark.parametrize(
+    "newer", [{"sensitive": ["team", "sex"]}, {"min_group_size": 900}, {"prediction": "decided"}, {"favorable": "0"}]
+)
+def test_a_saved_report_cannot_pass_on_less_than_the_config_asks(newer):
+    saved = fairaudit.measure(teams(A=(400, 800), B=(400, 800)), config=ROLES)
+    assert fairaudit.gate(saved, config=ROLES | {"gate": RULES}).passed
+    with pytest.raises(fairaudit.FairauditError, match="report"):
+        fairaudit.gate(saved, config=ROLES | {"gate": RULES} | newer)
+
+
+def test_an_attribute_that_the_baseline_lacks_is_noted(tmp_path):
+    frame, path = teams(A=(400, 800), B=(400, 800)), tmp_path / "last.json"
+    path.write_text(fairaudit.measure(frame, config=ROLES).to_json())
+    config = ROLES | {"sensitive": ["team", "sex"], "gate": RULES, "baseline": str(path)}
+    assert any("baseline lacks 'sex'" in note for note in fairaudit.gate(frame, config=config).notes)
+
+
+@pytest.mark.parametrize("privileged", [["R & D"], ["A", "R & D"]])
+def test_a_hidden_reference_is_not_counted_in_a_check(privileged):
+    frame = teams(A=(100, 200), B=(90, 200), C=(20, 50), **{"R & D": (3, 7)})
+    config = ROLES | {"privileged": {"team": privileged}, "gate": RULES, "suppress_below": 10}
+    checks = [check for check in fairaudit.gate(frame, config=config).checks if "R & D" in check.against.name]
+    assert checks
+    assert all(check.against.n is None and check.figure.value is None for check in checks)
+
+
+@pytest.mark.parametrize("dry_run", [True, False])
+def test_the_label_of_a_hidden_group_is_not_told_by_notes_or_empty_cells(dry_run):
+    frame = teams(A=(100, 200), B=(90, 200), C=(40, 100), Tiny=(0, 5))
+    config = ROLES | {"models": ["logistic_regression"], "rebalance": {"strategy": "independent"}, "suppress_below": 10}
+    report = fairaudit.rebalance(frame, config=config, dry_run=dry_run).report
+    assert all("Tiny" not in report.render(form) for form in ("json", "terminal", "markdown", "html"))
+
+
+def test_ll144_tables_give_no_hidden_category_away():
+    frame = teams(A=(100, 200), B=(90, 200), C=(20, 50), Tiny=(6, 7), Unknown=(1, 3))
+    frame["team"] = frame["team"].mask(frame["team"] == "Unknown")
+    config = {"prediction": "y", "prediction_favorable": "1", "sensitive": ["sex", "team"], "preset": "nyc-ll144"}
+    report = fairaudit.measure(frame, config=config | {"suppress_below": 10})
+    table = next(table for table in report.ll144.tables if table.columns == ("team",))
+    assert [each.values["team"] for each in table.categories] == ["A", "B"]
+    assert all(each.impact_ratio.value is None for each in table.categories)
+
+
+def test_a_lower_bound_of_zero_on_a_difference_is_taken_as_written():
+    config = ROLES | {"privileged": {"team": "A"}, "gate": [{"metric": "parity_difference", "min": 0, "max": 0.1}]}
+    assert fairaudit.gate(teams(A=(2500, 5000), B=(2200, 5000)), config=config).verdict == "fail"
+
+
+@pytest.mark.parametrize(("size", "is_recorded"), [(2, True), (200, False)])
+def test_a_figure_for_a_whole_attribute_does_not_pass_over_a_group_without_evidence(size, is_recorded):
+    frame = teams(A=(500, 1000), B=(500, 1000), C=(size // 2, size))
+    frame["y"] = frame["y"].where((frame["team"] != "C") | is_recorded)
+    config = ROLES | {"gate": [{"metric": "lowest_ratio", "min": 0.8}]}
+    assert fairaudit.gate(frame, config=config).verdict == "inconclusive"
+    assert fairaudit.gate(frame[frame["team"] != "C"], config=config).passed
