@@ -15,7 +15,7 @@ from harness import FAIRAUDIT, ROOT, WORK, adult_file, print_table, start, time_
 from tasks import task
 
 import fairaudit
-from fairaudit.api.session import prepared
+from fairaudit.api.opening import prepared
 from fairaudit.config.load import load_config
 from fairaudit.config.schema import Rebalance
 from fairaudit.mitigation.cells import divide_into_cells

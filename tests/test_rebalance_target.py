@@ -142,7 +142,9 @@ def counted(sizes):
 
 
 def planned(sizes, **options):
-    report = fairaudit.rebalance(counted(sizes), holdout_data=counted(sizes), dry_run=True, **ROLES | options).report
+    report = fairaudit.rebalance(
+        counted(sizes), holdout_data=counted(sizes)[1:], dry_run=True, **ROLES | options
+    ).report
     assert report.models == () and report.target_met is None
     return {(cell.values["group"], int(cell.label)): cell.wanted for cell in report.cells}
 

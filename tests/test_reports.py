@@ -51,6 +51,8 @@ def test_adults_run_has_every_stage_and_passes_its_gate(adult_run):
     assert [type(stage).__name__ for stage in adult_run.stages()] == [
         "MeasureReport",
         "EvaluateReport",
+        "ProxiesReport",
+        "ExplainReport",
         "RebalanceReport",
         "GateReport",
     ]

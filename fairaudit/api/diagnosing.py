@@ -3,9 +3,9 @@ from typing import Any, Unpack
 import numpy as np
 
 from fairaudit.api.measuring import with_guesses
+from fairaudit.api.opening import Opened, opened, require_roles
 from fairaudit.api.options import Data, Options
 from fairaudit.api.provenance import provenance, source_inputs
-from fairaudit.api.session import Opened, opened, require_roles
 from fairaudit.audit.count import row_ledger
 from fairaudit.audit.observations import Observations
 from fairaudit.audit.observing import observe
@@ -39,8 +39,8 @@ def proxies(
     data: Data = None, *, config: ConfigSource = None, progress: Progress = silent, **options: Unpack[Options]
 ) -> ProxiesReport:
     """Find the columns that give each sensitive attribute away, and what dropping them would do."""
-    with opened(data, load_config(config, options)) as session:
-        return suppress(proxies_opened(session, progress), session.config.suppress_below)
+    with opened(data, load_config(config, options)) as bound:
+        return suppress(proxies_opened(bound, progress), bound.config.suppress_below)
 
 
 def explain(
@@ -49,14 +49,14 @@ def explain(
     """Explain the decisions in the data; or, if it has none and `models` are listed, those models."""
     settings = load_config(config, options)
     check_outputs(settings.explain.outputs(), [config, *settings.input_paths(data)])
-    with opened(data, settings) as session:
-        return suppress(explain_opened(session, progress), settings.suppress_below)
+    with opened(data, settings) as bound:
+        return suppress(explain_opened(bound, progress), settings.suppress_below)
 
 
-def _load(session: Opened, most: int, *, as_evaluated: bool) -> tuple[Scene, Observations, dict[str, Any]]:
+def _load(bound: Opened, most: int, *, as_evaluated: bool) -> tuple[Scene, Observations, dict[str, Any]]:
     """Also returns the fields that both reports share. A scene `as_evaluated` has the split that `evaluate` makes."""
-    source = session.source
-    config, assumed = with_guesses(session)
+    source = bound.source
+    config, assumed = with_guesses(bound)
     if config.count or config.group_probabilities:
         raise FairauditError(
             "A diagnosis needs a row for each person, with their own group.", "Use the individual rows."
@@ -81,8 +81,8 @@ def _load(session: Opened, most: int, *, as_evaluated: bool) -> tuple[Scene, Obs
     )
 
 
-def proxies_opened(session: Opened, progress: Progress) -> ProxiesReport:
-    scene, _, shared = _load(session, PROXY_ROWS, as_evaluated=False)
+def proxies_opened(bound: Opened, progress: Progress) -> ProxiesReport:
+    scene, _, shared = _load(bound, PROXY_ROWS, as_evaluated=False)
     finder = ProxyFinder(scene, progress)
     return ProxiesReport(
         **shared,
@@ -98,11 +98,11 @@ def _explains_models(config: Config) -> bool:
     return config.trains and not config.prediction and not config.score
 
 
-def explain_opened(session: Opened, progress: Progress) -> ExplainReport:
-    of_models = _explains_models(session.config)
+def explain_opened(bound: Opened, progress: Progress) -> ExplainReport:
+    of_models = _explains_models(bound.config)
     if of_models:
-        require_roles(session.config, "explain", trains=True)
-    scene, observed, shared = _load(session, EXPLAINED_ROWS, as_evaluated=of_models)
+        require_roles(bound.config, "explain", trains=True)
+    scene, observed, shared = _load(bound, EXPLAINED_ROWS, as_evaluated=of_models)
     progress("Training the models" if of_models else "Fitting a surrogate of the decisions")
     if of_models:
         deciders = model_deciders(scene, model_names(scene.config.model_list))
@@ -132,7 +132,7 @@ def explain_opened(session: Opened, progress: Progress) -> ExplainReport:
         effects=tuple(effect for decider in deciders for effect in effects(scene, decider, rng)),
         surrogates=tuple(filter(None, (fit_surrogates(scene, decider, marked, rng) for decider in deciders))),
         like_cases=tuple(like_cases(scene, decider, contrast, rng) for decider, contrast in compared),
-        written=_write_extracts(scene, deciders, session),
+        written=_write_extracts(scene, deciders, bound),
         notes=tuple(scene.table.notes),
     )
 
@@ -147,7 +147,7 @@ def _pockets(scene: Scene, decider: Decider) -> list[Candidate]:
     return found
 
 
-def _write_extracts(scene: Scene, deciders: list[Decider], session: Opened) -> tuple[str, ...]:
+def _write_extracts(scene: Scene, deciders: list[Decider], bound: Opened) -> tuple[str, ...]:
     settings, tables = scene.config.explain, {}
     for path in settings.outputs():
         table_suffix(path)
@@ -155,5 +155,5 @@ def _write_extracts(scene: Scene, deciders: list[Decider], session: Opened) -> t
         tables[settings.rows_output] = chosen_rows(scene, deciders, settings.rows)
     if settings.review_output:
         tables[settings.review_output] = review_sample(scene, deciders[0], settings.review_size)
-    write_tables(tables, session.source.separator)
+    write_tables(tables, bound.source.separator)
     return tuple(tables)

@@ -1,7 +1,7 @@
 from typing import Unpack
 
+from fairaudit.api.opening import Prepared, prepared
 from fairaudit.api.options import Data, Options
-from fairaudit.api.session import Prepared, prepared
 from fairaudit.audit.catalogue import find_metrics
 from fairaudit.config.load import ConfigSource, load_config
 from fairaudit.models.evaluation import describe_inputs, evaluate_predictions, holdout_predictions

@@ -6,9 +6,9 @@ from typing import NamedTuple, Unpack
 from msgspec.structs import replace
 
 from fairaudit.api.measuring import measure_opened
+from fairaudit.api.opening import opened, prepared, require_roles
 from fairaudit.api.options import Data, Options
 from fairaudit.api.provenance import provenance
-from fairaudit.api.session import opened, prepared, require_roles
 from fairaudit.audit.catalogue import find_metric
 from fairaudit.config.load import ConfigSource, load_config
 from fairaudit.config.schema import Config, Rule
@@ -55,8 +55,8 @@ def gate(
         judged = judge_report(_test_models(settings, progress), settings, baseline)
     else:
         require_roles(settings, "gate", trains=False)
-        with opened(data, settings, predictions_data) as session:
-            judged = judge_report(measure_opened(session, may_guess=False), settings, baseline)
+        with opened(data, settings, predictions_data) as bound:
+            judged = judge_report(measure_opened(bound, may_guess=False), settings, baseline)
     return suppress(judged, settings.suppress_below)
 
 

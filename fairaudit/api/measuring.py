@@ -3,9 +3,9 @@ from typing import Any, Unpack
 import numpy as np
 from msgspec.structs import replace
 
+from fairaudit.api.opening import Opened, opened
 from fairaudit.api.options import Data, Options
 from fairaudit.api.provenance import provenance, source_inputs
-from fairaudit.api.session import Opened, opened
 from fairaudit.audit.build import build_audit
 from fairaudit.audit.catalogue import FAMILIES, find_metrics, require_computed
 from fairaudit.audit.count import count_source
@@ -27,18 +27,18 @@ def measure(
     data: Data = None, *, config: ConfigSource = None, predictions_data: Data = None, **options: Unpack[Options]
 ) -> MeasureReport:
     """Audit the data, and any decisions or scores in it. Roles left open are guessed, and listed in `assumed`."""
-    with opened(data, load_config(config, options), predictions_data) as session:
-        return suppress(measure_opened(session, may_guess=True), session.config.suppress_below)
+    with opened(data, load_config(config, options), predictions_data) as bound:
+        return suppress(measure_opened(bound, may_guess=True), bound.config.suppress_below)
 
 
-def measure_opened(session: Opened, *, may_guess: bool) -> MeasureReport:
-    config, assumed = with_guesses(session) if may_guess else (session.config, None)
-    if not may_guess and (count := _unnamed_counts(session.source, config)):
+def measure_opened(bound: Opened, *, may_guess: bool) -> MeasureReport:
+    config, assumed = with_guesses(bound) if may_guess else (bound.config, None)
+    if not may_guess and (count := _unnamed_counts(bound.source, config)):
         raise FairauditError(
-            f"{session.source.name} looks like a table of counts, which would seem fair if each row were one person.",
+            f"{bound.source.name} looks like a table of counts, which would seem fair if each row were one person.",
             f"Add --count {count}, or rename that column if it holds something else.",
         )
-    shown, source = find_metrics(config.metrics), session.source
+    shown, source = find_metrics(config.metrics), bound.source
     table = count_source(source, config)
     observations = observe(table, source, config, assumed)
     stages = {}
@@ -71,8 +71,8 @@ def _resolved(config: Config, audit: Audit) -> Config:
     return replace(config, favorable=audit.label.favorable) if audit.label and not config.favorable else config
 
 
-def with_guesses(session: Opened) -> tuple[Config, list[str]]:
-    config, source = session.config, session.source
+def with_guesses(bound: Opened) -> tuple[Config, list[str]]:
+    config, source = bound.config, bound.source
     guesses: dict[str, Any] = {}
     assumed: list[str] = []
     if not config.attributes or not config.has_outcome:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
+from fairaudit.api.opening import Prepared, prepared
 from fairaudit.api.options import Data, Options
-from fairaudit.api.session import Prepared, prepared
 from fairaudit.audit.catalogue import find_metrics
 from fairaudit.config.load import ConfigSource, load_config
 from fairaudit.config.schema import Config, Rebalance

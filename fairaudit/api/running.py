@@ -5,9 +5,9 @@ from fairaudit.api.diagnosing import explain_opened, proxies_opened
 from fairaudit.api.evaluating import evaluate_prepared, evaluation_before
 from fairaudit.api.gating import judge_report, read_gate
 from fairaudit.api.measuring import measure_opened
+from fairaudit.api.opening import Opened, experiment_of, opened, require_roles
 from fairaudit.api.options import Data, Options
 from fairaudit.api.rebalancing import check_rebalance, rebalance_prepared
-from fairaudit.api.session import Opened, experiment_of, opened, require_roles
 from fairaudit.config.load import ConfigSource, load_config
 from fairaudit.data.writing import check_outputs
 from fairaudit.errors import FairauditError
@@ -34,18 +34,18 @@ def run(
     check_outputs(settings.explain.outputs(), [config, holdout_data, *settings.input_paths(data)])
     evaluated = rebalanced = found = explained = None
     notes: list[str] = []
-    with opened(data, settings) as session:
-        measured = measure_opened(session, may_guess=False)
+    with opened(data, settings) as bound:
+        measured = measure_opened(bound, may_guess=False)
         if settings.trains:
-            prepared = experiment_of(session, holdout_data)
+            prepared = experiment_of(bound, holdout_data)
             if settings.rebalance:
                 rebalanced = rebalance_prepared(prepared, progress)[0]
                 evaluated = evaluation_before(rebalanced)
             else:
                 evaluated = evaluate_prepared(prepared, progress)
         if settings.diagnose:
-            found = _if_possible(proxies_opened, session, progress, notes)
-            explained = _if_possible(explain_opened, session, progress, notes)
+            found = _if_possible(proxies_opened, bound, progress, notes)
+            explained = _if_possible(explain_opened, bound, progress, notes)
     last: Report = rebalanced or evaluated or measured
     gated = judge_report(last, settings, baseline) if settings.gate else None
     report = RunReport(
@@ -71,13 +71,13 @@ def run(
 
 
 def _if_possible(
-    diagnose: Callable[[Opened, Progress], Stage], session: Opened, progress: Progress, notes: list[str]
+    diagnose: Callable[[Opened, Progress], Stage], bound: Opened, progress: Progress, notes: list[str]
 ) -> Stage | None:
     """A table of counts or of amounts cannot be diagnosed, and that must not cost the user the rest of the report."""
     try:
-        return diagnose(session, progress)
+        return diagnose(bound, progress)
     except FairauditError as error:
-        if session.config.explain.outputs():
+        if bound.config.explain.outputs():
             raise
         notes.append(f"A diagnosis was left out. {error.problem}")
         return None

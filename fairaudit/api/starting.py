@@ -1,8 +1,8 @@
 from typing import Unpack
 
 from fairaudit.api.measuring import with_guesses
+from fairaudit.api.opening import opened
 from fairaudit.api.options import Data, Options
-from fairaudit.api.session import opened
 from fairaudit.audit.count import count_source
 from fairaudit.audit.observing import observe
 from fairaudit.config.load import load_config
@@ -11,9 +11,9 @@ from fairaudit.config.starter import starter_config
 
 def init(data: Data, *, path: str | None = None, **options: Unpack[Options]) -> str:
     """The text of a commented starter config for this data. `path` is how the config should name the data."""
-    with opened(data, load_config(None, options)) as session:
-        config, assumed = with_guesses(session)
-        seen = observe(count_source(session.source, config), session.source, config, assumed)
+    with opened(data, load_config(None, options)) as bound:
+        config, assumed = with_guesses(bound)
+        seen = observe(count_source(bound.source, config), bound.source, config, assumed)
     largest = {}
     for column, groups in seen.attributes.items():
         sizes = [
@@ -23,8 +23,8 @@ def init(data: Data, *, path: str | None = None, **options: Unpack[Options]) -> 
         largest[column] = groups.levels[sizes.index(max(sizes))]
     return starter_config(
         config,
-        path=path or (str(session.source.path) if session.source.path else None),
-        columns=session.source.columns,
+        path=path or (str(bound.source.path) if bound.source.path else None),
+        columns=bound.source.columns,
         classes=seen.label.classes.levels if seen.label else (),
         favorable=config.favorable or (seen.label.favorable if seen.label else ()),
         largest=largest,

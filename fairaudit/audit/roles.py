@@ -31,7 +31,7 @@ def read_attributes(table: Table, config: Config) -> dict[str, Categories]:
         if count > MAX_GROUPS or (count > IDENTIFIER_GROUPS and 2 * count > table.size()):
             raise FairauditError(
                 f"The sensitive column {quoted(column)} has {count:,} different values in {table.size():,} rows, so "
-                f"it looks like an identifier or an amount (the limit is {MAX_GROUPS:,} groups).",
+                f"it looks like an identifier or an amount (at most {MAX_GROUPS:,} groups, of two people on average).",
                 f"Choose another column, or group its numbers with --bins {column}=25,60.",
             )
     return attributes

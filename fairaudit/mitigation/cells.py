@@ -10,14 +10,12 @@ import numpy as np
 from fairaudit.audit.result import Values
 from fairaudit.data.columns import MISSING, Categories
 from fairaudit.errors import FairauditError, listing
-from fairaudit.mitigation.result import Cell
+from fairaudit.mitigation.result import SMALL_CELLS, Cell
 from fairaudit.models.experiment import Sample
 from fairaudit.stats.arrays import Bools, Ints
 
 MAX_CELLS = 50_000
 THIN_CELL = 10
-# Notes that name small cells start like this, so that suppression can leave them out.
-SMALL_CELLS = "These cells have"
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,9 @@
 from fairaudit.audit.result import Figure, Result, Values, group_name
 from fairaudit.models.result import Evaluation
 
+# Notes that name small cells start like this, so that suppression can leave them out.
+SMALL_CELLS = "These cells have"
+
 
 class Cell(Result, frozen=True, kw_only=True):
     """`wanted` rows were planned; that is also how many real ones would have to be collected instead."""

@@ -13,8 +13,7 @@ from fairaudit.audit.ll144 import RateTable
 from fairaudit.audit.result import Attribute, Audit, Figure, Group, Values, group_name
 from fairaudit.errors import FairauditError
 from fairaudit.gating.result import Check, Side
-from fairaudit.mitigation.cells import SMALL_CELLS
-from fairaudit.mitigation.result import BeforeAfter, Cell
+from fairaudit.mitigation.result import SMALL_CELLS, BeforeAfter, Cell
 from fairaudit.reporting.reports import ExplainReport, MeasureReport, Provenance, RebalanceReport, Report, RunReport
 from fairaudit.reporting.suppressed_explanation import suppress_explanation
 

@@ -75,24 +75,24 @@ class Prepared(NamedTuple):
 
 def prepared(data: Any, holdout: Any, config: Config, command: str) -> Prepared:
     require_roles(config, command, trains=True)
-    with opened(data, config) as session:
-        return experiment_of(session, holdout)
+    with opened(data, config) as bound:
+        return experiment_of(bound, holdout)
 
 
-def experiment_of(session: Opened, holdout: Any) -> Prepared:
+def experiment_of(bound: Opened, holdout: Any) -> Prepared:
     """`holdout` is a path or a frame that takes the place of the split."""
     from fairaudit.models.experiment import prepare_experiment
 
-    config, sources = session.config, [session.source]
+    config, sources = bound.config, [bound.source]
     holdout = config.holdout.path if holdout is None else holdout
     with ExitStack() as stack:
         if holdout is not None:
             other = stack.enter_context(open_source(holdout, config.dataset, named_columns(config)))
-            names = {other.resolve(name): name for name in session.source.columns if name not in (SYNTHETIC, WEIGHT)}
+            names = {other.resolve(name): name for name in bound.source.columns if name not in (SYNTHETIC, WEIGHT)}
             sources.append(renamed(other, names))
         inputs = tuple(entry for source in sources for entry in source_inputs(source))
         if holdout is not None and inputs[0].hash == inputs[-1].hash:
             raise FairauditError("The holdout is the training data itself.", "Name another file, or a fraction.")
         return Prepared(
-            prepare_experiment(sources, config), sources[0].name, sources[0].separator, session.original, inputs
+            prepare_experiment(sources, config), sources[0].name, sources[0].separator, bound.original, inputs
         )
