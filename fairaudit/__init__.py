@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from fairaudit.errors import FairauditError
 
 if TYPE_CHECKING:
+    from fairaudit.api.comparing import compare
     from fairaudit.api.diagnosing import explain, proxies
     from fairaudit.api.evaluating import evaluate
     from fairaudit.api.gating import gate
@@ -16,10 +17,23 @@ if TYPE_CHECKING:
     from fairaudit.api.starting import init
 
 __version__ = "0.1.0"
-__all__ = ["FairauditError", "evaluate", "explain", "gate", "init", "measure", "proxies", "rebalance", "report", "run"]
+__all__ = [
+    "FairauditError",
+    "compare",
+    "evaluate",
+    "explain",
+    "gate",
+    "init",
+    "measure",
+    "proxies",
+    "rebalance",
+    "report",
+    "run",
+]
 
 # Each function is imported on first use: `measure` must not pay for scikit-learn, nor `--help` for Polars.
 _MODULES = {
+    "compare": "comparing",
     "evaluate": "evaluating",
     "explain": "diagnosing",
     "gate": "gating",

@@ -4,11 +4,14 @@ from fairaudit.api.opening import Prepared, prepared
 from fairaudit.api.options import Data, Options
 from fairaudit.audit.catalogue import find_metrics
 from fairaudit.config.load import ConfigSource, load_config
+from fairaudit.data.roles import WEIGHT
+from fairaudit.data.table import Table
 from fairaudit.models.evaluation import describe_inputs, evaluate_predictions, holdout_predictions
 from fairaudit.models.result import Evaluation, NamedEvaluation
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import EvaluateReport, RebalanceReport
 from fairaudit.reporting.suppression import suppress
+from fairaudit.stats.arrays import Floats
 
 
 def evaluate(
@@ -28,7 +31,13 @@ def evaluate(
 def evaluate_prepared(ready: Prepared, progress: Progress) -> EvaluateReport:
     experiment = ready.experiment
     shown = find_metrics(experiment.config.metrics)
-    predicted = holdout_predictions(experiment, experiment.training.features, experiment.training.label, progress)
+    predicted = holdout_predictions(
+        experiment,
+        experiment.training.features,
+        experiment.training.label,
+        progress,
+        _training_weights(experiment.training_table),
+    )
     models = [
         _named(name, evaluate_predictions(experiment.holdout, each, experiment.config)) for name, each in predicted
     ]
@@ -41,6 +50,14 @@ def evaluate_prepared(ready: Prepared, progress: Progress) -> EvaluateReport:
         inputs=describe_inputs(experiment),
         models=tuple(models),
     )
+
+
+def _training_weights(table: Table) -> Floats | None:
+    """Those that the strategy reweigh wrote."""
+    if WEIGHT not in table.raw.columns:
+        return None
+    table.note(f"The models are trained with the weights in {WEIGHT}.")
+    return table.numbers(WEIGHT)
 
 
 def evaluation_before(report: RebalanceReport) -> EvaluateReport:

@@ -34,6 +34,7 @@ def gate(
     *,
     config: ConfigSource = None,
     predictions_data: Data = None,
+    allow_pickle: bool = False,
     min_di: float | None = None,
     progress: Progress = silent,
     **options: Unpack[Options],
@@ -51,11 +52,11 @@ def gate(
     elif isinstance(data, Report):
         _require_declared(data, settings)
         judged = judge_report(data, settings, baseline)
-    elif data is None and settings.trains:
+    elif data is None and settings.trains and not settings.model_file:
         judged = judge_report(_test_models(settings, progress), settings, baseline)
     else:
         require_roles(settings, "gate", trains=False)
-        with opened(data, settings, predictions_data) as bound:
+        with opened(data, settings, predictions_data, allow_pickle=allow_pickle) as bound:
             judged = judge_report(measure_opened(bound, may_guess=False), settings, baseline)
     return suppress(judged, settings.suppress_below)
 

@@ -24,10 +24,15 @@ from fairaudit.reporting.suppression import suppress
 
 
 def measure(
-    data: Data = None, *, config: ConfigSource = None, predictions_data: Data = None, **options: Unpack[Options]
+    data: Data = None,
+    *,
+    config: ConfigSource = None,
+    predictions_data: Data = None,
+    allow_pickle: bool = False,
+    **options: Unpack[Options],
 ) -> MeasureReport:
     """Audit the data, and any decisions or scores in it. Roles left open are guessed, and listed in `assumed`."""
-    with opened(data, load_config(config, options), predictions_data) as bound:
+    with opened(data, load_config(config, options), predictions_data, allow_pickle=allow_pickle) as bound:
         return suppress(measure_opened(bound, may_guess=True), bound.config.suppress_below)
 
 

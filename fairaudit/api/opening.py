@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+from msgspec.structs import replace
 
 from fairaudit.api.provenance import provenance, source_inputs
 from fairaudit.config.schema import Config, Dataset
+from fairaudit.data.hashing import hash_in_background
 from fairaudit.data.joining import joined
 from fairaudit.data.roles import SYNTHETIC, WEIGHT, bind, named_columns, renamed
 from fairaudit.data.source import Source, open_source
@@ -25,7 +29,7 @@ class Opened(NamedTuple):
 
 
 @contextmanager
-def opened(data: Any, config: Config, predictions: Any = None) -> Iterator[Opened]:
+def opened(data: Any, config: Config, predictions: Any = None, *, allow_pickle: bool = False) -> Iterator[Opened]:
     dataset, wanted = config.dataset, [*named_columns(config), *config.dataset.key]
     predictions = dataset.predictions if predictions is None else predictions
     with ExitStack() as stack:
@@ -35,13 +39,25 @@ def opened(data: Any, config: Config, predictions: Any = None) -> Iterator[Opene
             hashes = source.hashes + other.hashes if source.hashes and other.hashes else []
             source = joined(source, other, dataset.key, [*config.prediction, *filter(None, [config.score])])
             source.hashes = hashes
+        if config.model_file:
+            from fairaudit.api.predicting import PREDICTION, with_model_decisions
+
+            source = with_model_decisions(source, config.model_file, allow_pickle=allow_pickle)
+            source.hashes = source.hashes and [
+                *source.hashes,
+                (config.model_file, hash_in_background(Path(config.model_file))),
+            ]
+            config = replace(
+                config, prediction=(*(name for name in config.prediction if name != PREDICTION), PREDICTION)
+            )
         yield Opened(*bind(config, source))
 
 
 def require_roles(config: Config, command: str, *, trains: bool) -> None:
     """Only `measure` may guess."""
     problems = []
-    if not config.attributes:
+    needs_no_groups = command == "rebalance" and config.rebalance and config.rebalance.strategy == "latent"
+    if not config.attributes and not needs_no_groups:
         problems.append(
             f"{command} needs the sensitive attributes. Add --sensitive COL, or `sensitive:` to the config."
         )

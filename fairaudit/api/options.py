@@ -74,6 +74,15 @@ class Options(TypedDict, total=False):
     suppress_below: int
     owner: str
     rationale: str | Mapping[str, str]
+    balance_classes: bool
+    size: int
+    smoothing: float
+    remedies: Names
+    time_limit: float
+    allow_attribute: bool
+    save_model: Location
+    save_predictions: Location
+    model_file: Location
     diagnose: bool
     rows: Sequence[int]
     rows_output: Location

@@ -12,11 +12,11 @@ from fairaudit.audit.catalogue import find_metrics
 from fairaudit.config.load import ConfigSource, load_config
 from fairaudit.config.schema import Config, Rebalance
 from fairaudit.data.loading import ORIGIN
-from fairaudit.data.roles import SYNTHETIC
+from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.data.steps import synthetic_rows
 from fairaudit.data.writing import check_outputs, output_paths, with_numbers, write_tables
 from fairaudit.errors import FairauditError
-from fairaudit.mitigation.cells import cell_notes, describe_cells, divide_into_cells
+from fairaudit.mitigation.cells import cell_notes, describe_cells, divide_into_cells, with_resampling
 from fairaudit.mitigation.plans import fillable
 from fairaudit.mitigation.proof import describe_target, prove
 from fairaudit.mitigation.result import BeforeAfter
@@ -71,7 +71,7 @@ def rebalance(
     is_split = holdout_data is None and settings.holdout.path is None
     return Rebalanced(
         suppress(report, settings.suppress_below),
-        lambda: _like(data, change.table().rename(ready.original), origins[0]),
+        lambda: _like(data, change.table().rename(ready.original), origins[0][change.kept_rows]),
         lambda: _like(data, _holdout_table(ready), origins[1] if is_split else origins[1][:0]),
     )
 
@@ -86,13 +86,14 @@ def rebalance_prepared(
 ) -> tuple[RebalanceReport, Change]:
     """With `proof_only`, no rows are written and their quality is not measured."""
     experiment = ready.experiment
-    if synthetic_rows(experiment.training_table).any():
-        raise FairauditError(f"{ready.name} has synthetic rows already.", "Rebalance the original data.")
+    if synthetic_rows(experiment.training_table).any() or WEIGHT in experiment.columns:
+        raise FairauditError(f"{ready.name} has synthetic rows or weights already.", "Rebalance the original data.")
     settings = experiment.config.rebalance or Rebalance()
     cells = divide_into_cells(experiment.training)
     workshop = open_workshop(experiment, cells.of_row)
     change = apply_strategy(workshop, cells, settings, progress, plan_only=dry_run)
     described = describe_cells(cells, change.wanted, fillable(cells, change.wanted))
+    described = with_resampling(described, cells, change.kept, change.weights)
     models: tuple[BeforeAfter, ...] = ()
     target = quality = None
     if not dry_run:
@@ -112,11 +113,15 @@ def rebalance_prepared(
         rows=experiment.rows,
         notes=(*experiment.training_table.notes, *cell_notes(described, len(experiment.training)), *workshop.notes()),
         strategy=settings.chosen_strategy,
-        generator=settings.generator.name,
+        generator={"reweigh": "none", "diverse_subset": "none", "latent": "copy"}.get(
+            settings.chosen_strategy, settings.generator.name
+        ),
         inputs=describe_inputs(experiment),
         provenance=ready.provenance(),
         shown_metrics=tuple(find_metrics(experiment.config.metrics)),
         synthetic_rows=sum(cell.synthetic for cell in described),
+        left_out_rows=len(experiment.training) - len(change.kept_rows),
+        diversity=change.diversity,
         cells=described,
         models=models,
         target_met=models[0].target_met if models else None,

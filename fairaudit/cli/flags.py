@@ -103,6 +103,11 @@ FILE = FlagGroup("Reading the file", (
     Flag("encoding", str, "NAME", "The text encoding, if the one found is wrong."),
 ))  # fmt: skip
 
+SAVED_MODEL = FlagGroup("Saved model", (
+    Flag("model_file", str, "FILE", "Audit this scikit-learn model's decisions on the data. A skops file."),
+    Flag("allow_pickle", bool, None, "Load it even if it is a pickle, which can run any code."),
+))  # fmt: skip
+
 MODELS = FlagGroup("Models", (
     Flag("models", list[str], "NAME", "gradient_boosting (the default), logistic_regression, random_forest, "
          "decision_tree or mlp. Repeatable.", spelling="--model"),

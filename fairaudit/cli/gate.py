@@ -1,6 +1,6 @@
 import fairaudit
 from fairaudit.cli.command import Command, progress
-from fairaudit.cli.flags import CONFIG, DECISIONS, FILE, JUNIT, MODELS, REPORTS, ROLES, Flag, FlagGroup
+from fairaudit.cli.flags import CONFIG, DECISIONS, FILE, JUNIT, MODELS, REPORTS, ROLES, SAVED_MODEL, Flag, FlagGroup
 from fairaudit.cli.stage import stage
 
 GATE = FlagGroup("Gate", (
@@ -12,13 +12,18 @@ GATE = FlagGroup("Gate", (
 ))  # fmt: skip
 
 COMMAND = Command(
-    stage("gate", lambda data, config, **own: fairaudit.gate(data, config=config, progress=progress, **own), "min_di"),
+    stage(
+        "gate",
+        lambda data, config, **own: fairaudit.gate(data, config=config, progress=progress, **own),
+        "min_di",
+        "allow_pickle",
+    ),
     "May this build go on? Exit code 0: yes. 1: a check failed. 3: a check is inconclusive.",
     (
         "decisions.csv --prediction approved --favorable 1 --sensitive sex --min-di 0.8",
         "--config fairaudit.yaml --junit gate.xml",
         "audit.json --min-di 0.8 --baseline last.json",
     ),
-    (GATE, CONFIG, ROLES, DECISIONS, MODELS, FILE, REPORTS, JUNIT),
+    (GATE, CONFIG, ROLES, DECISIONS, SAVED_MODEL, MODELS, FILE, REPORTS, JUNIT),
     argument_help="A data file or a saved JSON report. Default: the config's models, on the holdout.",
 )

@@ -14,7 +14,7 @@ import typer
 from fairaudit import __version__
 from fairaudit.cli.command import Command, register, show
 
-COMMANDS = ("measure", "evaluate", "rebalance", "gate", "proxies", "explain", "run", "init", "report")
+COMMANDS = ("measure", "evaluate", "rebalance", "gate", "proxies", "explain", "compare", "run", "init", "report")
 
 
 def _version(asked: bool) -> None:

@@ -1,6 +1,6 @@
 import fairaudit
 from fairaudit.cli.command import Command
-from fairaudit.cli.flags import CONFIG, DECISIONS, FILE, REPORTS, ROLES, Flag, FlagGroup
+from fairaudit.cli.flags import CONFIG, DECISIONS, FILE, REPORTS, ROLES, SAVED_MODEL, Flag, FlagGroup
 from fairaudit.cli.stage import stage
 
 OWN = FlagGroup("Measure", (
@@ -15,12 +15,12 @@ OWN = FlagGroup("Measure", (
 ))  # fmt: skip
 
 COMMAND = Command(
-    stage("measure", lambda data, config: fairaudit.measure(data, config=config)),
+    stage("measure", lambda data, config, **own: fairaudit.measure(data, config=config, **own), "allow_pickle"),
     "Is this data biased, and are the decisions or scores already in it?",
     (
         "applicants.csv",
         "applicants.csv --label hired --favorable yes --privileged sex=Male",
         "loans.csv --label repaid --favorable 1 --prediction approved --sensitive race",
     ),
-    (ROLES, DECISIONS, OWN, FILE, CONFIG, REPORTS),
+    (ROLES, DECISIONS, SAVED_MODEL, OWN, FILE, CONFIG, REPORTS),
 )

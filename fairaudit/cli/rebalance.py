@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from fairaudit.reporting.reports import Report
 
 REBALANCE = FlagGroup("Rebalance", (
-    Flag("strategy", str, "NAME", "target (the default), equal, independent or explicit."),
+    Flag("strategy", str, "NAME",
+         "target (the default), equal, independent, explicit, reweigh, diverse_subset or latent."),
+    Flag("size", int, "N", "The rows to end with, for diverse_subset and latent."),
     Flag("target", list[str], "METRIC=BOUND", "Default: disparate_impact=0.8. Repeatable.",
          lambda typed: {name: bounds[-1] for name, bounds in pairs("--target", "disparate_impact=0.8")(typed).items()}),
     Flag("generator", str, "NAME", "trees (the default), copy, ctgan or tvae."),

@@ -53,6 +53,7 @@ def _check_paths(command: str, config: "Config", outputs: list[str | None], inpu
 
     rows = output_paths(config.rebalance) if command in ("rebalance", "run") else []
     rows += config.explain.outputs() if command in ("explain", "run") else []
+    rows += config.compare.outputs() if command == "compare" else []
     check_outputs([*outputs, *rows], inputs)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from fairaudit.config.build import build_config, section_fields
-from fairaudit.config.schema import Config, Dataset, Explain, Holdout, LocalLaw144, Policy, Rebalance, Section
+from fairaudit.config.schema import Compare, Config, Dataset, Explain, Holdout, LocalLaw144, Policy, Rebalance, Section
 
 ConfigSource = Config | Mapping[str, Any] | str | PathLike[str] | None
 
@@ -17,6 +17,7 @@ NESTED_OPTIONS: dict[str, type[Section]] = {
     "rebalance": Rebalance,
     "policy": Policy,
     "explain": Explain,
+    "compare": Compare,
     "ll144": LocalLaw144,
 }
 # An override of the key on the left makes the file's keys on the right stale.

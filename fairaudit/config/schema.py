@@ -172,11 +172,14 @@ class CellGoal(Section, frozen=True):
 
 
 class Rebalance(Section, frozen=True):
-    strategy: Literal["target", "equal", "independent", "explicit"] | None = None
+    strategy: Literal["target", "equal", "independent", "explicit", "reweigh", "diverse_subset", "latent"] | None = None
     generator: Generator = Generator()
     target: Target | None = None
     cells: tuple[CellGoal, ...] = ()
     max_growth: Annotated[float, Meta(gt=1, le=100)] = 5.0
+    balance_classes: bool = False
+    size: Annotated[int, Meta(ge=2)] | None = None
+    smoothing: Positive = 0.1
     output: FilePath | None = None
     holdout_output: FilePath | None = None
 
@@ -193,6 +196,17 @@ class Rebalance(Section, frozen=True):
             yield "the strategy explicit needs cells, each with a size or a favorable_rate."
         elif self.cells and self.chosen_strategy != "explicit":
             yield "cells go with `strategy: explicit`. Change the strategy, or remove them."
+
+
+class Compare(Section, frozen=True):
+    remedies: Values = ()
+    time_limit: Positive = 300.0
+    allow_attribute: bool = False
+    save_model: FilePath | None = None
+    save_predictions: FilePath | None = None
+
+    def outputs(self) -> list[str]:
+        return [path for path in (self.save_model, self.save_predictions) if path]
 
 
 class Explain(Section, frozen=True):
@@ -262,6 +276,7 @@ class Config(Section, frozen=True):
     group_probabilities: dict[str, dict[str, Column]] = {}
     prediction: tuple[Column, ...] = ()
     prediction_favorable: Values = ()
+    model_file: FilePath | None = None
     score: Column | None = None
     threshold: float | None = None
     higher_is_better: bool | None = None
@@ -283,6 +298,7 @@ class Config(Section, frozen=True):
     use_sensitive: bool = False
     models: Annotated[tuple[Model, ...], Meta(min_length=1)] | None = None
     rebalance: Rebalance | None = None
+    compare: Compare = Compare()
     diagnose: bool = True
     explain: Explain = Explain()
     gate: tuple[Rule, ...] = ()
@@ -319,11 +335,11 @@ class Config(Section, frozen=True):
 
     @property
     def has_outcome(self) -> bool:
-        return bool(self.label or self.prediction or self.score or self.numeric_outcome or self.stages)
+        return any((self.label, self.prediction, self.model_file, self.score, self.numeric_outcome, self.stages))
 
     def input_paths(self, data: object = None) -> list[object]:
         """Every file that the experiment reads."""
-        return [data, self.dataset.path, self.dataset.predictions, self.holdout.path, self.baseline]
+        return [data, self.dataset.path, self.dataset.predictions, self.holdout.path, self.baseline, self.model_file]
 
     def outcome_columns(self) -> Iterator[tuple[str, str]]:
         """Each role, other than the label, that makes a column no description of a person; and its column."""

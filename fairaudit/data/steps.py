@@ -8,7 +8,7 @@ import narwhals as nw
 import numpy as np
 
 from fairaudit.config.schema import Binarize, Config, Discretize, KeepRows, Step
-from fairaudit.data.columns import Categories, bin_numbers, require_levels
+from fairaudit.data.columns import Categories, bin_numbers, find_level, require_levels
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.data.source import Source
 from fairaudit.data.spelling import TRUTH, value_key, value_keys
@@ -83,6 +83,24 @@ def apply_steps(table: Table, config: Config) -> Table:
             table = table.remove(~_kept(table, step.keep_rows), "keep_rows")
         if not len(table):
             raise FairauditError(f"No row is left after preprocessing[{position}].", "Loosen or remove that step.")
+    return table
+
+
+def apply_recodings(table: Table, config: Config) -> Table:
+    """For new rows to predict: none is removed, and a value that binarize keeps need not occur."""
+    for step in config_steps(config):
+        if step.discretize and step.discretize.column in table.raw.columns:
+            table = _recode(
+                table, step.discretize.column, bin_numbers(table.numbers(step.discretize.column), step.discretize.edges)
+            )
+        elif step.binarize and step.binarize.column in table.raw.columns:
+            levels = table.categories(step.binarize.column, quiet=True).levels
+            present = tuple(value for value in step.binarize.keep if find_level(levels, value) is not None)
+            table = _recode(
+                table,
+                step.binarize.column,
+                _binarize(table, Binarize(step.binarize.column, present, step.binarize.other)),
+            )
     return table
 
 

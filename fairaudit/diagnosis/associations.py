@@ -5,7 +5,8 @@ from itertools import combinations
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from fairaudit.diagnosis.scene import Scene, discretised
+from fairaudit.diagnosis.scene import Scene
+from fairaudit.models.features import discretised
 from fairaudit.stats.arrays import Ints
 from fairaudit.stats.information import entropy, shared_information
 

@@ -90,13 +90,3 @@ def set_scene(
 
 def as_classes(codes: Ints, good: tuple[int, ...] = (1,)) -> Outcome:
     return Outcome("", Categories(codes, ()), good)
-
-
-def discretised(values: Matrix, coder: Coder, bins: int) -> Ints:
-    """Small whole numbers, with 0 for missing. A number that is common, such as a spike at zero, gets its own."""
-    known = values[~np.isnan(values)]
-    if coder.kind == "category" or not len(known):
-        return np.nan_to_num(values + 1).astype(int)
-    edges = np.unique(np.quantile(known, np.linspace(0, 1, bins + 1)[1:-1], method="lower"))
-    ranks = np.searchsorted(edges, values) + np.searchsorted(edges, values, side="right") + 1
-    return np.unique(np.where(np.isnan(values), 0, ranks), return_inverse=True)[1]

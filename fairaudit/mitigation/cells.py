@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
+from msgspec.structs import replace
 
 from fairaudit.audit.result import Values
 from fairaudit.data.columns import MISSING, Categories
 from fairaudit.errors import FairauditError, listing
 from fairaudit.mitigation.result import SMALL_CELLS, Cell
 from fairaudit.models.experiment import Sample
-from fairaudit.stats.arrays import Bools, Ints
+from fairaudit.stats.arrays import Bools, Floats, Ints
 
 MAX_CELLS = 50_000
 THIN_CELL = 10
@@ -90,6 +91,19 @@ def describe_cells(cells: Cells, wanted: Ints, synthetic: Ints) -> tuple[Cell, .
     )
 
 
+def with_resampling(
+    described: tuple[Cell, ...], cells: Cells, kept: Ints | None, weights: Floats | None
+) -> tuple[Cell, ...]:
+    left_out = (
+        np.zeros(cells.real.size, int) if kept is None else (cells.real - cells.count(cells.of_row[kept])).ravel()
+    )
+    weight = np.ones(cells.real.size + 1)
+    weight[cells.of_row] = 1 if weights is None else weights
+    return tuple(
+        replace(cell, left_out=int(left_out[at]), weight=float(weight[at])) for at, cell in enumerate(described)
+    )
+
+
 def cell_notes(described: tuple[Cell, ...], training_rows: int) -> list[str]:
     notes = []
     if empty := [cell.name for cell in described if not cell.real]:
@@ -97,5 +111,5 @@ def cell_notes(described: tuple[Cell, ...], training_rows: int) -> list[str]:
     if thin := [cell.name for cell in described if 0 < cell.real < THIN_CELL]:
         notes.append(f"{SMALL_CELLS} fewer than {THIN_CELL} real rows, too few to learn much from: {listing(thin)}.")
     if outside := training_rows - sum(cell.real for cell in described):
-        notes.append(f"{outside:,} training rows lack a sensitive value or the label. They are kept, in no cell.")
+        notes.append(f"{outside:,} training rows lack a sensitive value or the label. They are in no cell.")
     return notes

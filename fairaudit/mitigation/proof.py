@@ -37,7 +37,11 @@ def prove(
 ) -> tuple[tuple[BeforeAfter, ...], TargetResult | None]:
     training, config = experiment.training, experiment.config
     before = dict(holdout_predictions(experiment, training.features, training.label, progress))
-    after = dict(holdout_predictions(experiment, *change.training_set(), progress)) if len(change.donors) else before
+    after = (
+        dict(holdout_predictions(experiment, *change.training_set(), progress, change.weights))
+        if not change.is_empty
+        else before
+    )
     goal = target and (change.found.goal if change.found else _plain_goal(experiment, target))
     models = []
     for name in before:

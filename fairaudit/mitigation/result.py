@@ -16,6 +16,8 @@ class Cell(Result, frozen=True, kw_only=True):
     real: int
     synthetic: int
     wanted: int
+    left_out: int = 0
+    weight: float = 1.0
 
     @property
     def name(self) -> str:

@@ -7,20 +7,24 @@ import polars as pl
 
 from fairaudit.config.schema import Rebalance, Target
 from fairaudit.data.outcome import Outcome
-from fairaudit.data.roles import SYNTHETIC
+from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.errors import FairauditError
 from fairaudit.mitigation.cells import Cells
+from fairaudit.mitigation.latent import rarity
 from fairaudit.mitigation.plans import PLANS, fillable
 from fairaudit.mitigation.search import Found, Search
-from fairaudit.models.features import Matrix
+from fairaudit.mitigation.subset import Diversity, diverse_subset, undersampled
+from fairaudit.mitigation.weights import cell_weights, row_weights
+from fairaudit.models.features import Matrix, discretised
 from fairaudit.progress import Progress
-from fairaudit.stats.arrays import Ints
+from fairaudit.stats.arrays import Floats, Ints
 from fairaudit.synthesis.generators import fit_generator
 from fairaudit.synthesis.protocol import Donors, Generator
 from fairaudit.synthesis.rows import Workshop
 
 MAX_SYNTHETIC_ROWS = 20_000_000
 MAX_SYNTHETIC_VALUES = 400_000_000
+SPREAD_BINS = 8
 
 
 @dataclass(frozen=True)
@@ -32,19 +36,34 @@ class Change:
     donors: Donors
     maker: tuple[Workshop, Generator] | None = None
     found: Found | None = None
+    kept: Ints | None = None
+    weights: Floats | None = None
+    diversity: dict[str, float] | None = None
+
+    @property
+    def kept_rows(self) -> Ints:
+        return np.arange(len(self.workshop.experiment.training)) if self.kept is None else self.kept
+
+    @property
+    def is_empty(self) -> bool:
+        return not len(self.donors) and self.kept is None and self.weights is None
 
     def training_set(self) -> tuple[Matrix, Outcome]:
         training = self.workshop.experiment.training
-        rows = np.concatenate([np.arange(len(training)), self.workshop.founders(self.donors)])
-        return np.concatenate([training.features, self.workshop.features(self.donors)]), training.label.take(rows)
+        rows = np.concatenate([self.kept_rows, self.workshop.founders(self.donors)])
+        matrix = np.concatenate([training.features[self.kept_rows], self.workshop.features(self.donors)])
+        return matrix, training.label.take(rows)
 
     def table(self) -> pl.DataFrame:
         """The real training rows, unchanged, and then the marked synthetic ones."""
         experiment = self.workshop.experiment
         real = experiment.training_table.raw.select(column for column in experiment.columns if column != SYNTHETIC)
+        real = real if self.kept is None else real[self.kept]
         parts = (real, self.workshop.table(self.donors))
-        marked = [part.with_columns(pl.lit(part is not real).alias(SYNTHETIC)) for part in parts]
-        return pl.concat(marked, how="diagonal")
+        table = pl.concat(
+            [part.with_columns(pl.lit(part is not real).alias(SYNTHETIC)) for part in parts], how="diagonal"
+        )
+        return table if self.weights is None else table.with_columns(pl.Series(WEIGHT, self.weights))
 
 
 def apply_strategy(
@@ -53,6 +72,8 @@ def apply_strategy(
     if settings.chosen_strategy == "target":
         return _search(workshop, cells, settings, progress)
     seed = workshop.experiment.config.seed
+    if resampling := RESAMPLINGS.get(settings.chosen_strategy):
+        return resampling(workshop, cells, settings, np.random.default_rng(seed))
     wanted = PLANS[settings.chosen_strategy](cells, settings)
     needed = fillable(cells, wanted)
     if plan_only or not needed.any():
@@ -71,6 +92,44 @@ def _search(workshop: Workshop, cells: Cells, settings: Rebalance, progress: Pro
     donors = found.donors[np.argsort(workshop.material.cells[found.donors[:, 0]], kind="stable")]
     maker = (found.fold.workshop, found.fold.generator) if found.fold and len(donors) else None
     return Change(workshop, cells.count(workshop.material.cells[donors[:, 0]]), donors, maker, found)
+
+
+def _reweigh(workshop: Workshop, cells: Cells, settings: Rebalance, rng: np.random.Generator) -> Change:
+    weights = row_weights(cells, cell_weights(cells, balance_classes=settings.balance_classes))
+    return Change(workshop, np.zeros_like(cells.real), workshop.no_donors(), weights=weights)
+
+
+def _subset(workshop: Workshop, cells: Cells, settings: Rebalance, rng: np.random.Generator) -> Change:
+    """Rows in no cell are not candidates."""
+    experiment, of_row = workshop.experiment, workshop.material.cells
+    if settings.size and settings.size > len(of_row):
+        raise FairauditError(f"A subset of {len(of_row):,} rows cannot have {settings.size:,}.", "Lower --size.")
+    by_column = zip(experiment.training.features[workshop.rows].T, experiment.features.coders, strict=True)
+    diversity = Diversity(of_row, [discretised(values, coder, SPREAD_BINS) for values, coder in by_column])
+    chosen = np.flatnonzero(diverse_subset(diversity, settings.size, rng))
+    rivals = {
+        "random": rng.permutation(len(of_row))[: len(chosen)],
+        "undersampled": undersampled(of_row, len(chosen), rng),
+    }
+    scores = {name: diversity.of_rows(rows) for name, rows in {"subset": chosen, **rivals}.items()}
+    return Change(
+        workshop, np.zeros_like(cells.real), workshop.no_donors(), kept=workshop.rows[chosen], diversity=scores
+    )
+
+
+def _latent(workshop: Workshop, cells: Cells, settings: Rebalance, rng: np.random.Generator) -> Change:
+    experiment, training = workshop.experiment, workshop.experiment.training.take(workshop.rows)
+    added = (settings.size or 2 * len(experiment.training)) - len(experiment.training)
+    if added < 0:
+        raise FairauditError(f"latent adds copies to {len(experiment.training):,} rows.", "Raise --size above that.")
+    _check_size(added, len(experiment.columns))
+    chances = rarity(experiment.features, training.features, training.classes, settings.smoothing, rng)
+    copied = np.sort(rng.choice(len(chances), added, p=chances)).astype(np.int32)
+    donors = np.repeat(copied[:, None], len(workshop.material.coders), axis=1)
+    return Change(workshop, cells.count(workshop.material.cells[copied]), donors)
+
+
+RESAMPLINGS = {"reweigh": _reweigh, "diverse_subset": _subset, "latent": _latent}
 
 
 def _check_size(rows: int, columns: int) -> None:

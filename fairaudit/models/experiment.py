@@ -81,7 +81,8 @@ def prepare_experiment(sources: Sequence[Source], config: Config) -> Experiment:
     weight = read_weights(table, config)
     label = judged(read_outcome(table, config.label, config.favorable, "--favorable"), "--favorable", None)
     entities = read_entities(table, config.holdout.entity)
-    everyone = Sample(np.empty((len(table), 0), np.float32), label, read_attributes(table, config), weight, entities)
+    attributes = read_attributes(table, config) or {"people": Categories(np.zeros(len(table), np.int32), ("everyone",))}
+    everyone = Sample(np.empty((len(table), 0), np.float32), label, attributes, weight, entities)
     if len(sources) > 1:
         held_out = table.raw[HELD_OUT].to_numpy()
     else:

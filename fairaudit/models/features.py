@@ -12,6 +12,7 @@ from fairaudit.data.kinds import Coder, fit_coder
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, listing
+from fairaudit.stats.arrays import Ints
 
 Matrix = NDArray[np.float32]
 
@@ -77,3 +78,13 @@ def choose_features(training: Table, columns: Sequence[str], config: Config) -> 
             "Add columns that describe each person, or drop fewer.",
         )
     return Features(tuple(coders), left_out)
+
+
+def discretised(values: Matrix, coder: Coder, bins: int) -> Ints:
+    """Small whole numbers, with 0 for missing. A number that is common, such as a spike at zero, gets its own."""
+    known = values[~np.isnan(values)]
+    if coder.kind == "category" or not len(known):
+        return np.nan_to_num(values + 1).astype(int)
+    edges = np.unique(np.quantile(known, np.linspace(0, 1, bins + 1)[1:-1], method="lower"))
+    ranks = np.searchsorted(edges, values) + np.searchsorted(edges, values, side="right") + 1
+    return np.unique(np.where(np.isnan(values), 0, ranks), return_inverse=True)[1]

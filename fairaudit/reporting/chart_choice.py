@@ -14,6 +14,7 @@ from fairaudit.gating.subjects import Subject
 from fairaudit.reporting import charts as draw
 from fairaudit.reporting.audit_tables import shown_groups
 from fairaudit.reporting.reports import (
+    CompareReport,
     ExplainReport,
     GateReport,
     MeasureReport,
@@ -49,6 +50,8 @@ def charts(report: Report) -> list[Chart]:
             chosen += _of_rebalancing(stage, band)
         elif isinstance(stage, MeasureReport):
             chosen += _of_audits("in the data", stage.audits(), band)
+        elif isinstance(stage, CompareReport):
+            chosen += _of_remedies(stage, band)
         elif isinstance(stage, ProxiesReport):
             chosen += _of_proxies(stage)
         elif isinstance(stage, ExplainReport):
@@ -149,7 +152,7 @@ def _of_rebalancing(report: RebalanceReport, band: draw.Band) -> Iterator[Chart]
         audits = {"Before": model.before.audit, "After": model.after.audit}
         yield from _ratio_chart(f"Before and after rebalancing, {model.name}", audits, band)
     largest = sorted(report.cells, key=lambda cell: -cell.real - cell.synthetic)[:MOST_BARS]
-    if cells := [cell for cell in report.cells if cell in largest]:
+    if cells := [cell for cell in report.cells if cell in largest and report.synthetic_rows]:
         caption = "The solid bar is the cell before rebalancing, and the whole bar is the cell after."
         yield _chart(
             "Cell sizes before and after", caption, 1.0 + 0.33 * len(cells), partial(draw.cell_sizes, cells=cells)
@@ -183,3 +186,12 @@ def _of_gaps(report: ExplainReport) -> Iterator[Chart]:
         yield _bar_chart(
             title, "A bar to the left goes with a lower score for the group.", "Part of the gap in mean score", values
         )
+
+
+def _of_remedies(report: CompareReport, band: draw.Band) -> Iterator[Chart]:
+    caption = "The line is the Pareto front. Hollow marks need the attribute when deciding, and the ring is the choice."
+    for model in dict.fromkeys(remedy.model for remedy in report.remedies):
+        remedies = [
+            r for r in report.remedies if r.model == model and r.gaps and r.gaps["disparate_impact"].value is not None
+        ]
+        yield _chart(f"Remedies for {model}", caption, 4.2, partial(draw.remedies, tried=remedies, low=band[0]))

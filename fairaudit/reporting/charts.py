@@ -13,6 +13,7 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from fairaudit.audit.result import MISSING_NAME, Attribute, Figure, Group
+from fairaudit.comparison.result import Remedy
 from fairaudit.mitigation.result import Cell, SearchStep
 from fairaudit.text import printable
 
@@ -174,3 +175,35 @@ def bars(axes: Axes, values: Mapping[str, float], axis: str) -> None:
     axes.invert_yaxis()
     axes.set_xlabel(axis)
     axes.xaxis.set_major_locator(MaxNLocator(5))
+
+
+def remedies(axes: Axes, tried: Sequence[Remedy], low: float) -> None:
+    def place(remedy: Remedy) -> tuple[float, float]:
+        return remedy.gaps["disparate_impact"].value or 0, remedy.performance["accuracy"].value or 0
+
+    axes.axvspan(low, 1, color=BAND, linewidth=0)
+    front = sorted({place(remedy): remedy for remedy in reversed(tried) if remedy.is_on_front}.values(), key=place)
+    axes.plot([place(remedy)[0] for remedy in front], [place(remedy)[1] for remedy in front], color=GREY, linewidth=1)
+    families, handles = list(dict.fromkeys(remedy.family for remedy in tried)), []
+    for family, colour, marker in zip(families, COLOURS, MARKERS, strict=False):
+        handles += axes.plot([], [], marker, color=colour)
+        for remedy in (remedy for remedy in tried if remedy.family == family):
+            axes.plot(
+                *place(remedy), marker, color=colour, markerfacecolor="none" if remedy.needs_attribute else colour
+            )
+            if remedy.is_recommended:
+                axes.plot(*place(remedy), "o", markersize=14, markerfacecolor="none", color="black")
+    for at, remedy in enumerate(front):
+        offset = (0, 7 if at % 2 else -12)
+        axes.annotate(
+            _name(remedy.name.partition(" (")[0], 30),
+            place(remedy),
+            offset,
+            textcoords="offset points",
+            ha="center",
+            fontsize=7,
+        )
+    axes.set(xlabel="Lowest disparate impact", ylabel="Accuracy")
+    axes.margins(0.1)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    _legend(axes, handles, families)

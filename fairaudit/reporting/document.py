@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fairaudit.reporting.blocks import Block, Grid, Heading, Paragraph, Row
+from fairaudit.reporting.compare_sections import compare_details, compare_findings
 from fairaudit.reporting.diagnosis_sections import explain_details, explain_findings, proxy_details, proxy_findings
 from fairaudit.reporting.gate_sections import gate_details, gate_findings
 from fairaudit.reporting.measure_sections import measure_details, measure_findings
 from fairaudit.reporting.model_sections import evaluate_details, evaluate_findings
 from fairaudit.reporting.rebalance_sections import rebalance_details, rebalance_findings
 from fairaudit.reporting.reports import (
+    CompareReport,
     EvaluateReport,
     ExplainReport,
     GateReport,
@@ -56,6 +58,8 @@ def sections(report: Report, *, roomy: bool = False) -> list[Section]:
             return [Section("Proxies", list(proxy_findings(report)), list(proxy_details(report)))]
         case ExplainReport():
             return [Section("Where the gap is", list(explain_findings(report)), list(explain_details(report)))]
+        case CompareReport():
+            return [Section("Remedies", list(compare_findings(report)), list(compare_details(report)))]
         case GateReport():
             return [Section("Gate", list(gate_findings(report)), list(gate_details(report, as_table=roomy)), True)]
     raise TypeError(type(report))

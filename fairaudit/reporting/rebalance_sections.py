@@ -7,7 +7,7 @@ from fairaudit.audit.metric import Metric
 from fairaudit.audit.result import Attribute, Audit, Figure, Group, group_name
 from fairaudit.gating.figures import figures_at
 from fairaudit.gating.subjects import Subject
-from fairaudit.mitigation.result import BeforeAfter, TargetCheck, TargetResult
+from fairaudit.mitigation.result import BeforeAfter, Cell, TargetCheck, TargetResult
 from fairaudit.reporting.audit_tables import shown_groups
 from fairaudit.reporting.blocks import Block, Grid, Paragraph, Row
 from fairaudit.reporting.model_sections import PERFORMANCE_TITLES, inputs_note
@@ -22,18 +22,31 @@ COMPARED_GAPS = ("disparate_impact", "equal_opportunity_difference")
 
 def rebalance_findings(report: RebalanceReport) -> Iterator[Paragraph]:
     yield from _target_findings(report)
-    real, added = report.rows.training or 0, report.synthetic_rows
-    if not added:
-        yield Paragraph(f"The strategy {report.strategy} adds no rows to the {real:,} real ones.")
+    if not report.synthetic_rows and report.strategy not in ("reweigh", "diverse_subset"):
+        yield Paragraph(f"The strategy {report.strategy} adds no rows to the {report.rows.training or 0:,} real ones.")
         return
-    yield Paragraph(
+    yield Paragraph(_what_was_done(report))
+    yield from (_price(model, is_whole=not report.suppressed_below) for model in report.models)
+    if report.strategy != "latent":
+        yield Paragraph(
+            "Sensitive attributes were used to shape the training data. Some jurisdictions restrict that; check yours.",
+            "unsure",
+        )
+
+
+def _what_was_done(report: RebalanceReport) -> str:
+    real, added = report.rows.training or 0, report.synthetic_rows
+    if report.strategy == "reweigh":
+        return f"The strategy reweigh gives each of the {real:,} real rows a weight, in the column _weight."
+    if report.diversity:
+        subset, random, undersampled = report.diversity.values()
+        return (
+            f"The strategy diverse_subset keeps {real - report.left_out_rows:,} of the {real:,} real rows. Their "
+            f"diversity is {subset:.3f}, against {random:.3f} at random and {undersampled:.3f} by plain undersampling."
+        )
+    return (
         f"The strategy {report.strategy} {'would add' if report.dry_run else 'added'} {plural(added, 'synthetic row')} "
         f"({report.generator}) to {real:,} real ones, which makes {1 + added / real:.2f} times the rows."
-    )
-    yield from (_price(model, is_whole=not report.suppressed_below) for model in report.models)
-    yield Paragraph(
-        "Sensitive attributes were used to shape the training data. Some jurisdictions restrict that; check yours.",
-        "unsure",
     )
 
 
@@ -60,7 +73,7 @@ def _check_text(check: TargetCheck) -> str:
 
 
 def _price(model: BeforeAfter, *, is_whole: bool) -> Paragraph:
-    accuracy, auc = (_paired(CATALOGUE[name], model.change[name]) for name in ("accuracy", "auc"))
+    accuracy, auc = (paired_text(CATALOGUE[name], model.change[name]) for name in ("accuracy", "auc"))
     text = f"The price for {model.name}: accuracy changes by {accuracy}, and AUC by {auc}."
     opportunity = [entry for entry in model.worsened if entry.metric == "equal_opportunity_difference"]
     if widest := max(opportunity, key=lambda entry: abs(entry.after.value or 0), default=None):
@@ -141,24 +154,23 @@ def _plain(figure: Figure, form: str) -> str:
 
 def _cell_grid(report: RebalanceReport) -> Grid:
     largest = {id(cell) for cell in sorted(report.cells, key=lambda cell: -cell.real - cell.wanted)[:MOST_CELLS]}
-    rows = []
-    for cell in (cell for cell in report.cells if id(cell) in largest):
+
+    def figures(cell: Cell) -> dict[str, str]:
+        if report.strategy == "reweigh":
+            return {"Weight": f"{cell.weight:.3f}"}
+        if report.strategy == "diverse_subset":
+            return {"Kept": f"{cell.real - cell.left_out:,}"}
         added = cell.wanted if report.dry_run else cell.synthetic
-        rows.append(
-            Row(
-                [
-                    group_name(cell.values.values()),
-                    cell.label,
-                    *(f"{n:,}" for n in (cell.real, added, cell.real + added)),
-                ]
-            )
-        )
+        return {"To add" if report.dry_run else "Synthetic": f"{added:,}", "Total": f"{cell.real + added:,}"}
+
+    shown = [cell for cell in report.cells if id(cell) in largest]
+    rows = [Row([group_name(c.values.values()), c.label, f"{c.real:,}", *figures(c).values()]) for c in shown]
     notes = [f"The {MOST_CELLS} largest of {len(report.cells):,} cells; the JSON report has all."]
     notes = notes if len(report.cells) > MOST_CELLS else []
-    if report.dry_run:
+    if report.dry_run and report.synthetic_rows:
         kind = ", if they are borderline cases like those that the search picks" * (report.strategy == "target")
         notes.append(f"To do without synthetic rows, collect this many real ones in each cell{kind}.")
-    header = ["Group", "Label", "Real", "To add" if report.dry_run else "Synthetic", "Total"]
+    header = ["Group", "Label", "Real", *(figures(shown[0]) if shown else ())]
     return Grid("Training rows by cell", header, rows, notes, text_columns=2)
 
 
@@ -206,10 +218,10 @@ def _change(title: str, metric: Metric, before: Figure, after: Figure, paired: F
     ]
     if before.value is None or after.value is None:
         return Row([title, *texts, ""])
-    return Row([title, *texts, _paired(metric, paired or Figure(after.value - before.value))])
+    return Row([title, *texts, paired_text(metric, paired or Figure(after.value - before.value))])
 
 
-def _paired(metric: Metric, change: Figure) -> str:
+def paired_text(metric: Metric, change: Figure) -> str:
     if change.value is None:
         return UNDEFINED
     scale, form, unit = (100, "+.1f", " pts") if number(metric, 0.5).endswith("%") else (1, "+.3f", "")

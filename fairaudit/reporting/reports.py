@@ -8,6 +8,7 @@ import msgspec
 
 from fairaudit.audit.ll144 import Summary
 from fairaudit.audit.result import Audit, Result, Rows
+from fairaudit.comparison.result import Remedy
 from fairaudit.diagnosis.result import Effect, GapByColumn, LikeCases, Proxies, Subgroup, Surrogates
 from fairaudit.gating.result import Check, Verdict
 from fairaudit.mitigation.result import BeforeAfter, Cell, TargetResult
@@ -120,6 +121,8 @@ class RebalanceReport(Report, frozen=True, kw_only=True, tag="rebalance"):
     generator: str
     inputs: Inputs
     synthetic_rows: int
+    left_out_rows: int = 0
+    diversity: dict[str, float] | None = None
     cells: tuple[Cell, ...]
     models: tuple[BeforeAfter, ...]
     target_met: bool | None
@@ -184,6 +187,23 @@ class ExplainReport(Report, frozen=True, kw_only=True, tag="explain"):
     written: tuple[str, ...]
 
 
+class CompareReport(Report, frozen=True, kw_only=True, tag="compare"):
+    validation_rows: int
+    remedies: tuple[Remedy, ...]
+    written: tuple[str, ...]
+
+    @property
+    def recommended(self) -> Remedy | None:
+        return next((remedy for remedy in self.remedies if remedy.is_recommended), None)
+
+    @property
+    def subject(self) -> str:
+        return "the recommended remedy, on held-out rows"
+
+    def audits(self) -> dict[str | None, Audit]:
+        return {chosen.model: chosen.audit} if (chosen := self.recommended) and chosen.audit else {}
+
+
 class RunReport(Report, frozen=True, kw_only=True, tag="run"):
     measure: MeasureReport
     evaluate: EvaluateReport | None
@@ -209,4 +229,13 @@ class RunReport(Report, frozen=True, kw_only=True, tag="run"):
         return [stage for stage in every if stage is not None]
 
 
-AnyReport = MeasureReport | EvaluateReport | RebalanceReport | GateReport | ProxiesReport | ExplainReport | RunReport
+AnyReport = (
+    MeasureReport
+    | EvaluateReport
+    | RebalanceReport
+    | GateReport
+    | ProxiesReport
+    | ExplainReport
+    | CompareReport
+    | RunReport
+)

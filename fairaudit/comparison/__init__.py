@@ -1,0 +1,1 @@
+"""Every remedy, tried on the same rows."""

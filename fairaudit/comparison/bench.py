@@ -1,0 +1,91 @@
+"""What every remedy works with: the rows it may fit on, the target, and a clock."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fairaudit.config.schema import Model, Target
+from fairaudit.data.outcome import Outcome
+from fairaudit.errors import FairauditError
+from fairaudit.models.experiment import Experiment, Sample
+from fairaudit.models.features import Features, Matrix
+from fairaudit.models.training import Predictions, Trained, train
+from fairaudit.stats.arrays import Bools, Floats, Ints
+
+# How far from the bound toward parity the remedies aim that have no margin of their own.
+MARGIN = 0.4
+
+
+class Fitted(NamedTuple):
+    """`plain` is set where the remedy is one ordinary model, with the features that it takes; that can be saved."""
+
+    predict: Callable[[Sample], Predictions]
+    needs_attribute: bool
+    plain: tuple[Trained, Features] | None = None
+    variant: str = ""
+
+
+@dataclass
+class Bench:
+    """`experiment.training` holds the fitting rows only."""
+
+    experiment: Experiment
+    model: Model
+    target: Target
+    deadline: float
+
+    def check_time(self, step: str = "") -> None:
+        if time.monotonic() > self.deadline:
+            raise FairauditError("It ran out of time (compare.time_limit).")
+
+    def fit(
+        self,
+        matrix: Matrix | None = None,
+        label: Outcome | None = None,
+        weights: Floats | None = None,
+        *,
+        model: Model | None = None,
+        without: frozenset[str] = frozenset(),
+    ) -> Fitted:
+        """The model, on the fitting rows unless others are given, and `without` some columns."""
+        self.check_time()
+        experiment = self.experiment
+        kept = [at for at, name in enumerate(experiment.features.names) if name not in without]
+        if not kept:
+            raise FairauditError("No column would be left.")
+        features = Features(tuple(experiment.features.coders[at] for at in kept), {})
+        matrix = experiment.training.features if matrix is None else matrix
+        label = label or experiment.training.label
+        trained = train(model or self.model, features, matrix[:, kept], label, experiment.config.seed, weights)
+        sees_attribute = any(name in experiment.config.attributes for name in features.names)
+        return Fitted(lambda sample: trained.predict(sample.features[:, kept]), sees_attribute, (trained, features))
+
+    def groups(self, sample: Sample) -> Ints:
+        """One number for each intersection. One that the fitting rows have too few of joins the largest."""
+
+        def numbered(rows: Sample) -> Ints:
+            parts = rows.attributes.values()
+            return np.ravel_multi_index([part.codes + 1 for part in parts], [len(part.levels) + 1 for part in parts])
+
+        fitting = self.experiment.training
+        known, flags = numbered(fitting), fitting.label.flags()
+        sizes, favorable, unfavorable = (
+            np.bincount(known, rows * 1.0) for rows in (flags >= 0, flags == 1, flags == 0)
+        )
+        usable = np.flatnonzero((sizes >= self.experiment.config.min_group_size) & (favorable > 0) & (unfavorable > 0))
+        return np.where(np.isin(codes := numbered(sample), usable), codes, sizes.argmax())
+
+    def as_predictions(self, is_selected: Bools, score: Floats | None = None) -> Predictions:
+        """Yes-or-no decisions, as classes of the label."""
+        label = self.experiment.training.label
+        good = label.good or ()
+        bad = next(code for code in range(len(label.classes.levels)) if code not in good)
+        return Predictions(np.where(is_selected, good[0], bad), score, score is not None)
+
+    def aim(self) -> tuple[str, float]:
+        """The target's first metric, and a limit a little inside its bound."""
+        metric, limit = next(iter(self.target.limits().items()))
+        return metric, limit + MARGIN * (1 - limit) if metric == "disparate_impact" else limit * (1 - MARGIN)

@@ -1,0 +1,33 @@
+"""The result of comparing remedies."""
+
+from typing import Literal
+
+from fairaudit.audit.result import Audit, Figure, Result
+from fairaudit.gating.result import Verdict
+
+Family = Literal["none", "pre", "in", "post"]
+
+
+class Remedy(Result, frozen=True, kw_only=True):
+    """The figures are from the holdout, but for the two named `validation`. A remedy with an `error` has none.
+
+    `gaps` holds the widest over the attributes, and `change` paired differences from the model as it is.
+    """
+
+    name: str
+    family: Family
+    model: str
+    seconds: float
+    error: str | None = None
+    needs_attribute: bool = False
+    performance: dict[str, Figure] = {}  # noqa: RUF012
+    gaps: dict[str, Figure] = {}  # noqa: RUF012
+    change: dict[str, Figure] = {}  # noqa: RUF012
+    helps: tuple[str, ...] = ()
+    harms: tuple[str, ...] = ()
+    validation_accuracy: float | None = None
+    validation_verdict: Verdict | None = None
+    verdict: Verdict | None = None
+    is_on_front: bool = False
+    is_recommended: bool = False
+    audit: Audit | None = None

@@ -1,0 +1,46 @@
+"""Draws rows from the rare regions of a learnt representation more often (the idea of Amini et al., 2019)."""
+
+import numpy as np
+from sklearn.decomposition import PCA
+from sklearn.neighbors import NearestNeighbors
+
+from fairaudit.config.schema import Model
+from fairaudit.models.features import Features, Matrix
+from fairaudit.models.training import assemble
+from fairaudit.stats.arrays import Floats, Ints
+
+DIMENSIONS = 12
+LANDMARKS = 3000
+NEIGHBOURS = 30
+FITTED_ROWS = 50_000
+# Density falls with distance to the power of the dimensions that the rows really fill, which are few.
+FILLED_DIMENSIONS = 4
+CHUNK = 100_000
+
+
+def rarity(features: Features, matrix: Matrix, classes: Ints, smoothing: float, rng: np.random.Generator) -> Floats:
+    """Each row's chance of being drawn. Classes keep their shares; more `smoothing` makes the draw more even."""
+    points = _represent(features, matrix, rng)
+    chances = np.zeros(len(matrix))
+    for code in np.unique(classes):
+        rows = np.flatnonzero(classes == code)
+        landmarks = points[rng.permutation(rows)[:LANDMARKS]]
+        nearest = NearestNeighbors(n_neighbors=min(NEIGHBOURS, len(landmarks)), algorithm="brute").fit(landmarks)
+        reach = np.concatenate(
+            [nearest.kneighbors(points[rows[at : at + CHUNK]])[0][:, -1] for at in range(0, len(rows), CHUNK)]
+        )
+        density = (np.maximum(reach.astype(float), 1e-6) / max(float(np.median(reach)), 1e-6)) ** -FILLED_DIMENSIONS
+        weights = 1 / (density + smoothing)
+        chances[rows] = weights / weights.sum() * len(rows) / len(matrix)
+    return chances / chances.sum()
+
+
+def _represent(features: Features, matrix: Matrix, rng: np.random.Generator) -> Matrix:
+    """The leading principal components. Every input is scaled, so that a rare category can stand out."""
+    fitted = matrix[rng.permutation(len(matrix))[:FITTED_ROWS]]
+    encoder = assemble(Model("logistic_regression"), features, 0)[0][0].fit(fitted)
+    encoded = encoder.transform(fitted)
+    scale = np.sqrt(np.maximum(encoded.std(0), 0.05))
+    components = PCA(min(DIMENSIONS, *encoded.shape), svd_solver="covariance_eigh").fit(encoded / scale)
+    pieces = (matrix[at : at + CHUNK] for at in range(0, len(matrix), CHUNK))
+    return np.concatenate([components.transform(encoder.transform(piece) / scale) for piece in pieces])

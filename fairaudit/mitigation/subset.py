@@ -1,0 +1,76 @@
+"""A smaller set of real rows that is as diverse as a local search can make it."""
+
+import numpy as np
+
+from fairaudit.stats.arrays import Bools, Floats, Ints
+
+CELL_SHARE = 0.5
+# Without a set size, a diverse handful would win. With this, doubling the rows is worth about 0.07 of diversity.
+SIZE_WORTH = 0.1
+FIRST_STEP = 0.05
+CHOICE = 3
+MOST_ROUNDS = 400
+
+
+class Diversity:
+    """Half the normalised entropy of the group-and-label cells, and half the mean of that of the other columns."""
+
+    def __init__(self, cells: Ints, columns: list[Ints]) -> None:
+        parts = [np.unique(part, return_inverse=True)[1] for part in (cells, *columns)]
+        sizes = np.array([part.max() + 1 for part in parts])
+        shares = np.array([CELL_SHARE, *[(1 - CELL_SHARE) / max(len(columns), 1)] * len(columns)])
+        self.codes = (np.column_stack(parts) + np.cumsum(sizes) - sizes).astype(np.int32)
+        self.worth = np.repeat(shares / np.log(np.maximum(sizes, 2)), sizes)
+
+    def counts(self, rows: Ints) -> Floats:
+        return np.bincount(self.codes[rows].ravel(), minlength=len(self.worth)).astype(float)
+
+    def of_counts(self, counts: Floats, size: int) -> float:
+        shares = counts / size
+        return float(-self.worth @ (shares * np.log(np.maximum(shares, 1e-300))))
+
+    def of_rows(self, rows: Ints) -> float:
+        return self.of_counts(self.counts(rows), len(rows))
+
+
+def diverse_subset(diversity: Diversity, size: int | None, rng: np.random.Generator) -> Bools:
+    """Start at random; then swap, add or remove batches of rows while that helps, in ever smaller batches."""
+    everyone = len(diversity.codes)
+    is_kept = np.zeros(everyone, bool)
+    is_kept[rng.permutation(everyone)[: size or everyone // 2]] = True
+    counts, kept = diversity.counts(np.flatnonzero(is_kept)), int(is_kept.sum())
+
+    def objective(counts: Floats, kept: int) -> float:
+        return diversity.of_counts(counts, kept) + (0 if size else SIZE_WORTH * np.log(kept))
+
+    def among_lowest(rows: Ints, scores: Floats, count: int) -> Ints:
+        pool = min(CHOICE * count, len(rows))
+        return rng.permutation(rows[np.argpartition(scores[rows], pool - 1)[:pool]])[:count] if pool else rows
+
+    batch = max(int(FIRST_STEP * kept), 1)
+    for _ in range(MOST_ROUNDS):
+        rarity = (-diversity.worth * np.log(counts + 0.5))[diversity.codes].sum(1)
+        leaving = among_lowest(np.flatnonzero(is_kept), rarity, min(batch, kept - 1))
+        joining = among_lowest(np.flatnonzero(~is_kept), -rarity, batch)
+        swapped = min(len(leaving), len(joining))
+        moves = [(leaving[:swapped], joining[:swapped])] + (
+            [] if size else [(leaving, joining[:0]), (leaving[:0], joining)]
+        )
+        results = [
+            (counts - diversity.counts(out) + diversity.counts(new), kept - len(out) + len(new)) for out, new in moves
+        ]
+        best = max(range(len(moves)), key=lambda at: objective(*results[at]))
+        if objective(*results[best]) > objective(counts, kept) + 1e-9:
+            is_kept[moves[best][0]], is_kept[moves[best][1]] = False, True
+            counts, kept = results[best]
+        elif (batch := batch // 2) <= kept // 2000:
+            break
+    return is_kept
+
+
+def undersampled(cells: Ints, size: int, rng: np.random.Generator) -> Ints:
+    """The baseline: random rows, with every cell as near to one size as it can be."""
+    order = rng.permutation(len(cells))
+    order = order[np.argsort(cells[order], kind="stable")]
+    turn = np.arange(len(cells)) - np.searchsorted(cells[order], cells[order])
+    return order[np.argsort(turn, kind="stable")[:size]]
