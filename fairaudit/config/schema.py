@@ -179,7 +179,7 @@ class Rebalance(Section, frozen=True):
     max_growth: Annotated[float, Meta(gt=1, le=100)] = 5.0
     balance_classes: bool = False
     size: Annotated[int, Meta(ge=2)] | None = None
-    smoothing: Positive = 0.1
+    smoothing: Positive = 0.01
     output: FilePath | None = None
     holdout_output: FilePath | None = None
 

@@ -13,8 +13,10 @@ DIMENSIONS = 12
 LANDMARKS = 3000
 NEIGHBOURS = 30
 FITTED_ROWS = 50_000
-# Density falls with distance to the power of the dimensions that the rows really fill, which are few.
-FILLED_DIMENSIONS = 4
+# Density falls with distance to the power of the dimensions that the rows really fill.
+FILLED_DIMENSIONS = 8
+RAREST_SHARE = 0.002
+FARTHEST = 3
 CHUNK = 100_000
 
 
@@ -36,11 +38,22 @@ def rarity(features: Features, matrix: Matrix, classes: Ints, smoothing: float, 
 
 
 def _represent(features: Features, matrix: Matrix, rng: np.random.Generator) -> Matrix:
-    """The leading principal components. Every input is scaled, so that a rare category can stand out."""
+    """The leading principal components, and the distance from them, which is where a rare category shows."""
     fitted = matrix[rng.permutation(len(matrix))[:FITTED_ROWS]]
     encoder = assemble(Model("logistic_regression"), features, 0)[0][0].fit(fitted)
     encoded = encoder.transform(fitted)
-    scale = np.sqrt(np.maximum(encoded.std(0), 0.05))
-    components = PCA(min(DIMENSIONS, *encoded.shape), svd_solver="covariance_eigh").fit(encoded / scale)
-    pieces = (matrix[at : at + CHUNK] for at in range(0, len(matrix), CHUNK))
-    return np.concatenate([components.transform(encoder.transform(piece) / scale) for piece in pieces])
+    is_indicator = np.zeros(encoded.shape[1], bool)
+    is_indicator[encoder.output_indices_["categories"]] = True
+    # Categories are scaled as in correspondence analysis. Numbers are capped, or a long tail would be all that is rare.
+    scale = np.where(is_indicator, np.maximum(encoded.mean(0), RAREST_SHARE) ** -0.5, 1).astype(np.float32)
+
+    def scaled(rows: Matrix) -> Matrix:
+        return np.clip(encoder.transform(rows), -FARTHEST, FARTHEST) * scale
+
+    components = PCA(min(DIMENSIONS, *encoded.shape), svd_solver="covariance_eigh").fit(scaled(fitted))
+    points = []
+    for start in range(0, len(matrix), CHUNK):
+        rows = scaled(matrix[start : start + CHUNK])
+        kept = components.transform(rows)
+        points.append(np.column_stack([kept, np.linalg.norm(rows - components.inverse_transform(kept), axis=1)]))
+    return np.concatenate(points)

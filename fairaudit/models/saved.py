@@ -21,11 +21,13 @@ from fairaudit.errors import FairauditError, listing
 from fairaudit.models.features import Features
 from fairaudit.models.training import Trained
 
-# Parts of scikit-learn's own estimators that skops asks about. They hold numbers, and call nothing that a file names.
+# Parts of scikit-learn's estimators that skops asks about. A partial's own function is listed, and checked, apart.
 TRUSTED = frozenset(
     {
         "fairaudit.models.saved.SavedModel",
+        "functools.partial",
         "numpy.dtype",
+        "sklearn.utils.validation.check_array",
         "sklearn.tree._tree.Tree",
         "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
         "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",

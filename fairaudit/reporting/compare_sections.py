@@ -12,7 +12,7 @@ from fairaudit.reporting.words import figure_text, series
 LEGEND = (
     "* On the Pareto front of accuracy and disparate impact. ! Needs the sensitive attribute when deciding, which US "
     "hiring and credit law bars, so it is not recommended by default.",
-    "Each gap is the widest over the groups. The gate's verdict is the holdout's.",
+    "Each gap is the widest over the groups. The verdict is the holdout's; open is inconclusive.",
 )
 
 
@@ -64,7 +64,7 @@ def compare_details(report: CompareReport) -> Iterator[Block]:
                 [
                     name,
                     *(_figure(r, key).replace("undefined", "none") for key in shown),
-                    r.verdict or "",
+                    (r.verdict or "").replace("inconclusive", "open"),
                     f"{r.seconds:.1f}",
                 ],
                 "good" if r.is_recommended else "plain",
