@@ -1,6 +1,6 @@
 """Do `proxies` and `explain` find what was planted, and nothing in clean data? And how fast is the subgroup search?
 
-Usage: python benchmarks/diagnosis.py planted [RUNS] | speed
+Usage: python benchmarks/diagnosis.py planted [RUNS] | speed | commands
 
 `speed` needs sliceline and DivExplorer.
 """
@@ -89,7 +89,7 @@ def planted(runs=100):
 
 
 def speed():
-    """All three get the same table of categories, depth 3 and a support of 1%."""
+    """All get the same table of categories and a support of 1%. DivExplorer has no setting for the depth of 3."""
     from divexplorer import DivergenceExplorer
     from sliceline.slicefinder import Slicefinder
 
@@ -110,7 +110,7 @@ def speed():
         "fairaudit": ours,
         "sliceline": lambda: Slicefinder(k=5, max_l=3, min_sup=support, verbose=False).fit(codes, is_wrong * 1.0),
         "DivExplorer": lambda: DivergenceExplorer(codes.assign(wrong=is_wrong * 1)).get_pattern_divergence(
-            min_support=0.01, boolean_outcomes=["wrong"], max_length=3
+            min_support=0.01, boolean_outcomes=["wrong"]
         ),
     }
     times = {}
@@ -123,6 +123,9 @@ def speed():
         ["Search", "Time", "This / ours"],
         [[n, f"{t:.2f} s", f"{t / times['fairaudit']:.1f}x"] for n, t in times.items()],
     )
+
+
+def commands():
     rows = []
     for command in ("proxies", "explain"):
         for path in (ADULT, adult_file(10_000_000)):
@@ -134,4 +137,4 @@ def speed():
 
 if __name__ == "__main__":
     start("proxies and explain")
-    {"planted": planted, "speed": speed}[sys.argv[1]](*sys.argv[2:])
+    {"planted": planted, "speed": speed, "commands": commands}[sys.argv[1]](*sys.argv[2:])

@@ -63,7 +63,15 @@ def compare():
         )
     ]
     print_table(["Work", "Time", "SMOTE-NC / this", "CTGAN / this"], table)
-    print(result.report.quality)
+    quality = result.report.quality
+    figures = {
+        "Real-or-synthetic AUC": quality.generator.detection_auc,
+        "AUC of a model trained on synthetic rows": quality.utility_auc,
+        "AUC of a model trained on real rows": quality.real_auc,
+        "Share of exact copies": quality.generator.exact_copies,
+        "Share of exact copies among held-out rows": quality.generator.holdout_exact_copies,
+    }
+    print_table(["trees", "Figure"], [[title, f"{figure.value:.3f}"] for title, figure in figures.items()])
 
 
 def scale():

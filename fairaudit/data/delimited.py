@@ -14,7 +14,7 @@ import polars as pl
 
 from fairaudit.config.schema import Dataset
 from fairaudit.data.header import Header, find_header
-from fairaudit.data.records import MAX_RECORD, map_bytes, screen_records
+from fairaudit.data.records import MAX_RECORD, first_window_beyond_ascii, screen_records
 from fairaudit.data.scratch import Scratch
 from fairaudit.errors import FairauditError, quoted
 
@@ -22,7 +22,6 @@ SEPARATORS = ",;\t|"
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 HEAD_LINES = 200
 POSITION = "_fairaudit_position"
-ENCODING_WINDOW = 1 << 24
 ENCODING_SAMPLE = 20_000
 _SEP_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
@@ -65,10 +64,7 @@ def open_delimited(path: Path, name: str, dataset: Dataset, wanted: Collection[s
 
 def _detect_encoding(path: Path, name: str) -> str:
     # The first accent can be anywhere, and ASCII tells a detector nothing.
-    size = path.stat().st_size
-    with path.open("rb") as file:
-        windows = (map_bytes(file, at, min(ENCODING_WINDOW, size - at))[1] for at in range(0, size, ENCODING_WINDOW))
-        window = next((window for window in windows if window.max() > 127 or window[:4].min() == 0), None)
+    window = first_window_beyond_ascii(path)
     if window is None:
         return "utf-8"
     import chardet

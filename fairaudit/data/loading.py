@@ -80,6 +80,8 @@ def load_sample(source: Source, config: Config, most: int, wanted: Sequence[int]
     if total > most:
         is_drawn = pl.col(ORIGIN).hash(config.seed) < int(2**64 * most / total)
         lazy = lazy.filter(is_drawn | (pl.col(ORIGIN) + 1).is_in(list(wanted)))
+        # Filtered text still points into the buffers of every row read. Appending nothing makes a compact copy.
+        lazy = lazy.with_columns(pl.col(pl.String) + "")
     table = _table(source, config, source.collect(nw.from_native(lazy)))
     if total > len(table):
         table.note(f"This uses a random sample of {len(table):,} of the {total:,} rows.")

@@ -6,10 +6,10 @@ without a word. This pass counts separators as bits, 64 bytes to a word, and ret
 
 import mmap
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,7 @@ ONE = np.uint64(1)
 
 Bytes = NDArray[np.uint8]
 Words = NDArray[np.uint64]
+T = TypeVar("T")
 
 
 class Doubtful(NamedTuple):
@@ -55,12 +56,9 @@ def screen_records(path: Path, start: int, separator: str, width: int, header: b
     """
     size, shape = path.stat().st_size, _Shape(ord(separator), width, header)
     cuts = _cuts(path, start, size)
-    if len(cuts) == 2:
-        return _screen(path, shape, start, size)
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(len(cuts) - 1) as threads:
-        parts = list(threads.map(partial(_screen, path, shape), cuts[:-1], cuts[1:]))
+    parts = _on_threads(partial(_screen, path, shape), cuts)
+    if len(parts) == 1:
+        return parts[0]
     whole = Screen(0, [])
     for part in parts:
         if part is None:
@@ -68,6 +66,26 @@ def screen_records(path: Path, start: int, separator: str, width: int, header: b
         shifted = [Doubtful(whole.records + position, text) for position, text in part.doubtful]
         whole = Screen(whole.records + part.records, whole.doubtful + shifted)
     return whole
+
+
+def first_window_beyond_ascii(path: Path) -> Bytes | None:
+    def search(start: int, stop: int) -> Bytes | None:
+        with path.open("rb") as file:
+            windows = (_map_bytes(file, at, min(WINDOW, stop - at))[1] for at in range(start, stop, WINDOW))
+            # UTF-16 without a byte order mark shows itself by zero bytes.
+            return next((window for window in windows if window.max() > 127 or window[:4].min() == 0), None)
+
+    found = _on_threads(search, _cuts(path, 0, path.stat().st_size))
+    return next((window for window in found if window is not None), None)
+
+
+def _on_threads(work: Callable[[int, int], T], cuts: list[int]) -> list[T]:
+    if len(cuts) == 2:
+        return [work(*cuts)]
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(len(cuts) - 1) as threads:
+        return list(threads.map(work, cuts[:-1], cuts[1:]))
 
 
 def _cuts(path: Path, start: int, size: int) -> list[int]:
@@ -105,7 +123,7 @@ def _windows(path: Path, start: int, stop: int, separator: int) -> Iterator[tupl
     length = WINDOW
     with path.open("rb") as file:
         while start < stop:
-            mapped, window = map_bytes(file, start, min(length, stop - start))
+            mapped, window = _map_bytes(file, start, min(length, stop - start))
             is_last = start + len(window) == stop
             if is_last and window[-1] != NEWLINE:
                 window = np.append(window, np.uint8(NEWLINE))
@@ -119,7 +137,7 @@ def _windows(path: Path, start: int, stop: int, separator: int) -> Iterator[tupl
                 length *= 4
 
 
-def map_bytes(file: BinaryIO, offset: int, length: int) -> tuple[mmap.mmap, Bytes]:
+def _map_bytes(file: BinaryIO, offset: int, length: int) -> tuple[mmap.mmap, Bytes]:
     """A piece of the file, mapped on its own so that memory stays flat. The map may start a little earlier."""
     slack = offset % mmap.ALLOCATIONGRANULARITY
     mapped = mmap.mmap(file.fileno(), length + slack, access=mmap.ACCESS_READ, offset=offset - slack)
