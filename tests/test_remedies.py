@@ -62,7 +62,7 @@ def test_latent_finds_a_rare_cluster_without_any_sensitive_column():
 
 @pytest.fixture(scope="module")
 def compared():
-    return fairaudit.compare(applicants(), seed=2, **ROLES)
+    return fairaudit.compare(applicants().assign(shoe=np.arange(12_000) % 7), seed=2, **ROLES)
 
 
 def test_every_family_is_tried_and_the_choice_follows_the_validation_rows(compared):

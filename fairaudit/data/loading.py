@@ -76,7 +76,9 @@ def load_rows(sources: Sequence[Source], config: Config) -> Table:
 def load_sample(source: Source, config: Config, most: int, wanted: Sequence[int] = ()) -> Table:
     """The real rows, preprocessed; of a larger source about `most`, at random, with the `wanted` ones (from 1)."""
     lazy: pl.LazyFrame = scan_for_steps(source, config, source.columns).to_native().with_row_index(ORIGIN)
-    total = source.collect(source.scan(source.columns[:1]).select(nw.len())).item()
+    first = nw.col(source.columns[0])
+    # A bare length would map the whole file at once.
+    total = source.collect(source.scan(source.columns[:1]).select(first.count() + first.null_count())).item()
     if total > most:
         is_drawn = pl.col(ORIGIN).hash(config.seed) < int(2**64 * most / total)
         lazy = lazy.filter(is_drawn | (pl.col(ORIGIN) + 1).is_in(list(wanted)))

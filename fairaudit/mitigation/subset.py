@@ -34,7 +34,7 @@ class Diversity:
 
 
 def diverse_subset(diversity: Diversity, size: int | None, rng: np.random.Generator) -> Bools:
-    """Start at random; then swap, add or remove batches of rows while that helps, in ever smaller batches."""
+    """From a random start, swap, add or remove ever smaller batches while that helps. Unsized, keep at most half."""
     everyone = len(diversity.codes)
     is_kept = np.zeros(everyone, bool)
     is_kept[rng.permutation(everyone)[: size or everyone // 2]] = True
@@ -54,7 +54,7 @@ def diverse_subset(diversity: Diversity, size: int | None, rng: np.random.Genera
         joining = among_lowest(np.flatnonzero(~is_kept), -rarity, batch)
         swapped = min(len(leaving), len(joining))
         moves = [(leaving[:swapped], joining[:swapped])] + (
-            [] if size else [(leaving, joining[:0]), (leaving[:0], joining)]
+            [] if size else [(leaving, joining[:0]), (leaving[:0], joining[: everyone // 2 - kept])]
         )
         results = [
             (counts - diversity.counts(out) + diversity.counts(new), kept - len(out) + len(new)) for out, new in moves
