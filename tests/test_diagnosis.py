@@ -178,3 +178,10 @@ def test_small_groups_and_pockets_can_be_suppressed(prejudiced):
     table = prejudiced.assign(sex=np.where(prejudiced.index < 80, "rare", prejudiced["sex"]))
     assert "rare" in fairaudit.explain(table, **DECIDED).to_json()
     assert "rare" not in fairaudit.explain(table, suppress_below=100, **DECIDED).to_json()
+
+
+def test_the_score_behind_the_decisions_is_no_explanation():
+    table = people().assign(risk_score=lambda rows: rows["x1"] + rows["x2"])
+    report = fairaudit.explain(table.assign(approved=(table["risk_score"] < 0) * 1), **DECIDED)
+    assert {effect.name for effect in report.effects[:2]} == {"x1", "x2"} and "risk_score" in " ".join(report.notes)
+    assert "risk_score" not in {condition.column for pocket in report.subgroups for condition in pocket.conditions}

@@ -16,7 +16,7 @@ from fairaudit.data.loading import load_sample
 from fairaudit.data.writing import check_outputs, table_suffix, write_tables
 from fairaudit.diagnosis.associations import Associations
 from fairaudit.diagnosis.contributions import effects, gap_by_column
-from fairaudit.diagnosis.deciders import Decider, contrasts, file_decider, model_deciders
+from fairaudit.diagnosis.deciders import Decider, contrasts, file_decider, model_deciders, without_own_scores
 from fairaudit.diagnosis.extracts import chosen_rows, review_sample
 from fairaudit.diagnosis.like_cases import like_cases
 from fairaudit.diagnosis.proxies import ProxyFinder
@@ -89,7 +89,7 @@ def proxies_opened(bound: Opened, progress: Progress) -> ProxiesReport:
         proxies=tuple(finder.find(attribute) for attribute in scene.attributes),
         model=model_names(scene.config.model_list)[0] if scene.label else None,
         clusters=finder.associations.clusters(),
-        leaks=finder.associations.leaks(),
+        leaks=finder.associations.leaks(scene.label),
         notes=tuple(scene.table.notes),
     )
 
@@ -112,12 +112,15 @@ def explain_opened(bound: Opened, progress: Progress) -> ExplainReport:
             "Add --prediction or --label with --favorable; --score with --threshold; or --model.",
         )
     else:
+        scene = without_own_scores(scene, observed.decision)
         deciders = [
             file_decider(scene, observed.decision.flags(), has_errors=bool(observed.prediction and scene.label))
         ]
     progress("Explaining")
     rng, marked = np.random.default_rng(scene.config.seed), Associations(scene).plain_proxies()
     compared = [(decider, contrast) for decider in deciders for contrast in contrasts(scene, decider)]
+    if not compared:
+        scene.table.note("No two groups have enough held-out rows, so there is no gap by column and no like case.")
     return ExplainReport(
         **shared,
         group_sizes={

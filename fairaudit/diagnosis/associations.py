@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
+from fairaudit.data.outcome import Outcome
 from fairaudit.diagnosis.scene import Scene
 from fairaudit.models.features import discretised
 from fairaudit.stats.arrays import Ints
@@ -44,11 +45,11 @@ class Associations:
         explained = (self.explained(groups.codes, self.codes) for groups in self.scene.attributes.values())
         return {name for shares in explained for name, share in shares.items() if share >= PROXY_NMI}
 
-    def leaks(self) -> tuple[str, ...]:
-        """With finer bins, since a label is often a cut-off on some column."""
-        if self.scene.label is None:
+    def leaks(self, outcome: Outcome | None) -> tuple[str, ...]:
+        """The columns that all but equal an outcome. With finer bins, since that is often a cut-off on some column."""
+        if outcome is None:
             return ()
-        flags = self.scene.label.flags().astype(int)
+        flags = outcome.flags().astype(int)
         fine = self._codes(min(FINE_BINS, len(flags) // 10))
         return tuple(name for name, share in self.explained(flags, fine).items() if share >= LEAK_NMI)
 

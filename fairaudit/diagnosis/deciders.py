@@ -1,21 +1,24 @@
 """What is explained: a trained model, or the decisions in a file through a surrogate."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from fairaudit.audit.result import Values
 from fairaudit.data.columns import MISSING, require_levels
-from fairaudit.data.outcome import Flags
+from fairaudit.data.outcome import Flags, Outcome
+from fairaudit.data.spelling import words
+from fairaudit.diagnosis.associations import Associations
 from fairaudit.diagnosis.scene import Scene, as_classes
-from fairaudit.errors import FairauditError
+from fairaudit.errors import FairauditError, listing
 from fairaudit.models.features import Matrix
 from fairaudit.models.training import Trained
 from fairaudit.stats.arrays import Bools, Floats, Ints
 
 MOST_COMPARED = 5
 FEWEST_COMPARED = 10
+SCORE_WORDS = frozenset({"score", "prob", "proba", "probability", "pred", "predicted", "prediction", "decision"})
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,17 @@ def model_deciders(scene: Scene, names: list[str]) -> list[Decider]:
         )
         deciders.append(Decider(name, trained, columns, flags, has_errors=True))
     return deciders
+
+
+def without_own_scores(scene: Scene, decision: Outcome) -> Scene:
+    """A score that the decisions are a cut-off on would explain them all, and tell nothing."""
+    scores = [name for name in Associations(scene).leaks(decision) if SCORE_WORDS.intersection(words(name))]
+    if not scores:
+        return scene
+    scene.table.note(f"Left out, as the score behind the decisions: {listing(scores)}.")
+    kept = [at for at, name in enumerate(scene.features.names) if name not in scores]
+    features = scene.features._replace(coders=tuple(scene.features.coders[at] for at in kept))
+    return replace(scene, features=features, matrix=scene.matrix[:, kept])
 
 
 def file_decider(scene: Scene, flags: Flags, *, has_errors: bool) -> Decider:
