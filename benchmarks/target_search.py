@@ -1,6 +1,6 @@
 """Does rebalancing meet its target on real held-out rows, and at what price?
 
-Usage: python benchmarks/target_search.py seeds | grid DATA_FOLDER [TASK ...] | baselines [ctgan]
+Usage: python benchmarks/target_search.py seeds [FIRST] | grid DATA_FOLDER [TASK ...] | baselines [ctgan]
 
 Every figure comes from the rows that `rebalance` returns, through a model that is trained here, outside the tool.
 """
@@ -97,9 +97,10 @@ def cells(result):
 FIGURES = ["Lowest ratio", "Accuracy", "Points below ceiling", "Rows"]
 
 
-def seeds():
-    runs = [run("adult", ".", "gradient_boosting", seed=seed) for seed in range(10)]
-    print_table(["Seed", *FIGURES], [[str(seed), *cells(result)] for seed, result in enumerate(runs)])
+def seeds(first=0):
+    chosen = range(int(first), int(first) + 10)
+    runs = [run("adult", ".", "gradient_boosting", seed=seed) for seed in chosen]
+    print_table(["Seed", *FIGURES], [[str(seed), *cells(result)] for seed, result in zip(chosen, runs, strict=True)])
     met, most = sum(result.is_met for result in runs), max(result.growth for result in runs)
     accuracy, below = np.mean([(result.accuracy, result.below_ceiling) for result in runs], axis=0)
     print(f"Met in {met} of 10; mean accuracy {accuracy:.4f}, {below:.2f} points below; most rows {most:.2f}x")

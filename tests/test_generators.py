@@ -76,11 +76,10 @@ def test_types_ranges_and_codes_are_those_of_the_real_rows(made):
 
 
 def test_nulls_and_a_spike_at_zero_survive(made):
-    name, _, _, synthetic = made
+    synthetic = made[3]
     rows = synthetic.filter(pl.col("site") != "isle")
-    slack = 0.25 if name in NEURAL else 0.08  # The networks train for seconds here.
-    assert rows["test"].is_null().mean() == pytest.approx(0.25, abs=slack)
-    assert (rows["bonus"] == 0).mean() == pytest.approx(0.7, abs=slack)
+    assert rows["test"].is_null().mean() == pytest.approx(0.25, abs=0.08)
+    assert (rows["bonus"] == 0).mean() == pytest.approx(0.7, abs=0.08)
 
 
 def test_no_real_identifier_name_or_free_text_is_on_a_synthetic_row(made):

@@ -18,6 +18,7 @@ from fairaudit.stats.arrays import Ints
 from fairaudit.synthesis.protocol import Buckets, Donors, Material, check_params
 
 CELL = "cell"
+NULL, ORDINARY, ZERO = range(3)
 MAX_CATEGORIES = 100
 # A number with this few values is a code or a count, which the networks learn better as categories.
 FEW_NUMBERS = 20
@@ -53,23 +54,27 @@ class _Column:
         else:
             self.continuous[name] = np.where(is_missing, np.nanmedian(values), values).astype(float)
             # A mixture of normals smears a spike, and takes no nulls; so both travel in a column of their own.
-            state = np.select([is_missing, (values == 0) & (np.mean(values == 0) > 0.05)], [1, 2], 0)
-            if state.any():
-                self.discrete[f"{name} state"] = state
+            self.state = np.select([is_missing, (values == 0) & (np.mean(values == 0) > 0.05)], [NULL, ZERO], ORDINARY)
+            if (self.state != ORDINARY).any():
+                self.discrete[f"{name} state"] = self.state
         self.by_code = Buckets(self.codes)
 
-    def donors(self, generated: pd.DataFrame, rng: np.random.Generator) -> Donors:
+    def donors(self, generated: pd.DataFrame, founders: Donors, rng: np.random.Generator) -> Donors:
+        """`founders` are as many random real rows of the same cell."""
         values = generated[self.name].to_numpy(float)
         if not self.continuous:
             return self.by_code.draw(values.astype(int), rng)
-        state = generated[f"{self.name} state"].to_numpy(int) if self.discrete else np.zeros(len(values), int)
+        state = self.state[founders]
+        if self.discrete:
+            # The networks choose which rows are null or zero, but get how many badly wrong; the real rows set that.
+            state[np.argsort(generated[f"{self.name} state"].to_numpy(int), kind="stable")] = np.sort(state)
         candidates = np.arange(len(self.distinct))
-        if self.discrete and (self.discrete[f"{self.name} state"] == 2).any():
+        if (self.state == ZERO).any():
             candidates = candidates[self.distinct != 0]
         known = self.distinct[candidates].astype(float)
         nearest = candidates[np.searchsorted((known[1:] + known[:-1]) / 2, values)]
         special = [len(self.distinct), int(np.searchsorted(self.distinct, 0))]
-        return self.by_code.draw(np.select([state == 1, state == 2], special, nearest), rng)
+        return self.by_code.draw(np.select([state == NULL, state == ZERO], special, nearest), rng)
 
 
 class Neural:
@@ -109,6 +114,8 @@ class Neural:
         """Small cells are repeated up to a minimum, or the networks would never learn to make them."""
         sizes = np.bincount(self.material.cells)
         floor = max(MIN_ROWS, len(self.material.cells) // (50 * int(np.count_nonzero(sizes))))
+        if self.name == "tvae":
+            floor = max(floor, int(sizes.max()) // 2)  # It takes no condition, and forgets any cell that is rare.
         extra = np.repeat(np.arange(len(sizes)), np.where(sizes > 0, np.maximum(floor - sizes, 0), 0))
         return np.concatenate([np.arange(len(self.material.cells)), self.by_cell.draw(extra, rng)])
 
@@ -145,7 +152,7 @@ class Neural:
             for cell, slots in list(waiting.items()):
                 fitting = generated[generated[CELL] == cell].head(len(slots))
                 for at, column in self.columns.items():
-                    donors[slots[: len(fitting)], at] = column.donors(fitting, rng)
+                    donors[slots[: len(fitting)], at] = column.donors(fitting, donors[slots[: len(fitting)], 0], rng)
                 waiting[cell] = slots[len(fitting) :]
             waiting = {cell: slots for cell, slots in waiting.items() if len(slots)}
         return donors
