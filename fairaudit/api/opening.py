@@ -54,7 +54,7 @@ def opened(data: Any, config: Config, predictions: Any = None, *, allow_pickle: 
 
 
 def require_roles(config: Config, command: str, *, trains: bool) -> None:
-    """Only `measure` may guess."""
+    """For the commands that never guess."""
     problems = []
     needs_no_groups = command == "rebalance" and config.rebalance and config.rebalance.strategy == "latent"
     if not config.attributes and not needs_no_groups:

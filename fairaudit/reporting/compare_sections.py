@@ -10,8 +10,8 @@ from fairaudit.reporting.reports import CompareReport
 from fairaudit.reporting.words import figure_text, series
 
 LEGEND = (
-    "* On the Pareto front of accuracy and disparate impact. ! Needs the sensitive attribute when deciding, which US "
-    "hiring and credit law bars, so it is not recommended by default.",
+    "* On the Pareto front of accuracy and disparate impact. ! Needs the sensitive attribute when deciding, and is not "
+    "recommended by default: US hiring and credit law bars per-group cut-offs.",
     "Each gap is the widest over the groups. The verdict is the holdout's; open is inconclusive.",
 )
 
