@@ -11,8 +11,9 @@ from fairaudit.api.provenance import provenance, source_inputs
 from fairaudit.config.schema import Config, Dataset
 from fairaudit.data.hashing import hash_in_background
 from fairaudit.data.joining import joined
+from fairaudit.data.opening import open_source
 from fairaudit.data.roles import SYNTHETIC, WEIGHT, bind, named_columns, renamed
-from fairaudit.data.source import Source, open_source
+from fairaudit.data.source import Source
 from fairaudit.errors import FairauditError, raise_together
 from fairaudit.reporting.reports import Input, Provenance
 

@@ -10,7 +10,7 @@ from typing import IO
 import polars as pl
 
 from fairaudit.config.schema import Rebalance
-from fairaudit.data.source import COMPRESSED, JSON_LINES, PARQUET
+from fairaudit.data.files import COMPRESSED, JSON_LINES, PARQUET
 from fairaudit.errors import FairauditError, listing, quoted
 
 TEXT_SEPARATORS = {".csv": ",", ".txt": ",", ".data": ",", ".tsv": "\t", ".tab": "\t"}

@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from fairaudit.config.build import build_config
 from fairaudit.config.schema import Config, Dataset
 from fairaudit.data.kinds import Coder
-from fairaudit.data.source import open_source
+from fairaudit.data.opening import open_source
 from fairaudit.data.spelling import value_keys
 from fairaudit.data.steps import apply_recodings, config_steps
 from fairaudit.data.table import Table
