@@ -1,12 +1,15 @@
 """The result of an audit. These structs are also its JSON."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
+from typing import TypeVar
 
 from msgspec import Struct
 
 MISSING_NAME = "(missing)"
 
 Values = dict[str, str | None]
+T = TypeVar("T")
 
 
 class Result(Struct, frozen=True):
@@ -96,6 +99,15 @@ class Attribute(Result, frozen=True, kw_only=True, omit_defaults=True):
         return " & ".join(self.columns)
 
     @property
+    def compared(self) -> list[Group]:
+        return [group for group in self.groups if group.is_compared]
+
+    @property
+    def others(self) -> list[Group]:
+        """The groups that are compared with the reference."""
+        return [group for group in self.compared if not group.is_reference]
+
+    @property
     def reference_pool(self) -> Pool | None:
         return self.reference or next((group for group in self.groups if group.is_reference), None)
 
@@ -133,6 +145,11 @@ class Audit(Result, frozen=True, kw_only=True, omit_defaults=True):
     thresholds: tuple[float, ...] = ()
     classes: "dict[str, Audit] | None" = None
 
+    @property
+    def singles(self) -> list[Attribute]:
+        """The attributes, without their intersections."""
+        return [attribute for attribute in self.attributes if len(attribute.columns) == 1]
+
     def has(self, metric: str) -> bool:
         first = self.attributes[0]
         return metric in first.groups[0].metrics or metric in first.metrics
@@ -147,6 +164,14 @@ class Audit(Result, frozen=True, kw_only=True, omit_defaults=True):
         """For example `audit.group(sex="Female", race="Black")`."""
         attribute = self.attribute(*values)
         return attribute.group(*(values[column] for column in attribute.columns))
+
+
+def sizeable(
+    groups: Sequence[T], minimum: int, *, size: Callable[[T], float] = attrgetter("n"), fewest: int = 1
+) -> list[T]:
+    """The groups of the minimum size; or all of them, unless at least `fewest` are that large."""
+    large = [group for group in groups if size(group) >= minimum]
+    return large if len(large) >= fewest else list(groups)
 
 
 def group_name(values: Iterable[str | None]) -> str:

@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace as replace_fields
 
-from fairaudit.audit.catalogue import CATALOGUE, find_metric
-from fairaudit.audit.result import Audit, Figure
+from fairaudit.audit.result import Figure
 from fairaudit.comparison import data_remedies as data
 from fairaudit.comparison import model_remedies as fitting
 from fairaudit.comparison.bench import Bench, Fitted
@@ -20,6 +19,7 @@ from fairaudit.errors import FairauditError, quoted, suggestion
 from fairaudit.gating.checks import overall_verdict, read_rules, run_checks
 from fairaudit.models.evaluation import evaluate_predictions, paired_changes
 from fairaudit.models.experiment import Experiment, Sample
+from fairaudit.models.gaps import widest_gap
 from fairaudit.models.split import holdout_rows
 from fairaudit.models.training import Predictions, model_names
 from fairaudit.progress import Progress
@@ -138,7 +138,7 @@ class Contest:
             blank,
             needs_attribute=fitted.needs_attribute,
             performance=tested.performance,
-            gaps={name: _widest(tested.audit, name) for name in GAPS},
+            gaps={name: widest_gap(tested.audit, name) for name in GAPS},
             change=paired_changes(self.holdout, before, predictions, self.config.confidence)
             | {"selection_rate": shifts.pop("")},
             helps=tuple(name for name, shift in shifts.items() if (shift.low or 0) > 0),
@@ -172,14 +172,6 @@ class Contest:
         eligible = [entry for entry in allowed if entry.remedy.validation_verdict in passing]
         best = max(eligible, key=lambda entry: entry.remedy.validation_accuracy or 0, default=None)
         return [e._replace(remedy=replace_fields(e.remedy, is_recommended=True)) if e is best else e for e in entries]
-
-
-def _widest(audit: Audit, name: str) -> Figure:
-    """Over the groups of the minimum size. Disparate impact is against the highest group, so it is at most 1."""
-    metric = find_metric("impact_ratio") if name == "disparate_impact" else CATALOGUE[name]
-    groups = [g for a in audit.attributes if len(a.columns) == 1 for g in a.groups if g.is_compared]
-    figures = [group.metrics[metric.name] for group in [g for g in groups if g.n >= audit.min_group_size] or groups]
-    return max(figures, key=lambda figure: np.inf if figure.value is None else metric.distance(figure.value))
 
 
 def _with_front(entries: list[Entry]) -> list[Entry]:

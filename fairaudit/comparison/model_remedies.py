@@ -1,5 +1,6 @@
 """Remedies that change how the model is trained, or what is done with its scores."""
 
+import logging
 from collections.abc import Iterator
 from typing import Any
 
@@ -97,7 +98,14 @@ def exponentiated_gradient(bench: Bench) -> Iterator[Fitted]:
 def grid_search(bench: Bench) -> Iterator[Fitted]:
     sample, flags, groups = _labelled(bench)
     search = reductions.GridSearch(_Weighted(bench), type(_constraint(bench))(), grid_size=GRID_SIZE, grid_limit=1.0)
-    search.fit(sample.features, flags, sensitive_features=groups)
+    # Fairlearn logs advice on the size of the grid, which nobody here can change.
+    logger = logging.getLogger("fairlearn")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        search.fit(sample.features, flags, sensitive_features=groups)
+    finally:
+        logger.setLevel(level)
     yield Fitted(
         lambda rows: bench.as_predictions(search.predict(rows.features) == 1), bench.experiment.config.use_sensitive
     )

@@ -13,6 +13,7 @@ from fairaudit.diagnosis.result import DropStep, Proxies, ProxyColumn
 from fairaudit.diagnosis.scene import Scene, as_classes
 from fairaudit.models.evaluation import evaluate_predictions
 from fairaudit.models.experiment import Sample
+from fairaudit.models.gaps import lowest_ratio
 from fairaudit.progress import Progress
 from fairaudit.stats.arrays import Floats, Ints
 from fairaudit.stats.distribution import Distribution, area_under_curve
@@ -131,12 +132,7 @@ class ProxyFinder:
         tested = evaluate_predictions(
             held_out, predictions._replace(score=None, is_probability=False), replace(scene.config, intersections=False)
         )
-        ratios = {}
-        for attribute in tested.audit.attributes:
-            groups = [group for group in attribute.groups if group.is_compared]
-            large = [group for group in groups if group.n >= scene.config.min_group_size]
-            figures = [group.metrics["impact_ratio"] for group in (large if len(large) > 1 else groups)]
-            ratios[attribute.name] = min(figures, key=lambda figure: np.inf if figure.value is None else figure.value)
+        ratios = {attribute.name: lowest_ratio(tested.audit, attribute) for attribute in tested.audit.attributes}
         return tested.performance["accuracy"], ratios
 
 

@@ -42,9 +42,7 @@ def uncompared(audits: Mapping[str | None, Audit], saved: Mapping[str | None, Au
     lacking = [name or "the data" for name in audits if name not in matched]
     for name, before in matched.items():
         known = {value_keys(attribute.columns) for attribute in before.attributes}
-        lacking += [
-            a.name for a in audits[name].attributes if len(a.columns) == 1 and value_keys(a.columns) not in known
-        ]
+        lacking += [a.name for a in audits[name].singles if value_keys(a.columns) not in known]
     names = listing(dict.fromkeys(lacking))
     return [f"The baseline lacks {names}, so only the rules' bounds apply there."] if lacking else []
 

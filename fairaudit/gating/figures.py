@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fairaudit.audit.metric import Metric
-from fairaudit.audit.result import Audit, Figure
+from fairaudit.audit.result import Audit, Figure, Pool
 from fairaudit.audit.tally import NO_REFERENCE, Comparison, Tally
 from fairaudit.gating.subjects import Subject
 
@@ -28,6 +28,17 @@ def figures_at(metric: Metric, subjects: Sequence[Subject], audit: Audit, confid
         )
         found = metric.on_counts(comparison).figures()[:count]
     return [ALONE if subject.is_alone else figure for subject, figure in zip(subjects, found, strict=True)]
+
+
+def figure_against(metric: Metric, pool: Pool, against: Pool | None, audit: Audit) -> Figure:
+    """For a metric of counts: its figure against any other people, and not only the reference."""
+    return figures_at(metric, [Subject(pool, against=against)], audit, audit.confidence)[0]
+
+
+def corrected_ratio(pool: Pool, against: Pool) -> float | None:
+    """Disparate impact between two estimated groups, without their blur."""
+    own, other = (side.metrics["corrected_disparate_impact"].value for side in (pool, against))
+    return own / other if own is not None and other else None
 
 
 def _rescaled(metric: Metric, subject: Subject, stored: float, wanted: float) -> Figure:

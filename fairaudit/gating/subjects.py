@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fairaudit.audit.catalogue import require_computed
 from fairaudit.audit.metric import Metric
-from fairaudit.audit.result import Attribute, Audit, Group, Pool
+from fairaudit.audit.result import Attribute, Audit, Group, Pool, sizeable
 from fairaudit.config.schema import Rule
 from fairaudit.data.columns import require_levels
 from fairaudit.data.spelling import value_key, value_keys
@@ -45,7 +45,7 @@ def subjects_of(rule: Rule, metric: Metric, audit: Audit) -> Iterator[Subject]:
 
 
 def checked_attributes(rule: Rule, audit: Audit) -> list[Attribute]:
-    columns = [attribute.columns[0] for attribute in audit.attributes if len(attribute.columns) == 1]
+    columns = [attribute.name for attribute in audit.singles]
     for name in (*rule.attributes, *rule.groups):
         if value_key(name) not in value_keys(columns):
             raise FairauditError(
@@ -66,7 +66,7 @@ def checked_attributes(rule: Rule, audit: Audit) -> list[Attribute]:
 
 
 def _groups(rule: Rule, attribute: Attribute) -> list[Group]:
-    groups = [group for group in attribute.groups if group.is_compared]
+    groups = attribute.compared
     narrowing = {value_key(column): values for column, values in rule.groups.items()}
     for column in attribute.columns:
         if values := narrowing.get(value_key(column)):
@@ -76,21 +76,21 @@ def _groups(rule: Rule, attribute: Attribute) -> list[Group]:
     return groups
 
 
-def highest_rate_group(attribute: Attribute, min_group_size: int) -> Group | None:
-    rated = [g for g in attribute.groups if g.is_compared and g.metrics["selection_rate"].value is not None]
-    large = [group for group in rated if group.counts["decided"] >= min_group_size]
-    return max(large or rated, key=lambda g: (g.metrics["selection_rate"].value, g.counts["decided"]), default=None)
+def _highest_rate_group(attribute: Attribute, min_group_size: int) -> Group | None:
+    rated = [group for group in attribute.compared if group.metrics["selection_rate"].value is not None]
+    large = sizeable(rated, min_group_size, size=lambda group: group.counts["decided"])
+    return max(large, key=lambda g: (g.metrics["selection_rate"].value, g.counts["decided"]), default=None)
 
 
 def _comparisons(rule: Rule, metric: Metric, attribute: Attribute, min_group_size: int) -> Iterator[Subject]:
     groups, reference = _groups(rule, attribute), attribute.reference_pool
-    if all(group.is_reference for group in attribute.groups if group.is_compared):
+    if not attribute.others:
         yield Subject(reference or attribute.groups[0], attribute, is_alone=True)
         return
     yield from (Subject(g, attribute, reference, attribute.reference_name) for g in groups if not g.is_reference)
     if metric.name != FOUR_FIFTHS_METRIC or rule.against == "reference":
         return
-    highest = highest_rate_group(attribute, min_group_size)
+    highest = _highest_rate_group(attribute, min_group_size)
     if highest is None or highest is reference:
         return
     # The reference against the highest group only mirrors a check above, unless that one is lopsided or left out.

@@ -8,7 +8,7 @@ from fairaudit.audit.result import Audit, Figure, Pool
 from fairaudit.audit.tally import FN, FP, TN, TP
 from fairaudit.config.schema import Policy
 from fairaudit.gating.bounds import gross_breach
-from fairaudit.gating.figures import stretched
+from fairaudit.gating.figures import corrected_ratio, stretched
 from fairaudit.gating.result import Bound, Verdict
 from fairaudit.gating.subjects import Subject
 
@@ -113,7 +113,7 @@ def _summed_up(case: Case) -> list[Pool]:
     metric, attribute = case.metric, case.subject.attribute
     if attribute is None or metric.level != "attribute" or not metric.needs or metric.kind == "count":
         return []
-    return [group for group in attribute.groups if group.is_compared and group.n]
+    return [group for group in attribute.compared if group.n]
 
 
 def _missing_data(case: Case) -> str | None:
@@ -129,8 +129,8 @@ def _missing_data(case: Case) -> str | None:
 def _holds_when_corrected(case: Case) -> bool:
     if case.metric.name != "disparate_impact" or case.subject.against is None:
         return False
-    own, other = (pool.metrics["corrected_disparate_impact"].value for _, pool in _sides(case.subject))
-    return own is not None and bool(other) and case.bound.holds(own / (other or 1), own / (other or 1))
+    ratio = corrected_ratio(case.subject.pool, case.subject.against)
+    return ratio is not None and case.bound.holds(ratio, ratio)
 
 
 def _recorded(metric: Metric, pool: Pool) -> float:

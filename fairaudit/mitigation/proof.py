@@ -8,11 +8,11 @@ from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.result import Audit, Figure, Group, group_name
 from fairaudit.config.schema import Target
 from fairaudit.gating.bounds import read_bound
-from fairaudit.gating.figures import figures_at
+from fairaudit.gating.figures import figure_against, figures_at
 from fairaudit.gating.subjects import Subject
 from fairaudit.mitigation.goal import Goal, set_goal
 from fairaudit.mitigation.result import BeforeAfter, TargetCheck, TargetResult, Worsened
-from fairaudit.mitigation.search import selection_limits
+from fairaudit.mitigation.rounds import NOTHING_TO_STEER, selection_limits
 from fairaudit.mitigation.strategies import Change
 from fairaudit.models.evaluation import evaluate_predictions, holdout_predictions, paired_changes
 from fairaudit.models.experiment import Experiment
@@ -68,7 +68,7 @@ def describe_target(change: Change, target: Target, goal: Goal, first: BeforeAft
         why = None
     elif first is not None and why is None:
         if not goal.pairs:
-            why = "no attribute has two groups that are large enough to steer"
+            why = NOTHING_TO_STEER
         elif _is_degenerate(first.before, first.after):
             why = "the model now selects nearly everyone, or nearly no one"
         elif change.found:
@@ -103,7 +103,7 @@ def target_checks(goal: Goal, target: Target, audit: Audit) -> Iterator[TargetCh
         )
         figure = Figure(None, reason="the holdout has nobody of one of the groups")
         if own and other:
-            figure = figures_at(metric, [Subject(own, against=other)], audit, audit.confidence)[0]
+            figure = figure_against(metric, own, other, audit)
         yield TargetCheck(
             metric=pair.metric,
             values=values[0],
@@ -121,8 +121,8 @@ def _is_degenerate(before: Evaluation, after: Evaluation) -> bool:
 
 def _worsened(before: Audit, after: Audit) -> Iterator[Worsened]:
     """Both sides are taken against the reference from before, which a remedy could otherwise change."""
-    for old, new in zip(before.attributes, after.attributes, strict=True):
-        if len(old.columns) > 1 or old.reference_pool is None:
+    for old, new in zip(before.singles, after.singles, strict=True):
+        if old.reference_pool is None:
             continue
         reference = old.reference_pool
         now = new.group(*reference.values.values()) if isinstance(reference, Group) else new.reference_pool

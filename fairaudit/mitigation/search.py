@@ -1,7 +1,6 @@
 """Searches for the rows that bring the models to the target. It sees the training rows only."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +11,7 @@ from fairaudit.mitigation.folds import Candidates, Fold, rehearse, split_trainin
 from fairaudit.mitigation.goal import Goal, set_goal
 from fairaudit.mitigation.guide import Forecast, Reading, Response
 from fairaudit.mitigation.result import SearchStep
+from fairaudit.mitigation.rounds import NOTHING_TO_STEER, OVER_AIM, UNDER_AIM, Record, Round, Trial
 from fairaudit.models.features import Matrix
 from fairaudit.models.training import Trained, model_names
 from fairaudit.progress import Progress
@@ -22,31 +22,10 @@ from fairaudit.synthesis.rows import Workshop
 
 ROUNDS = 7
 ROUNDS_FOR_FIRST_MODEL = 3
-# As shares of a bound: how far past its aim a gap may end, and how far short of it before accuracy is being wasted.
-OVER_AIM = 0.06
-UNDER_AIM = 0.10
 OTHER_MODELS = 0.2
 FIRST_REACH = 8.0
 PROBE_ROWS = 20_000
 TRIM_REACH = 0.5
-
-
-class Trial(NamedTuple):
-    """One model on the validation rows."""
-
-    rates: Floats
-    gaps: Floats
-    accuracy: float
-    selection_rate: float
-
-
-class Round(NamedTuple):
-    """`probed` holds the slices' rates that the first model gives the probe."""
-
-    strengths: Floats
-    growth: float
-    trials: list[Trial]
-    probed: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -58,11 +37,6 @@ class Found:
     path: tuple[SearchStep, ...]
     shortfall: str | None = None
     fold: Fold | None = None
-
-
-def selection_limits(before: float, base_rate: float) -> tuple[float, float]:
-    """At least half as many people must still be selected, and half as many still refused."""
-    return max(before / 2, min(base_rate / 4, 0.5)), 1 - (1 - before) / 2
 
 
 class Search:
@@ -82,27 +56,34 @@ class Search:
         self.goal = set_goal(self.training, target, self.config, selected, len(self.checked))
         self.members = _normalised(self.goal.members[:, self.checked])
         trials = [self._trial(classes) for classes in before] if self.goal.pairs else []
-        self.rounds = [Round(np.zeros(len(self.goal.slices)), 1.0, trials)]
         flags = self.training.label.flags()
-        self.limits = [selection_limits(t.selection_rate, float(np.mean(flags[flags != MISSING]))) for t in trials]
+        self.record = Record(self.goal, trials, float(np.mean(flags[flags != MISSING])))
 
     def run(self) -> Found:
-        nothing = self.workshop.no_donors()
+        nothing, names = self.workshop.no_donors(), model_names(self.config.model_list)
         if not self.goal.pairs:
-            return Found(self.goal, nothing, (), "no attribute has two groups that are large enough to steer")
-        if all(self._needs_no_rows(trial) for trial in self.rounds[0].trials):
-            return Found(self.goal, nothing, self._path(self.rounds[0]))
+            return Found(self.goal, nothing, (), NOTHING_TO_STEER)
+        if all(self.record.needs_no_rows(trial) for trial in self.record.rounds[0].trials):
+            return Found(self.goal, nothing, self.record.path(self.record.rounds[0], names))
         self.progress(f"Fitting the generator {self.settings.generator.name} inside the training rows")
         folds = [Fold(self.workshop, s, self.goal, self.settings.generator, self.progress) for s in self.splits]
         forecast = self._forecast(folds)
         self.probe, self.probe_members = self._draw_probe(folds[0])
         everyone = range(len(self.config.model_list))
         self._steer(folds, forecast, everyone, ROUNDS)
-        if len(everyone) > 1 and not all(self._excess(self._best(everyone), at) <= OVER_AIM for at in everyone):
+        if len(everyone) > 1 and not all(
+            self.record.excess(self.record.best(everyone), at) <= OVER_AIM for at in everyone
+        ):
             self._steer(folds, forecast, range(1), ROUNDS_FOR_FIRST_MODEL)
-        best = self._best(everyone)
+        best = self.record.best(everyone)
         donors = self._final_rows(folds, forecast, best) if best.growth > 1 else nothing
-        return Found(self.goal, donors, self._path(best), self._shortfall(best), folds[0])
+        return Found(
+            self.goal,
+            donors,
+            self.record.path(best, names),
+            self.record.shortfall(best, self.settings.max_growth),
+            folds[0],
+        )
 
     def _validate(self, models: list[Trained]) -> Ints:
         checked = (self.training.features[split.checked] for split in self.splits)
@@ -124,13 +105,6 @@ class Search:
         rates = self.members @ selected
         return Trial(rates, self.goal.gaps(rates), accuracy, float(selected.mean()))
 
-    def _needs_no_rows(self, trial: Trial) -> bool:
-        """Within the bound, and not so near it that a gap which is more than chance could cross it on new rows."""
-        gaps, bounds = np.abs(trial.gaps), self.goal.column("bound")
-        is_chance = gaps <= 2 * self.goal.column("validation_error")
-        is_safe = (gaps <= (bounds + self.goal.column("aim")) / 2) | (is_chance & (gaps <= bounds))
-        return bool(is_safe.all()) and trial.selection_rate > 0
-
     def _forecast(self, folds: list[Fold]) -> Forecast:
         readings = [fold.guide.read(self.training.features[fold.split.checked]) for fold in folds]
         odds, chances = (np.concatenate(arrays) for arrays in zip(*readings, strict=True))
@@ -139,31 +113,33 @@ class Search:
     def _steer(self, folds: list[Fold], forecast: Forecast, steered: range, rounds: int) -> None:
         """Each round tries the guide's strengths on the real models, and corrects the guide by the result."""
         pools: list[Candidates] = []
-        drawn_for = self.rounds[0].strengths
-        latest, reach = self._best(steered) if len(self.rounds) > 1 else self.rounds[0], FIRST_REACH
+        drawn_for = self.record.rounds[0].strengths
+        latest, reach = self.record.best(steered) if len(self.record.rounds) > 1 else self.record.rounds[0], FIRST_REACH
         for _ in range(rounds):
             strengths = self._next_strengths(forecast, latest, steered, reach)
             if not pools or np.abs(strengths - drawn_for).max() > max(0.6 * np.abs(drawn_for).max(), 0.5):
                 pools, drawn_for = [fold.candidates(strengths, 1, self.rng) for fold in folds], strengths
             tried = self._try(folds, pools, strengths)
-            self.rounds.append(tried)
-            excess = max(self._excess(tried, at) for at in steered)
-            if -UNDER_AIM <= excess <= OVER_AIM and len(self.rounds) > 2:
+            self.record.rounds.append(tried)
+            excess = max(self.record.excess(tried, at) for at in steered)
+            if -UNDER_AIM <= excess <= OVER_AIM and len(self.record.rounds) > 2:
                 return
-            if latest is not self.rounds[0] and abs(excess) > abs(max(self._excess(latest, at) for at in steered)):
+            if latest is not self.record.rounds[0] and abs(excess) > abs(
+                max(self.record.excess(latest, at) for at in steered)
+            ):
                 reach = max(float(np.abs(strengths - latest.strengths).max()) / 2, 0.1)
             latest = tried
 
     def _next_strengths(self, forecast: Forecast, latest: Round, steered: range, reach: float) -> Floats:
-        realised = forecast.realised(latest.strengths, latest.trials[0].rates - self.rounds[0].trials[0].rates)
+        realised = forecast.realised(latest.strengths, latest.trials[0].rates - self.record.rounds[0].trials[0].rates)
         best = forecast.best_strengths([self._response(forecast, latest, realised, at) for at in steered], reach)
         return latest.strengths + best - realised
 
     def _response(self, forecast: Forecast, latest: Round, realised: Floats, model: int) -> Response:
-        start, trial = self.rounds[0], latest.trials[model]
+        start, trial = self.record.rounds[0], latest.trials[model]
         expected = forecast.gaps(realised) - forecast.gaps(start.strengths)
         gain = np.nan_to_num(divide(expected @ (trial.gaps - start.trials[model].gaps), expected @ expected), nan=1)
-        low, high = self.limits[model]
+        low, high = self.record.limits[model]
         slack = 0.05 * (high - low)
         return Response(
             realised,
@@ -177,7 +153,7 @@ class Search:
     def _try(self, folds: list[Fold], pools: list[Candidates], strengths: Floats) -> Round:
         chosen = [pool.choose(strengths, self._room(len(f.split.fitted))) for f, pool in zip(folds, pools, strict=True)]
         growth = 1 + sum(map(len, chosen)) / sum(len(fold.split.fitted) for fold in folds)
-        self.progress(f"Round {len(self.rounds)}: validating {growth:.2f} times the rows")
+        self.progress(f"Round {len(self.record.rounds)}: validating {growth:.2f} times the rows")
         added = [(f.workshop.features(d), f.workshop.founders(d)) for f, d in zip(folds, chosen, strict=True)]
         trials, probed = [], None
         for model in self.config.model_list:
@@ -190,27 +166,6 @@ class Search:
 
     def _room(self, real_rows: float) -> float:
         return (self.settings.max_growth - 1) * real_rows
-
-    def _excess(self, tried: Round, model: int) -> float:
-        """How far the worst gap is past its aim, as a share of its bound."""
-        gaps = np.abs(tried.trials[model].gaps)
-        return float(np.max((gaps - self.goal.column("aim")) / self.goal.column("bound")))
-
-    def _is_degenerate(self, tried: Round) -> bool:
-        low, high = self.limits[0]
-        return tried is not self.rounds[0] and not low <= tried.trials[0].selection_rate <= high
-
-    def _best(self, models: range) -> Round:
-        """The first model decides. Among rounds that satisfy it, more models count most, and then accuracy."""
-
-        def rank(tried: Round) -> tuple[bool, float, int, int, float]:
-            trials = [tried.trials[at] for at in models]
-            beyond = sum(bool((np.abs(trial.gaps) > self.goal.column("bound")).any()) for trial in trials)
-            short = sum(self._excess(tried, at) > OVER_AIM for at in models)
-            worth = trials[0].accuracy - 0.001 * tried.growth
-            return self._is_degenerate(tried), max(self._excess(tried, 0), OVER_AIM), beyond, short, -worth
-
-        return min(self.rounds, key=rank)
 
     def _final_rows(self, folds: list[Fold], forecast: Forecast, best: Round) -> Donors:
         """Each fold's generator and guide supply an equal share, so the rows are like those that were validated.
@@ -226,7 +181,7 @@ class Search:
             return np.concatenate([f.positions.astype(np.int32)[pick] for f, pick in zip(folds, picks, strict=True)])
 
         donors = chosen(best.strengths)
-        if self._shortfall(best) or best.probed is None:
+        if self.record.shortfall(best, self.settings.max_growth) or best.probed is None:
             return donors
         added = self.workshop.features(donors), self.workshop.founders(donors)
         whole = rehearse(self.workshop, np.arange(len(self.training)), self.config.model_list[0], added)
@@ -234,44 +189,11 @@ class Search:
         first = best.trials[0]._replace(
             rates=best.trials[0].rates * drift, gaps=self.goal.gaps(best.trials[0].rates * drift)
         )
-        are_all_steered = all(self._excess(best, at) <= OVER_AIM for at in range(len(best.trials)))
+        are_all_steered = all(self.record.excess(best, at) <= OVER_AIM for at in range(len(best.trials)))
         steered = range(len(best.trials) if are_all_steered else 1)
         return chosen(
             self._next_strengths(forecast, best._replace(trials=[first, *best.trials[1:]]), steered, TRIM_REACH)
         )
-
-    def _shortfall(self, best: Round) -> str | None:
-        if (np.abs(best.trials[0].gaps) <= self.goal.column("bound")).all() and best.trials[0].selection_rate > 0:
-            return None
-        if max(tried.growth for tried in self.rounds) > 0.97 * self.settings.max_growth:
-            return f"it needs more than {self.settings.max_growth:g} times the rows (rebalance.max_growth)"
-        low, high = self.limits[0]
-        if any(not 1.3 * low < t.trials[0].selection_rate < 1 - 1.3 * (1 - high) for t in self.rounds[1:]):
-            return "only selecting nearly everyone, or nearly no one, would close the gap"
-        return (
-            "added rows did not move the model far enough; its columns or its form may not let it tell the groups apart"
-        )
-
-    def _path(self, best: Round) -> tuple[SearchStep, ...]:
-        metrics = self.goal.column("metric")
-        steps = []
-        for number, tried in enumerate(self.rounds):
-            for name, trial in zip(model_names(self.config.model_list), tried.trials, strict=True):
-                widest = {str(m): float(np.abs(trial.gaps[metrics == m]).max()) for m in dict.fromkeys(metrics)}
-                steps.append(
-                    SearchStep(
-                        round=number,
-                        model=name,
-                        growth=tried.growth,
-                        accuracy=trial.accuracy,
-                        selection_rate=trial.selection_rate,
-                        widest_gaps={
-                            m: float(np.exp(-gap)) if m == "disparate_impact" else gap for m, gap in widest.items()
-                        },
-                        is_chosen=tried is best,
-                    )
-                )
-        return tuple(steps)
 
 
 def _normalised(members: ArrayLike) -> Floats:

@@ -6,12 +6,13 @@ import numpy as np
 
 from fairaudit.audit.build import build_audit
 from fairaudit.audit.observations import Observations
-from fairaudit.audit.result import Attribute, Audit, Figure, Rows
+from fairaudit.audit.result import Figure, Rows
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import MISSING, Categories
 from fairaudit.data.outcome import Outcome
 from fairaudit.models.experiment import Experiment, Sample
 from fairaudit.models.features import Matrix
+from fairaudit.models.gaps import mean_gap
 from fairaudit.models.result import Evaluation, Inputs
 from fairaudit.models.training import Predictions, model_names, train
 from fairaudit.progress import Progress
@@ -59,7 +60,7 @@ def evaluate_predictions(sample: Sample, predictions: Predictions, config: Confi
     )
     audit = build_audit(observations, config)
     performance = {name: audit.overall.metrics.get(metric, NO_SCORE) for name, metric in PERFORMANCE.items()}
-    return Evaluation(performance=performance, mean_gaps={gap: _mean_gap(audit, gap) for gap in GAPS}, audit=audit)
+    return Evaluation(performance=performance, mean_gaps={gap: mean_gap(audit, gap) for gap in GAPS}, audit=audit)
 
 
 def paired_changes(sample: Sample, before: Predictions, after: Predictions, confidence: float) -> dict[str, Figure]:
@@ -80,24 +81,3 @@ def paired_changes(sample: Sample, before: Predictions, after: Predictions, conf
 
 def describe_inputs(experiment: Experiment) -> Inputs:
     return Inputs(used=tuple(experiment.features.names), left_out=experiment.features.left_out)
-
-
-def _mean_gap(audit: Audit, metric: str) -> Figure:
-    singles = [attribute for attribute in audit.attributes if len(attribute.columns) == 1]
-    gaps = [_widest_gap(attribute, metric, audit.min_group_size) for attribute in singles]
-    for attribute, gap in zip(singles, gaps, strict=True):
-        if gap is None:
-            return Figure(None, reason=f"it is undefined for {attribute.name}")
-    return Figure(sum(gap or 0 for gap in gaps) / len(gaps))
-
-
-def _widest_gap(attribute: Attribute, metric: str, min_group_size: int) -> float | None:
-    """Folded, so that gaps in opposite directions cannot cancel: a ratio is at most 1, and a difference at least 0."""
-    others = [group for group in attribute.groups if group.is_compared and not group.is_reference]
-    values = [g.metrics[metric].value for g in [g for g in others if g.n >= min_group_size] or others]
-    defined = [value for value in values if value is not None]
-    if not defined or len(defined) < len(values):
-        return None
-    if metric == "disparate_impact":
-        return min(value if value <= 1 else 1 / value for value in defined)
-    return max(abs(value) for value in defined)

@@ -60,8 +60,7 @@ def shown_groups(audit: Audit, attribute: Attribute) -> list[Group]:
 
 def shown_attributes(audit: Audit) -> list[Attribute]:
     """Each attribute and one intersection: with three attributes or more, the others would bury the rest."""
-    singles = sum(len(attribute.columns) == 1 for attribute in audit.attributes)
-    return list(audit.attributes[: singles + 1])
+    return list(audit.attributes[: len(audit.singles) + 1])
 
 
 def group_grid(

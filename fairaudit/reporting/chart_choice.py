@@ -9,8 +9,7 @@ from matplotlib.axes import Axes
 
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.result import Attribute, Audit, Figure, Group, group_name
-from fairaudit.gating.figures import figures_at
-from fairaudit.gating.subjects import Subject
+from fairaudit.gating.figures import figure_against
 from fairaudit.reporting import charts as draw
 from fairaudit.reporting.audit_tables import shown_groups
 from fairaudit.reporting.reports import (
@@ -80,24 +79,20 @@ def _chart(title: str, caption: str, height: float, paint: Callable[[Axes], None
     return Chart(title, caption, draw.as_svg(paint, height, title))
 
 
-def _singles(audit: Audit) -> list[Attribute]:
-    return [attribute for attribute in audit.attributes if len(attribute.columns) == 1]
-
-
 def _ratio_chart(
     title: str, audits: Mapping[str, Audit], band: draw.Band, metric: str = "disparate_impact"
 ) -> Iterator[Chart]:
     """Every audit's groups are set against the first audit's reference."""
     first = next(iter(audits.values()))
-    rows = [(a, g) for a in _singles(first) for g in shown_groups(first, a) if not g.is_reference][:MOST_BARS]
+    rows = [(a, g) for a in first.singles for g in shown_groups(first, a) if not g.is_reference][:MOST_BARS]
 
     def figure(audit: Audit, attribute: Attribute, group: Group) -> Figure:
-        groups = {tuple(g.values.items()): g for a in _singles(audit) for g in a.groups}
+        groups = {tuple(g.values.items()): g for a in audit.singles for g in a.groups}
         own, reference = groups.get(tuple(group.values.items())), attribute.reference_pool
         if audit is first or own is None or not isinstance(reference, Group):
             return own.metrics[metric] if own else Figure(None)
         against = groups.get(tuple(reference.values.items()))
-        return figures_at(CATALOGUE[metric], [Subject(own, against=against)], audit, audit.confidence)[0]
+        return figure_against(CATALOGUE[metric], own, against, audit)
 
     if rows and first.has(metric):
         series = {name: [figure(audit, *row) for row in rows] for name, audit in audits.items() if audit.has(metric)}
@@ -115,7 +110,7 @@ def _of_audits(where: str, audits: Mapping[str | None, Audit], band: draw.Band) 
     if first.decision and first.has("selection_rate"):
         for attribute in [attribute for attribute in first.attributes if len(attribute.columns) == 2][:1]:
             yield _heat_map(f"Who gets {condition(first.decision)}{of}", attribute, first.min_group_size)
-    for attribute in _singles(first)[:MOST_CURVES]:
+    for attribute in first.singles[:MOST_CURVES]:
         groups = sorted(attribute.groups, key=lambda group: -group.n)[:MOST_LINES]
         if calibrated := [group for group in groups if group.calibration]:
             caption = (

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.comparison.result import Remedy
 from fairaudit.reporting.blocks import Block, Grid, Paragraph, Row
-from fairaudit.reporting.rebalance_sections import paired_text
 from fairaudit.reporting.reports import CompareReport
-from fairaudit.reporting.words import figure_text, series
+from fairaudit.reporting.words import figure_text, paired_text, series
 
 LEGEND = (
     "* On the Pareto front of accuracy and disparate impact. ! Needs the sensitive attribute when deciding, and is not "

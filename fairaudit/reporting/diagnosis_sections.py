@@ -7,19 +7,12 @@ from fairaudit.audit.result import Figure, Values
 from fairaudit.diagnosis.result import Condition, Effect, GapByColumn, Proxies, Surrogates
 from fairaudit.reporting.blocks import Block, Grid, Heading, Paragraph, Row
 from fairaudit.reporting.reports import ExplainReport, ProxiesReport
-from fairaudit.reporting.words import UNDEFINED, percent, series
+from fairaudit.reporting.words import percent, plain, series
 
 MOST_COLUMNS = 10
 MOST_GROUPS = 4
 BARELY = 0.05
 ASSOCIATIONS = "These are associations in this data. They do not show what causes a gap."
-
-
-def _plain(figure: Figure, form: str = ".3f", *, with_interval: bool = False) -> str:
-    if figure.value is None:
-        return UNDEFINED
-    has_limits = with_interval and figure.low is not None and figure.high is not None
-    return f"{figure.value:{form}}" + (f" ({figure.low:{form}} to {figure.high:{form}})" if has_limits else "")
 
 
 def _group(values: Values) -> str:
@@ -37,12 +30,12 @@ def _lead(model: str | None) -> str:
 def proxy_findings(report: ProxiesReport) -> Iterator[Paragraph]:
     for found in report.proxies:
         if not found.is_predictable:
-            why = f"held-out AUC {_plain(found.auc)}" if found.auc.value is not None else found.auc.reason
+            why = f"held-out AUC {plain(found.auc)}" if found.auc.value is not None else found.auc.reason
             yield Paragraph(f"No proxy was found for {found.attribute} ({why}).")
             continue
         names = series([column.name for column in found.columns if column.is_proxy][:3]) or "many weak columns"
         text = f"The other columns give {found.attribute} away, above all {names}"
-        text += f" (held-out AUC {_plain(found.auc)}; 0.5 is a coin toss)."
+        text += f" (held-out AUC {plain(found.auc)}; 0.5 is a coin toss)."
         seeing, blind = (step.disparate_impact.value for step in found.steps[:2])
         if seeing is not None and blind is not None:
             moves = "barely moves" if abs(blind - seeing) < BARELY else "moves"
@@ -66,7 +59,7 @@ def proxy_details(report: ProxiesReport) -> Iterator[Block]:
 
 def _proxy_grids(found: Proxies, model: str | None, *, legend: bool) -> Iterator[Grid]:
     rows = [
-        Row([c.name + " (proxy)" * c.is_proxy, _plain(c.importance), f"{c.nmi:.3f}", _plain(Figure(c.label_nmi))])
+        Row([c.name + " (proxy)" * c.is_proxy, plain(c.importance), f"{c.nmi:.3f}", plain(Figure(c.label_nmi))])
         for c in found.columns[:MOST_COLUMNS]
     ]
     notes = [
@@ -82,8 +75,8 @@ def _proxy_grids(found: Proxies, model: str | None, *, legend: bool) -> Iterator
     rows = []
     for step in found.steps:
         name = "nothing" if step.sees_attribute else f"and {step.dropped[-1]}" if step.dropped else found.attribute
-        outcome = [_plain(step.accuracy, ".1%"), _plain(step.disparate_impact, with_interval=True)] if model else []
-        rows.append(Row([name, _plain(step.attribute_auc), *outcome]))
+        outcome = [plain(step.accuracy, ".1%"), plain(step.disparate_impact, with_interval=True)] if model else []
+        rows.append(Row([name, plain(step.attribute_auc), *outcome]))
     header = ["Dropped", f"AUC for {found.attribute}", *(["Accuracy", "Lowest disparate impact"] if model else [])]
     yield Grid("What dropping them would do" + f" to {model}" * bool(model), header, rows)
 
@@ -95,7 +88,7 @@ def explain_findings(report: ExplainReport) -> Iterator[Paragraph]:
         )
     for gap in report.contributions:
         along = [share for share in gap.columns if (share.contribution.value or 0) * gap.gap > 0][:3]
-        parts = series([f"{share.name} ({_plain(share.contribution, '+.3f')})" for share in along])
+        parts = series([f"{share.name} ({plain(share.contribution, '+.3f')})" for share in along])
         side = "lower" if gap.gap < 0 else "higher"
         yield Paragraph(
             f"{_lead(gap.model)}{_group(gap.values)} scores {abs(gap.gap):.3f} {side} on "
@@ -105,7 +98,7 @@ def explain_findings(report: ExplainReport) -> Iterator[Paragraph]:
         if worst := next((pocket for pocket in report.subgroups if pocket.target == target), None):
             yield Paragraph(
                 f"{_lead(worst.model)}{target.capitalize()} are unusually common where {_all_of(worst.conditions)}: "
-                f"{_plain(worst.rate, '.1%')}, against {_plain(worst.others_rate, '.1%')} elsewhere.",
+                f"{plain(worst.rate, '.1%')}, against {plain(worst.others_rate, '.1%')} elsewhere.",
                 "bad" if target == "errors" else "unsure",
             )
     if not report.subgroups:
@@ -120,7 +113,7 @@ def explain_details(report: ExplainReport) -> Iterator[Block]:
         yield _effect_grid([effect for effect in report.effects if effect.model == model][:MOST_COLUMNS])
         if pockets := [pocket for pocket in report.subgroups if pocket.model == model]:
             rows = [
-                Row([_all_of(p.conditions), p.target, f"{p.n:,}", _plain(p.rate, ".1%"), _plain(p.others_rate, ".1%")])
+                Row([_all_of(p.conditions), p.target, f"{p.n:,}", plain(p.rate, ".1%"), plain(p.others_rate, ".1%")])
                 for p in pockets
             ]
             note = "Found on one half of the rows. The rates are from the other half, where each was confirmed."
@@ -132,7 +125,7 @@ def explain_details(report: ExplainReport) -> Iterator[Block]:
                 Row(
                     [
                         f"{_group(c.values)} v {c.against}",
-                        *(_plain(f, ".1%") for f in (c.flip_rate, c.agreement, c.worse, c.better)),
+                        *(plain(f, ".1%") for f in (c.flip_rate, c.agreement, c.worse, c.better)),
                     ]
                 )
                 for c in cases
@@ -175,10 +168,10 @@ def _surrogate_grids(found: Surrogates) -> Iterator[Grid]:
     for rule in found.rules:
         marks = " [sensitive]" * bool(rule.sensitive) + " [proxy]" * bool(rule.proxies)
         shares = (percent(rule.make_up[name]) for name in by_column.values())
-        rows.append(Row([_all_of(rule.conditions) + marks, f"{rule.n:,}", _plain(rule.rate, ".1%"), *shares]))
+        rows.append(Row([_all_of(rule.conditions) + marks, f"{rule.n:,}", plain(rule.rate, ".1%"), *shares]))
     fidelity = "It agrees with {} of held-out decisions; always giving the commoner one would agree with {}."
     notes = [
-        fidelity.format(_plain(figure, ".1%"), percent(found.baseline))
+        fidelity.format(plain(figure, ".1%"), percent(found.baseline))
         for figure in (found.tree_fidelity, found.linear_fidelity)
     ]
     yield Grid("The decisions as a few rules", ["Rule", "People", "Selected", *by_column.values()], rows, notes[:1])

@@ -2,22 +2,19 @@
 
 from collections.abc import Iterator
 
-from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.result import Attribute, Audit, Figure, Group
-from fairaudit.audit.study import PRIVILEGED
-from fairaudit.gating.figures import figures_at
-from fairaudit.gating.subjects import Subject
+from fairaudit.diagnosis.telling import FOUR_FIFTHS, telling_pair, widest
+from fairaudit.gating.figures import corrected_ratio
 from fairaudit.reporting.blocks import Paragraph, Tone
-from fairaudit.reporting.outcome_findings import amount_finding, chance_finding, score_finding, strata_finding, widest
+from fairaudit.reporting.outcome_findings import amount_finding, chance_finding, score_finding, strata_finding
 from fairaudit.reporting.words import condition, percent, series
 
-FOUR_FIFTHS = 0.8
 UNDER_REPRESENTED = -0.2
 
 
 def findings(audit: Audit, *, brief: bool = False) -> Iterator[Paragraph]:
     """A `brief` account has one paragraph for each attribute."""
-    singles = [attribute for attribute in audit.attributes if len(attribute.columns) == 1]
+    singles = audit.singles
     if "selection_rate" in audit.overall.metrics:
         # Of the intersections, the first pair is enough for an opening; the tables have the rest.
         for attribute in audit.attributes[: len(singles) + (not brief)]:
@@ -44,46 +41,16 @@ def _value(group: Group, metric: str) -> float:
     return group.metrics[metric].value or 0
 
 
-def _sizeable(groups: list[Group], audit: Audit) -> list[Group]:
-    return [group for group in groups if group.n >= audit.min_group_size] or groups
-
-
-def _rate(group: Group) -> Figure:
-    return group.metrics["selection_rate"]
-
-
-def _telling_pair(audit: Audit, attribute: Attribute, rated: list[Group]) -> tuple[Group, Group]:
-    """The groups that are most surely lowest and highest, since a tiny group at either extreme tells little.
-
-    The privileged group takes the upper place, unless that would hide a gap beyond four fifths.
-    """
-    best = max(_sizeable(rated, audit), key=lambda group: _rate(group).low or _rate(group).value or 0)
-    others = _sizeable([group for group in rated if group is not best], audit)
-    worst = min(others, key=lambda group: _rate(group).high or _rate(group).value or 0)
-    worst, best = sorted((worst, best), key=lambda group: _value(group, "selection_rate"))
-    named = attribute.reference_pool if attribute.reference_rule == PRIVILEGED else None
-    if isinstance(named, Group) and named in rated:
-        low, middle, high = (_value(group, "selection_rate") for group in (worst, named, best))
-        if low < middle and (low < FOUR_FIFTHS * middle or low >= FOUR_FIFTHS * high):
-            return worst, named
-    return worst, best
-
-
 def _selection_finding(audit: Audit, attribute: Attribute) -> Paragraph:
     assert audit.decision is not None
-    rated = [group for group in attribute.groups if group.is_compared and _rate(group).value is not None]
-    if len(rated) < 2:
+    if not (pair := telling_pair(audit, attribute)):
         return Paragraph(f"By {attribute.name}, there is one group only, so nothing can be compared.", "unsure")
-    worst, best = _telling_pair(audit, attribute, rated)
+    worst, best, ratio = pair
     rates = [percent(_value(group, "selection_rate")) for group in (worst, best)]
-    if _rate(worst).value == _rate(best).value:
+    if _value(worst, "selection_rate") == _value(best, "selection_rate"):
         return Paragraph(
             f"By {attribute.name}, {worst.name} and {best.name} both get {condition(audit.decision)}: {rates[0]}."
         )
-    # The widest of many gaps is wide by chance alone, so the claim allows for every pair.
-    pairs = len(rated) * (len(rated) - 1) // 2
-    subject = [Subject(worst, attribute, best)]
-    ratio = figures_at(CATALOGUE["disparate_impact"], subject, audit, 1 - (1 - audit.confidence) / pairs)[0]
     certainty, tone = _certainty(ratio, audit)
     if attribute.is_estimated and audit.is_evidence:
         certainty, tone = _blurred(ratio, worst, best)
@@ -113,8 +80,7 @@ def _certainty(ratio: Figure, audit: Audit) -> tuple[str, Tone]:
 def _blurred(ratio: Figure, worst: Group, best: Group) -> tuple[str, Tone]:
     """Estimated groups blur into each other, so their ratio can show a gap but never rule one out."""
     text = "The groups are estimated, so the true gap is likely wider"
-    low, high = (group.metrics["corrected_disparate_impact"].value for group in (worst, best))
-    corrected = low / high if low is not None and high else None
+    corrected = corrected_ratio(worst, best)
     text += "." if corrected is None else f": corrected for that, the ratio is {corrected:.3f}."
     if ratio.high is None or ratio.high >= 1:
         return f"Chance could explain that. {text}", "unsure"

@@ -1,13 +1,10 @@
 """Plain sentences on amounts, scores, strata and the part that chance plays."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from fairaudit.audit.catalogue import CATALOGUE
-from fairaudit.audit.result import Attribute, Audit, Figure, Group
-from fairaudit.audit.study import PRIVILEGED
-from fairaudit.gating.figures import figures_at
-from fairaudit.gating.subjects import Subject
+from fairaudit.audit.result import Attribute, Audit
+from fairaudit.diagnosis.telling import Gap, gaps, is_reversed, widest, within_strata
 from fairaudit.reporting.blocks import Paragraph
 from fairaudit.reporting.words import figure_text, number, percent, series
 
@@ -15,63 +12,14 @@ MANY_GROUPS = 3
 LIKELY_FLAG = 0.2
 
 
-def _others(audit: Audit, attribute: Attribute, metric: str) -> list[Group]:
-    groups = [group for group in attribute.groups if group.is_compared and not group.is_reference]
-    groups = [group for group in groups if group.metrics.get(metric, Figure(None)).value is not None]
-    return [group for group in groups if group.n >= audit.min_group_size] or groups
-
-
-class Gap(NamedTuple):
-    """A gap `is_clear` if it is more than chance among all the `comparisons`, and `is_clear_alone` if by itself."""
-
-    group: Group
-    is_clear: bool
-    is_clear_alone: bool
-    comparisons: int
-
-    @property
-    def sureness(self) -> str:
-        if self.is_clear:
-            return "That is more than chance."
-        if self.is_clear_alone:
-            return f"Taken alone that is more than chance, but not as one of {self.comparisons:,} comparisons."
-        return "Chance could explain that."
-
-
-def _gaps(audit: Audit, attribute: Attribute, name: str) -> list[Gap]:
-    metric, groups = CATALOGUE[name], _others(audit, attribute, name)
-    if not groups:
-        return []
-    subjects = [Subject(group, attribute, attribute.reference_pool) for group in groups]
-    # A reference that the data picked could have been any group, so then every pair counts.
-    count = len(groups) if attribute.reference_rule == PRIVILEGED else len(groups) * (len(groups) + 1) // 2
-    parity = float(metric.kind == "ratio")
-
-    def excludes_parity(figure: Figure) -> bool:
-        is_above = figure.low is not None and figure.low > parity
-        return audit.is_evidence and (is_above or (figure.high is not None and figure.high < parity))
-
-    widened = figures_at(metric, subjects, audit, 1 - (1 - audit.confidence) / count)
-    return [
-        Gap(group, excludes_parity(figure), excludes_parity(group.metrics[name]), count)
-        for group, figure in zip(groups, widened, strict=True)
-    ]
-
-
-def widest(audit: Audit, attribute: Attribute, name: str, *, higher_is_better: bool = True) -> Gap | None:
-    """The group furthest from the reference. Gaps beyond chance come first, and of those the ones against the group."""
-    metric = CATALOGUE[name]
-
-    def rank(gap: Gap) -> tuple[bool, bool, bool, float]:
-        value = gap.group.metrics[name].value or 0
-        is_worse_off = (value < (metric.kind == "ratio")) == higher_is_better
-        return gap.is_clear, gap.is_clear_alone, gap.is_clear_alone and is_worse_off, metric.distance(value)
-
-    return max(_gaps(audit, attribute, name), key=rank, default=None)
-
-
 def _sureness(gap: Gap, audit: Audit) -> str:
-    return gap.sureness if audit.is_evidence else "With synthetic rows included, that is no evidence."
+    if not audit.is_evidence:
+        return "With synthetic rows included, that is no evidence."
+    if gap.is_clear:
+        return "That is more than chance."
+    if gap.is_clear_alone:
+        return f"Taken alone that is more than chance, but not as one of {gap.comparisons:,} comparisons."
+    return "Chance could explain that."
 
 
 def amount_finding(audit: Audit, attribute: Attribute) -> Iterator[Paragraph]:
@@ -87,7 +35,7 @@ def amount_finding(audit: Audit, attribute: Attribute) -> Iterator[Paragraph]:
         f"By {attribute.name}, the mean {audit.amount} of {raw.group.name} is {size(raw, 'mean_difference')} than that "
         f"of {attribute.reference_name}{f' ({percent(abs(ratio - 1))})' if ratio else ''}. {_sureness(raw, audit)}"
     )
-    shown = [gap for gap in _gaps(audit, attribute, "adjusted_gap") if gap.group is raw.group]
+    shown = [gap for gap in gaps(audit, attribute, "adjusted_gap") if gap.group is raw.group]
     alike = f"Between people alike in {series(audit.controls)}"
     if shown:
         text += f" {alike}, it is {size(shown[0], 'adjusted_gap')}. {_sureness(shown[0], audit)}"
@@ -96,7 +44,7 @@ def amount_finding(audit: Audit, attribute: Attribute) -> Iterator[Paragraph]:
     # The controls can uncover a gap for a group whose raw mean looks fine.
     other = widest(audit, attribute, "adjusted_gap", higher_is_better=audit.higher_is_better)
     if other and other.is_clear and other.group is not raw.group:
-        text += f" {alike}, that of {other.group.name} is {size(other, 'adjusted_gap')}. {other.sureness}"
+        text += f" {alike}, that of {other.group.name} is {size(other, 'adjusted_gap')}. {_sureness(other, audit)}"
     is_bad = (shown[0] if shown else raw).is_clear or bool(other and other.is_clear)
     yield Paragraph(text, "bad" if is_bad else "unsure")
 
@@ -121,37 +69,24 @@ def score_finding(audit: Audit, attribute: Attribute) -> Iterator[Paragraph]:
 
 def strata_finding(audit: Audit, attribute: Attribute) -> Iterator[Paragraph]:
     name = "adjusted_disparate_impact"
-    if not (found := widest(audit, attribute, name)):
+    if not (found := within_strata(audit, attribute)):
         return
-    if not found.is_clear_alone:
-        found = next((gap for gap in _gaps(audit, attribute, name) if _is_reversed(gap.group)), found)
     group, strata = found.group, series(audit.strata)
-    # The test is sharper than a stretched interval, and the sentence must not contradict the p-value in the table.
-    if (p := group.metrics["cmh_p"].value) is not None:
-        level = 1 - audit.confidence
-        found = found._replace(is_clear=p * found.comparisons < level, is_clear_alone=p < level)
     within, pooled = (
         figure_text(CATALOGUE[name], group.metrics[key], with_interval=key == name)
         for key in (name, "disparate_impact")
     )
     text = f"Within {strata}, the ratio for {group.name} is {within}. {_sureness(found, audit)} Pooled, it is {pooled}."
-    if _is_reversed(group):
+    if is_reversed(group):
         text += f" The direction reverses: the pooled gap comes from how the groups are spread over {strata}."
     if (p := group.metrics["breslow_day_p"].value) is not None and p < 1 - audit.confidence:
         text += " The gap differs between the strata, so look at them one by one too."
     yield Paragraph(text, "bad" if found.is_clear else "unsure")
 
 
-def _is_reversed(group: Group) -> bool:
-    """Two ratios near 1 often lie on opposite sides of it, so only a reversal of a real pooled gap is told."""
-    pooled = group.metrics["disparate_impact"]
-    is_gap = (pooled.high is not None and pooled.high < 1) or (pooled.low is not None and pooled.low > 1)
-    return is_gap and bool(group.metrics["strata_reversal"].value)
-
-
 def chance_finding(audit: Audit, attribute: Attribute) -> Iterator[Paragraph]:
     """With many groups: which are flagged, and whether chance alone would do as much."""
-    groups = [group for group in attribute.groups if group.is_compared]
+    groups = attribute.compared
     flagged = [group.name for group in groups if group.metrics["four_fifths_flag"].value]
     if len(groups) < MANY_GROUPS or not flagged:
         return

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from fairaudit.audit.catalogue import CATALOGUE, find_metric
 from fairaudit.audit.metric import Metric
 from fairaudit.audit.result import Attribute, Audit, Figure, Group, group_name
-from fairaudit.gating.figures import figures_at
-from fairaudit.gating.subjects import Subject
+from fairaudit.gating.figures import figure_against
 from fairaudit.mitigation.result import BeforeAfter, Cell, TargetCheck, TargetResult
 from fairaudit.reporting.audit_tables import shown_groups
 from fairaudit.reporting.blocks import Block, Grid, Paragraph, Row
 from fairaudit.reporting.model_sections import PERFORMANCE_TITLES, inputs_note
 from fairaudit.reporting.reports import RebalanceReport
-from fairaudit.reporting.words import UNDEFINED, figure_text, number, percent, plural, series
+from fairaudit.reporting.words import figure_text, paired_text, percent, plain, plural, series
 from fairaudit.synthesis.result import Quality
 
 MOST_CELLS = 40
@@ -128,7 +127,7 @@ def _path_grid(target: TargetResult) -> Grid:
 def _quality_grid(quality: Quality, *, is_chosen: bool) -> Grid:
     def row(title: str, field: str, form: str) -> Row:
         figures = (getattr(side, field) for side in (quality.added, quality.generator))
-        return Row([title, *(_plain(figure, form) for figure in figures)])
+        return Row([title, *(plain(figure, form) for figure in figures)])
 
     rows = [
         row("Column similarity (1 is ideal)", "column_similarity", ".3f"),
@@ -138,18 +137,14 @@ def _quality_grid(quality: Quality, *, is_chosen: bool) -> Grid:
         row("  among real held-out rows", "holdout_exact_copies", ".1%"),
         row("Near copies (one column differs)", "near_copies", ".1%"),
         row("  among real held-out rows", "holdout_near_copies", ".1%"),
-        Row(["AUC of a model trained on them alone", "", _plain(quality.utility_auc, ".3f")]),
-        Row(["  trained on as many real rows", "", _plain(quality.real_auc, ".3f")]),
+        Row(["AUC of a model trained on them alone", "", plain(quality.utility_auc, ".3f")]),
+        Row(["  trained on as many real rows", "", plain(quality.real_auc, ".3f")]),
     ]
     notes = ["Each is set beside real rows of the same cells. The plain draw shows the generator on its own."]
     notes += [
         "The added rows are chosen near the decision boundary, so they differ from their cells by design."
     ] * is_chosen
     return Grid("Quality of the synthetic rows", ["", "Added rows", "Plain draw"], rows, notes)
-
-
-def _plain(figure: Figure, form: str) -> str:
-    return UNDEFINED if figure.value is None else format(figure.value, form)
 
 
 def _cell_grid(report: RebalanceReport) -> Grid:
@@ -181,9 +176,7 @@ def _before_and_after(model: BeforeAfter, holdout_rows: int) -> Grid:
         rows.append(
             _change(title, find_metric(key), before.performance[key], after.performance[key], model.change.get(key))
         )
-    pairs = [
-        (a, b) for a, b in zip(before.audit.attributes, after.audit.attributes, strict=True) if len(a.columns) == 1
-    ]
+    pairs = list(zip(before.audit.singles, after.audit.singles, strict=True))
     for name in ("selection_rate", *COMPARED_GAPS):
         metric = CATALOGUE[name]
         rows.append(Row(["Selection rate" if name == "selection_rate" else metric.title]))
@@ -207,8 +200,7 @@ def _against_old_reference(metric: Metric, group: Group, old: Attribute, new: At
         return group.metrics[metric.name]
     if not isinstance(reference, Group):
         return Figure(None, reason="the earlier reference is not shown")
-    subject = Subject(group, against=new.group(*reference.values.values()))
-    return figures_at(metric, [subject], audit, audit.confidence)[0]
+    return figure_against(metric, group, new.group(*reference.values.values()), audit)
 
 
 def _change(title: str, metric: Metric, before: Figure, after: Figure, paired: Figure | None = None) -> Row:
@@ -219,11 +211,3 @@ def _change(title: str, metric: Metric, before: Figure, after: Figure, paired: F
     if before.value is None or after.value is None:
         return Row([title, *texts, ""])
     return Row([title, *texts, paired_text(metric, paired or Figure(after.value - before.value))])
-
-
-def paired_text(metric: Metric, change: Figure) -> str:
-    if change.value is None:
-        return UNDEFINED
-    scale, form, unit = (100, "+.1f", " pts") if number(metric, 0.5).endswith("%") else (1, "+.3f", "")
-    limits = [format(limit * scale, form) for limit in (change.low, change.high) if limit is not None]
-    return f"{change.value * scale:{form}}{unit}" + (f" ({' to '.join(limits)})" if limits else "")

@@ -52,6 +52,22 @@ def figure_text(metric: Metric, figure: Figure, *, with_interval: bool = True) -
     return f"{number(metric, figure.value, scale=_largest(figure))} ({limits})"
 
 
+def plain(figure: Figure, form: str = ".3f", *, with_interval: bool = False) -> str:
+    """A figure that is no metric's, in this format."""
+    if figure.value is None:
+        return UNDEFINED
+    has_limits = with_interval and figure.low is not None and figure.high is not None
+    return f"{figure.value:{form}}" + (f" ({figure.low:{form}} to {figure.high:{form}})" if has_limits else "")
+
+
+def paired_text(metric: Metric, change: Figure) -> str:
+    if change.value is None:
+        return UNDEFINED
+    scale, form, unit = (100, "+.1f", " pts") if number(metric, 0.5).endswith("%") else (1, "+.3f", "")
+    limits = [format(limit * scale, form) for limit in (change.low, change.high) if limit is not None]
+    return f"{change.value * scale:{form}}{unit}" + (f" ({' to '.join(limits)})" if limits else "")
+
+
 def series(items: Sequence[str], joiner: str = "and", most: int = 8) -> str:
     shown = [*items[:most], f"{len(items) - most} more"] if len(items) > most + 1 else list(items)
     return f"{', '.join(shown[:-1])} {joiner} {shown[-1]}" if len(shown) > 1 else "".join(shown)

@@ -6,6 +6,7 @@ import numpy as np
 
 from fairaudit.audit.layout import EVERYONE, Family
 from fairaudit.audit.metric import Estimate, Metric, of_rate, per_attribute, versus_estimate
+from fairaudit.audit.metrics.outcomes import BASE
 from fairaudit.audit.study import Study, row_masses
 from fairaudit.audit.tally import Rate
 from fairaudit.data.spelling import is_number
@@ -119,7 +120,7 @@ METRICS = (
     ),
     of_rate(
         "base_rate_difference", "Base rate difference", "difference",
-        Rate(("favorable",), ("labelled",), "people with a label"), "label",
+        BASE, "label",
         formula="base rate - the reference's", meaning="The gap in the recorded outcomes, whatever a model decides.",
         source=CLARIFY, peers=("", "statistical_parity_difference (of a data set)", "", "-DPL"),
     ),

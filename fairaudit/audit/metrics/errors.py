@@ -16,6 +16,7 @@ DESERVING, UNDESERVING = "favorable labels", "unfavorable labels"
 TRUE_POSITIVE = Rate((TP,), (TP, FN), DESERVING)
 FALSE_POSITIVE = Rate((FP,), (FP, TN), UNDESERVING)
 ALL_JUDGED = (TP, FP, FN, TN)
+ACCURACY = Rate((TP, TN), ALL_JUDGED, "people with a label and a decision")
 SHORT = {TP: "TP", FP: "FP", FN: "FN", TN: "TN"}
 
 
@@ -75,7 +76,7 @@ ERROR_RATES = (
         "", "false_omission_rate", "for",
     ),
     ErrorRate(
-        "accuracy", "Accuracy", Rate((TP, TN), ALL_JUDGED, "people with a label and a decision"), "higher is better",
+        "accuracy", "Accuracy", ACCURACY, "higher is better",
         "The share of decisions that agree with the label.",
         "", "accuracy", "accuracy", "-AD",
     ),
@@ -147,7 +148,7 @@ METRICS = (
         meaning="The mean of the two gaps. Opposite gaps cancel here, so read it beside equalized odds.",
         source="Bellamy et al. (2018); Zou and Donner (2008) for the interval",
         peers=("", "average_odds_difference", "", ""),
-        rate=Rate((TP, TN), ALL_JUDGED, "people with a label and a decision"), on_counts=_average_odds,
+        rate=ACCURACY, on_counts=_average_odds,
     ),
     Metric(
         "equalized_odds_difference", "Equalized odds", "distance", "versus", NEEDS, _equalized_odds,
@@ -155,6 +156,6 @@ METRICS = (
         meaning="The larger gap in good decisions between people with the same label.",
         source=HARDT,
         peers=("equalized_odds_difference (highest - lowest)", "equalized_odds_difference", "", ""),
-        rate=Rate((TP, TN), ALL_JUDGED, "people with a label and a decision"), on_counts=_equalized_odds,
+        rate=ACCURACY, on_counts=_equalized_odds,
     ),
 )  # fmt: skip
