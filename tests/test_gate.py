@@ -2,9 +2,12 @@
 
 import polars as pl
 import pytest
-from helpers import HIRING, repeated, selections
+from helpers import HIRING, applicants, repeated, selections
 
+import fairaudit
 from fairaudit import FairauditError, gate
+from fairaudit.audit.result import Rows
+from fairaudit.gating.incomplete import dropped_too_many
 
 FAIR = {"Female": (500, 1000), "Male": (500, 1000)}
 
@@ -69,6 +72,49 @@ def test_the_report_counts_the_rows_that_preprocessing_removed():
     frame = pl.concat([selections(FAIR), blanks], how="vertical_relaxed")
     report = gate(frame, min_di=0.8, preprocessing=[{"drop_missing": "all"}], **HIRING)
     assert (report.rows.read, report.rows.used, sum(report.rows.removed.values())) == (3000, 2000, 1000)
+
+
+DROP, KEEP = {"drop_missing": "all"}, {"keep_rows": {"column": "site", "values": ["here"]}}
+
+
+@pytest.mark.parametrize(
+    ("blanks", "elsewhere", "steps", "verdict"),
+    [
+        (500, 0, [DROP], "pass"),
+        (501, 0, [DROP], "inconclusive"),
+        (0, 9000, [KEEP], "pass"),
+        (500, 9000, [KEEP, DROP], "pass"),
+        (501, 9000, [KEEP, DROP], "inconclusive"),
+        (2000, 9000, [DROP, KEEP], "pass"),
+        (501, 9000, [{"drop_missing": ["sex"]}, KEEP, DROP], "inconclusive"),
+    ],
+)
+def test_at_most_a_fifth_of_the_rows_may_be_dropped_as_incomplete(blanks, elsewhere, steps, verdict, write):
+    others = repeated(["sex", "hired", "site"], {("Female", None, "here"): blanks, ("Male", "no", "far"): elsewhere})
+    frame = pl.concat([selections(FAIR).with_columns(site=pl.lit("here")), others], how="vertical_relaxed")
+    report = fairaudit.gate(frame, min_di=0.8, preprocessing=steps, **HIRING)
+    assert report.verdict == verdict and ("drop_missing" in report.checks[0].reason) == (verdict != "pass")
+    saved = write(fairaudit.measure(frame, preprocessing=steps, **HIRING).to_json(), "audit.json")
+    assert fairaudit.gate(saved, min_di=0.8).checks == report.checks
+
+
+def test_a_sample_neither_counts_as_dropped_rows_nor_dilutes_them():
+    def is_incomplete(dropped):
+        return dropped_too_many(
+            Rows(read=9800 + dropped, used=800, removed={"sampling": 9000, "drop_missing": dropped}), [DROP]
+        )
+
+    assert (is_incomplete(200), is_incomplete(201)) == (False, True)
+
+
+def test_dropped_rows_count_against_models_and_remedies_too(tmp_path):
+    applicants(3000).write_csv(tmp_path / "data.csv")
+    config = HIRING | {"dataset": {"path": tmp_path / "data.csv"}, "models": "logistic_regression"}
+    config |= {"gate": [{"metric": "accuracy", "min": 0.5}], "compare": {"remedies": ["as_it_is"]}}
+    for columns, verdict in ((["bonus"], "pass"), (["degree"], "inconclusive")):
+        steps = [{"drop_missing": columns}]
+        assert fairaudit.gate(config=config, preprocessing=steps).verdict == verdict
+        assert fairaudit.compare(config=config, preprocessing=steps).remedies[0].verdict == verdict
 
 
 def test_groups_are_also_compared_with_the_highest_rate():

@@ -26,6 +26,57 @@ def test_a_saved_report_cannot_pass_on_less_than_the_config_asks(newer):
         fairaudit.gate(saved, config=ROLES | {"gate": RULES} | newer)
 
 
+@pytest.mark.parametrize(
+    ("then", "now", "named"),
+    [
+        ({"privileged": {"team": "B"}}, {"privileged": {"team": "A"}}, "privileged"),
+        ({"privileged": {"team": ["A", "B"]}}, {"privileged": {"team": "A"}}, "privileged"),
+        ({}, {"privileged": {"team": "A"}}, "privileged"),
+        ({"privileged": {"team": "B"}}, {}, "privileged"),
+        ({"privileged": {"team": "A"}, "unprivileged": {"team": "B"}}, {"privileged": {"team": "A"}}, "uncompared"),
+        ({"label": "z"}, {}, "label"),
+        ({"prediction": "z"}, {"prediction": "w"}, "prediction"),
+        ({"prediction": "z", "prediction_favorable": "0"}, {"prediction": "z"}, "favorable"),
+        ({"label": "x", "favorable": ">=-2"}, {"label": "x", "favorable": ">=0"}, "favorable"),
+        ({"label": "grade", "favorable": ["0", "1"]}, {"label": "grade", "favorable": "1"}, "favorable"),
+        ({"score": "p", "threshold": 0.1}, {"score": "p", "threshold": 0.5}, "threshold"),
+        ({"score": "p", "threshold": 0.5}, {"score": "p", "threshold": 0.5, "higher_is_better": False}, "higher_is"),
+        ({}, {"weight": "p"}, "weight"),
+        ({}, {"strata": "sex"}, "strata"),
+        ({"bins": {"x": [-1]}, "sensitive": "x"}, {"bins": {"x": [0]}, "sensitive": "x"}, "bins"),
+        ({"preprocessing": [{"keep_rows": {"column": "team", "values": ["A", "B"]}}]}, {}, "preprocessing"),
+        ({"min_group_size": 2}, {}, "min_group_size"),
+        ({"confidence": 0.5}, {}, "confidence"),
+    ],
+)
+def test_a_report_made_with_other_roles_is_refused(then, now, named, write):
+    frame = teams(A=(400, 800), B=(380, 800), C=(360, 800))
+    frame = frame.assign(z=frame["y"], w=frame["y"], grade=frame.index % 3, p=frame["x"].rank(pct=True))
+    older, newer = (
+        write(fairaudit.measure(frame, config=ROLES | roles).to_json(), name)
+        for roles, name in ((then, "older.json"), (now, "newer.json"))
+    )
+    config = ROLES | now | {"gate": RULES}
+    with pytest.raises(fairaudit.FairauditError, match=named):
+        fairaudit.gate(older, config=config)
+    assert fairaudit.gate(newer, config=config).checks == fairaudit.gate(frame, config=config).checks
+    assert fairaudit.gate(older, gate=RULES).checks
+
+
+def test_a_report_may_spell_its_roles_otherwise_and_hold_more():
+    saved = fairaudit.measure(
+        teams(A=(400, 800), B=(400, 800)), config=ROLES | {"privileged": {"team": "A", "sex": "M"}}
+    )
+    assert fairaudit.gate(saved, label="Y", favorable="true", privileged={"Team": "a"}, gate=RULES).passed
+
+
+def test_a_model_that_a_saved_report_lacks_does_not_go_unchecked():
+    saved = fairaudit.evaluate(teams(A=(400, 800), B=(400, 800)), config=ROLES, models="decision_tree")
+    assert fairaudit.gate(saved, config=ROLES, models="decision_tree", gate=RULES).checks
+    with pytest.raises(fairaudit.FairauditError, match="models"):
+        fairaudit.gate(saved, config=ROLES, models=["decision_tree", "mlp"], gate=RULES)
+
+
 def test_an_attribute_that_the_baseline_lacks_is_noted(tmp_path):
     frame, path = teams(A=(400, 800), B=(400, 800)), tmp_path / "last.json"
     path.write_text(fairaudit.measure(frame, config=ROLES).to_json())

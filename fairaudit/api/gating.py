@@ -13,10 +13,10 @@ from fairaudit.audit.catalogue import find_metric
 from fairaudit.config.load import ConfigSource, load_config
 from fairaudit.config.schema import Config, Rule
 from fairaudit.data.hashing import hash_in_background
-from fairaudit.data.spelling import value_key, value_keys
-from fairaudit.errors import FairauditError, listing, quoted
+from fairaudit.errors import FairauditError
 from fairaudit.gating.baseline import uncompared
 from fairaudit.gating.checks import in_order, overall_verdict, read_rules, run_checks
+from fairaudit.gating.incomplete import dropped_too_many
 from fairaudit.gating.waivers import apply_waivers
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import ExplainReport, GateReport, Input, ProxiesReport, Report
@@ -104,7 +104,8 @@ def judge_report(report: Report, config: Config, baseline: Saved | None, saved_a
     if baseline:
         _require_evidence(baseline.report)
     audits = report.audits()
-    checks = run_checks(audits, config, baseline.report.audits() if baseline else None)
+    is_incomplete = dropped_too_many(report.rows, report.provenance.config.get("preprocessing", ()))
+    checks = run_checks(audits, config, baseline.report.audits() if baseline else None, is_incomplete=is_incomplete)
     checks, notes = apply_waivers(checks, config.waivers, datetime.now(UTC).date())
     if baseline:
         notes += uncompared(audits, baseline.report.audits())
@@ -129,21 +130,11 @@ def judge_report(report: Report, config: Config, baseline: Saved | None, saved_a
 
 
 def _require_declared(report: Report, config: Config) -> None:
-    """A saved report can be older than the config, and must not pass on less than the config asks for."""
+    from fairaudit.gating.declared import require_declared
+
     _require_evidence(report)
-    audit, again = next(iter(report.audits().values())), "Make the report again with this config."
-    singles = {value_key(each.name) for each in audit.attributes if len(each.columns) == 1}
-    if absent := [column for column in config.attributes if value_key(column) not in singles]:
-        raise FairauditError(f"The report has no audit of {listing(absent)}, so that would go unchecked.", again)
-    if config.min_group_size > audit.min_group_size and config.min_group_size != Config().min_group_size:
-        raise FairauditError(
-            f"The report was made with a min_group_size of {audit.min_group_size}, not {config.min_group_size}.", again
-        )
-    label = audit.label
-    if label and label.column == config.label and value_keys(config.favorable) & value_keys(label.unfavorable):
-        raise FairauditError(f"In {quoted(label.column)}, the report's favorable value is not the config's.", again)
-    if (config.prediction or config.threshold is not None) and not audit.has_prediction:
-        raise FairauditError("The config names decisions to judge, and the report has none.", again)
+    audits, made_with = list(report.audits().values()), report.provenance.config
+    require_declared(audits, made_with, config, of_models=report.rows.holdout is not None)
 
 
 def _require_evidence(report: Report) -> None:

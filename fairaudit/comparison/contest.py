@@ -7,9 +7,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import to_builtins
 from msgspec.structs import replace as replace_fields
 
-from fairaudit.audit.result import Figure
+from fairaudit.audit.result import Audit, Figure
 from fairaudit.comparison import data_remedies as data
 from fairaudit.comparison import model_remedies as fitting
 from fairaudit.comparison.bench import Bench, Fitted
@@ -17,6 +18,8 @@ from fairaudit.comparison.result import Family, Remedy
 from fairaudit.config.schema import Config, Rebalance, Target
 from fairaudit.errors import FairauditError, quoted, suggestion
 from fairaudit.gating.checks import overall_verdict, read_rules, run_checks
+from fairaudit.gating.incomplete import dropped_too_many
+from fairaudit.gating.result import Verdict
 from fairaudit.models.evaluation import evaluate_predictions, paired_changes
 from fairaudit.models.experiment import Experiment, Sample
 from fairaudit.models.gaps import widest_gap
@@ -82,6 +85,7 @@ def target_of(config: Config) -> Target:
 class Contest:
     def __init__(self, experiment: Experiment, progress: Progress) -> None:
         self.config, self.holdout, self.progress = experiment.config, experiment.holdout, progress
+        self.is_incomplete = dropped_too_many(experiment.rows, to_builtins(self.config.preprocessing))
         training = experiment.training
         is_validation = holdout_rows(training.cells(), VALIDATION_SHARE, self.config.seed, training.entities)
         self.validation = training.take(is_validation)
@@ -144,11 +148,14 @@ class Contest:
             helps=tuple(name for name, shift in shifts.items() if (shift.low or 0) > 0),
             harms=tuple(name for name, shift in shifts.items() if (shift.high or 0) < 0),
             validation_accuracy=validated.performance["accuracy"].value,
-            validation_verdict=overall_verdict(run_checks({None: validated.audit}, self.config)),
-            verdict=overall_verdict(run_checks({None: tested.audit}, self.config)),
+            validation_verdict=self._verdict(validated.audit),
+            verdict=self._verdict(tested.audit),
             audit=tested.audit,
         )
         return Entry(remedy, fitted, predictions)
+
+    def _verdict(self, audit: Audit) -> Verdict:
+        return overall_verdict(run_checks({None: audit}, self.config, is_incomplete=self.is_incomplete))
 
     def _selection_changes(self, before: Predictions, after: Predictions) -> Iterator[tuple[str, Figure]]:
         """For everyone, under an empty name, and for each group of the minimum size."""

@@ -1,6 +1,5 @@
 """Applies rules to audits."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
@@ -14,7 +13,7 @@ from fairaudit.errors import FairauditError, raise_together
 from fairaudit.gating.baseline import Baseline, match_baselines
 from fairaudit.gating.bounds import read_bound
 from fairaudit.gating.figures import figures_at
-from fairaudit.gating.result import Bound, Check, Side, Verdict
+from fairaudit.gating.result import Bound, Check, Side, Verdict, with_unique_ids
 from fairaudit.gating.subjects import Subject, subjects_of
 from fairaudit.gating.verdicts import Case, judge
 
@@ -37,9 +36,13 @@ def read_rules(rules: Sequence[Rule]) -> list[tuple[Rule, Metric, Bound]]:
 
 
 def run_checks(
-    audits: Mapping[str | None, Audit], config: Config, saved: Mapping[str | None, Audit] | None = None
+    audits: Mapping[str | None, Audit],
+    config: Config,
+    saved: Mapping[str | None, Audit] | None = None,
+    *,
+    is_incomplete: bool = False,
 ) -> list[Check]:
-    """`audits`, and those of a `saved` baseline, are keyed by model."""
+    """`audits`, and those of a `saved` baseline, are keyed by model. On data that `is_incomplete`, nothing passes."""
     rules, matched = config.gate, match_baselines(audits, saved) if saved else {}
     baselines = {model: Baseline(before, config.tolerance) for model, before in matched.items()}
     batches = []
@@ -59,7 +62,7 @@ def run_checks(
         plain = figures_at(metric, subjects, audit, audit.confidence)
         adjusted = figures_at(metric, subjects, audit, 1 - (1 - audit.confidence) / comparisons)
         checked = [
-            (subject, _check(Case(metric, subject, audit, bound, figure, wider), model, config.policy))
+            (subject, _check(Case(metric, subject, audit, bound, figure, wider, is_incomplete), model, config.policy))
             for subject, figure, wider in zip(subjects, plain, adjusted, strict=True)
         ]
         checks += [check for _, check in checked]
@@ -75,7 +78,7 @@ def run_checks(
             "There is nothing to check: no group is left to compare with the reference.",
             "Check --sensitive and the data.",
         )
-    return _with_unique_ids(checks)
+    return with_unique_ids(checks)
 
 
 def in_order(checks: Sequence[Check]) -> tuple[Check, ...]:
@@ -126,12 +129,3 @@ def _side(metric: Metric, pool: Pool, name: str) -> Side:
         return Side(name, pool.n)
     hits, among = (round(sum(pool.counts[key] for key in keys)) for keys in (metric.rate.hits, metric.rate.among))
     return Side(name, pool.n, hits, among)
-
-
-def _with_unique_ids(checks: list[Check]) -> list[Check]:
-    seen: Counter[str] = Counter()
-    unique = []
-    for check in checks:
-        seen[check.id] += 1
-        unique.append(check if seen[check.id] == 1 else replace(check, id=f"{check.id} #{seen[check.id]}"))
-    return unique

@@ -1,7 +1,11 @@
 """The result of a gate."""
 
+from collections import Counter
+from collections.abc import Iterable
 from datetime import date
 from typing import Literal
+
+from msgspec.structs import replace
 
 from fairaudit.audit.result import Figure, Result, Values, group_name
 
@@ -69,3 +73,12 @@ class Check(Result, frozen=True, kw_only=True):
         if not self.values:
             return " & ".join(self.columns) or "everyone"
         return f"{' & '.join(self.columns)} = {group_name(self.values.values())}"
+
+
+def with_unique_ids(checks: Iterable[Check]) -> list[Check]:
+    seen: Counter[str] = Counter()
+    unique = []
+    for check in checks:
+        seen[check.id] += 1
+        unique.append(check if seen[check.id] == 1 else replace(check, id=f"{check.id} #{seen[check.id]}"))
+    return unique

@@ -9,10 +9,10 @@ from fairaudit.audit.tally import FN, FP, TN, TP
 from fairaudit.config.schema import Policy
 from fairaudit.gating.bounds import gross_breach
 from fairaudit.gating.figures import corrected_ratio, stretched
+from fairaudit.gating.incomplete import MISSING_ONE_IN
 from fairaudit.gating.result import Bound, Verdict
 from fairaudit.gating.subjects import Subject
 
-MISSING_ONE_IN = 5
 GROWTH_STEP = 1.05
 MAX_GROWTH = 10_000
 RECORDED_COUNT = {
@@ -40,6 +40,7 @@ class Case(NamedTuple):
     bound: Bound
     figure: Figure
     adjusted: Figure
+    is_incomplete: bool
 
 
 def judge(case: Case, policy: Policy) -> Judgement:
@@ -123,7 +124,7 @@ def _missing_data(case: Case) -> str | None:
     groups = case.subject.attribute.groups if case.subject.attribute else ()
     if sum(group.n for group in groups if group.is_missing) * MISSING_ONE_IN > case.audit.overall.n:
         return "over a fifth of all rows lack the attribute"
-    return None
+    return "drop_missing removed over a fifth of the rows" if case.is_incomplete else None
 
 
 def _holds_when_corrected(case: Case) -> bool:

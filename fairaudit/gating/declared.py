@@ -1,0 +1,113 @@
+"""A saved report can be older than the config, and must not pass on less than the config asks for."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+from fairaudit.audit.result import Attribute, Audit, OutcomeColumn
+from fairaudit.audit.study import PRIVILEGED
+from fairaudit.config.schema import Config
+from fairaudit.data.columns import find_level
+from fairaudit.data.spelling import value_key
+from fairaudit.errors import FairauditError, listing, quoted
+
+# Where the config sets one of these, the report must have been made with the same.
+SAME = ("label", "score", "threshold", "numeric_outcome", "stages", "count", "weight")
+SAME_IN_ANY_ORDER = ("control", "strata")
+SAME_BY_COLUMN = ("bins", "population", "group_probabilities")
+
+
+def require_declared(audits: Sequence[Audit], made_with: Mapping[str, Any], config: Config, *, of_models: bool) -> None:
+    """`made_with` is the config that the report records."""
+    wanted, made = _folded(msgspec.to_builtins(config, enc_hook=repr, str_keys=True)), _folded(made_with)
+    made["models"] = made.get("models") or _folded(msgspec.to_builtins(Config().model_list))
+    problems = [problem for audit in audits for problem in _audit_problems(audit, config)]
+    if keys := list(_differing_keys(wanted, made, of_models)):
+        problems.append(f"The report was made with other settings than the config has for {listing(keys)}.")
+    if problems:
+        raise FairauditError(" ".join(dict.fromkeys(problems)), "Make the report again with this config.")
+
+
+def _folded(setting: Any) -> Any:
+    """Without the differences of spelling that an audit ignores, nor that between a tuple and JSON's list."""
+    if isinstance(setting, Mapping):
+        return {value_key(str(key)): _folded(value) for key, value in setting.items()}
+    if isinstance(setting, list | tuple):
+        return [_folded(each) for each in setting]
+    return value_key(setting) if isinstance(setting, str) else setting
+
+
+def _differing_keys(wanted: dict[str, Any], made: dict[str, Any], of_models: bool) -> Iterator[str]:
+    def lacks(key: str) -> bool:
+        return any(each not in (made.get(key) or ()) for each in wanted[key] or ())
+
+    yield from (key for key in SAME if wanted[key] not in (None, []) and wanted[key] != made.get(key))
+    yield from (key for key in SAME_IN_ANY_ORDER if wanted[key] and set(wanted[key]) != set(made.get(key, ())))
+    for key in SAME_BY_COLUMN:
+        yield from [key] * any(made.get(key, {}).get(column) != value for column, value in wanted[key].items())
+    yield from ["prediction"] * lacks("prediction")
+    yield from ["favorable"] * bool(wanted["stages"] and set(wanted["favorable"]) != set(made.get("favorable", ())))
+    if wanted["higher_is_better"] not in (None, made.get("higher_is_better") is not False):
+        yield "higher_is_better"
+    missing = set(wanted["dataset"]["missing"])
+    yield from ["dataset.missing"] * bool(missing and missing != set(made.get("dataset", {}).get("missing", ())))
+    # A config that could judge the data itself also says, by its silence, which rows and groups are not to be hidden.
+    is_whole = any(wanted[key] for key in ("sensitive", "privileged")) and any(
+        wanted[key] for key in ("label", "prediction", "score", "numeric_outcome", "stages")
+    )
+    own, theirs = ([step for step in side.get("preprocessing", ()) if "drop" not in step] for side in (wanted, made))
+    yield from ["preprocessing"] * (bool(own or is_whole) and own != theirs)
+    if of_models:
+        yield from ["models"] * lacks("models")
+        yield from ["use_sensitive"] * (wanted["use_sensitive"] and not made.get("use_sensitive"))
+
+
+def _audit_problems(audit: Audit, config: Config) -> Iterator[str]:
+    singles = {value_key(attribute.name): attribute for attribute in audit.singles}
+    if absent := [column for column in config.attributes if value_key(column) not in singles]:
+        yield f"The report has no audit of {listing(absent)}, so that would go unchecked."
+    for column in config.attributes:
+        yield from _side_problems(singles[value_key(column)], column, config) if column not in absent else ()
+    for key in ("min_group_size", "confidence"):
+        wanted, made = getattr(config, key), getattr(audit, key)
+        # A default is asked for too, unless the config holds nothing but rules.
+        if made < wanted and (config.attributes or wanted != getattr(Config(), key)):
+            yield f"The report was made with a {key} of {made:g}, not {wanted:g}."
+    outcomes = [(audit.label, config.favorable)]
+    if audit.has_prediction and audit.decision and (config.prediction or config.prediction_favorable):
+        is_named = value_key(audit.decision.column) in map(value_key, config.prediction) or not config.prediction
+        outcomes += [(audit.decision, config.prediction_favorable or config.favorable)] * is_named
+    for outcome, values in outcomes:
+        if outcome and values and not _is_favorable(outcome, values):
+            yield f"In {quoted(outcome.column)}, the report's favorable value is not the config's."
+    if (config.prediction or config.model_file or config.threshold is not None) and not audit.has_prediction:
+        yield "The config names decisions to judge, and the report has none."
+
+
+def _is_favorable(outcome: OutcomeColumn, values: Sequence[str]) -> bool:
+    if outcome.favorable == (" or ".join(value.replace(" ", "") for value in values),):
+        return True  # Comparisons, such as >=70, make one class.
+    return _among([*outcome.favorable, *outcome.unfavorable], values) == set(outcome.favorable)
+
+
+def _among(levels: Sequence[str], values: Sequence[str]) -> set[str]:
+    return {levels[code] for value in values if (code := find_level(levels, value)) is not None}
+
+
+def _side_problems(attribute: Attribute, column: str, config: Config) -> Iterator[str]:
+    known = [group for group in attribute.groups if not group.is_missing]
+    levels = [group.name for group in known]
+    privileged, narrowed = (
+        next((values for name, values in sides.items() if value_key(name) == value_key(column)), ())
+        for sides in (config.privileged, config.unprivileged)
+    )
+    named = {group.name for group in known if group.is_reference and attribute.reference_rule == PRIVILEGED}
+    if privileged and (not named or named != _among(levels, privileged)):
+        yield f"In {quoted(column)}, the report's privileged groups are not the config's."
+    elif named and not privileged and len(known) > 2:
+        # Gaps to a group in the middle are narrower than those to the highest. With two groups there is only one gap.
+        yield f"In {quoted(column)}, the report has privileged groups, and the config has none."
+    wanted = _among(levels, [*privileged, *narrowed]) if narrowed else set(levels)
+    if wanted - {group.name for group in attribute.compared}:
+        yield f"In {quoted(column)}, the report leaves groups uncompared that the config compares (unprivileged)."
