@@ -1,17 +1,23 @@
 import pickle
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
 import skops.io
+from matplotlib.figure import Figure as Canvas
+from matplotlib.text import Text
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from test_rebalance_target import ROLES, applicants
 
 import fairaudit
+from fairaudit.audit.result import Figure
 from fairaudit.comparison import data_remedies
+from fairaudit.comparison.result import Remedy
 from fairaudit.models.saved import load_model
+from fairaudit.reporting import charts
 
 
 def test_reweigh_makes_group_and_label_independent_as_aif360_does():
@@ -47,6 +53,49 @@ def test_a_diverse_subset_holds_real_rows_and_beats_its_baselines(size):
     )
     assert not data.duplicated().any() and (data["group"] == "b").mean() > 1.3 * 0.1
     assert report.diversity["subset"] > max(report.diversity["random"], report.diversity["undersampled"])
+
+
+@pytest.mark.parametrize("strategy", ["diverse_subset", "latent"])
+def test_every_real_row_is_written_once(strategy, tmp_path):
+    table = applicants(600).round(4)
+    table["group"] = table["group"].mask(table.index < 20)
+    result = fairaudit.rebalance(table, strategy=strategy, output=tmp_path / "rows.csv", **ROLES)
+    written = pd.concat(map(pd.read_csv, tmp_path.iterdir()))
+    real = written[written["_synthetic"].ne(True)]
+    assert sorted(real["skill"]) == sorted(table["skill"]) and len(result.left_out) == result.report.left_out_rows
+    beside = tmp_path / "rows.left_out.csv"
+    assert result.report.left_out_output == (str(beside) if strategy == "diverse_subset" else None)
+
+
+def test_the_rows_left_out_never_replace_an_input(tmp_path):
+    source = tmp_path / "rows.left_out.csv"
+    applicants(600).to_csv(source, index=False)
+    with pytest.raises(fairaudit.FairauditError, match="is an input"):
+        fairaudit.rebalance(source, strategy="diverse_subset", output=tmp_path / "rows.csv", **ROLES)
+    assert len(pd.read_csv(source)) == 600 and list(tmp_path.iterdir()) == [source]
+
+
+@pytest.mark.parametrize("count", [1, 8, 20])
+def test_the_names_on_the_pareto_chart_do_not_overlap(count):
+    tried = [
+        Remedy(
+            name=f"remedy_{at}",
+            family="pre",
+            model="mlp",
+            seconds=0,
+            performance={"accuracy": Figure(0.9 - at / 10_000 if at < count - 1 else 0.7)},
+            gaps={"disparate_impact": Figure(0.4 + at / 10_000)},
+            is_on_front=True,
+        )
+        for at in range(count)
+    ]
+    canvas = Canvas(figsize=(charts.WIDTH, 4.2), layout="constrained")
+    axes = canvas.add_subplot()
+    charts.remedies(axes, tried, 0.8)
+    canvas.draw_without_rendering()
+    boxes = [Text.get_window_extent(text) for text in axes.texts]
+    assert len(boxes) == count and not any(first.overlaps(second) for first, second in combinations(boxes, 2))
+    assert all(canvas.bbox.contains(*corner) for box in boxes for corner in box.corners())
 
 
 def test_latent_finds_a_rare_cluster_without_any_sensitive_column():

@@ -2,21 +2,22 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Unpack
 
-import numpy as np
-import pandas as pd
 import polars as pl
 
 from fairaudit.api.opening import Prepared, prepared
 from fairaudit.api.options import Data, Options
+from fairaudit.api.returned_frames import frame_like
 from fairaudit.audit.catalogue import find_metrics
 from fairaudit.config.load import ConfigSource, load_config
 from fairaudit.config.schema import Config, Rebalance
 from fairaudit.data.loading import ORIGIN
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.data.steps import synthetic_rows
-from fairaudit.data.writing import check_outputs, output_paths, with_numbers, write_tables
+from fairaudit.data.table import Table
+from fairaudit.data.writing import check_outputs, write_tables
 from fairaudit.errors import FairauditError
 from fairaudit.mitigation.cells import cell_notes, describe_cells, divide_into_cells, with_resampling
+from fairaudit.mitigation.outputs import rebalance_paths
 from fairaudit.mitigation.plans import fillable
 from fairaudit.mitigation.proof import describe_target, prove
 from fairaudit.mitigation.result import BeforeAfter
@@ -31,11 +32,16 @@ from fairaudit.synthesis.rows import open_workshop
 
 
 class Rebalanced:
-    """The `report`, and the rows: `data` to train on and the real `holdout`. They are pandas, unless given Polars."""
+    """The `report`, and the rows: `data` to train on, the real `holdout`, and the real rows that a subset `left_out`.
 
-    def __init__(self, report: RebalanceReport, data: Callable[[], Any], holdout: Callable[[], Any]) -> None:
+    They are pandas, unless given Polars.
+    """
+
+    def __init__(
+        self, report: RebalanceReport, data: Callable[[], Any], holdout: Callable[[], Any], left_out: Callable[[], Any]
+    ) -> None:
         self.report = report
-        self._data, self._holdout = data, holdout
+        self._data, self._holdout, self._left_out = data, holdout, left_out
 
     @cached_property
     def data(self) -> Any:
@@ -44,6 +50,10 @@ class Rebalanced:
     @cached_property
     def holdout(self) -> Any:
         return self._holdout()
+
+    @cached_property
+    def left_out(self) -> Any:
+        return self._left_out()
 
     def __str__(self) -> str:
         return str(self.report)
@@ -71,13 +81,16 @@ def rebalance(
     is_split = holdout_data is None and settings.holdout.path is None
     return Rebalanced(
         suppress(report, settings.suppress_below),
-        lambda: _like(data, change.table().rename(ready.original), origins[0][change.kept_rows]),
-        lambda: _like(data, _holdout_table(ready), origins[1] if is_split else origins[1][:0]),
+        lambda: frame_like(data, change.table().rename(ready.original), origins[0][change.kept_rows]),
+        lambda: frame_like(
+            data, _real_rows(ready, experiment.holdout_table), origins[1] if is_split else origins[1][:0]
+        ),
+        lambda: frame_like(data, _left_out(ready, change), origins[0][change.left_out_rows]),
     )
 
 
 def check_rebalance(config: Config, inputs: list[Any]) -> None:
-    check_outputs(output_paths(config.rebalance), [*inputs, *config.input_paths()])
+    check_outputs(rebalance_paths(config.rebalance), [*inputs, *config.input_paths()])
     check_generator((config.rebalance or Rebalance()).generator)
 
 
@@ -103,10 +116,11 @@ def rebalance_prepared(
     if change.maker and not dry_run and not proof_only:
         progress("Measuring the quality of the rows")
         quality = measure_quality(workshop, change.donors, *change.maker, cells.locate(experiment.holdout))
-    paths = output_paths(settings) if not proof_only and not dry_run else []
+    paths = rebalance_paths(settings) if not proof_only and not dry_run else []
     if paths:
         progress(f"Writing {paths[0]}")
-        tables = (change.table().rename(ready.original), _holdout_table(ready))
+        tables = [change.table().rename(ready.original), _real_rows(ready, experiment.holdout_table)]
+        tables += [_left_out(ready, change)] if change.kept is not None else []
         write_tables(dict(zip(paths, tables, strict=True)), ready.separator)
     report = RebalanceReport(
         source=ready.name,
@@ -120,7 +134,7 @@ def rebalance_prepared(
         provenance=ready.provenance(),
         shown_metrics=tuple(find_metrics(experiment.config.metrics)),
         synthetic_rows=sum(cell.synthetic for cell in described),
-        left_out_rows=len(experiment.training) - len(change.kept_rows),
+        left_out_rows=len(change.left_out_rows),
         diversity=change.diversity,
         cells=described,
         models=models,
@@ -130,48 +144,15 @@ def rebalance_prepared(
         dry_run=dry_run,
         output=paths[0] if paths else None,
         holdout_output=paths[1] if paths else None,
+        left_out_output=paths[2] if paths[2:] else None,
     )
     return report, change
 
 
-def _holdout_table(ready: Prepared) -> pl.DataFrame:
-    experiment = ready.experiment
-    columns = [column for column in experiment.columns if column != SYNTHETIC]
-    return experiment.holdout_table.raw.select(columns).rename(ready.original)
+def _real_rows(ready: Prepared, table: Table) -> pl.DataFrame:
+    columns = [column for column in ready.experiment.columns if column != SYNTHETIC]
+    return table.raw.select(columns).rename(ready.original)
 
 
-def _like(given: Any, table: pl.DataFrame, origins: np.ndarray) -> Any:
-    """The table as the kind of frame that was given. Its first rows are those at `origins` in that frame."""
-    if isinstance(given, pl.DataFrame | pl.LazyFrame):
-        return table
-    if not isinstance(given, pd.DataFrame):
-        return with_numbers(table).to_pandas()
-    frame = table.to_pandas()
-    if SYNTHETIC in given.columns:
-        given = given.drop(columns=SYNTHETIC)
-    frame.columns = [*given.columns, *table.columns[given.shape[1] :]]
-    for position in range(given.shape[1]):
-        # Real rows come from the caller's own frame, so that no round trip can change them.
-        real, made = given.iloc[origins, position], frame.iloc[len(origins) :, position]
-        if len(made):
-            real = pd.concat(_of_one_type(real, made, table.to_series(position)))
-        frame.isetitem(position, real.reset_index(drop=True))
-    return frame
-
-
-def _of_one_type(real: pd.Series, made: pd.Series, column: pl.Series) -> list[pd.Series]:
-    """`column` has the real rows and then the made ones, as they were read."""
-    known, new = column[: len(real)], column[len(real) :]
-    if pd.api.types.is_integer_dtype(real.dtype) and column.dtype.is_integer():
-        # Floats would round long identifiers, so empty cells take pandas' nullable integers.
-        real = real.convert_dtypes() if new.has_nulls() else real
-        return [real, pd.Series(new.to_list(), dtype=real.dtype)]
-    if column.dtype == pl.String and not isinstance(real.dtype, pd.StringDtype):
-        # Intervals, periods and mixed objects were read as the text they show. Each text leads back to its value.
-        value_of = dict(zip(known.to_list(), real.tolist(), strict=True))
-        made = pd.Series([value_of.get(text, text) for text in new.to_list()], dtype=object)
-    elif pd.api.types.is_object_dtype(real.dtype):
-        made = pd.Series(new.to_list(), dtype=object)
-    if isinstance(real.dtype, pd.CategoricalDtype):
-        return [real, made.astype(real.dtype) if made.dropna().isin(real.cat.categories).all() else made]
-    return [real, made.astype(real.dtype, errors="ignore")]
+def _left_out(ready: Prepared, change: Change) -> pl.DataFrame:
+    return _real_rows(ready, ready.experiment.training_table.take(change.left_out_rows))

@@ -45,6 +45,10 @@ class Change:
         return np.arange(len(self.workshop.experiment.training)) if self.kept is None else self.kept
 
     @property
+    def left_out_rows(self) -> Ints:
+        return np.delete(np.arange(len(self.workshop.experiment.training)), self.kept_rows)
+
+    @property
     def is_empty(self) -> bool:
         return not len(self.donors) and self.kept is None and self.weights is None
 

@@ -189,4 +189,5 @@ def _of_remedies(report: CompareReport, band: draw.Band) -> Iterator[Chart]:
         remedies = [
             r for r in report.remedies if r.model == model and r.gaps and r.gaps["disparate_impact"].value is not None
         ]
-        yield _chart(f"Remedies for {model}", caption, 4.2, partial(draw.remedies, tried=remedies, low=band[0]))
+        if remedies:
+            yield _chart(f"Remedies for {model}", caption, 4.2, partial(draw.remedies, tried=remedies, low=band[0]))

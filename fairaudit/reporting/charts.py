@@ -21,6 +21,9 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 MARKERS = "os^Dv<"
 GREY, BAND = "#767d86", "#dcecf6"
 WIDTH = 5.0
+# The height of a point's name, as a share of the plot's.
+LABEL_STEP = 0.05
+LABEL_LENGTH = 30
 STYLE: dict[Any, Any] = {
     "font.size": 9.5,
     "svg.fonttype": "none",
@@ -193,17 +196,23 @@ def remedies(axes: Axes, tried: Sequence[Remedy], low: float) -> None:
             )
             if remedy.is_recommended:
                 axes.plot(*place(remedy), "o", markersize=14, markerfacecolor="none", color="black")
-    for at, remedy in enumerate(front):
-        offset = (0, 7 if at % 2 else -12)
-        axes.annotate(
-            _name(remedy.name.partition(" (")[0], 30),
-            place(remedy),
-            offset,
-            textcoords="offset points",
-            ha="center",
-            fontsize=7,
-        )
     axes.set(xlabel="Lowest disparate impact", ylabel="Accuracy")
     axes.margins(0.1)
+    named = {place(remedy): remedy.name for remedy in (*front, *(each for each in tried if each.is_recommended))}
+    _labels_beside(axes, [(printable(name.partition(" (")[0])[:LABEL_LENGTH], point) for point, name in named.items()])
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     _legend(axes, handles, families)
+
+
+def _labels_beside(axes: Axes, points: Sequence[tuple[str, tuple[float, float]]]) -> None:
+    """Names go in a column right of the plot, each as near its point's height as the others leave room for."""
+    low, high = axes.get_ylim()
+    points = sorted(points, key=lambda point: point[1][1])
+    step = min(LABEL_STEP, 1 / max(len(points), 1))
+    stack = np.arange(len(points)) * step
+    # Less the room that the names below take, the heights only have to rise.
+    wanted = np.array([(y - low) / (high - low) for _, (_, y) in points]) - stack
+    rising = (np.maximum.accumulate(wanted) + np.minimum.accumulate(wanted[::-1])[::-1]) / 2
+    line = {"arrowstyle": "-", "color": GREY, "linewidth": 0.5, "linestyle": ":", "relpos": (0, 0.5), "shrinkB": 3}
+    for (name, point), height in zip(points, np.clip(rising, 0, 1 - len(points) * step) + stack, strict=True):
+        axes.annotate(name, point, (1.03, height), textcoords="axes fraction", va="center", size=7.5, arrowprops=line)

@@ -109,7 +109,8 @@ def rebalance_details(report: RebalanceReport) -> Iterator[Block]:
         yield _quality_grid(report.quality, is_chosen=report.strategy == "target")
     yield inputs_note(report.inputs)
     if report.output:
-        yield Paragraph(f"Training rows: {report.output}. Held-out rows: {report.holdout_output}.")
+        left_out = f" Rows left out: {report.left_out_output}." if report.left_out_output else ""
+        yield Paragraph(f"Training rows: {report.output}. Held-out rows: {report.holdout_output}.{left_out}")
 
 
 def _path_grid(target: TargetResult) -> Grid:

@@ -131,6 +131,7 @@ class RebalanceReport(Report, frozen=True, kw_only=True, tag="rebalance"):
     dry_run: bool
     output: str | None = None
     holdout_output: str | None = None
+    left_out_output: str | None = None
 
     @property
     def exit_code(self) -> int:
