@@ -1,11 +1,15 @@
 """`measure` may guess, but never the wrong way round; the commands that decide or write never guess."""
 
+import numpy as np
 import polars as pl
 import pytest
 from helpers import ADULT, GERMAN, repeated, tallies
 
 import fairaudit
 from fairaudit import FairauditError, measure
+from fairaudit.config.schema import Config
+from fairaudit.data.kinds import fit_coder
+from fairaudit.data.table import Table
 
 
 def outcomes(column, first, second):
@@ -135,3 +139,28 @@ def test_a_persons_own_count_is_not_a_number_of_people():
 def test_a_header_alone_is_not_blamed_on_its_columns(write):
     with pytest.raises(FairauditError, match="no rows"):
         measure(write("sex,hired\n"))
+
+
+@pytest.mark.parametrize(
+    ("column", "rows", "spread", "kind"),
+    [
+        ("badge", 40, "even", "identifier"),
+        ("q17", 400, "even", "identifier"),
+        ("q17", 20_000, "in blocks", "identifier"),
+        ("q17", 40, "even", "number"),
+        ("q17", 400, "bell", "number"),
+        ("q17", 400, "skewed", "number"),
+        ("salary", 400, "even", "number"),
+    ],
+)
+def test_random_identifiers_are_told_from_amounts(column, rows, spread, kind):
+    rng = np.random.default_rng(0)
+    even = 100_000 + rng.choice(300_000, rows, replace=False)
+    numbers = {
+        "even": even,
+        "in blocks": even + 500_000 * (even % 3 == 0),
+        "bell": rng.normal(500_000, 100_000, rows),
+        "skewed": rng.lognormal(12, 0.5, rows),
+    }[spread]
+    table = Table(pl.DataFrame({column: np.unique(numbers.astype(int))}))
+    assert fit_coder(table, column, Config()).kind == kind

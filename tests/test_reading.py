@@ -3,9 +3,12 @@
 import bz2
 import gzip
 import io
+import json
 import lzma
+import zipfile
 
 import openpyxl
+import polars as pl
 import pytest
 from helpers import HIRING, repeated, tallies
 
@@ -189,3 +192,146 @@ def test_a_column_may_share_its_name_with_a_value(write):
 def test_a_json_array_is_not_read_as_csv(write):
     with pytest.raises(FairauditError, match=r"\.jsonl"):
         measure(write(FRAME.write_json(), "data.json"), **HIRING)
+
+
+def zipped(members):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, member in members.items():
+            archive.writestr(name, member)
+    return content.getvalue()
+
+
+def saved_as(method):
+    content = io.BytesIO()
+    getattr(FRAME, f"write_{method}")(content)
+    return content.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("member", "method"), [("a.csv", "csv"), ("in/a.xlsx", "excel"), ("../a.parquet", "parquet"), ("a.jsonl", "ndjson")]
+)
+def test_a_zip_of_one_data_file(write, member, method):
+    members = {"in/": "", "__MACOSX/._a.csv": "x", "README.txt": "x", member: saved_as(method)}
+    report = measure(write(zipped(members), "export.zip"), **HIRING)
+    assert tallies(report.audit) == EXPECTED
+    assert f"Read '{member}' from the archive." in report.notes
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "problem"),
+    [
+        (zipped({"a.csv": TEXT, "b.csv": TEXT}), "data.zip", "one data file, but it has 'a.csv', 'b.csv'"),
+        (zipped({}), "data.zip", "one data file, but it has none"),
+        (zipped({"a.csv": TEXT})[:-30], "data.zip", "Cannot read"),
+        (gzip.compress(TEXT.encode()), "data.tar.gz", ".tar archive"),
+    ],
+    ids=["two files", "none", "cut off", "tar"],
+)
+def test_other_archives_are_refused(write, content, name, problem):
+    with pytest.raises(FairauditError, match=problem):
+        measure(write(content, name), **HIRING)
+
+
+@pytest.mark.parametrize("method", ["csv", "parquet", "ndjson", "excel"])
+@pytest.mark.parametrize(
+    "pack",
+    [bytes, gzip.compress, bz2.compress, lzma.compress, lambda content: zipped({"data": content})],
+    ids=["plain", "gz", "bz2", "xz", "zip"],
+)
+def test_any_format_on_standard_input(monkeypatch, method, pack):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(pack(saved_as(method)))))
+    assert tallies(measure("-", **HIRING).audit) == EXPECTED
+
+
+@pytest.fixture(params=["csv", "utf-16", "xlsx"])
+def table_file(request, write):
+    """Writes comma-separated text in a form for each reader."""
+
+    def run(text):
+        if request.param == "xlsx":
+            return write(workbook({"People": [line.split(",") for line in text.splitlines()]}), "data.xlsx")
+        return write(text.encode("utf-16") if request.param == "utf-16" else text)
+
+    return run
+
+
+@pytest.mark.parametrize("roles", [HIRING, {}], ids=["flags", "guessed"])
+@pytest.mark.parametrize("units", [",years,", "-,[a],-", "(m/f),(years),"])
+def test_a_row_of_units_is_skipped_and_named(table_file, units, roles):
+    report = measure(table_file(f"{HEADER}\n{units}\n{BODY}{HEADER}\n{BODY}"), **roles)
+    assert tallies(report.audit) == {"Female": (6, 24), "Male": (12, 20)}
+    assert any("row of units" in note for note in report.notes)
+
+
+@pytest.mark.parametrize("row", ["Male,thirty,", ",thirty,no", ",NA,", ",31,", ",<18,", "(none),,"])
+def test_a_sparse_first_row_is_a_person(table_file, row):
+    assert measure(table_file(f"{HEADER}\n{row}\n{BODY}"), **HIRING).rows.read == 23
+
+
+@pytest.mark.parametrize("footer", ["Total,874,", "TOTAL:,,9", "Grand Total,,\n,,", ",Sum,9"])
+def test_a_last_row_of_totals_is_skipped_and_counted(table_file, footer):
+    audit = measure(table_file(f"{TEXT}{footer}\n"), **HIRING).audit
+    assert tallies(audit) == EXPECTED
+    assert audit.rows.skipped["rows of totals"] == 1
+
+
+@pytest.mark.parametrize("rows", ["Total,874,yes", "Total,40,", "Total,40,no\nTotal,,"])
+def test_a_last_row_that_may_be_a_person_is_kept_with_a_note(table_file, rows):
+    report = measure(table_file(f"{TEXT}{rows}\n"), **HIRING)
+    assert report.rows.read == 22 + len(rows.splitlines())
+    assert any("is read as data" in note for note in report.notes)
+
+
+@pytest.mark.parametrize("late", ["unknown", 2.5, True, [1], {"a": 1}])
+def test_a_json_value_of_another_type_far_down(write, late):
+    records = [*FRAME.to_dicts() * 300, {"sex": "Male", "age": late, "hired": "yes", "new": 1}]
+    path = write("".join(json.dumps(record) + "\n" for record in records), "data.jsonl")
+    assert tallies(measure(path, **HIRING).audit) == {"Female": (900, 3600), "Male": (1801, 3001)}
+    sizes = [group.n for group in measure(path, sensitive="age").audit.attribute("age").groups]
+    assert sorted(sizes) == [1, 900, 1200, 1800, 2700]
+
+
+def test_json_lines_as_python_writes_missing_numbers(write):
+    pay = [10, float("nan"), 20.5, float("inf"), None]
+    path = write("".join(json.dumps({"sex": "Male", "pay": each}) + "\n" for each in pay), "data.jsonl")
+    report = measure(path, numeric_outcome="pay", sensitive="sex")
+    assert (report.rows.read, report.audit.group(sex="Male").metrics["mean"].value) == (5, 15.25)
+
+
+@pytest.mark.parametrize("line", ['{"sex": "Ma', "[1]", "3", '{"sex": "Male"} {"sex": "Male"}', "// a note"])
+def test_a_faulty_json_line_is_refused_by_its_number(write, line):
+    with pytest.raises(FairauditError, match="Line 23 "):
+        measure(write(f"{FRAME.write_ndjson()}{line}\n{FRAME.write_ndjson()}", "data.jsonl"), **HIRING)
+
+
+def test_parquet_files_that_differ_in_schema(tmp_path):
+    coded = FRAME.with_columns(hired=pl.col("hired") == "yes")
+    parts = {
+        "year=1/a": coded,
+        "year=2/a": coded.select(pl.col("hired").cast(pl.Int8), Sex=pl.col("sex").cast(pl.Categorical)),
+        "year=3/a": FRAME.with_columns(pl.col("age").cast(pl.Float32), extra=1),
+        "_temporary/a": FRAME,
+    }
+    for name, part in parts.items():
+        part.write_parquet(tmp_path / f"{name}.parquet", mkdir=True)
+    report = measure(tmp_path, **HIRING | {"sensitive": "year"})
+    assert tallies(report.audit) == {"Female": (9, 36), "Male": (18, 30)}
+    assert tallies(report.audit, "year") == dict.fromkeys("123", (9, 22))
+    assert any("lack 'age', 'extra'" in note for note in report.notes)
+
+
+def test_a_delta_table_is_not_taken_for_its_files(tmp_path):
+    FRAME.write_parquet(tmp_path / "part.parquet")
+    (tmp_path / "_delta_log").mkdir()
+    with pytest.raises(FairauditError, match="deleted rows"):
+        measure(tmp_path, **HIRING)
+
+
+@pytest.mark.parametrize(("value", "is_noted"), [("inf", True), ("-Infinity", True), ("1e999", True), ("NA", False)])
+@pytest.mark.parametrize("rows", [2, 400], ids=["distinct", "counted"])
+def test_an_infinite_amount_is_missing_and_noted(write, value, is_noted, rows):
+    path = write("sex,pay\n" + "Male,10\nMale,20\nFemale,5\n" * rows + f"Female,{value}\n")
+    report = measure(path, numeric_outcome="pay", sensitive="sex")
+    assert report.audit.group(sex="Female").metrics["mean"].value == 5
+    assert any("infinite" in note for note in report.notes) == is_noted

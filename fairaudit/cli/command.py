@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
+from fairaudit import __version__
 from fairaudit.cli.flags import Flag, FlagGroup
+from fairaudit.cli.interrupts import stop
 from fairaudit.errors import FairauditError
 from fairaudit.text import printable
 
@@ -16,7 +18,6 @@ if TYPE_CHECKING:
     from fairaudit.reporting.reports import Report
 
 BAD_INPUT = 2
-INTERRUPTED = 130
 
 Run = Callable[[str | None, dict[str, Any]], int]
 
@@ -32,11 +33,35 @@ class Command(NamedTuple):
     argument_help: str = "A CSV, Parquet, Excel or JSON Lines file, or - for standard input. Default: the config's."
 
 
-def register(app: typer.Typer, name: str, command: Command) -> None:
+def app_of(commands: dict[str, Command]) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False, no_args_is_help=True, context_settings={"help_option_names": ["-h", "--help"]}
+    )
+    app.callback()(_root)
+    for name, command in commands.items():
+        _register(app, name, command)
+    return app
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        show(f"fairaudit {__version__}\n")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Measure bias in tabular data and models, rebalance the data, and gate CI on the result."""
+
+
+def _register(app: typer.Typer, name: str, command: Command) -> None:
     flags = {flag.name: flag for group in command.groups for flag in group.flags}
 
     def invoke(data: str | None, **typed: Any) -> None:
-        raise typer.Exit(_guarded(lambda: command.run(data, _given(flags, typed))))
+        raise typer.Exit(guarded(lambda: command.run(data, _given(flags, typed))))
 
     argument = Annotated[
         str | None, typer.Argument(metavar=command.argument, help=command.argument_help, show_default=False)
@@ -69,15 +94,14 @@ def _given(flags: dict[str, Flag], typed: dict[str, Any]) -> dict[str, Any]:
     return {name: parse(value) if (parse := flags[name].parse) else value for name, value in given.items()}
 
 
-def _guarded(work: Callable[[], int]) -> int:
+def guarded(work: Callable[[], int]) -> int:
     """Exit code 1 means a failed check and nothing else, so no error may escape to Python's own."""
     try:
         return work()
     except FairauditError as error:
         say(f"Error: {error.problem}" + (f"\n{error.fix}" if error.fix else ""))
-    except KeyboardInterrupt:
-        say("Interrupted.")
-        return INTERRUPTED
+    except KeyboardInterrupt:  # Polars raises its own.
+        stop()
     except MemoryError:
         say("Error: Out of memory.\nUse fewer rows or columns, or a larger machine.")
     except BaseException as error:  # A panic in Polars is no Exception.
@@ -98,16 +122,8 @@ def show(text: str) -> None:
 
 
 def _write(stream: Any, text: str) -> None:
-    try:
-        stream.buffer.write(text.encode(stream.encoding, "backslashreplace"))
-        stream.flush()
-    except OSError as error:
-        # Nothing more can go there, and Python would complain of that as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-        if not isinstance(error, BrokenPipeError) and stream is sys.stdout:
-            raise FairauditError(
-                f"Cannot write to standard output: {error.strerror}.", "Check the free space."
-            ) from error
+    stream.buffer.write(text.encode(stream.encoding, "backslashreplace"))
+    stream.flush()
 
 
 def progress(step: str) -> None:
@@ -118,13 +134,11 @@ def deliver(report: "Report", destinations: dict[str, str]) -> int:
     """Write every report that was asked for, then show the terminal's unless one went to standard output."""
     from shutil import get_terminal_size
 
-    from fairaudit.data.writing import write_text
+    from fairaudit.data.writing import write_texts
 
     for note in report.notes:
         say(f"Note: {note}")
-    for form, path in destinations.items():
-        if path != "-":
-            write_text(path, report.render(form))
+    write_texts({path: report.render(form) for form, path in destinations.items() if path != "-"})
     if form := next((form for form, path in destinations.items() if path == "-"), ""):
         sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
         show(report.render(form))

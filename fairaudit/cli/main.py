@@ -1,60 +1,47 @@
-"""The entry point."""
+"""The entry point. It imports the rest only once an interrupt can be handled."""
 
 import gc
 import os
-import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
-from typing import Annotated
+from typing import TYPE_CHECKING
 
-import typer
+from fairaudit.cli.interrupts import stop_on_signals
 
-from fairaudit import __version__
-from fairaudit.cli.command import Command, register, show
+if TYPE_CHECKING:
+    import typer
+
+    from fairaudit.cli.command import Command
 
 COMMANDS = ("measure", "evaluate", "rebalance", "gate", "proxies", "explain", "compare", "run", "init", "report")
 
 
-def _version(asked: bool) -> None:
-    if asked:
-        show(f"fairaudit {__version__}\n")
-        raise typer.Exit
-
-
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    """Measure bias in tabular data and models, rebalance the data, and gate CI on the result."""
-
-
-def load_commands(names: Sequence[str] = COMMANDS) -> dict[str, Command]:
+def load_commands(names: Sequence[str] = COMMANDS) -> "dict[str, Command]":
     return {name: import_module(f"fairaudit.cli.{name}").COMMAND for name in names}
 
 
-def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
-    app = typer.Typer(
-        add_completion=False, no_args_is_help=True, context_settings={"help_option_names": ["-h", "--help"]}
-    )
-    app.callback()(_root)
-    for name, command in load_commands(names).items():
-        register(app, name, command)
-    return app
+def build_app(names: Sequence[str] = COMMANDS) -> "typer.Typer":
+    from fairaudit.cli.command import app_of
+
+    return app_of(load_commands(names))
 
 
 def main() -> None:
+    stop_on_signals()
     # Start-up is most of a small run, and imports make many objects but no garbage.
     gc.set_threshold(200_000)
     # An audit does no matrix algebra, and OpenBLAS's idle threads would spin on the cores that read the file.
     if sys.argv[1:2] == ["measure"]:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # A cancelled CI job then unwinds as Ctrl-C does, and leaves no partial file.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    from fairaudit.cli.command import guarded
+    from fairaudit.cli.streams import guard_streams
+
+    guard_streams()
     try:
-        build_app([name for name in COMMANDS if sys.argv[1:2] == [name]] or COMMANDS)(prog_name="fairaudit")
+        app = build_app([name for name in COMMANDS if sys.argv[1:2] == [name]] or COMMANDS)
+        sys.exit(guarded(lambda: app(prog_name="fairaudit")))
     except SystemExit as leaving:
         if sys.argv[1:2] == ["measure"] and isinstance(leaving.code, int):
             # Its files are closed by now, and taking the interpreter apart would add a tenth to a small run.

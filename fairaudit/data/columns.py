@@ -142,6 +142,12 @@ def require_numbers(series: pl.Series, missing: frozenset[str], decimal_comma: b
     return numbers
 
 
+def has_infinity(series: pl.Series, missing: frozenset[str]) -> bool:
+    """Whether some value is infinite, other than those that the user has called missing."""
+    texts = [text.strip() for text in distinct_texts(series).levels if value_key(text) not in missing]
+    return pl.Series(texts, dtype=pl.String).cast(pl.Float64, strict=False).is_infinite().any()
+
+
 def comparison(text: str) -> tuple[str, float] | None:
     """`>=70` as its sign and number."""
     found = _COMPARISON.fullmatch(text)

@@ -6,7 +6,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
@@ -14,6 +14,7 @@ import polars as pl
 
 from fairaudit.config.schema import Dataset
 from fairaudit.data.header import Header, find_header
+from fairaudit.data.margins import TOTAL, read_footer
 from fairaudit.data.records import MAX_RECORD, first_window_beyond_ascii, screen_records
 from fairaudit.data.scratch import Scratch
 from fairaudit.errors import FairauditError, quoted
@@ -41,7 +42,7 @@ def open_delimited(path: Path, name: str, dataset: Dataset, wanted: Collection[s
         encoding = codecs.lookup(encoding).name
         is_utf8 = encoding in ("utf-8", "utf-8-sig", "ascii")
         with path.open(encoding="utf-8-sig" if is_utf8 else encoding, newline="") as file:
-            lines = list(islice(file, HEAD_LINES))
+            lines = list(islice(_lines(file), HEAD_LINES))
             separator = _separator(lines, dataset.separator)
             reader = _reader(iter(lines), separator, strict=False)
             rows, line_counts = [], [0]
@@ -51,15 +52,30 @@ def open_delimited(path: Path, name: str, dataset: Dataset, wanted: Collection[s
             header = find_header(rows, dataset.columns, wanted, name)
             above = lines[: line_counts[header.first_data_row]]
             notes = header.notes + ([] if is_utf8 else [f"Read the text as {encoding}; --encoding chooses another."])
-            scanned = _scan_in_place(path, above, separator, header) if is_utf8 and separator != " " else None
+            header_line = header.written[0] if header.row is None else lines[line_counts[header.row]]
+            is_plain = is_utf8 and separator != " "
+            scanned = _scan_in_place(path, above, separator, header, header_line) if is_plain else None
             if scanned is None:
                 file.seek(0)
-                scanned = _scan_rewritten(file, len(above), separator, header, name, scratch)
+                skipped: Counter[str] = Counter()
+                records = _records(file, len(above), separator, header, name, skipped)
+                scanned = _scan_rewritten(records, header, scratch, skipped, notes), skipped
     except (UnicodeError, LookupError) as error:
         raise FairauditError(
             f"{name} cannot be read as {encoding} text.", "Save it as UTF-8, or name its encoding with --encoding."
         ) from error
+    except csv.Error as error:
+        raise FairauditError(
+            f"{name} has a row of over {MAX_RECORD:,} characters.", "Is it a table, and does every quote close?"
+        ) from error
     return Delimited(scanned[0], separator, scanned[1], notes)
+
+
+def _lines(file: TextIO) -> Iterator[str]:
+    while line := file.readline(MAX_RECORD):
+        if len(line) == MAX_RECORD:
+            raise csv.Error  # As the module does for a field of that length.
+        yield line
 
 
 def _detect_encoding(path: Path, name: str) -> str:
@@ -111,16 +127,19 @@ def _scan(path: Path, names: list[str], **layout: Any) -> pl.LazyFrame:
 
 
 def _scan_in_place(
-    path: Path, above: list[str], separator: str, header: Header
+    path: Path, above: list[str], separator: str, header: Header, header_line: str
 ) -> tuple[pl.LazyFrame, Counter[str]] | None:
     """Scan the file as it lies, if every record is regular or mere filler."""
     with path.open("rb") as file:
         head = file.read(1 << 16)
-    if _LONE_RETURN.search(head.rstrip(b"\r")):
+        file.seek(max(file.seek(0, io.SEEK_END) - (1 << 16), 0))
+        last_line = file.read().rstrip(f'{separator}" \t\r\n'.encode()).rpartition(b"\n")[2].decode(errors="replace")
+    if _LONE_RETURN.search(head.rstrip(b"\r")) or TOTAL.fullmatch(
+        last_line.lstrip(f'{separator}" ').partition(separator)[0].strip('" ')
+    ):
         return None
     start = len("".join(above).encode()) + len(codecs.BOM_UTF8) * head.startswith(codecs.BOM_UTF8)
-    header_line = above[-1].rstrip("\r\n").encode() if above else header.written[0].encode()
-    screen = screen_records(path, start, separator, len(header.names), header_line)
+    screen = screen_records(path, start, separator, len(header.names), header_line.rstrip("\r\n").encode())
     if screen is None or not screen.records:
         return None
     filler = {}
@@ -140,39 +159,49 @@ def _scan_in_place(
 
 
 def _scan_rewritten(
-    file: TextIO, skip: int, separator: str, header: Header, name: str, scratch: Scratch
-) -> tuple[pl.LazyFrame, Counter[str]]:
-    """Copy the records to a regular UTF-8 file, and stop at the first ragged one."""
-    path = scratch.file("regular.csv")
-    skipped: Counter[str] = Counter()
-    width = len(header.names)
-    closed = object()
-    record: list[str] = []
-    reader = _reader(_with_sentinel(islice(file, skip, None), record), separator, strict=False)
-    with path.open("w", encoding="utf-8", newline="") as copy:
+    records: Iterator[list[str]], header: Header, scratch: Scratch, skipped: Counter[str], notes: list[str]
+) -> pl.LazyFrame:
+    """Copy the records to a regular UTF-8 file, without a last row of totals."""
+    head = list(islice(records, HEAD_LINES))
+    with scratch.file("regular.csv") as path, path.open("w", encoding="utf-8", newline="") as copy:
         writer = csv.writer(copy, lineterminator="\n", quoting=csv.QUOTE_ALL)
-        line, last = skip + 1, None
-        for row in reader:
-            if row == [_SENTINEL]:
-                last = closed
-            elif (row and _SENTINEL in row[-1]) or (len(record) > 1 and not _is_well_quoted(record, separator)):
-                break
-            elif kind := header.filler([cell.lstrip("\ufeff") for cell in row[:1]] + row[1:]):
-                skipped[kind] += 1
-            elif len(row) == width or (len(row) == width - 1 and not header.written[-1].strip()):
-                writer.writerow(row + [""] * (width - len(row)))
-            else:
-                raise FairauditError(
-                    f"Line {line:,} of {name} has {len(row)} field{'s' * (len(row) > 1)}, but the table has {width}.",
-                    f"Repair or remove that line. A value that holds {separator!r} needs double quotes around it.",
-                )
-            line = skip + reader.line_num + 1
-            record.clear()
-    if last is not closed:
-        raise FairauditError(
-            f"Line {line:,} of {name} opens a quote that never closes.", "Close it, or export the file again in full."
-        )
-    return _scan(path, header.names, null_values=[""]), skipped
+        last = None
+        for row in chain(head, records):
+            if last:
+                writer.writerow(last)
+            last = row
+        if last and not read_footer(last, [row for row in head if row is not last], skipped, notes):
+            writer.writerow(last)
+    return _scan(path, header.names, null_values=[""])
+
+
+def _records(
+    file: TextIO, skip: int, separator: str, header: Header, name: str, skipped: Counter[str]
+) -> Iterator[list[str]]:
+    """The rows of data, up to the first ragged one. Filler is counted in `skipped`."""
+    width = len(header.names)
+    record: list[str] = []
+    reader = _reader(_with_sentinel(islice(_lines(file), skip, None), record), separator, strict=False)
+    line = skip + 1
+    for row in reader:
+        if row == [_SENTINEL]:
+            return
+        if (row and _SENTINEL in row[-1]) or (len(record) > 1 and not _is_well_quoted(record, separator)):
+            break
+        if kind := header.filler([cell.lstrip("\ufeff") for cell in row[:1]] + row[1:]):
+            skipped[kind] += 1
+        elif len(row) == width or (len(row) == width - 1 and not header.written[-1].strip()):
+            yield row + [""] * (width - len(row))
+        else:
+            raise FairauditError(
+                f"Line {line:,} of {name} has {len(row)} field{'s' * (len(row) > 1)}, but the table has {width}.",
+                f"Repair or remove that line. A value that holds {separator!r} needs double quotes around it.",
+            )
+        line = skip + reader.line_num + 1
+        record.clear()
+    raise FairauditError(
+        f"Line {line:,} of {name} opens a quote that never closes.", "Close it, or export the file again in full."
+    )
 
 
 # The csv module accepts an unclosed quote in silence; it would swallow this last line.

@@ -1,11 +1,12 @@
 """Finds the table in a sheet or text file: which row names the columns, and which rows are only filler."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from fairaudit.data.margins import is_units
 from fairaudit.data.spelling import NOT_RECORDED, is_number, tidy, value_key, value_keys
-from fairaudit.errors import FairauditError
+from fairaudit.errors import FairauditError, listing
 
 MAX_COLUMNS = 20_000
 MAX_HEADER_ROW = 50
@@ -18,6 +19,7 @@ class Header(NamedTuple):
     written: list[str]
     first_data_row: int
     notes: list[str]
+    row: int | None = None
 
     def filler(self, row: Sequence[str]) -> str | None:
         """The kind of filler that this row is, or None for data."""
@@ -29,6 +31,10 @@ class Header(NamedTuple):
             return REPEATED_HEADERS
         return None
 
+    def body(self, rows: Iterable[Sequence[str]]) -> Iterator[Sequence[str]]:
+        """Those of the rows that are whole, and no filler."""
+        return (row for row in rows if len(row) == len(self.names) and not self.filler(row))
+
 
 def find_header(rows: Sequence[Sequence[str]], given: Sequence[str], wanted: Collection[str], source: str) -> Header:
     """`given` are names for a file without a header; `wanted` are the columns that the user has named."""
@@ -37,8 +43,7 @@ def find_header(rows: Sequence[Sequence[str]], given: Sequence[str], wanted: Col
         raise FairauditError(f"{source} is empty.", "Export it again, with a header and at least one row.")
     widths = Counter(len(rows[at]) for at in filled)
     width = max(widths, key=lambda size: (size > 1, widths[size], size))
-    if width > MAX_COLUMNS:
-        raise FairauditError(f"{source} has {width:,} columns; the limit is {MAX_COLUMNS:,}.", "Export fewer.")
+    check_width(width, source)
     if given:
         if len(given) != width:
             raise FairauditError(
@@ -58,7 +63,19 @@ def find_header(rows: Sequence[Sequence[str]], given: Sequence[str], wanted: Col
             f"{source} seems to have no header: its first row holds {'numbers' if has_numbers else 'values'}.",
             "Name the columns with --columns a,b,c.",
         )
-    return Header(names, written, at + 1, _skipped_note(at) + notes)
+    header = Header(names, written, at + 1, _skipped_note(at) + notes, at)
+    under = next((row for row in filled if row > at), None)
+    if under and is_units(rows[under], header.body(rows[under + 1 :])):
+        note = (
+            f"Skipped the row of units under the header: {listing([cell for cell in rows[under] if cell.strip()], 5)}."
+        )
+        return header._replace(first_data_row=under + 1, notes=[*header.notes, note])
+    return header
+
+
+def check_width(columns: int, source: str) -> None:
+    if columns > MAX_COLUMNS:
+        raise FairauditError(f"{source} has {columns:,} columns; the limit is {MAX_COLUMNS:,}.", "Export fewer.")
 
 
 def _header_row(rows: Sequence[Sequence[str]], candidates: list[int], width: int, wanted: Collection[str]) -> int:

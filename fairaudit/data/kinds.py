@@ -28,7 +28,15 @@ PERSON_WORDS = frozenset(
 )
 NUMBERING_WORDS = frozenset({"number", "no", "nr", "num", "ref", "reference", "index"})
 RECORD_WORDS = frozenset({"application", "loan", "acct", "badge", "claim", "policy", "contract", "emp", "cust"})
+TAG_WORDS = frozenset({"badge", "serial", "token", "barcode", "matricule", "pin", "uid", "pid", "eid", "nino"})
+AMOUNT_WORDS = frozenset(
+    {"salary", "wage", "wages", "pay", "income", "earnings", "bonus", "amount", "amt", "price", "cost", "value", "fee"}
+    | {"balance", "debt", "loan", "credit", "limit", "savings", "assets", "revenue", "sales", "spend", "rent", "total"}
+    | {"weight", "fnlwgt", "score", "points", "count", "size", "distance", "duration", "time", "seconds", "premium"}
+)
 FEW_VALUES = 20
+# With fewer numbers than this, a bell curve can pass for an even spread.
+ENOUGH_FOR_SHAPE = 200
 MANY_CODES = 100
 SAMPLE = 5000
 DAY = 86_400_000
@@ -90,6 +98,9 @@ def fit_coder(table: Table, column: str, config: Config) -> Coder:
     if is_numeric and not any(re.match(r"\s*0\d", text) for text in texts):
         if is_whole and distinct == len(recorded) > FEW_VALUES and _is_serial(known, distinct):
             return Coder(column, "identifier")
+        if is_whole and distinct == len(recorded) > FEW_VALUES and _is_drawn_at_random(column, known, distinct):
+            table.note(f"{quoted(column)} looks like random identifiers. If not, list it under dataset.numeric.")
+            return Coder(column, "identifier")
         if strays:
             table.note(f"In {quoted(column)}, text such as {quoted(min(strays))} counts as a missing number.")
         return Coder(column, "number")
@@ -128,6 +139,20 @@ def _is_serial(numbers: Floats, rows: int) -> bool:
     """All-different whole numbers that run nearly without gaps, or that are long and of one length."""
     low, high = numbers.min(), numbers.max()
     return bool(high - low < 3 * rows or (low >= 1e7 and len(f"{low:.0f}") == len(f"{high:.0f}")))
+
+
+def _is_drawn_at_random(column: str, numbers: Floats, rows: int) -> bool:
+    """Whether all-different whole numbers were handed out, not measured. Amounts repeat, and bunch together."""
+    name = set(words(column))
+    low, span = numbers.min(), np.ptp(numbers)
+    if name & AMOUNT_WORDS or low < 0:
+        return False
+    # Measured values would have met by chance at least rows² / (2 span) times.
+    if name & TAG_WORDS or rows**2 > 20 * span:
+        return True
+    # The Kolmogorov-Smirnov distance from an even spread, against its 0.1% point.
+    distance = np.abs((np.sort(numbers) - low) / span - np.linspace(0, 1, len(numbers))).max()
+    return bool(rows >= ENOUGH_FOR_SHAPE and distance < 1.95 / np.sqrt(len(numbers)))
 
 
 def _is_day_first(table: Table, column: str, texts: tuple[str, ...]) -> bool:

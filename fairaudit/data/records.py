@@ -18,7 +18,7 @@ from fairaudit.stats.arrays import Ints
 
 WINDOW = 1 << 23
 MAX_THREADS = 8
-MAX_RECORD = 1 << 26
+MAX_RECORD = 64_000_000
 MAX_DOUBTFUL = 100_000
 QUOTE, NEWLINE, RETURN, SPACE = b'"\n\r '
 BYTE_ORDER_MARK = 0xEF

@@ -1,25 +1,66 @@
-"""A private folder for the copies that some formats need."""
+"""Files that must not outlive the run: the copies that some formats need, and outputs that are not yet whole.
 
+This module loads no data library, so an interrupt can use it from the first moment.
+"""
+
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from threading import RLock
 
-if TYPE_CHECKING:
-    from tempfile import TemporaryDirectory
+from fairaudit.errors import FairauditError
+
+# Hold the lock to make, rename or remove one of these paths, so that `abandon` never sees half a step.
+LOCK = RLock()
+TEMPORARY: set[Path] = set()
+
+
+def discard(path: Path) -> None:
+    import shutil
+
+    with LOCK, suppress(OSError):
+        TEMPORARY.discard(path)
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink()
+
+
+def abandon() -> None:
+    """Remove every temporary path, for a process that is about to end. No other thread can make one afterwards."""
+    LOCK.acquire()
+    for path in list(TEMPORARY):
+        discard(path)
 
 
 class Scratch:
-    """The folder is made on first use, and removed by `close`."""
+    """A private folder that is made on first use, and removed by `close`."""
 
     def __init__(self) -> None:
-        self._folder: TemporaryDirectory[str] | None = None
+        self._folder: Path | None = None
 
-    def file(self, name: str) -> Path:
-        if self._folder is None:
-            from tempfile import TemporaryDirectory
+    @contextmanager
+    def file(self, name: str) -> Iterator[Path]:
+        """A new empty file to fill within the block."""
+        import tempfile
 
-            self._folder = TemporaryDirectory(prefix="fairaudit-", ignore_cleanup_errors=True)
-        return Path(self._folder.name) / name
+        try:
+            with LOCK:
+                if self._folder is None:
+                    self._folder = Path(tempfile.mkdtemp(prefix="fairaudit-"))
+                    TEMPORARY.add(self._folder)
+                path = self._folder / name
+                path.touch(exist_ok=False)
+            yield path
+        except OSError as error:
+            if self._folder is not None and error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+            raise FairauditError(
+                f"Cannot write a temporary copy of the data: {error.strerror}.",
+                "Free some space, or set TMPDIR to a folder that has more.",
+            ) from error
 
     def close(self) -> None:
         if self._folder is not None:
-            self._folder.cleanup()
+            discard(self._folder)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from fairaudit.data.columns import Categories, read_categories, require_numbers
+from fairaudit.data.columns import Categories, has_infinity, read_categories, require_numbers
 from fairaudit.data.spelling import read_numbers
 from fairaudit.errors import FairauditError, listing, quoted
 from fairaudit.stats.arrays import Bools, Floats, Ints
@@ -68,7 +68,10 @@ class Table:
 
     def numbers(self, column: str) -> Floats:
         if column not in self.recoded:
-            return require_numbers(self.raw[column], self.missing, self.decimal_comma)
+            read = require_numbers(self.raw[column], self.missing, self.decimal_comma)
+            if (lacking := np.isnan(read)).any() and has_infinity(self.raw[column].filter(lacking), self.missing):
+                self.note(f"In {quoted(column)}, infinite values count as missing.")
+            return read
         categories = self.recoded[column]
         numbers = read_numbers(categories.levels)
         if None in numbers:

@@ -9,6 +9,7 @@ import polars as pl
 
 from fairaudit.config.schema import Dataset
 from fairaudit.data.header import EMPTY_ROWS, REPEATED_HEADERS, find_header
+from fairaudit.data.margins import read_footer
 from fairaudit.data.spelling import value_key
 from fairaudit.errors import FairauditError, listing, quoted
 
@@ -28,7 +29,7 @@ def open_workbook(
             f"{name} cannot be opened as a workbook: {str(error).splitlines()[0]}.",
             "Save it again without a password, or export it as CSV.",
         ) from error
-    heads = {title: sheet.head(HEAD_ROWS).fill_null("").rows() for title, sheet in sheets.items()}
+    heads = {title: _rows(sheet) for title, sheet in sheets.items()}
     keys = {value_key(column) for column in wanted}
 
     def promise(title: str) -> tuple[int, int]:
@@ -44,7 +45,15 @@ def open_workbook(
     repeat = pl.all_horizontal(cell == text.strip().lower() for cell, text in zip(folded, header.written, strict=True))
     skipped = Counter(table.select(**{EMPTY_ROWS: empty.sum(), REPEATED_HEADERS: repeat.sum()}).row(0, named=True))
     chosen = [f"Read the sheet {quoted(title)} of {listing(titles)}; --sheet chooses another."] * (len(titles) > 1)
-    return table.filter(~empty & ~repeat), +skipped, chosen + header.notes
+    table, notes = table.filter(~empty & ~repeat), chosen + header.notes
+    above = table.head(-1)
+    if above.height and read_footer(_rows(table.tail(1))[0], _rows(above), skipped, notes):
+        table = above
+    return table, +skipped, notes
+
+
+def _rows(sheet: pl.DataFrame) -> list[tuple[str, ...]]:
+    return sheet.head(HEAD_ROWS).fill_null("").rows()
 
 
 def _candidate_sheets(titles: list[str], given: str | None, name: str) -> list[str]:

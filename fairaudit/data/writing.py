@@ -1,16 +1,19 @@
 """Writes files whole or not at all, and never over an input."""
 
+import io
 import json
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Self
 
 import polars as pl
 
 from fairaudit.config.schema import Rebalance
-from fairaudit.data.files import COMPRESSED, JSON_LINES, PARQUET
+from fairaudit.data.files import JSON_LINES, PARQUET
+from fairaudit.data.scratch import LOCK, TEMPORARY, discard
+from fairaudit.data.unpacking import COMPRESSED
 from fairaudit.errors import FairauditError, listing, quoted
 
 TEXT_SEPARATORS = {".csv": ",", ".txt": ",", ".data": ",", ".tsv": "\t", ".tab": "\t"}
@@ -40,35 +43,71 @@ def _same_file(first: Path, second: Path) -> bool:
     return first.exists() and second.exists() and first.samefile(second)
 
 
-@contextmanager
-def atomic_file(path: str | Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` only when the block ends well."""
-    try:
-        if Path(path).exists() and not Path(path).is_file():
-            with Path(path).open("wb") as device:  # A pipe or /dev/stdout cannot be replaced.
-                yield device
-            return
-        target = Path(path).resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
+class _Outputs:
+    """Files that take their places together, once every one is whole."""
+
+    def __init__(self) -> None:
+        self.targets: dict[Path, Path] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        with LOCK, ExitStack() as partials:
+            for partial in self.targets:
+                partials.callback(discard, partial)
+            for partial, target in self.targets.items() if failure is None else ():
+                with _writable(target):
+                    partial.replace(target)
+
+    @contextmanager
+    def file(self, path: str | Path) -> Iterator[IO[bytes]]:
+        with _writable(path), self._open(Path(path)) as file:
+            yield file
+
+    def _open(self, path: Path) -> IO[bytes]:
+        if path.exists() and not path.is_file():
+            return path.open("wb")  # A pipe or /dev/stdout cannot be replaced.
+        target = path.resolve()
         partial = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.partial")
-        try:
-            with partial.open("xb") as file:
-                if target.exists():
-                    partial.chmod(target.stat().st_mode)
-                yield file
-            partial.replace(target)
-        finally:
-            with suppress(OSError):
-                partial.unlink(missing_ok=True)
-    except OSError as error:
+        with LOCK:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            file = partial.open("xb")
+            self.targets[partial] = target
+            TEMPORARY.add(partial)
+            if target.exists():
+                partial.chmod(target.stat().st_mode)
+        return file
+
+
+@contextmanager
+def _writable(path: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, pl.exceptions.ComputeError) as error:  # The Parquet writer wraps the system's error.
+        cause = getattr(error, "strerror", None) or str(error).splitlines()[0]
         raise FairauditError(
-            f"Cannot write {path}: {error.strerror or error}.", "Check the folder's permissions and free space."
+            f"Cannot write {path}: {cause}.", "Check the folder's permissions and free space."
         ) from error
 
 
-def write_text(path: str | Path, text: str) -> None:
-    with atomic_file(path) as file:
-        file.write(text.encode("utf-8", "replace"))
+@contextmanager
+def atomic_file(path: str | Path) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` only when the block ends well."""
+    with _Outputs() as outputs, outputs.file(path) as file:
+        yield file
+
+
+def write_text(path: str, text: str) -> None:
+    write_texts({path: text})
+
+
+def write_texts(texts: dict[str, str]) -> None:
+    """All of them, or none."""
+    with _Outputs() as outputs:
+        for path, text in texts.items():
+            with outputs.file(path) as file:
+                file.write(text.encode("utf-8", "replace"))
 
 
 def table_suffix(path: str | Path) -> tuple[str, str]:
@@ -96,18 +135,17 @@ def output_paths(settings: Rebalance | None) -> list[str]:
 
 def write_tables(tables: dict[str, pl.DataFrame], separator: str | None = None) -> None:
     """Write each table in the format of its extension: all of them, or none. A CSV keeps the input's `separator`."""
-    with ExitStack() as files:
+    with _Outputs() as outputs:
         for path, table in tables.items():
-            file = files.enter_context(atomic_file(path))
             suffix, compression = table_suffix(path)
-            if compression:
-                from xopen import xopen
+            with outputs.file(path) as file:
+                if compression:
+                    from xopen import xopen
 
-                with xopen(file, "wb", format=compression[1:], threads=0) as packed:
-                    _write_table(table, packed, suffix, separator)
-            else:
-                _write_table(table, file, suffix, separator)
-            file.flush()
+                    with xopen(file, "wb", format=compression[1:], threads=0) as packed:
+                        _write_table(table, packed, suffix, separator)
+                else:
+                    _write_table(table, file, suffix, separator)
 
 
 def _write_table(table: pl.DataFrame, file: IO[bytes], suffix: str, separator: str | None) -> None:
@@ -161,7 +199,8 @@ def _write_workbook(table: pl.DataFrame, file: IO[bytes]) -> None:
         raise FairauditError(f"A sheet holds {MAX_SHEET_COLUMNS:,} columns.", "Write CSV or Parquet.")
     table = pl.DataFrame([_fit_for_sheet(series) for series in table])
     options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True, "in_memory": True}
-    with xlsxwriter.Workbook(file, options | {"default_date_format": "yyyy-mm-dd", "remove_timezone": True}) as book:
+    zipped = io.BytesIO()  # On a full disk, the library would leave its zip file open, to fail again on exit.
+    with xlsxwriter.Workbook(zipped, options | {"default_date_format": "yyyy-mm-dd", "remove_timezone": True}) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})  # The same seed gives the same bytes.
         sheet = book.add_worksheet()
         # The generic `write` would still take `{=...}` for an array formula.
@@ -169,6 +208,7 @@ def _write_workbook(table: pl.DataFrame, file: IO[bytes]) -> None:
         sheet.write_row(0, 0, table.columns)
         for position, row in enumerate(table.iter_rows(), 1):
             sheet.write_row(position, 0, row)
+    file.write(zipped.getbuffer())
 
 
 def with_numbers(table: pl.DataFrame) -> pl.DataFrame:

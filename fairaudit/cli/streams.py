@@ -1,0 +1,38 @@
+"""Standard output and error that survive a closed pipe, whoever writes to them. Typer and Rich would exit with 1."""
+
+import io
+import os
+import sys
+from typing import TYPE_CHECKING, Any
+
+from fairaudit.errors import FairauditError
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
+
+
+class _Stream(io.FileIO):
+    def write(self, data: "ReadableBuffer", /) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            # Nothing more can go there, and Python would complain of that as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self.fileno())
+            if self.fileno() == 1 and not isinstance(error, BrokenPipeError):
+                raise FairauditError(
+                    f"Cannot write to standard output: {error.strerror}.", "Check the free space."
+                ) from error
+            return super().write(data)
+
+
+def guard_streams() -> None:
+    sys.stdout, sys.stderr = _guarded(sys.stdout), _guarded(sys.stderr)
+
+
+def _guarded(stream: Any) -> Any:
+    if stream is None:  # Closed by the shell, as with `>&-`.
+        return open(os.devnull, "w", encoding="utf-8")
+    if stream.isatty():
+        return stream
+    raw = _Stream(stream.fileno(), "w", closefd=False)
+    return io.TextIOWrapper(io.BufferedWriter(raw), stream.encoding, stream.errors, line_buffering=True)
