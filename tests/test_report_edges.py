@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import fairaudit
+from fairaudit.reporting.log import report_entry
 
 ROLES = {"label": "y", "favorable": "1", "sensitive": ["team"]}
 RULES = [{"metric": "disparate_impact", "min": 0.8}]
@@ -88,8 +89,9 @@ def test_an_attribute_that_the_baseline_lacks_is_noted(tmp_path):
 def test_a_hidden_reference_is_not_counted_in_a_check(privileged):
     frame = teams(A=(100, 200), B=(90, 200), C=(20, 50), **{"R & D": (3, 7)})
     config = ROLES | {"privileged": {"team": privileged}, "gate": RULES, "suppress_below": 10}
-    checks = [check for check in fairaudit.gate(frame, config=config).checks if "R & D" in check.against.name]
-    assert checks
+    report = fairaudit.gate(frame, config=config)
+    checks = [check for check in report.checks if check.against.name == "(suppressed)"]
+    assert checks and "R & D" not in report.to_json()
     assert all(check.against.n is None and check.figure.value is None for check in checks)
 
 
@@ -99,6 +101,93 @@ def test_the_label_of_a_hidden_group_is_not_told_by_notes_or_empty_cells(dry_run
     config = ROLES | {"models": ["logistic_regression"], "rebalance": {"strategy": "independent"}, "suppress_below": 10}
     report = fairaudit.rebalance(frame, config=config, dry_run=dry_run).report
     assert all("Tiny" not in report.render(form) for form in ("json", "terminal", "markdown", "html"))
+
+
+def named_in(report, *names):
+    forms = ["json", "terminal", "markdown", "html"] + ["junit"] * ('"command": "gate"' in report.to_json())
+    texts = {form: report.render(form) for form in forms} | {"log": str(report_entry(report))}
+    return [(form, name) for form, text in texts.items() for name in names if name.casefold() in text.casefold()]
+
+
+@pytest.fixture(scope="module")
+def with_rare_teams():
+    """Tiny is small everywhere, Solo has nobody held out, and Cover is hidden with them."""
+    frame = teams(A=(300, 600), B=(200, 600), Cover=(20, 200), Tiny=(1, 7), Solo=(1, 1))
+    frame.loc[frame.index[frame["team"] == "Tiny"][0], "team"] = "TINY"
+    frame = frame.assign(x=frame["x"] + 2 * frame["y"], hint=frame.index // 300)
+    return frame[frame["team"] != "Solo"], frame
+
+
+STAGES = {
+    "measure": {},
+    "gate": {"gate": [RULES[0] | {"intersections": True}, RULES[0] | {"groups": {"team": "tiny"}}]},
+    "evaluate": {},
+    "rebalance": {},
+    "proxies": {},
+    "explain": {},
+    "compare": {"remedies": ["reweigh", "group_thresholds"]},
+    "run": {"gate": RULES, "rebalance": {}},
+}
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_no_stage_or_format_names_a_hidden_group(stage, with_rare_teams, write):
+    waiver = {
+        "metric": "disparate_impact",
+        "values": {"team": "tiny"},
+        "reason": "Seven so far",
+        "expires": "2999-01-01",
+    }
+    config = ROLES | {"sensitive": ["team", "sex"], "models": "logistic_regression", "waivers": [waiver]}
+    config["population"] = {"team": {"A": 600, "B": 600, "Cover": 200, "Tiny": 7}}
+    result = getattr(fairaudit, stage)(with_rare_teams[0], config=config, **STAGES[stage])
+    full = getattr(result, "report", result)
+    public = fairaudit.report(write(full.to_json(), "full.json"), suppress_below=10)
+    assert "Tiny" in full.to_json() and public.exit_code == full.exit_code
+    assert named_in(public, "Tiny", "Seven so far", "= Cover", '"Cover"') == []
+
+
+def test_hidden_checks_keep_their_verdicts_and_distinct_ids(with_rare_teams):
+    full, public = (fairaudit.gate(with_rare_teams[0], config=ROLES, gate=RULES, suppress_below=n) for n in (None, 10))
+    assert [check.verdict for check in public.checks] == [check.verdict for check in full.checks]
+    names = ["B", "(suppressed)", "(suppressed) #2"]
+    assert {check.id for check in public.checks} == {f"disparate_impact: team = {name}" for name in names}
+
+
+@pytest.mark.parametrize("dry_run", [True, False])
+def test_a_group_with_nobody_held_out_is_not_named(dry_run, with_rare_teams):
+    config = ROLES | {"models": "logistic_regression", "suppress_below": 10}
+    report = fairaudit.rebalance(with_rare_teams[1], config=config, dry_run=dry_run).report
+    assert named_in(report, "Tiny", "Solo") == [] and "team = (suppressed)" in report.target.too_small
+
+
+def test_a_small_group_that_has_vanished_is_not_told_of(write):
+    baseline = write(
+        fairaudit.measure(teams(A=(400, 800), B=(400, 800), Tiny=(1, 7)), config=ROLES).to_json(), "b.json"
+    )
+    options = {"gate": RULES, "baseline": baseline, "suppress_below": 10}
+    report = fairaudit.gate(teams(A=(400, 800), B=(400, 800)), config=ROLES, **options)
+    assert named_in(report, "Tiny") == [] and (report.verdict, report.checks[0].baseline.value) == (
+        "inconclusive",
+        None,
+    )
+
+
+@pytest.mark.parametrize(("cover", "is_shown"), [((10, 200), False), ((90, 200), True)])
+def test_a_widest_gap_stays_only_if_it_is_a_shown_groups(cover, is_shown):
+    frame = teams(A=(360, 600), B=(150, 600), Cover=cover, Tiny=(3, 7))
+    frame["x"] += 9 * frame["y"]
+    config = ROLES | {"models": "logistic_regression", "suppress_below": 10}
+    remedy = fairaudit.compare(frame, config=config, remedies=["as_it_is"]).remedies[0]
+    model = fairaudit.evaluate(frame, config=config).models[0]
+    assert [gaps["disparate_impact"].value is not None for gaps in (remedy.gaps, model.mean_gaps)] == [is_shown] * 2
+
+
+def test_proxies_give_no_ratio_of_a_hidden_group():
+    frame = teams(A=(300, 600), Tiny=(5, 20))
+    full, public = (fairaudit.proxies(frame, config=ROLES, suppress_below=n).proxies[0] for n in (None, 10))
+    assert full.steps[0].disparate_impact.value is not None and full.group_sizes["team = Tiny"] == 6
+    assert {step.disparate_impact.value for step in public.steps} == {None} and not public.group_sizes
 
 
 def test_ll144_tables_give_no_hidden_category_away():

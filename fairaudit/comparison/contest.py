@@ -164,7 +164,7 @@ class Contest:
         weight = np.ones(len(was)) if holdout.weight is None else holdout.weight
         members = {"": np.ones(len(was), bool)}
         for column, groups in holdout.attributes.items():
-            large = np.flatnonzero(groups.sizes() >= max(self.config.min_group_size, self.config.suppress_below or 0))
+            large = np.flatnonzero(groups.sizes() >= self.config.min_group_size)
             members |= {f"{column} = {groups.levels[code]}": groups.codes == code for code in large}
         for name, rows in members.items():
             yield (

@@ -83,6 +83,7 @@ class ProxyFinder:
             columns=tuple(listed),
             steps=tuple(steps),
             drop=steps[-1].dropped,
+            group_sizes=scene.held_out_sizes(attribute),
         )
 
     def _groups(self, attribute: str) -> Ints:

@@ -24,12 +24,15 @@ class DropStep(Result, frozen=True, kw_only=True):
 
 
 class Proxies(Result, frozen=True, kw_only=True):
+    """`group_sizes` counts each group among the held-out rows."""
+
     attribute: str
     auc: Figure
     is_predictable: bool
     columns: tuple[ProxyColumn, ...]
     steps: tuple[DropStep, ...]
     drop: tuple[str, ...]
+    group_sizes: dict[str, int] = {}  # noqa: RUF012
 
 
 class Condition(Result, frozen=True, kw_only=True, omit_defaults=True):

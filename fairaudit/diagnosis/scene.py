@@ -44,6 +44,10 @@ class Scene:
     def position(self, column: str) -> int:
         return self.features.names.index(column)
 
+    def held_out_sizes(self, attribute: str) -> dict[str, int]:
+        groups = self.attributes[attribute].take(self.is_held_out)
+        return {f"{attribute} = {level}": int(size) for level, size in zip(groups.levels, groups.sizes(), strict=True)}
+
     def fit(self, columns: list[int], target: Outcome, model: Model = QUICK_MODEL) -> Trained:
         """Trained on the fitting rows, with these columns only."""
         features = Features(tuple(self.features.coders[at] for at in columns), {})

@@ -1,19 +1,36 @@
-"""Takes small groups, pockets and rules out of an explanation."""
+"""Takes small groups, pockets and rules out of a diagnosis."""
 
 from msgspec.structs import replace
 
 from fairaudit.audit.result import Values
-from fairaudit.diagnosis.result import Condition
+from fairaudit.diagnosis.result import Condition, Proxies
 from fairaudit.reporting.reports import ExplainReport
+from fairaudit.reporting.suppression.hidden import SUPPRESSED, Hidden, giving_away, named_sizes
 
 
-def suppress_explanation(report: ExplainReport, minimum: int) -> ExplainReport:
+def _with_small(hidden: Hidden, held_out: dict[str, int], minimum: int) -> Hidden:
+    """A diagnosis rests on held-out rows, among which more groups are small."""
+    sizes = named_sizes(held_out)
+    small = giving_away({key: size for key, size in sizes.items() if size}, minimum)
+    return Hidden(hidden.keys | small | {key for key, size in sizes.items() if not size}, sizes)
+
+
+def suppress_proxies(found: Proxies, hidden: Hidden, minimum: int) -> Proxies:
+    if not _with_small(hidden, found.group_sizes, minimum).touches([found.attribute]):
+        return found
+    return replace(
+        found, group_sizes={}, steps=tuple(replace(step, disparate_impact=SUPPRESSED) for step in found.steps)
+    )
+
+
+def suppress_explanation(report: ExplainReport, hidden: Hidden, minimum: int) -> ExplainReport:
     """Shares of the other groups would give a small one away, so its attribute leaves every rule's make-up."""
-    small = {name for name, size in report.group_sizes.items() if size < minimum}
+    hidden = _with_small(hidden, report.group_sizes, minimum)
+    small = {f"{column} = {value}" for column, value in hidden.values()}
     revealing = tuple(name.partition(" = ")[0] + " = " for name in small)
 
     def is_shown(values: Values, against: str) -> bool:
-        return not any(f"{column} = {name}" in small for column, value in values.items() for name in (value, against))
+        return not hidden.hides(values) and not hidden.hides_named(values, against)
 
     def names_none(conditions: tuple[Condition, ...]) -> bool:
         return not any(f"{condition.column} = {condition.equals}" in small for condition in conditions)

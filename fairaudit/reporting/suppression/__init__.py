@@ -1,0 +1,17 @@
+"""Takes small groups out of a report, for publication. Verdicts were reached on the whole data, and stay."""
+
+from typing import TypeVar
+
+from fairaudit.reporting.reports import Report
+
+AnyReport = TypeVar("AnyReport", bound=Report)
+
+
+def suppress(report: AnyReport, minimum: int | None) -> AnyReport:
+    if minimum is None:
+        return report
+    # Every command calls this, and few need to load the rest.
+    from fairaudit.reporting.suppression.hidden import hidden_in
+    from fairaudit.reporting.suppression.suppressor import Suppressor
+
+    return Suppressor(hidden_in(report, minimum), minimum).visit(report)
