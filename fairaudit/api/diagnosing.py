@@ -13,6 +13,7 @@ from fairaudit.config.load import ConfigSource, load_config
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import MISSING
 from fairaudit.data.loading import load_sample
+from fairaudit.data.sampling import drawn
 from fairaudit.data.writing import check_outputs, table_suffix, write_tables
 from fairaudit.diagnosis.associations import Associations
 from fairaudit.diagnosis.contributions import effects, gap_by_column
@@ -55,12 +56,12 @@ def explain(
 
 def _load(bound: Opened, most: int, *, as_evaluated: bool) -> tuple[Scene, Observations, dict[str, Any]]:
     """Also returns the fields that both reports share. A scene `as_evaluated` has the split that `evaluate` makes."""
-    source = bound.source
     config, assumed = with_guesses(bound)
     if config.count or config.group_probabilities:
         raise FairauditError(
             "A diagnosis needs a row for each person, with their own group.", "Use the individual rows."
         )
+    source = drawn(bound.source, config)
     table = load_sample(source, config, most, config.explain.rows)
     observed = observe(table, source, config, None if as_evaluated else assumed)
     is_held_out = None

@@ -50,7 +50,7 @@ def measure_opened(bound: Opened, *, may_guess: bool) -> MeasureReport:
     if config.stages:
         by_stage, observations = funnel(table, observations, config, assumed)
         stages = {name: build_audit(each, config) for name, each in by_stage.items()}
-    hashed = [column for column in source.columns if column in table.raw.columns]
+    inputs = source_inputs(source, table) if not source.hashes else None
     if len(config.prediction) < 2:
         table = table.take(np.arange(0))  # The observations have all that is needed, and the rows may be many.
     audit = build_audit(observations, config)
@@ -64,7 +64,7 @@ def measure_opened(bound: Opened, *, may_guess: bool) -> MeasureReport:
         assumed=tuple(dict.fromkeys(assumed or ())),
         notes=tuple(table.notes),
         shown_metrics=tuple(shown),
-        provenance=provenance(_resolved(config, audit), source_inputs(source, hashed)),
+        provenance=provenance(_resolved(config, audit), inputs or source_inputs(source)),
         audit=audit,
         predictions={config.prediction[0]: audit, **others} if others else {},
         stages=stages,

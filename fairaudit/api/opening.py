@@ -13,6 +13,7 @@ from fairaudit.data.hashing import hash_in_background
 from fairaudit.data.joining import joined
 from fairaudit.data.opening import open_source
 from fairaudit.data.roles import SYNTHETIC, WEIGHT, bind, named_columns, renamed
+from fairaudit.data.sampling import drawn
 from fairaudit.data.source import Source
 from fairaudit.errors import FairauditError, raise_together
 from fairaudit.reporting.reports import Input, Provenance
@@ -34,7 +35,7 @@ def opened(data: Any, config: Config, predictions: Any = None, *, allow_pickle: 
     dataset, wanted = config.dataset, [*named_columns(config), *config.dataset.key]
     predictions = dataset.predictions if predictions is None else predictions
     with ExitStack() as stack:
-        source = stack.enter_context(open_source(dataset.path if data is None else data, dataset, wanted))
+        source = stack.enter_context(open_source(data, dataset, wanted))
         if predictions is not None:
             other = stack.enter_context(open_source(predictions, Dataset(), wanted))
             hashes = source.hashes + other.hashes if source.hashes and other.hashes else []
@@ -43,7 +44,7 @@ def opened(data: Any, config: Config, predictions: Any = None, *, allow_pickle: 
         if config.model_file:
             from fairaudit.api.predicting import PREDICTION, with_model_decisions
 
-            source = with_model_decisions(source, config.model_file, allow_pickle=allow_pickle)
+            source = with_model_decisions(drawn(source, config), config.model_file, allow_pickle=allow_pickle)
             source.hashes = source.hashes and [
                 *source.hashes,
                 (config.model_file, hash_in_background(Path(config.model_file))),
@@ -100,13 +101,14 @@ def experiment_of(bound: Opened, holdout: Any) -> Prepared:
     """`holdout` is a path or a frame that takes the place of the split."""
     from fairaudit.models.experiment import prepare_experiment
 
-    config, sources = bound.config, [bound.source]
+    config, sources = bound.config, [drawn(bound.source, bound.config)]
     holdout = config.holdout.path if holdout is None else holdout
     with ExitStack() as stack:
         if holdout is not None:
-            other = stack.enter_context(open_source(holdout, config.dataset, named_columns(config)))
+            as_file = replace(config.dataset, spark=None, table=None, query=None, sample_rows=None)
+            other = stack.enter_context(open_source(holdout, as_file, named_columns(config)))
             names = {other.resolve(name): name for name in bound.source.columns if name not in (SYNTHETIC, WEIGHT)}
-            sources.append(renamed(other, names))
+            sources.append(drawn(renamed(other, names), config))
         inputs = tuple(entry for source in sources for entry in source_inputs(source))
         if holdout is not None and inputs[0].hash == inputs[-1].hash:
             raise FairauditError("The holdout is the training data itself.", "Name another file, or a fraction.")

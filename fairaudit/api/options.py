@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
 if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
+    from ibis import Table as IbisTable
+    from pyspark.sql import DataFrame as SparkFrame
 
 Location: TypeAlias = str | PathLike[str]
-Data: TypeAlias = "Location | pd.DataFrame | pl.DataFrame | pl.LazyFrame | None"
+Data: TypeAlias = "Location | pd.DataFrame | pl.DataFrame | pl.LazyFrame | SparkFrame | IbisTable | None"
 Value: TypeAlias = str | int | float | bool
 Values: TypeAlias = Value | Sequence[Value]
 Names: TypeAlias = str | Sequence[str]
@@ -57,6 +59,11 @@ class Options(TypedDict, total=False):
     separator: str
     encoding: str
     sheet: str | int
+    url: str
+    table: str
+    query: str
+    spark: str | Settings
+    sample_rows: int
     categorical: Names
     numeric: Names
     identifiers: Names

@@ -5,21 +5,29 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 import msgspec
+import polars as pl
 
 from fairaudit import __version__
 from fairaudit.config.schema import Config
+from fairaudit.config.urls import is_url, without_credentials
+from fairaudit.data.queries import ROWS
 from fairaudit.data.source import Source
+from fairaudit.data.table import Table
 from fairaudit.reporting.reports import Input, Provenance
 
 COUNTING_LIBRARIES = ("numpy", "polars")
 TRAINING_LIBRARIES = ("scipy", "pandas", "sklearn")
 
 
-def source_inputs(source: Source, columns: Sequence[str] | None = None) -> tuple[Input, ...]:
-    """A frame has no bytes of its own, so it is hashed by its values in `columns`, or in every column."""
+def source_inputs(source: Source, counted: Table | None = None) -> tuple[Input, ...]:
+    """A frame or a database has no bytes of its own, so it is hashed by what was `counted`, or by all its rows."""
     if not source.hashes:
-        return (Input(source.name, source.hash_values(source.columns if columns is None else columns)),)
+        return (Input(source.name, source.checksum(None if counted is None else _with_people(counted))),)
     return tuple(Input(name, wait()) for name, wait in source.hashes)
+
+
+def _with_people(table: Table) -> pl.DataFrame:
+    return table.raw if table.people is None else table.raw.with_columns(pl.Series(ROWS, table.people))
 
 
 def provenance(config: Config, inputs: Sequence[Input], *, trained: bool = False) -> Provenance:
@@ -27,6 +35,10 @@ def provenance(config: Config, inputs: Sequence[Input], *, trained: bool = False
     if trained and config.rebalance and config.rebalance.generator.name in ("ctgan", "tvae"):
         libraries += ["ctgan", "torch"]
     versions = {name: str(sys.modules[name].__version__) for name in libraries if name in sys.modules}
+    written = msgspec.to_builtins(config, enc_hook=repr, str_keys=True)
+    for key in ("url", "path"):
+        if is_url(location := written["dataset"][key]):
+            written["dataset"][key] = without_credentials(location)
     return Provenance(
         date=datetime.now(UTC).date(),
         versions={"fairaudit": __version__, "python": sys.version.split()[0], **versions},
@@ -34,5 +46,5 @@ def provenance(config: Config, inputs: Sequence[Input], *, trained: bool = False
         inputs=tuple(inputs),
         owner=config.owner,
         rationale={"": config.rationale} if isinstance(config.rationale, str) else config.rationale or {},
-        config=msgspec.to_builtins(config, enc_hook=repr, str_keys=True),
+        config=written,
     )

@@ -9,6 +9,7 @@ from fairaudit.api.opening import Opened, experiment_of, opened, require_roles
 from fairaudit.api.options import Data, Options
 from fairaudit.api.rebalancing import check_rebalance, rebalance_prepared
 from fairaudit.config.load import ConfigSource, load_config
+from fairaudit.data.sampling import drawn
 from fairaudit.data.writing import check_outputs
 from fairaudit.errors import FairauditError
 from fairaudit.progress import Progress, silent
@@ -36,6 +37,8 @@ def run(
     notes: list[str] = []
     with opened(data, settings) as bound:
         measured = measure_opened(bound, may_guess=False)
+        if settings.trains or settings.diagnose:
+            bound = bound._replace(source=drawn(bound.source, bound.config))
         if settings.trains:
             prepared = experiment_of(bound, holdout_data)
             if settings.rebalance:

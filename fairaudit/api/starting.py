@@ -1,3 +1,4 @@
+from os import PathLike, fspath
 from typing import Unpack
 
 from fairaudit.api.measuring import with_guesses
@@ -23,7 +24,7 @@ def init(data: Data, *, path: str | None = None, **options: Unpack[Options]) -> 
         largest[column] = groups.levels[sizes.index(max(sizes))]
     return starter_config(
         config,
-        path=path or (str(bound.source.path) if bound.source.path else None),
+        path=path or (fspath(data) if isinstance(data, str | PathLike) and data != "-" else None),
         columns=bound.source.columns,
         classes=seen.label.classes.levels if seen.label else (),
         favorable=config.favorable or (seen.label.favorable if seen.label else ()),

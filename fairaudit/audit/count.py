@@ -1,12 +1,20 @@
 """The one pass over the data that an audit needs."""
 
+from pathlib import Path
+
 from fairaudit.audit.result import Rows
+from fairaudit.audit.roles import MAX_GROUPS, too_many_groups
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import comparison, try_numbers
 from fairaudit.data.loading import load_counts
+from fairaudit.data.queries import combinations
 from fairaudit.data.source import Source
 from fairaudit.data.spelling import value_keys
+from fairaudit.data.steps import step_columns
 from fairaudit.data.table import Table
+
+FIRST_ROWS = 30_000
+SMALL_FILE = 1 << 23
 
 
 def count_source(source: Source, config: Config) -> Table:
@@ -19,9 +27,32 @@ def count_source(source: Source, config: Config) -> Table:
         is_number = config.is_regression or (favorable and all(comparison(value) for value in favorable))
         (numeric if is_number else categorical).append(column)
     for column in config.control:
-        strays = try_numbers(source.sample([column])[column], value_keys(config.dataset.missing))[1]
-        (categorical if strays or column in config.dataset.categorical else numeric).append(column)
+        (categorical if _is_counted_as_text(source, column, config) else numeric).append(column)
+    _refuse_identifiers(source, config)
     return load_counts(source, config, categorical, numeric)
+
+
+def _is_counted_as_text(source: Source, control: str, config: Config) -> bool:
+    if source.remote or control in config.dataset.categorical:
+        return True
+    return bool(try_numbers(source.sample([control])[control], value_keys(config.dataset.missing))[1])
+
+
+def _refuse_identifiers(source: Source, config: Config) -> None:
+    """By the first rows of a large source, since its count would be as large as the source itself."""
+    columns = [column for column in config.observed_attributes if column not in step_columns(config)]
+    if not columns or (not source.remote and source.path and source.path.is_file() and _is_small(source.path)):
+        return
+    # Spellings may still merge, so this leaves the close cases to the count.
+    if combinations(source, columns, FIRST_ROWS) <= 4 * MAX_GROUPS:
+        return
+    for column in columns:
+        if (count := combinations(source, [column], FIRST_ROWS)) > 4 * MAX_GROUPS:
+            raise too_many_groups(column, f"{count:,} different values in its first {FIRST_ROWS:,} rows")
+
+
+def _is_small(path: Path) -> bool:
+    return path.stat().st_size < SMALL_FILE
 
 
 def row_ledger(table: Table, source: Source) -> Rows:

@@ -9,8 +9,9 @@ from fairaudit.audit.roles import judged, one_class_error, read_attributes, read
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import Categories, try_numbers
 from fairaudit.data.outcome import Outcome, read_outcome, threshold_outcome
+from fairaudit.data.queries import EMPTY
 from fairaudit.data.source import Source
-from fairaudit.data.steps import EMPTY, synthetic_rows
+from fairaudit.data.steps import synthetic_rows
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, quoted
 from fairaudit.stats.arrays import Floats

@@ -29,12 +29,16 @@ def read_attributes(table: Table, config: Config) -> dict[str, Categories]:
         if not count:
             raise FairauditError(f"The sensitive column {quoted(column)} has no values.", "Choose another column.")
         if count > MAX_GROUPS or (count > IDENTIFIER_GROUPS and 2 * count > table.size()):
-            raise FairauditError(
-                f"The sensitive column {quoted(column)} has {count:,} different values in {table.size():,} rows, so "
-                f"it looks like an identifier or an amount (at most {MAX_GROUPS:,} groups, of two people on average).",
-                f"Choose another column, or group its numbers with --bins {column}=25,60.",
-            )
+            raise too_many_groups(column, f"{count:,} different values in {table.size():,} rows")
     return attributes
+
+
+def too_many_groups(column: str, found: str) -> FairauditError:
+    return FairauditError(
+        f"The sensitive column {quoted(column)} has {found}, so it looks like an identifier or an amount "
+        f"(at most {MAX_GROUPS:,} groups, of two people on average).",
+        f"Choose another column, or group its numbers with --bins {column}=25,60.",
+    )
 
 
 def read_strata(table: Table, config: Config) -> Categories | None:

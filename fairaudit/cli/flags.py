@@ -94,13 +94,17 @@ DECISIONS = FlagGroup("Decisions in the file", (
     Flag("count", str, "COL", "Each row stands for this many people."),
 ))  # fmt: skip
 
-FILE = FlagGroup("Reading the file", (
+FILE = FlagGroup("Reading the data", (
     Flag("columns", str, "a,b,c", "Names for a file without a header.", commas),
     Flag("missing", list[str], "VALUE", "A spelling of an empty cell, such as '?'. Repeatable."),
     Flag("categorical", list[str], "COL", "A column of codes that only look like numbers. Repeatable."),
     Flag("sheet", str, "NAME", "A workbook's sheet, by name or by number from 1."),
     Flag("separator", str, "CHAR", "The field separator, if the one found is wrong."),
     Flag("encoding", str, "NAME", "The text encoding, if the one found is wrong."),
+    Flag("table", str, "NAME", "A table in the database that DATA names, or in Spark."),
+    Flag("query", str, "SQL", "A SELECT that gives the rows, in place of --table."),
+    Flag("spark", str, "MASTER", "Read DATA or --table with Spark, on this master, such as local."),
+    Flag("sample_rows", int, "N", "The rows that training draws from a database or Spark. Default: 200,000."),
 ))  # fmt: skip
 
 SAVED_MODEL = FlagGroup("Saved model", (

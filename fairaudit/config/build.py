@@ -14,6 +14,7 @@ from msgspec import Meta
 from msgspec.structs import FieldInfo, asdict
 
 from fairaudit.config.schema import COLUMN, COLUMN_OR_ALL, PATH, Config, Section
+from fairaudit.config.urls import is_url
 from fairaudit.errors import FairauditError, quoted, raise_together, suggestion
 
 EXPECTED = {int: "a whole number", float: "a number", bool: "true or false"}
@@ -136,7 +137,10 @@ class _Builder:
         converted = self.convert(value, kind, where)
         if len(self.problems) > known_problems:
             return converted
-        if meta == PATH:
+        if meta == PATH and is_url(converted):
+            if where != "dataset.path":
+                self.fail(where, "must be a file on this machine, not a URL.")
+        elif meta == PATH:
             path = Path(converted).expanduser()
             if self.folder is None or converted == "-":
                 return str(path)

@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from fairaudit.config.build import build_config, section_fields
 from fairaudit.config.schema import Compare, Config, Dataset, Explain, Holdout, LocalLaw144, Policy, Rebalance, Section
@@ -39,6 +39,8 @@ def load_config(source: ConfigSource = None, options: Mapping[str, Any] | None =
     for key, dependents in DEPENDENT_KEYS.items():
         if key in given and written[key] and _names(given[key]) != _names(written[key]):
             written.update(dict.fromkeys(dependents))
+    if "table" in given or "query" in given:
+        written["dataset"] = replace(base.dataset, table=None, query=None)
     if "sensitive" in given:
         _narrow_attributes(written, given["sensitive"])
     for key, value in given.items():

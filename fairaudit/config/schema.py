@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from fairaudit.config.urls import has_written_secret, is_url
 from fairaudit.errors import quoted, suggestion
 
 COLUMN = Meta(title="column")
@@ -36,8 +37,22 @@ class Section(Struct, frozen=True):
         yield from ()
 
 
+class Spark(Section, frozen=True):
+    master: str
+    format: Literal["parquet", "csv", "json", "orc", "delta"] | None = None
+
+    @classmethod
+    def expand(cls, written: Any) -> Any:
+        return {"master": written} if isinstance(written, str) else written
+
+
 class Dataset(Section, frozen=True):
     path: FilePath | None = None
+    url: str | None = None
+    spark: Spark | None = None
+    table: str | None = None
+    query: str | None = None
+    sample_rows: Annotated[int, Meta(ge=100, le=10_000_000)] | None = None
     missing: Values = ()
     columns: Values = ()
     separator: str | None = None
@@ -57,6 +72,15 @@ class Dataset(Section, frozen=True):
     def problems(self) -> Iterator[str]:
         if self.predictions and not self.key:
             yield "a predictions file is joined on a key. Add --key COL (dataset.key)."
+        if self.url and not is_url(self.url):
+            yield "url is no URL. Write it like postgresql://host/name, or ${NAME} to take it from the environment."
+        for first, second in (("url", "path"), ("url", "spark"), ("table", "query"), ("spark", "query")):
+            if getattr(self, first) and getattr(self, second):
+                yield f"{first} and {second} do not go together. Remove one of them."
+        if self.spark and self.path and self.table:
+            yield "Spark reads a path or a table. Remove one of them."
+        if any(has_written_secret(url) for url in (self.url, self.path, self.spark and self.spark.master) if url):
+            yield "the URL holds a password or token. Write ${NAME} in its place, and set that environment variable."
 
 
 class KeepRows(Section, frozen=True):

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from fairaudit.config.schema import Config, Dataset
+from fairaudit.config.urls import has_written_secret, is_url, without_credentials
 
 WRITTEN_IN_FULL = {"dataset", "label", "favorable", "sensitive", "privileged", "seed", "use_sensitive"}
 LISTED_COLUMNS = 40
@@ -22,6 +23,16 @@ def _changed(section: msgspec.Struct, default: msgspec.Struct) -> dict[str, Any]
     return {key: value for key, value in msgspec.structs.asdict(section).items() if value != getattr(default, key)}
 
 
+def _location(path: str | None, dataset: Dataset) -> dict[str, Any]:
+    if path and is_url(path):
+        return {"path": without_credentials(path)} if dataset.spark else {"url": _stored_url(path)}
+    return {"path": path or "data.csv"} if path or not (dataset.url or dataset.table) else {}
+
+
+def _stored_url(url: str) -> str:
+    return "${DATABASE_URL}" if has_written_secret(url) else url
+
+
 def starter_config(
     config: Config,
     *,
@@ -33,7 +44,7 @@ def starter_config(
     assumed: Sequence[str],
 ) -> str:
     """What is not evident stays commented out, so that no command acts on it before the user has chosen."""
-    dataset = {"path": path or "data.csv"} | _changed(config.dataset, Dataset())
+    dataset = _location(path, config.dataset) | _changed(config.dataset, Dataset())
     others = {key: value for key, value in _changed(config, Config()).items() if key not in WRITTEN_IN_FULL}
     lines = [
         "# A fairaudit config. Paths are relative to this file.",

@@ -1,26 +1,17 @@
 """Opens a pandas frame. Only the columns that are read get converted."""
 
-from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
-import narwhals as nw
 import polars as pl
 
 from fairaudit.data.header import unique_names
-from fairaudit.data.source import FRAME_NAME, Source
+from fairaudit.data.source import FRAME_NAME, Source, series_scan
 
 
 def open_pandas(frame: Any) -> Source:
     names, notes = unique_names([str(column) for column in frame.columns])
-    converted: dict[str, pl.Series] = {}
-
-    def scan(columns: Sequence[str]) -> nw.LazyFrame[Any]:
-        for column in columns:
-            if column not in converted:
-                converted[column] = _from_pandas(frame.iloc[:, names.index(column)])
-        return nw.from_native(pl.LazyFrame({column: converted[column] for column in columns}))
-
-    return Source(FRAME_NAME, names, scan, notes=notes)
+    return Source(FRAME_NAME, names, series_scan(cache(lambda at: _from_pandas(frame.iloc[:, at]))), notes=notes)
 
 
 def _from_pandas(series: Any) -> pl.Series:

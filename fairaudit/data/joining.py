@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-import narwhals as nw
 import polars as pl
 
-from fairaudit.data.source import Source
+from fairaudit.data.source import Lazy, Source, series_scan
 from fairaudit.data.spelling import value_key, value_keys
 from fairaudit.errors import FairauditError, listing
 
@@ -17,6 +15,11 @@ POSITION = "_fairaudit_position"
 
 def joined(data: Source, predictions: Source, key: Sequence[str], predicted: Sequence[str]) -> Source:
     """The `predicted` columns come from the second file, even if the data has columns of those names."""
+    if data.remote or predictions.remote:
+        raise FairauditError(
+            "A second table of predictions cannot be joined to a database or to Spark.",
+            "Join the two there, in a view, a DataFrame or --query.",
+        )
     if not key:
         raise FairauditError("Predictions in a second table are joined on a key.", "Add --key COL.")
     ours, theirs = _keys(data, key), _keys(predictions, key)
@@ -34,10 +37,12 @@ def joined(data: Source, predictions: Source, key: Sequence[str], predicted: Seq
     ]
     kept = [column for column in data.columns if value_key(column) not in value_keys(taken)]
 
-    def scan(columns: Sequence[str]) -> nw.LazyFrame[Any]:
-        first, second = ([column for column in columns if column in names] for names in (kept, taken))
+    def scan(positions: Sequence[int]) -> Lazy:
+        first = [kept[at] for at in positions if at < len(kept)]
+        second = [taken[at - len(kept)] for at in positions if at >= len(kept)]
         parts = [*(data.read(first) if first else ()), *(predictions.read(second)[order] if second else ())]
-        return nw.from_native(pl.DataFrame(parts).select(columns).lazy())
+        read = dict(zip(first + second, parts, strict=True))
+        return series_scan(lambda at: read[(kept + taken)[at]])(positions)
 
     return replace(data, columns=kept + taken, scan=scan, notes=data.notes + predictions.notes)
 

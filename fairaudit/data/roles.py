@@ -1,10 +1,6 @@
 """Matches the columns that a config names to those of a source."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
-
-import narwhals as nw
 
 from fairaudit.config.build import build_config
 from fairaudit.config.schema import Config
@@ -40,11 +36,4 @@ def bind(config: Config, source: Source) -> tuple[Config, Source, dict[str, str]
 
 
 def renamed(source: Source, new_names: dict[str, str]) -> Source:
-    original = {name: column for column, name in new_names.items() if name != column}
-
-    def scan(columns: Sequence[str]) -> nw.LazyFrame[Any]:
-        table = source.scan([original.get(name, name) for name in columns])
-        return table.rename({original[name]: name for name in columns if name in original})
-
-    columns = [new_names.get(column, column) for column in source.columns]
-    return replace(source, columns=columns, scan=scan) if original else source
+    return replace(source, columns=[new_names.get(column, column) for column in source.columns])

@@ -1,11 +1,11 @@
-"""One interface to every file and frame: column names, a sample, and a lazy table of chosen columns."""
+"""One interface to every file, frame and database: column names, and a lazy table of chosen columns."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import narwhals as nw
 import polars as pl
@@ -18,14 +18,46 @@ FRAME_NAME = "The table"
 SAMPLE_ROWS = 2000
 FILE_FIX = "Check the path, and that the file is whole and of the kind its name says."
 
+Lazy: TypeAlias = nw.LazyFrame[Any]
+
+
+def slot(position: int) -> str:
+    """A column's name inside a query. Each engine has its own trouble with users' dots, letter case and long names."""
+    return f"c{position}"
+
+
+class Query(NamedTuple):
+    """The `table`'s columns are slots, and `names` says what each one holds."""
+
+    table: Lazy
+    names: Sequence[str]
+
+    def embedded(self) -> pl.LazyFrame:
+        """For a source that is not remote: the Polars query, with its real names."""
+        return self.table.to_native().rename({slot(at): name for at, name in enumerate(self.names)})
+
+
+class Remote(NamedTuple):
+    """An engine that runs queries where the data lives.
+
+    `shard`, where one sort cannot use every machine, adds a named column that deals the rows into so many piles.
+    """
+
+    fetch: Callable[[Lazy], pl.DataFrame]
+    shard: Callable[[Lazy, str, int], Lazy] | None = None
+
 
 @dataclass
 class Source:
+    """`scan` puts the columns at these positions into slots. `undrawn` counts the rows that a sample left behind."""
+
     name: str
     columns: list[str]
-    scan: Callable[[Sequence[str]], nw.LazyFrame[Any]]
+    scan: Callable[[Sequence[int]], Lazy]
+    remote: Remote | None = None
     path: Path | None = None
     separator: str | None = None
+    undrawn: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
     hashes: list[tuple[str, Callable[[], str | None]]] = field(default_factory=list)
@@ -44,22 +76,36 @@ class Source:
             return matching[0]
         raise FairauditError(f"{self.name} has no column {quoted(name)}.", suggestion(name, self.columns))
 
-    def collect(self, query: nw.LazyFrame[Any]) -> pl.DataFrame:
+    def select(self, columns: Sequence[str] | None = None) -> Query:
+        position = {column: at for at, column in enumerate(self.columns)}
+        chosen = self.columns if columns is None else columns
+        return Query(self.scan([position[column] for column in chosen]), chosen)
+
+    def collect(self, query: Query | pl.LazyFrame) -> pl.DataFrame:
+        if isinstance(query, Query) and self.remote:
+            return self.remote.fetch(query.table).rename({slot(at): name for at, name in enumerate(query.names)})
         with readable(self.name):
-            return query.collect(backend="polars", engine="streaming").to_native()
+            return (query.embedded() if isinstance(query, Query) else query).collect(engine="streaming")
 
     def read(self, columns: Sequence[str] | None = None) -> pl.DataFrame:
-        return self.collect(self.scan(self.columns if columns is None else columns))
-
-    def hash_values(self, columns: Sequence[str]) -> str:
-        """A checksum of the rows, in any order. It can differ between Polars versions, which reports record."""
-        plain: pl.LazyFrame = self.scan(sorted(columns)).to_native().select(pl.exclude(pl.Object))
-        # A categorical's codes depend on what else the process has read; its text does not.
-        rows = pl.struct(pl.exclude(pl.Categorical), pl.col(pl.Categorical).cast(pl.String))
-        return f"rows:{self.collect(nw.from_native(plain.select(rows.hash().sum()))).item():016x}"
+        return self.collect(self.select(columns))
 
     def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
-        return self.collect(self.scan(columns).head(rows))
+        return self.collect(Query(self.select(columns).table.head(rows), columns))
+
+    def height(self) -> int:
+        first = nw.col(slot(0))
+        # A bare length would map a whole file at once.
+        rows = nw.len() if self.remote else first.count() + first.null_count()
+        return int(self.collect(Query(self.scan([0]).select(rows.alias(slot(0))), ["rows"])).item())
+
+    def checksum(self, rows: pl.DataFrame | None = None) -> str:
+        """Of these rows or all, in any order. It can differ between Polars versions, which reports record."""
+        table = self.select().embedded() if rows is None else rows.lazy()
+        plain = table.select(pl.exclude(pl.Object))
+        # A categorical's codes depend on what else the process has read; its text does not.
+        values = pl.struct(pl.exclude(pl.Categorical), pl.col(pl.Categorical).cast(pl.String))
+        return f"rows:{self.collect(plain.select(values.hash().sum())).item():016x}"
 
 
 @contextmanager
@@ -73,7 +119,13 @@ def readable(name: str, fix: str = FILE_FIX) -> Iterator[None]:
 
 def polars_source(name: str, frame: pl.LazyFrame | pl.DataFrame, **details: Any) -> Source:
     lazy = frame.lazy()
-    written = lazy.collect_schema().names()
-    names = unique_names(written)[0]
-    table = nw.from_native(lazy.rename(dict(zip(written, names, strict=True))))
-    return Source(name, names, lambda columns: table.select(*columns), **details)
+
+    def scan(positions: Sequence[int]) -> Lazy:
+        return nw.from_native(lazy.select(pl.nth(position).alias(slot(at)) for at, position in enumerate(positions)))
+
+    return Source(name, unique_names(lazy.collect_schema().names())[0], scan, **details)
+
+
+def series_scan(read: Callable[[int], pl.Series]) -> Callable[[Sequence[int]], Lazy]:
+    """A scan of columns that are made one at a time."""
+    return lambda positions: nw.from_native(pl.LazyFrame({slot(at): read(each) for at, each in enumerate(positions)}))

@@ -1,22 +1,17 @@
 """The preprocessing steps. They act alike on rows and on counts of rows, so every command shares them."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-import narwhals as nw
 import numpy as np
 
 from fairaudit.config.schema import Binarize, Config, Discretize, KeepRows, Step
 from fairaudit.data.columns import Categories, bin_numbers, find_level, require_levels
-from fairaudit.data.roles import SYNTHETIC, WEIGHT
-from fairaudit.data.source import Source
+from fairaudit.data.roles import SYNTHETIC
 from fairaudit.data.spelling import TRUTH, value_key, value_keys
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, listing, quoted
 from fairaudit.stats.arrays import Bools
 
-EMPTY = "_fairaudit_empty_"
 INCOMPLETE = "_fairaudit_incomplete_"
 
 
@@ -29,41 +24,6 @@ def step_columns(config: Config) -> list[str]:
     """The columns whose values the steps read."""
     actions = (step.keep_rows or step.binarize or step.discretize for step in config_steps(config))
     return [action.column for action in actions if action]
-
-
-def scan_for_steps(
-    source: Source, config: Config, columns: Sequence[str], watched: Sequence[str] = ()
-) -> nw.LazyFrame[Any]:
-    """These columns, and true/false ones for each drop_missing step and for each `watched` column's empty cells."""
-    checked = {EMPTY + column: [column] for column in watched}
-    dropped = {SYNTHETIC, WEIGHT}
-    for position, step in enumerate(config_steps(config)):
-        dropped.update(step.drop or ())
-        if step.drop_missing:
-            remaining = [column for column in source.columns if column not in dropped and not _is_padding(column)]
-            checked[f"{INCOMPLETE}{position}"] = remaining if "all" in step.drop_missing else list(step.drop_missing)
-    table = source.scan(list(dict.fromkeys([*columns, *(name for names in checked.values() for name in names)])))
-    if not checked:
-        return table
-    blanks = sorted({"", *(key + end for key in value_keys(config.dataset.missing) for end in ("", ".", ".0"))})
-    schema = table.collect_schema()
-
-    def is_missing(column: str) -> nw.Expr:
-        text = nw.col(column).cast(nw.String).str.strip_chars()
-        if schema[column].is_nested():
-            return nw.col(column).is_null()
-        if schema[column].is_float():
-            return nw.col(column).is_null() | text.str.to_lowercase().is_in([*blanks, "nan"])
-        has_letters = any(blank != blank.upper() for blank in blanks)
-        return nw.col(column).is_null() | (text.str.to_lowercase() if has_letters else text).is_in(blanks)
-
-    flags = {flag: nw.any_horizontal(*map(is_missing, names), ignore_nulls=True) for flag, names in checked.items()}
-    return table.with_columns(**flags).select(*columns, *flags)
-
-
-def _is_padding(column: str) -> bool:
-    """An unnamed column, as a separator at the end of each line makes."""
-    return column.startswith("column_") and column.removeprefix("column_").isdigit()
 
 
 def apply_steps(table: Table, config: Config) -> Table:

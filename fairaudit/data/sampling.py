@@ -1,0 +1,81 @@
+"""Draws the rows that the training stages take from a database or from Spark."""
+
+import math
+from dataclasses import replace
+
+import narwhals as nw
+import polars as pl
+
+from fairaudit.config.schema import Config
+from fairaudit.data.source import Lazy, Query, Source, polars_source, slot
+from fairaudit.data.steps import config_steps, step_columns
+from fairaudit.errors import FairauditError, listing
+
+DEFAULT_ROWS = 200_000
+SHARD_ROWS = 5_000_000
+PRIME = 2**31 - 1
+RANK, SHARD = "rank", "shard"
+
+
+def drawn(source: Source, config: Config) -> Source:
+    """The source itself unless it is remote. Otherwise its rows, or a stratified sample of them, in memory."""
+    if not source.remote:
+        return source
+    if config.explain.rows or config.compare.save_predictions:
+        raise FairauditError(
+            f"--row and --save-predictions go by row numbers, and the rows of {source.name} have none.",
+            "Export the rows to a file first, or use --save-model.",
+        )
+    total, wanted, strata = source.height(), config.dataset.sample_rows or DEFAULT_ROWS, _strata(source, config)
+    table = source.select().table
+    if total > wanted:
+        if source.remote.shard and total > SHARD_ROWS:
+            table = source.remote.shard(table, SHARD, math.ceil(total / SHARD_ROWS))
+        slots = [slot(at) for at in range(len(source.columns))]
+        order = list(dict.fromkeys([*(slots[source.columns.index(column)] for column in strata), *slots]))
+        table = _one_of_each_block(table, order, wanted, total, config.seed).select(slots)
+    rows = source.collect(Query(table, source.columns))
+    # An engine returns rows in any order, and the same seed must give the same split.
+    rows = rows.sort(pl.all()).sample(fraction=1, shuffle=True, seed=config.seed)
+    note = (
+        f"This uses a sample of {rows.height:,} of the {total:,} rows"
+        f"{f', stratified by {listing(strata)}' * bool(strata)} (--sample-rows)."
+    )
+    return replace(
+        source,
+        scan=polars_source(source.name, rows).scan,
+        remote=None,
+        undrawn=total - rows.height if total > wanted else 0,
+        notes=source.notes + [note] * (total > wanted),
+    )
+
+
+def _strata(source: Source, config: Config) -> list[str]:
+    """Binned columns go last: sorted first, their many values would scatter the cells of the others."""
+    binned = {step.discretize.column for step in config_steps(config) if step.discretize}
+    named = [*config.observed_attributes, *filter(None, [config.label]), *step_columns(config)]
+    return [source.resolve(column) for column in sorted(dict.fromkeys(named), key=lambda column: column in binned)]
+
+
+def _one_of_each_block(table: Lazy, order: list[str], wanted: int, total: int, seed: int) -> Lazy:
+    """Sorts the rows, cuts them into `wanted` equal blocks, and takes a random row of each.
+
+    Every stratum then has its share, to within a row at each end. The draw is whole-number arithmetic on the row's
+    rank, because engines share no seeded generator; rows that tie in the sort are alike in every column.
+    """
+    is_sharded = SHARD in table.collect_schema()
+    one = nw.col(order[0]).is_null().cum_count()
+    ranked = table.with_columns(**{RANK: one.over(*[SHARD] * is_sharded, order_by=order).cast(nw.Int64) - 1})
+    phase, block = nw.col(RANK) * wanted % total, _quotient(nw.col(RANK) * wanted, total)
+    place, length = _quotient(phase, wanted), _quotient(total + wanted - 1 - phase % wanted, wanted)
+    if is_sharded:
+        block = block + nw.col(SHARD).cast(nw.Int64) * wanted
+    noise = (block + 1 + seed * 1_000_003 % PRIME) % PRIME * 48_271 % PRIME
+    for constant in (12_345, 67_891):
+        ranked = ranked.with_columns(noise=noise)
+        noise = (nw.col("noise") * nw.col("noise") + constant) % PRIME
+    return ranked.filter(noise % length == place)
+
+
+def _quotient(number: nw.Expr, divisor: int) -> nw.Expr:
+    return (number // divisor).cast(nw.Int64)
