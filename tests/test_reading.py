@@ -257,14 +257,14 @@ def table_file(request, write):
 
 
 @pytest.mark.parametrize("roles", [HIRING, {}], ids=["flags", "guessed"])
-@pytest.mark.parametrize("units", [",years,", "-,[a],-", "(m/f),(years),"])
+@pytest.mark.parametrize("units", [",years,", "-,[a],-", "(m/f),(years),", ",-,", "---,---,-----"])
 def test_a_row_of_units_is_skipped_and_named(table_file, units, roles):
     report = measure(table_file(f"{HEADER}\n{units}\n{BODY}{HEADER}\n{BODY}"), **roles)
     assert tallies(report.audit) == {"Female": (6, 24), "Male": (12, 20)}
     assert any("row of units" in note for note in report.notes)
 
 
-@pytest.mark.parametrize("row", ["Male,thirty,", ",thirty,no", ",NA,", ",31,", ",<18,", "(none),,"])
+@pytest.mark.parametrize("row", ["Male,thirty,", ",thirty,no", ",NA,", ",31,", ",<18,", ",yes,", "(none),,"])
 def test_a_sparse_first_row_is_a_person(table_file, row):
     assert measure(table_file(f"{HEADER}\n{row}\n{BODY}"), **HIRING).rows.read == 23
 
@@ -278,8 +278,8 @@ def test_a_last_row_of_totals_is_skipped_and_counted(table_file, footer):
 
 @pytest.mark.parametrize("rows", ["Total,874,yes", "Total,40,", "Total,40,no\nTotal,,"])
 def test_a_last_row_that_may_be_a_person_is_kept_with_a_note(table_file, rows):
-    report = measure(table_file(f"{TEXT}{rows}\n"), **HIRING)
-    assert report.rows.read == 22 + len(rows.splitlines())
+    report = measure(table_file(f"{HEADER}\n{BODY * 10}{rows}\n"), **HIRING)
+    assert report.rows.read == 220 + len(rows.splitlines())
     assert any("is read as data" in note for note in report.notes)
 
 

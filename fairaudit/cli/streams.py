@@ -26,6 +26,7 @@ class _Stream(io.FileIO):
 
 
 def guard_streams() -> None:
+    sys.stdin = sys.stdin or open(os.devnull, encoding="utf-8")  # noqa: SIM115
     sys.stdout, sys.stderr = _guarded(sys.stdout), _guarded(sys.stderr)
 
 

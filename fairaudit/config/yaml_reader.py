@@ -29,7 +29,7 @@ def read_yaml(path: Path) -> Any:
     if len(content) > MAX_BYTES:
         raise FairauditError(f"The config {path} is over {MAX_BYTES:,} bytes.", "Is it the data file?")
     try:
-        root = yaml.compose(content, Loader=yaml.SafeLoader)
+        root = _Composer(content, path).get_single_node()
     except RecursionError as error:
         raise FairauditError(f"The config {path} nests deeper than {MAX_DEPTH} levels.", "Flatten it.") from error
     except yaml.MarkedYAMLError as error:
@@ -45,6 +45,19 @@ def read_yaml(path: Path) -> Any:
     return _Walker(path).value(root, 0)
 
 
+class _Composer(yaml.SafeLoader):
+    """Stops as it passes the limit, since parsing a megabyte of tiny values takes many seconds."""
+
+    def __init__(self, content: bytes, path: Path) -> None:
+        super().__init__(content)
+        self.counter = _Walker(path)
+
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
+        if parent is not None:
+            self.counter.count(parent, 0)
+        return super().compose_node(parent, index)
+
+
 class _Walker:
     """Builds plain values from YAML nodes, counting them so that aliases cannot expand without bound."""
 
@@ -55,10 +68,14 @@ class _Walker:
     def fail(self, node: yaml.Node, problem: str, fix: str) -> FairauditError:
         return FairauditError(f"The config {self.path}, line {node.start_mark.line + 1}: {problem}.", fix)
 
-    def value(self, node: yaml.Node, depth: int) -> Any:
+    def count(self, node: yaml.Node, depth: int) -> None:
         self.nodes += 1
         if self.nodes > MAX_NODES or depth > MAX_DEPTH:
-            raise self.fail(node, f"it expands past {MAX_NODES:,} values or {MAX_DEPTH} levels", "Use fewer aliases.")
+            problem = f"it expands past {MAX_NODES:,} values or {MAX_DEPTH} levels"
+            raise self.fail(node, problem, "Use fewer aliases, or shorter lists.")
+
+    def value(self, node: yaml.Node, depth: int) -> Any:
+        self.count(node, depth)
         if node.tag not in PLAIN_TAGS:
             raise self.fail(node, f"the tag {quoted(node.tag)} is not allowed", "A config holds plain values only.")
         if isinstance(node, yaml.SequenceNode):

@@ -165,12 +165,13 @@ def _scan_rewritten(
     head = list(islice(records, HEAD_LINES))
     with scratch.file("regular.csv") as path, path.open("w", encoding="utf-8", newline="") as copy:
         writer = csv.writer(copy, lineterminator="\n", quoting=csv.QUOTE_ALL)
-        last = None
+        before = last = None
         for row in chain(head, records):
             if last:
                 writer.writerow(last)
-            last = row
-        if last and not read_footer(last, [row for row in head if row is not last], skipped, notes):
+            before, last = last, row
+        above = [row for row in head if row is not last and row is not before] + ([before] if before else [])
+        if last and not read_footer(last, above, skipped, notes):
             writer.writerow(last)
     return _scan(path, header.names, null_values=[""])
 

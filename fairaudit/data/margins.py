@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from fairaudit.data.spelling import NOT_RECORDED, is_number, read_numbers, value_key
+from fairaudit.data.spelling import NOT_RECORDED, TRUTH, is_number, read_numbers, value_key
 from fairaudit.errors import quoted
 
 TOTALS = "rows of totals"
@@ -19,9 +19,13 @@ Row = Sequence[str]
 
 def is_units(row: Row, below: Iterable[Row]) -> bool:
     """Whether the row has words where every other has numbers, and says nothing that a person's row would."""
+    if _is_dashes(row):  # "No unit", or the rule that some database clients draw.
+        return not any(_is_dashes(other) for other in below)
     cells = {at: cell.strip() for at, cell in enumerate(row) if _is_recorded(cell)}
     if not cells or not all(_UNIT.fullmatch(cell) and not is_number(cell) for cell in cells.values()):
         return False
+    if any(value_key(cell) in TRUTH for cell in cells.values()):
+        return False  # A `yes` among ones and zeros.
     others = list(below)
     if len(others) < FEWEST_ROWS or len(row) != len(others[0]):
         return False
@@ -32,7 +36,7 @@ def is_units(row: Row, below: Iterable[Row]) -> bool:
 
 
 def read_footer(row: Row, above: Sequence[Row], skipped: Counter[str], notes: list[str]) -> bool:
-    """Whether the last row holds totals, given the first rows `above` it. It is then counted in `skipped`."""
+    """Whether the last row holds totals, given some rows `above` it, with the nearest. It then counts as skipped."""
     cells = [(at, cell.strip()) for at, cell in enumerate(row) if _is_recorded(cell)]
     if not cells or not TOTAL.fullmatch(cells[0][1]):
         return False
@@ -57,6 +61,10 @@ def _is_no_value(cell: str, above: Sequence[Row], at: int) -> bool:
     if not numbers:
         return bool(texts)
     return total is not None and total > max(numbers) > 0 and total >= 0.99 * sum(numbers)
+
+
+def _is_dashes(row: Row) -> bool:
+    return not "".join(row).strip("- \t")
 
 
 def _is_recorded(cell: str) -> bool:

@@ -46,9 +46,10 @@ def open_workbook(
     skipped = Counter(table.select(**{EMPTY_ROWS: empty.sum(), REPEATED_HEADERS: repeat.sum()}).row(0, named=True))
     chosen = [f"Read the sheet {quoted(title)} of {listing(titles)}; --sheet chooses another."] * (len(titles) > 1)
     table, notes = table.filter(~empty & ~repeat), chosen + header.notes
-    above = table.head(-1)
-    if above.height and read_footer(_rows(table.tail(1))[0], _rows(above), skipped, notes):
-        table = above
+    if table.height > 1:
+        before, last = _rows(table.tail(2))
+        if read_footer(last, [*_rows(table.head(-2)), before], skipped, notes):
+            table = table.head(-1)
     return table, +skipped, notes
 
 
