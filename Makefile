@@ -18,7 +18,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 
 clean:
-	rm -rf $(VENV) .venv-ctgan out benchmarks/.work
+	rm -rf $(VENV) .venv-extras out benchmarks/.work
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "fairaudit needs Python 3.11 or later: make PYTHON=python3.11")'

@@ -168,3 +168,19 @@ def test_init_keeps_an_existing_config(cli, write, applicants_csv):
     existing = write("label: mine\n", "fairaudit.yaml")
     assert cli("init", applicants_csv).code == 2
     assert existing.read_text() == "label: mine\n"
+
+
+@pytest.mark.parametrize("roles", [("--favorable", "yes"), ()], ids=["named", "guessed"])
+def test_the_starter_for_decisions_gates_those_decisions(cli, write, roles):
+    frame = applicants().rename({"hired": "approved"})
+    assert cli("init", write(frame.write_csv()), "--prediction", "approved", "--sensitive", "sex", *roles).code == 0
+    done = cli("gate", "--config", "fairaudit.yaml", "--json", "-")
+    assert (done.code, done.report["judged"]) == (1, "the decisions in the data")
+
+
+def test_a_gate_does_not_choose_between_decisions_and_models(cli, write):
+    frame = applicants()
+    write(frame.with_columns(decided=frame["hired"]).write_csv())
+    config = write("{dataset: data.csv, prediction: decided, models: decision_tree}", "both.yaml")
+    done = cli("gate", "--config", config, *HIRING_FLAGS, "--min-di", "0.8")
+    assert (done.code, "give the data as an argument" in done.err) == (2, True)

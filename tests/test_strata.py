@@ -8,6 +8,8 @@ from helpers import HIRING, tallies
 from statsmodels.stats.contingency_tables import StratifiedTable
 
 from fairaudit import gate, measure
+from fairaudit.stats.proportions import pooled_ratio_interval
+from fairaudit.stats.strata import Strata
 
 BERKELEY = {
     "Male": [(512, 825), (353, 560), (120, 325), (138, 417), (53, 191), (22, 373)],
@@ -116,3 +118,16 @@ def test_two_ratios_near_one_are_not_told_as_a_reversal():
     report = measure(stratified({"Female": [(21, 40), (24, 60)], "Male": [(30, 60), (16, 40)]}), **WITHIN)
     assert report.audit.group(sex="Female").metrics["strata_reversal"].value == 1
     assert "reverses" not in prose(report)
+
+
+def test_a_small_group_that_is_wholly_selected_keeps_its_uncertainty():
+    found = women({"Female": [(1, 1), (1, 1)], "Male": [(60, 100), (65, 100)]})
+    ratio = found["adjusted_disparate_impact"]
+    assert found["cmh_p"].value > 0.05 and ratio.low < 1 < ratio.value
+
+
+def test_the_score_limits_are_the_published_ones_in_one_stratum_and_agree_with_the_test_in_many():
+    one = (np.array([[count]], float) for count in (7, 34, 1, 34))
+    assert np.ravel(pooled_ratio_interval(*one, 1.959964)) == pytest.approx([1.2086, 43.0330], abs=1e-4)
+    many = Strata(*(np.array([counts], float) for counts in ([9, 2, 5], [20, 7, 9], [4, 3, 8], [25, 12, 30])))
+    assert pooled_ratio_interval(*many, many.cmh_z()[0])[0] == pytest.approx([1])

@@ -124,11 +124,7 @@ def explain_opened(bound: Opened, progress: Progress) -> ExplainReport:
         scene.table.note("No two groups have enough held-out rows, so there is no gap by column and no like case.")
     return ExplainReport(
         **shared,
-        group_sizes={
-            f"{column} = {level}": int(size)
-            for column, groups in scene.attributes.items()
-            for level, size in zip(groups.levels, groups.take(scene.is_held_out).sizes(), strict=True)
-        },
+        group_sizes={name: size for column in scene.attributes for name, size in scene.held_out_sizes(column).items()},
         subgroups=confirmed(
             [each for decider in deciders for each in _pockets(scene, decider)], scene.config.confidence
         ),

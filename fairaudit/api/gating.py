@@ -62,6 +62,11 @@ def gate(
 
 
 def _test_models(config: Config, progress: Progress) -> Report:
+    if config.prediction or config.score:
+        raise FairauditError(
+            "The config names decisions in the data and also models to train, and a gate judges only one of the two.",
+            "To judge the decisions, give the data as an argument. For the models, remove prediction and score.",
+        )
     from fairaudit.api.evaluating import evaluate_prepared
     from fairaudit.api.rebalancing import rebalance_prepared
 

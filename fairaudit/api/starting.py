@@ -1,6 +1,8 @@
 from os import PathLike, fspath
 from typing import Unpack
 
+from msgspec.structs import replace
+
 from fairaudit.api.measuring import with_guesses
 from fairaudit.api.opening import opened
 from fairaudit.api.options import Data, Options
@@ -15,6 +17,8 @@ def init(data: Data, *, path: str | None = None, **options: Unpack[Options]) -> 
     with opened(data, load_config(None, options)) as bound:
         config, assumed = with_guesses(bound)
         seen = observe(count_source(bound.source, config), bound.source, config, assumed)
+    if seen.prediction and config.prediction and not (config.prediction_favorable or config.favorable or seen.label):
+        config = replace(config, prediction_favorable=seen.prediction.favorable)
     largest = {}
     for column, groups in seen.attributes.items():
         sizes = [
@@ -26,7 +30,7 @@ def init(data: Data, *, path: str | None = None, **options: Unpack[Options]) -> 
         config,
         path=path or (fspath(data) if isinstance(data, str | PathLike) and data != "-" else None),
         columns=bound.source.columns,
-        classes=seen.label.classes.levels if seen.label else (),
+        classes=outcome.classes.levels if (outcome := seen.label or seen.prediction) else (),
         favorable=config.favorable or (seen.label.favorable if seen.label else ()),
         largest=largest,
         assumed=assumed,

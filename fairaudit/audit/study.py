@@ -8,6 +8,7 @@ import numpy as np
 
 from fairaudit.audit.layout import Family, Layout, lay_out
 from fairaudit.audit.observations import Observations
+from fairaudit.audit.result import sizeable
 from fairaudit.audit.tally import FN, FP, NO_REFERENCE, TN, TP, Comparison, Sums, Tally
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import MISSING
@@ -167,6 +168,5 @@ def _standing(
 def _highest(family: Family, candidates: Bools, standing: Floats, size: Floats, minimum: int) -> int:
     units = family.groups[candidates]
     units = units[~np.isnan(standing[units]) & (size[units] > 0)]
-    if (size[units] >= minimum).any():
-        units = units[size[units] >= minimum]
-    return max(units.tolist(), key=lambda unit: (standing[unit], size[unit]), default=NO_REFERENCE)
+    large = sizeable(units.tolist(), minimum, size=size.__getitem__)
+    return max(large, key=lambda unit: (standing[unit], size[unit]), default=NO_REFERENCE)

@@ -49,9 +49,10 @@ def stage(name: str, call: "Callable[..., Report]", *own_flags: str) -> Run:
 
 
 def _check_paths(command: str, config: "Config", outputs: list[str | None], inputs: list[object]) -> None:
-    from fairaudit.data.writing import check_outputs, output_paths
+    from fairaudit.data.writing import check_outputs
+    from fairaudit.mitigation.outputs import rebalance_paths
 
-    rows = output_paths(config.rebalance) if command in ("rebalance", "run") else []
+    rows = rebalance_paths(config.rebalance) if command in ("rebalance", "run") else []
     rows += config.explain.outputs() if command in ("explain", "run") else []
     rows += config.compare.outputs() if command == "compare" else []
     check_outputs([*outputs, *rows], inputs)

@@ -45,6 +45,10 @@ class Spark(Section, frozen=True):
     def expand(cls, written: Any) -> Any:
         return {"master": written} if isinstance(written, str) else written
 
+    def problems(self) -> Iterator[str]:
+        if not re.fullmatch(r"local(\[(\*|\d+)(,\d+)?\])?|yarn|(spark|k8s)://.+", self.master):
+            yield "the master is not one of Spark's. Give local, local[4], yarn, spark://host:7077 or k8s://host."
+
 
 class Dataset(Section, frozen=True):
     path: FilePath | None = None

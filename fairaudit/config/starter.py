@@ -46,6 +46,8 @@ def starter_config(
     """What is not evident stays commented out, so that no command acts on it before the user has chosen."""
     dataset = _location(path, config.dataset) | _changed(config.dataset, Dataset())
     others = {key: value for key, value in _changed(config, Config()).items() if key not in WRITTEN_IN_FULL}
+    # With models in it, a gate would judge those, and not the decisions that the user has brought.
+    has_decisions = config.prediction or config.score or config.stages or config.numeric_outcome or config.count
     lines = [
         "# A fairaudit config. Paths are relative to this file.",
         *(["# Check what was assumed:"] if assumed else []),
@@ -67,6 +69,15 @@ def starter_config(
         "# preprocessing:",
         "#   - drop: [a_column_that_leaks_the_outcome]",
         "",
+        *([f"seed: {config.seed}", ""] if has_decisions else _training_lines(config)),
+        "gate:",
+        "  - {metric: disparate_impact, min: 0.8}  # also means at most 1.25",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _training_lines(config: Config) -> list[str]:
+    return [
         "holdout: {fraction: 0.2}  # real rows that no model or generator sees",
         f"seed: {config.seed}",
         f"use_sensitive: {_flow(config.use_sensitive)}  # whether models see the sensitive columns",
@@ -77,7 +88,4 @@ def starter_config(
         "  target: {disparate_impact: 0.8}",
         "  output: out/balanced.csv  # the holdout goes beside it",
         "",
-        "gate:",
-        "  - {metric: disparate_impact, min: 0.8}  # also means at most 1.25",
     ]
-    return "\n".join(lines) + "\n"

@@ -4,6 +4,7 @@ import csv
 import os
 import re
 import shutil
+import warnings
 from collections import Counter
 from collections.abc import Collection
 from contextlib import AbstractContextManager, ExitStack
@@ -11,6 +12,7 @@ from dataclasses import replace
 from functools import reduce
 from operator import and_
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import narwhals as nw
@@ -94,7 +96,10 @@ def _start(settings: Spark, closing: ExitStack) -> Any:
         "Spark did not start", "Check the master, and that Java is 17 or later.", settings.master, _cause
     ):
         builder = SparkSession.builder.appName("fairaudit").master(settings.master)
-        spark = builder.config(map=QUIET | (LOOPBACK if is_local else {})).getOrCreate()
+        # Nothing is written there, but Spark would make the folder beside the user's files.
+        builder = builder.config("spark.sql.warehouse.dir", closing.enter_context(TemporaryDirectory()))
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):  # On pandas, which is not used here.
+            spark = builder.config(map=QUIET | (LOOPBACK if is_local else {})).getOrCreate()
     closing.callback(spark.stop)
     return spark
 

@@ -27,23 +27,48 @@ def wilson_interval(hits: Floats, size: Floats, z: float) -> tuple[Floats, Float
 def ratio_interval(x1: Floats, n1: Floats, x0: Floats, n0: Floats, z: float | Floats) -> tuple[Floats, Floats]:
     """Miettinen and Nurminen (1985) limits for (x1/n1) / (x0/n0). The upper one is infinite when x0 is 0."""
     with np.errstate(all="ignore"):
-        p1, p0, total = x1 / n1, x0 / n0, n1 + n0
-        correction = _small_sample_factor(total)
+        p1, p0 = x1 / n1, x0 / n0
 
         def score(log_ratio: Floats) -> Floats:
             ratio = np.exp(log_ratio)
-            linear = n1 * ratio + x1 + n0 + x0 * ratio
-            root = np.sqrt(np.maximum(linear**2 - 4 * total * ratio * (x1 + x0), 0))
-            # This form of the smaller root does not cancel at extreme ratios.
-            q0 = np.minimum(2 * (x1 + x0) / (linear + root), 1)
-            q1 = np.minimum(q0 * ratio, 1)
-            return (p1 - ratio * p0) / np.sqrt((q1 * (1 - q1) / n1 + ratio**2 * q0 * (1 - q0) / n0) * correction)
+            return (p1 - ratio * p0) / np.sqrt(_ratio_variance(x1, n1, x0, n0, ratio))
 
         estimate = np.clip(np.log(p1 / p0), -LOG_RATIO_LIMIT, LOG_RATIO_LIMIT)
         low, high = np.exp(_invert(score, estimate, LOG_RATIO_LIMIT, z))
     defined = (n1 > 0) & (n0 > 0)
     low, high = np.where(x1 <= 0, 0, low), np.where(x0 <= 0, np.inf, high)
     return np.where(defined, low, np.nan), np.where(defined, high, np.nan)
+
+
+def pooled_ratio_interval(x1: Floats, n1: Floats, x0: Floats, n0: Floats, z: float) -> tuple[Floats, Floats]:
+    """The same limits for a ratio that strata share, with Mantel-Haenszel weights. Arrays are units by strata."""
+    units, is_shared = len(x1), (n1 > 0) & (n0 > 0)
+    unit = np.nonzero(is_shared)[0]
+    x1, n1, x0, n0 = (counts[is_shared] for counts in (x1, n1, x0, n0))
+    weight = n1 * n0 / (n1 + n0)
+    top, bottom = (np.bincount(unit, weight * rate, units) for rate in (x1 / n1, x0 / n0))
+
+    def score(log_ratios: Floats) -> Floats:
+        ratios = np.exp(log_ratios)
+        variances = (weight**2 * _ratio_variance(x1, n1, x0, n0, ratio[unit]) for ratio in ratios)
+        return (top - ratios * bottom) / np.sqrt(
+            [np.bincount(unit, np.nan_to_num(v, posinf=0), units) for v in variances]
+        )
+
+    with np.errstate(all="ignore"):
+        estimate = np.clip(np.log(top / bottom), -LOG_RATIO_LIMIT, LOG_RATIO_LIMIT)
+        low, high = np.exp(_invert(score, estimate, LOG_RATIO_LIMIT, z))
+    return np.where(top > 0, low, 0), high
+
+
+def _ratio_variance(x1: Floats, n1: Floats, x0: Floats, n0: Floats, ratio: Floats) -> Floats:
+    """Of p1 - ratio * p0, at the likeliest rates that have this ratio."""
+    total, linear = n1 + n0, n1 * ratio + x1 + n0 + x0 * ratio
+    root = np.sqrt(np.maximum(linear**2 - 4 * total * ratio * (x1 + x0), 0))
+    # This form of the smaller root does not cancel at extreme ratios.
+    q0 = np.minimum(2 * (x1 + x0) / (linear + root), 1)
+    q1 = np.minimum(q0 * ratio, 1)
+    return (q1 * (1 - q1) / n1 + ratio**2 * q0 * (1 - q0) / n0) * _small_sample_factor(total)
 
 
 def difference_interval(x1: Floats, n1: Floats, x0: Floats, n0: Floats, z: float | Floats) -> tuple[Floats, Floats]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairaudit.stats.arrays import Bools, Floats, divide
+from fairaudit.stats.proportions import pooled_ratio_interval
 from fairaudit.stats.tests import chi_square_p
 
 
@@ -33,10 +34,16 @@ class Strata(NamedTuple):
         return np.nan_to_num(divide(values, self.total))
 
     def rate_ratio(self, z: float) -> tuple[Floats, Floats, Floats]:
-        """Mantel and Haenszel's, with Greenland and Robins' (1985) variance."""
+        """Mantel and Haenszel's, with the wider of two limits on each side.
+
+        Greenland and Robins' (1985) hold for many sparse strata, but close up where a small group is wholly selected.
+        The score limits do not.
+        """
         top, bottom = self.per_person(self.x1 * self.n0).sum(1), self.per_person(self.x0 * self.n1).sum(1)
         spread = self.per_person(self.per_person(self.n1 * self.n0 * self.hits) - self.x1 * self.x0).sum(1)
-        return _log_interval(top, bottom, divide(np.maximum(spread, 0), top * bottom), z)
+        value, low, high = _log_interval(top, bottom, divide(np.maximum(spread, 0), top * bottom), z)
+        score_low, score_high = pooled_ratio_interval(*self, z)
+        return value, np.minimum(low, score_low), np.maximum(high, score_high)
 
     def odds_ratio(self, z: float) -> tuple[Floats, Floats, Floats]:
         """Mantel and Haenszel's, with the variance of Robins, Breslow and Greenland (1986)."""

@@ -82,7 +82,7 @@ METRICS = (
     Metric(
         "adjusted_disparate_impact", "Ratio within strata", "ratio", "versus", NEEDS, _rate_ratio,
         formula="the Mantel-Haenszel rate ratio", meaning="Disparate impact among people in the same stratum.",
-        source=f"{MANTEL}; Greenland and Robins (1985) for the interval",
+        source=f"{MANTEL}; Greenland and Robins (1985) and Miettinen and Nurminen (1985) for the interval",
     ),
     Metric(
         "adjusted_odds_ratio", "Odds ratio within strata", "ratio", "versus", NEEDS, _odds_ratio,
