@@ -112,7 +112,7 @@ def named_in(report, *names):
 @pytest.fixture(scope="module")
 def with_rare_teams():
     """Tiny is small everywhere, Solo has nobody held out, and Cover is hidden with them."""
-    frame = teams(A=(300, 600), B=(200, 600), Cover=(20, 200), Tiny=(1, 7), Solo=(1, 1))
+    frame = teams(A=(300, 600), B=(100, 600), Cover=(42, 120), Tiny=(1, 7), Solo=(1, 1))
     frame.loc[frame.index[frame["team"] == "Tiny"][0], "team"] = "TINY"
     frame = frame.assign(x=frame["x"] + 2 * frame["y"], hint=frame.index // 300)
     return frame[frame["team"] != "Solo"], frame
@@ -139,7 +139,7 @@ def test_no_stage_or_format_names_a_hidden_group(stage, with_rare_teams, write):
         "expires": "2999-01-01",
     }
     config = ROLES | {"sensitive": ["team", "sex"], "models": "logistic_regression", "waivers": [waiver]}
-    config["population"] = {"team": {"A": 600, "B": 600, "Cover": 200, "Tiny": 7}}
+    config["population"] = {"team": {"A": 600, "B": 600, "Cover": 120, "Tiny": 7}}
     result = getattr(fairaudit, stage)(with_rare_teams[0], config=config, **STAGES[stage])
     full = getattr(result, "report", result)
     public = fairaudit.report(write(full.to_json(), "full.json"), suppress_below=10)
@@ -173,9 +173,9 @@ def test_a_small_group_that_has_vanished_is_not_told_of(write):
     )
 
 
-@pytest.mark.parametrize(("cover", "is_shown"), [((10, 200), False), ((90, 200), True)])
-def test_a_widest_gap_stays_only_if_it_is_a_shown_groups(cover, is_shown):
-    frame = teams(A=(360, 600), B=(150, 600), Cover=cover, Tiny=(3, 7))
+@pytest.mark.parametrize(("others", "is_shown"), [({}, False), ({"B": (150, 600)}, True)])
+def test_a_widest_gap_stays_only_if_it_is_a_shown_groups(others, is_shown):
+    frame = teams(A=(360, 600), Cover=(90, 200), Tiny=(3, 7), **others)
     frame["x"] += 9 * frame["y"]
     config = ROLES | {"models": "logistic_regression", "suppress_below": 10}
     remedy = fairaudit.compare(frame, config=config, remedies=["as_it_is"]).remedies[0]
@@ -191,7 +191,7 @@ def test_proxies_give_no_ratio_of_a_hidden_group():
 
 
 def test_ll144_tables_give_no_hidden_category_away():
-    frame = teams(A=(100, 200), B=(90, 200), C=(20, 50), Tiny=(6, 7), Unknown=(1, 3))
+    frame = teams(A=(100, 200), B=(70, 200), C=(20, 50), Tiny=(6, 7), Unknown=(1, 3))
     frame["team"] = frame["team"].mask(frame["team"] == "Unknown")
     config = {"prediction": "y", "prediction_favorable": "1", "sensitive": ["sex", "team"], "preset": "nyc-ll144"}
     report = fairaudit.measure(frame, config=config | {"suppress_below": 10})

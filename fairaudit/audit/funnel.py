@@ -13,6 +13,8 @@ from fairaudit.data.outcome import Outcome, read_outcome
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, listing, quoted
 
+EVERY_STAGE = "every stage"
+
 
 def funnel(
     table: Table, everyone: Observations, config: Config, assumed: list[str] | None
@@ -42,7 +44,7 @@ def funnel(
         reached = reached & (flags[at] == 1)
     # Whoever was never refused, but has no last outcome, has withdrawn or is still waiting.
     overall = np.where(flags[-1] == 1, 1, np.where(is_refused, 0, MISSING))
-    passed = Outcome("every stage", Categories(overall, ("not passed", "passed")), (1,))
+    passed = Outcome(EVERY_STAGE, Categories(overall, ("not passed", "passed")), (1,))
     return stages, replace(everyone, prediction=passed)
 
 

@@ -17,6 +17,7 @@ from fairaudit.stats.distribution import Distribution
 
 REQUIRED_FIELDS = ("audit_date", "auditor", "data_source", "in_use_since")
 SMALL_ONE_IN = 50
+LEFT_OUT = Figure(None, reason="left out, as under 2% of the data")
 
 
 class Category(Result, frozen=True, kw_only=True):
@@ -83,22 +84,26 @@ def _above_median(observations: Observations) -> tuple[float, Observations]:
     return median, replace(observations, label=None, prediction=scored, score=None, is_probability=False, strata=None)
 
 
+def is_small(people: int, everyone: int) -> bool:
+    return people * SMALL_ONE_IN < everyone
+
+
 def _table(basis: str, attribute: Attribute, everyone: int, may_exclude: bool) -> RateTable:
     known = [group for group in attribute.groups if not group.is_missing]
-    excluded = [group for group in known if may_exclude and group.n * SMALL_ONE_IN < everyone]
+    excluded = {id(group) for group in known if may_exclude and is_small(group.n, everyone)}
     # The rule compares with the highest rate, however small that category is.
-    highest = max((g.metrics["selection_rate"].value or 0 for g in known if g not in excluded), default=0)
+    highest = max((g.metrics["selection_rate"].value or 0 for g in known if id(g) not in excluded), default=0)
     unknown = sum(group.n for group in attribute.groups if group.is_missing)
     return RateTable(
         basis=basis, columns=attribute.columns, categories=tuple(_categories(known, excluded, highest)), unknown=unknown
     )
 
 
-def _categories(known: list[Group], excluded: list[Group], highest: float) -> Iterator[Category]:
+def _categories(known: list[Group], excluded: set[int], highest: float) -> Iterator[Category]:
     for group in known:
         rate = group.metrics["selection_rate"]
-        if group in excluded:
-            ratio = Figure(None, reason="left out, as under 2% of the data")
+        if id(group) in excluded:
+            ratio = LEFT_OUT
         elif rate.value is None or not highest:
             ratio = Figure(None, reason=rate.reason or "the highest rate is 0")
         else:

@@ -15,6 +15,7 @@ from fairaudit.gating.bounds import read_bound
 from fairaudit.gating.figures import figures_at
 from fairaudit.gating.result import Bound, Check, Side, Verdict, with_unique_ids
 from fairaudit.gating.subjects import Subject, subjects_of
+from fairaudit.gating.unrecorded import require_two_values
 from fairaudit.gating.verdicts import Case, judge
 
 WORST_FIRST: tuple[Verdict, ...] = ("fail", "inconclusive", "pass")
@@ -51,6 +52,7 @@ def run_checks(
             raise FairauditError("Synthetic rows are not evidence for a gate.", "Remove --include-synthetic.")
         for position, (rule, metric, bound) in enumerate(read_rules(rules)):
             subjects = list(subjects_of(rule, metric, audit))
+            require_two_values(metric, audit)
             if not subjects:
                 raise FairauditError(
                     f"gate[{position}] leaves no group to check.", "Name a group that is no reference."

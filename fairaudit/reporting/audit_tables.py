@@ -10,7 +10,9 @@ from fairaudit.audit.result import Attribute, Audit, Figure, Group, Pool
 from fairaudit.audit.study import PRIVILEGED
 from fairaudit.audit.tally import FN, FP, TN, TP
 from fairaudit.reporting.blocks import Grid, Row
-from fairaudit.reporting.words import condition, figure_text, plural, series
+from fairaudit.reporting.named_groups import named_groups
+from fairaudit.reporting.withheld import SUPPRESSED, lacks_groups
+from fairaudit.reporting.words import condition, figure_text, outcome_phrase, plural, series
 
 MOST_GROUPS = 30
 MOST_INTERSECTIONS = 12
@@ -49,8 +51,12 @@ def shown_groups(audit: Audit, attribute: Attribute) -> list[Group]:
     """All of a short list. Of a long one: the reference, the missing group, and the sizeable ones that fare worst."""
     most = MOST_GROUPS if len(attribute.columns) == 1 else MOST_INTERSECTIONS
 
+    if len(attribute.groups) <= most:
+        return list(attribute.groups)
+    named = {id(group) for group in named_groups(audit, attribute)}
+
     def urgency(group: Group) -> tuple[bool, bool, float, int]:
-        is_fixed = group.is_reference or (group.is_missing and len(attribute.columns) == 1)
+        is_fixed = id(group) in named or group.is_reference or (group.is_missing and len(attribute.columns) == 1)
         rate = (group.metrics.get("selection_rate") or group.metrics.get("mean") or Figure(None)).value
         return not is_fixed, group.n < audit.min_group_size, math.inf if rate is None else rate, -group.n
 
@@ -78,17 +84,28 @@ def group_grid(
             )
             rows.append(Row([group.name + mark, *(column.text(group) for column in columns)]))
             for column in columns:
-                if (figure := column.figure(group)) and figure.reason:
+                if (figure := column.figure(group)) and figure.reason and figure != SUPPRESSED:
                     undefined[figure.reason][group.name] = None
     reasons = [f"Undefined for {series(list(names), most=4)}: {reason}." for reason, names in undefined.items()]
     legend = [column.legend for column in columns if column.legend]
-    return Grid(title, ["Group", *(column.title for column in columns)], rows, [*notes, *legend, *reasons])
+    header = ["Group", *(column.title for column in columns)]
+    return Grid(title, header, rows, [*left_out_notes(audit), *notes, *legend, *reasons])
+
+
+def left_out_notes(audit: Audit) -> list[str]:
+    """Says which groups a table lacks."""
+    partial = [attribute.name for attribute in shown_attributes(audit) if lacks_groups(attribute)]
+    notes = [f"Incomplete: some groups of {series(partial)} are suppressed."] * bool(partial)
+    if any(len(attribute.groups) > MOST_GROUPS for attribute in audit.singles):
+        notes.append("A long list shows the groups that fare worst, the larger ones first. The JSON report has all.")
+    return notes
 
 
 def representation_grid(audit: Audit) -> Grid:
     names = ["share", "expected_share", "representation_bias"] + ["algorithmic_bias"] * audit.has_prediction
     columns = [metric_column(name, legend=name.endswith("bias")) for name in names if audit.has(name)]
-    return group_grid(audit, "Who is in the data", [count_column("People", "n"), *columns])
+    note = "Expected shares are equal, unless the config gives a population."
+    return group_grid(audit, "Who is in the data", [count_column("People", "n"), *columns], [note])
 
 
 def outcome_grids(audit: Audit) -> Iterator[Grid]:
@@ -103,7 +120,7 @@ def outcome_grids(audit: Audit) -> Iterator[Grid]:
         if audit.overall.counts["decided"] < audit.overall.n:
             columns.insert(0, Column("No outcome", lambda pool: f"{round(pool.n - pool.counts['decided']):,}"))
             notes.append("People without an outcome are left out of the rate.")
-        yield group_grid(audit, f"Who gets {condition(audit.decision)}", columns, notes)
+        yield group_grid(audit, f"Share who {outcome_phrase(audit)}", columns, notes)
     outcome = audit.decision or audit.label
     if outcome and audit.overall.outcomes and (outcome.favorable or not audit.classes):
         columns = [

@@ -12,8 +12,11 @@ class Heading(NamedTuple):
 
 
 class Paragraph(NamedTuple):
+    """A finding that `is_key` is repeated in the summary."""
+
     text: str
     tone: Tone = "plain"
+    is_key: bool = False
 
 
 class Row(NamedTuple):

@@ -22,7 +22,8 @@ from fairaudit.reporting.reports import (
     Report,
     RunReport,
 )
-from fairaudit.reporting.words import condition
+from fairaudit.reporting.withheld import lacks_groups
+from fairaudit.reporting.words import outcome_phrase
 
 MOST_BARS = 20
 MOST_LINES = len(draw.COLOURS)
@@ -30,8 +31,8 @@ MOST_ACROSS, MOST_DOWN = 5, 12
 MOST_CURVES = 2
 MOST_COLUMNS = 8
 MOST_GAPS = 4
-FOUR_FIFTHS = (0.8, 1.25)
-INTERVALS = "A line shows how far the true ratio could be from the dot. The shaded band is what is allowed."
+FOUR_FIFTHS = draw.Band(0.8, 1.25, "four fifths either way, which is a rule of thumb and no ruling")
+INTERVALS = "A line shows how far the true ratio could be from the dot."
 
 
 class Chart(NamedTuple):
@@ -42,7 +43,7 @@ class Chart(NamedTuple):
 
 def charts(report: Report) -> list[Chart]:
     stages = report.stages() if isinstance(report, RunReport) else [report]
-    band = _allowed_band(stages)
+    band = _band(stages)
     chosen: list[Chart] = []
     for stage in stages:
         if isinstance(stage, RebalanceReport):
@@ -60,18 +61,20 @@ def charts(report: Report) -> list[Chart]:
     return chosen
 
 
-def _allowed_band(stages: list[Report]) -> draw.Band:
+def _band(stages: list[Report]) -> draw.Band:
     """The gate's bound on disparate impact, or else the target's, or else four fifths."""
     for stage in reversed(stages):
         for check in stage.checks if isinstance(stage, GateReport) else ():
             if check.metric == "disparate_impact" and check.bound.min and check.bound.max:
-                return check.bound.min, check.bound.max
+                return draw.Band(check.bound.min, check.bound.max, "the bound that the gate's rule sets")
         if (
             isinstance(stage, RebalanceReport)
             and stage.target
             and (limit := stage.target.limits.get("disparate_impact"))
         ):
-            return limit, 1 / limit
+            return draw.Band(limit, 1 / limit, "the target of the rebalancing")
+    if any(isinstance(stage, MeasureReport) and stage.ll144 for stage in stages):
+        return FOUR_FIFTHS._replace(meaning=f"{FOUR_FIFTHS.meaning}. Local Law 144 sets no threshold")
     return FOUR_FIFTHS
 
 
@@ -79,12 +82,25 @@ def _chart(title: str, caption: str, height: float, paint: Callable[[Axes], None
     return Chart(title, caption, draw.as_svg(paint, height, title))
 
 
+def _lowness(audit: Audit, group: Group, metric: str) -> tuple[bool, bool, float]:
+    value = group.metrics.get(metric, Figure(None)).value
+    return value is None, group.n < audit.min_group_size, value or 0
+
+
 def _ratio_chart(
     title: str, audits: Mapping[str, Audit], band: draw.Band, metric: str = "disparate_impact"
 ) -> Iterator[Chart]:
     """Every audit's groups are set against the first audit's reference."""
     first = next(iter(audits.values()))
-    rows = [(a, g) for a in first.singles for g in shown_groups(first, a) if not g.is_reference][:MOST_BARS]
+    listed = [[(a, g) for g in shown_groups(first, a) if not g.is_reference] for a in first.singles]
+    # Each attribute's lowest groups take turns, so that a long list crowds out neither them nor another attribute.
+    turns = {
+        id(group): turn
+        for pairs in listed
+        for turn, (_, group) in enumerate(sorted(pairs, key=lambda pair: _lowness(first, pair[1], metric)))
+    }
+    chosen = set(sorted(turns, key=turns.__getitem__)[:MOST_BARS])
+    rows = [pair for pairs in listed for pair in pairs if id(pair[1]) in chosen]
 
     def figure(audit: Audit, attribute: Attribute, group: Group) -> Figure:
         groups = {tuple(g.values.items()): g for a in audit.singles for g in a.groups}
@@ -96,9 +112,16 @@ def _ratio_chart(
 
     if rows and first.has(metric):
         series = {name: [figure(audit, *row) for row in rows] for name, audit in audits.items() if audit.has(metric)}
-        names = [f"{group.name} v {attribute.reference_name}" for attribute, group in rows]
-        height = 1.1 + len(rows) * (0.3 + 0.14 * len(series)) + 0.25 * (len(series) // 2)
-        yield _chart(title, INTERVALS, height, partial(draw.ratios, names=names, series=series, band=band))
+        names = [draw.pair_name(group.name, attribute.reference_name or "(suppressed)") for attribute, group in rows]
+        step = max(0.3 + 0.14 * len(series), 0.22 + 0.16 * max(name.count("\n") for name in names))
+        height = 1.1 + len(rows) * step + 0.25 * (len(series) // 2)
+        caption = f"{INTERVALS} The shaded band is {band.meaning}."
+        if metric != "disparate_impact":
+            caption, band = f"{INTERVALS} The shaded band, from 0.8 to 1.25, is only for scale.", FOUR_FIFTHS
+        if len(rows) < (count := sum(not group.is_reference for a in first.singles for group in a.groups)):
+            caption += f" Shown: {len(rows)} of {count:,} groups, from those that fare worst."
+        caption += " Some groups are suppressed." * any(map(lacks_groups, first.singles))
+        yield _chart(title, caption, height, partial(draw.ratios, names=names, series=series, band=band))
 
 
 def _of_audits(where: str, audits: Mapping[str | None, Audit], band: draw.Band) -> Iterator[Chart]:
@@ -109,7 +132,7 @@ def _of_audits(where: str, audits: Mapping[str | None, Audit], band: draw.Band) 
     yield from _ratio_chart(f"Mean {first.amount}", {"": first}, band, "mean_ratio")
     if first.decision and first.has("selection_rate"):
         for attribute in [attribute for attribute in first.attributes if len(attribute.columns) == 2][:1]:
-            yield _heat_map(f"Who gets {condition(first.decision)}{of}", attribute, first.min_group_size)
+            yield _heat_map(f"Share who {outcome_phrase(first)}{of}", attribute, first.min_group_size)
     for attribute in first.singles[:MOST_CURVES]:
         groups = sorted(attribute.groups, key=lambda group: -group.n)[:MOST_LINES]
         if calibrated := [group for group in groups if group.calibration]:
@@ -122,7 +145,7 @@ def _of_audits(where: str, audits: Mapping[str | None, Audit], band: draw.Band) 
         swept = [group for group in groups if group.threshold_ratios and not group.is_reference]
         if swept and name is None:
             paint = partial(draw.threshold_ratios, thresholds=first.thresholds, groups=swept, band=band)
-            caption = f"Against {attribute.reference_name}, wherever the cut-off is put."
+            caption = f"Against {attribute.reference_name}, wherever the cut-off is put. The band is {band.meaning}."
             yield _chart(f"Disparate impact by {attribute.name}, at any threshold", caption, 3.4, paint)
 
 
@@ -137,9 +160,9 @@ def _heat_map(title: str, attribute: Attribute, minimum: int) -> Chart:
     down, across = sides[::-1] if is_turned else sides
     down, across = down[:MOST_DOWN], across[:MOST_ACROSS]
     paint = partial(draw.heat_map, attribute=attribute, across=across, down=down, minimum=minimum, is_turned=is_turned)
-    return _chart(
-        title, f"By {attribute.name}, for the largest groups. Darker is more often.", 0.7 + 0.6 * len(down), paint
-    )
+    caption = f"By {attribute.name}, for the largest groups. Darker is more often."
+    caption += " Some groups are suppressed." * lacks_groups(attribute)
+    return _chart(title, caption, 0.9 + 0.6 * len(down), paint)
 
 
 def _of_rebalancing(report: RebalanceReport, band: draw.Band) -> Iterator[Chart]:
@@ -190,4 +213,4 @@ def _of_remedies(report: CompareReport, band: draw.Band) -> Iterator[Chart]:
             r for r in report.remedies if r.model == model and r.gaps and r.gaps["disparate_impact"].value is not None
         ]
         if remedies:
-            yield _chart(f"Remedies for {model}", caption, 4.2, partial(draw.remedies, tried=remedies, low=band[0]))
+            yield _chart(f"Remedies for {model}", caption, 4.2, partial(draw.remedies, tried=remedies, low=band.low))

@@ -3,8 +3,8 @@
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from io import StringIO
-from textwrap import fill, shorten
-from typing import Any
+from textwrap import fill
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import rc_context
@@ -15,6 +15,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 from fairaudit.audit.result import MISSING_NAME, Attribute, Figure, Group
 from fairaudit.comparison.result import Remedy
 from fairaudit.mitigation.result import Cell, SearchStep
+from fairaudit.reporting.words import absent
 from fairaudit.text import printable
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
@@ -24,6 +25,8 @@ WIDTH = 5.0
 # The height of a point's name, as a share of the plot's.
 LABEL_STEP = 0.05
 LABEL_LENGTH = 30
+# Long enough for the longest official name of a race or ethnicity, with a sex before it.
+NAME_LENGTH = 64
 STYLE: dict[Any, Any] = {
     "font.size": 9.5,
     "svg.fonttype": "none",
@@ -34,7 +37,11 @@ STYLE: dict[Any, Any] = {
     "legend.frameon": False,
 }
 
-Band = tuple[float, float]
+
+class Band(NamedTuple):
+    low: float
+    high: float
+    meaning: str
 
 
 def as_svg(draw: Callable[[Axes], None], height: float, salt: str) -> str:
@@ -50,7 +57,13 @@ def as_svg(draw: Callable[[Axes], None], height: float, salt: str) -> str:
 
 def _name(text: str, width: int = 24) -> str:
     text = printable(text)
-    return fill(text if len(text) <= 2 * width else shorten(text[: 2 * width], 2 * width) + "...", width)
+    return fill(text if len(text) <= NAME_LENGTH else text[:NAME_LENGTH].rstrip() + "...", width)
+
+
+def pair_name(group: str, reference: str) -> str:
+    """Each name is wrapped on its own, so that a long one does not cut off the other."""
+    whole = f"{group} v {reference}"
+    return _name(whole) if len(whole) <= 24 else f"{_name(group, 28)}\n{_name(f'v {reference}', 28)}"
 
 
 def _legend(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:
@@ -61,8 +74,8 @@ def _legend(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:
 
 def ratios(axes: Axes, names: Sequence[str], series: Mapping[str, Sequence[Figure]], band: Band) -> None:
     values = [figure.value for figures in series.values() for figure in figures if figure.value is not None]
-    right = min(max([band[1] * 1.15, *(value * 1.15 for value in values)]), 4)
-    axes.axvspan(*band, color=BAND, linewidth=0)
+    right = min(max([band.high * 1.15, *(value * 1.15 for value in values)]), 4)
+    axes.axvspan(band.low, band.high, color=BAND, linewidth=0)
     axes.axvline(1, color=GREY, linewidth=0.8)
     handles = []
     for at, (title, figures) in enumerate(series.items()):
@@ -70,15 +83,15 @@ def ratios(axes: Axes, names: Sequence[str], series: Mapping[str, Sequence[Figur
         offset = (at - (len(series) - 1) / 2) * 0.6 / len(series)
         for row, figure in enumerate(figures):
             if figure.value is None:
-                axes.text(0.02, row + offset, "undefined", va="center", color=GREY)
+                axes.text(0.02, row + offset, absent(figure), va="center", color=GREY)
             elif figure.low is not None:
                 axes.plot([figure.low, figure.high or right], [row + offset] * 2, color=colour, linewidth=2)
         points = [np.nan if figure.value is None else min(figure.value, right) for figure in figures]
         handles += axes.plot(
             points, np.arange(len(names)) + offset, MARKERS[at % len(MARKERS)], color=colour, clip_on=False
         )
-    axes.set(xlim=(0, right), ylim=(len(names) - 0.5, -0.5), xlabel="Times as often as the reference group")
-    axes.set_yticks(range(len(names)), [_name(name) for name in names])
+    axes.set(xlim=(0, right), ylim=(len(names) - 0.5, -0.5), xlabel="Times as often as the reference")
+    axes.set_yticks(range(len(names)), names)
     if len(series) > 1:
         _legend(axes, handles, list(series))
 
@@ -98,7 +111,8 @@ def heat_map(
     top = float(np.nanmax(np.append(rates, 1e-9)))
     axes.pcolormesh(np.ma.masked_invalid(rates), cmap="Blues", vmin=0, vmax=top, edgecolors="white", linewidth=2)
     for (row, column), group in found.items():
-        text = f"{rates[row, column]:.1%}\nof {group.n:,}" + " ~" * (group.n < minimum)
+        decided = round(group.counts["decided"])
+        text = f"{rates[row, column]:.1%}\nof {decided:,}" + " ~" * (decided < minimum)
         colour = "white" if rates[row, column] > 0.6 * top else "black"
         axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour, fontsize=8.5)
     axes.set_xticks(np.arange(len(across)) + 0.5, [_name(name or MISSING_NAME, 44 // len(across)) for name in across])
@@ -161,7 +175,7 @@ def calibration(axes: Axes, groups: Sequence[Group]) -> None:
 
 
 def threshold_ratios(axes: Axes, thresholds: Sequence[float], groups: Sequence[Group], band: Band) -> None:
-    axes.axhspan(*band, color=BAND, linewidth=0)
+    axes.axhspan(band.low, band.high, color=BAND, linewidth=0)
     handles = []
     for group, colour, marker in zip(groups, COLOURS, MARKERS, strict=False):
         handles += axes.plot(

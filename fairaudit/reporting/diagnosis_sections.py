@@ -7,7 +7,7 @@ from fairaudit.audit.result import Figure, Values
 from fairaudit.diagnosis.result import Condition, Effect, GapByColumn, Proxies, Surrogates
 from fairaudit.reporting.blocks import Block, Grid, Heading, Paragraph, Row
 from fairaudit.reporting.reports import ExplainReport, ProxiesReport
-from fairaudit.reporting.words import percent, plain, series
+from fairaudit.reporting.words import named, percent, plain, readable, series
 
 MOST_COLUMNS = 10
 MOST_GROUPS = 4
@@ -16,11 +16,11 @@ ASSOCIATIONS = "These are associations in this data. They do not show what cause
 
 
 def _group(values: Values) -> str:
-    return " & ".join(f"{column} = {value}" for column, value in values.items())
+    return " & ".join(named(column, str(value)) for column, value in values.items())
 
 
 def _all_of(conditions: Sequence[Condition]) -> str:
-    return " and ".join(condition.text for condition in conditions) or "everyone"
+    return " and ".join(readable(condition.text) for condition in conditions) or "everyone"
 
 
 def _lead(model: str | None) -> str:
@@ -158,7 +158,9 @@ def _effect_grid(effects: list[Effect]) -> Grid:
         for e in effects
     ]
     note = "The figures are how far the column moves a score, on average."
-    return Grid("Each column's effect", ["Column", "The score", "All", *groups], rows, [note], text_columns=2)
+    return Grid(
+        "Each column's effect", ["Column", "The score", "All", *map(readable, groups)], rows, [note], text_columns=2
+    )
 
 
 def _surrogate_grids(found: Surrogates) -> Iterator[Grid]:
@@ -174,6 +176,11 @@ def _surrogate_grids(found: Surrogates) -> Iterator[Grid]:
         fidelity.format(plain(figure, ".1%"), percent(found.baseline))
         for figure in (found.tree_fidelity, found.linear_fidelity)
     ]
-    yield Grid("The decisions as a few rules", ["Rule", "People", "Selected", *by_column.values()], rows, notes[:1])
-    rows = [Row([name, f"{value:+.2f}"]) for name, value in found.coefficients.items()]
+    yield Grid(
+        "The decisions as a few rules",
+        ["Rule", "People", "Selected", *map(readable, by_column.values())],
+        rows,
+        notes[:1],
+    )
+    rows = [Row([readable(name), f"{value:+.2f}"]) for name, value in found.coefficients.items()]
     yield Grid("The decisions as a linear score", ["Term", "Log odds"], rows, notes[1:])

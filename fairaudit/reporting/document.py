@@ -1,6 +1,6 @@
 """Lays out any report: the findings in plain words, the details, and how it was made."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fairaudit.reporting.blocks import Block, Grid, Heading, Paragraph, Row
@@ -21,7 +21,8 @@ from fairaudit.reporting.reports import (
     Report,
     RunReport,
 )
-from fairaudit.reporting.words import ledger
+from fairaudit.reporting.withheld import lacks_totals
+from fairaudit.reporting.words import ledger, plural
 
 METHOD = (
     "Disparate impact is how often a group gets the good outcome, divided by how often the reference group does. "
@@ -67,7 +68,28 @@ def sections(report: Report, *, roomy: bool = False) -> list[Section]:
 
 def opening(report: Report) -> list[Paragraph]:
     assumed = [Paragraph("Assumed: " + " ".join(report.assumed), "unsure")] if report.assumed else []
-    return [Paragraph(ledger(report.rows), "quiet"), *assumed]
+    rows = ledger(report.rows)
+    if not report.suppressed_below:
+        return [Paragraph(rows, "quiet"), *assumed]
+    if isinstance(report, MeasureReport) and lacks_totals(report.audit):
+        rows = f"{report.rows.used:,} rows are in the groups shown. The totals are suppressed."
+    caution = (
+        f"Groups of fewer than {report.suppressed_below} people are suppressed, with any that would give them away. "
+        "The findings and tables cover only the groups shown, so the full report may have wider gaps."
+    )
+    return [Paragraph(rows, "quiet"), *assumed, Paragraph(caution, "unsure")]
+
+
+def summary(every: Sequence[Section]) -> list[Block]:
+    """For a report of several sections: the key findings of each, or else its first warning."""
+    blocks: list[Block] = [Heading("Summary")]
+    for section in (section for section in every if section.findings):
+        first = next((each for each in section.findings if each.tone == "bad"), section.findings[0])
+        shown = [each for each in section.findings if each.is_key] or [first]
+        others = sum(each.tone == "bad" and each not in shown for each in section.findings)
+        more = f" See also {plural(others, 'more warning')} in that section." * bool(others)
+        blocks.append(Paragraph(f"{section.title}. {' '.join(each.text for each in shown)}{more}", shown[0].tone))
+    return blocks if len(every) > 1 else []
 
 
 def rationale(report: Report) -> Iterator[Paragraph]:

@@ -1,23 +1,24 @@
 """The sections of a gate's report."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from fairaudit.audit.catalogue import CATALOGUE
-from fairaudit.gating.result import Bound, Check, Side, Verdict
+from fairaudit.gating.checks import in_order
+from fairaudit.gating.result import Check, Side, Verdict
 from fairaudit.reporting.blocks import Block, Grid, Paragraph, Row, Tone
 from fairaudit.reporting.reports import GateReport
-from fairaudit.reporting.words import UNDEFINED, interval, number, plural, series
+from fairaudit.reporting.words import UNDEFINED, interval, is_percentage, number, plural, readable, series
 
 TONES: dict[Verdict, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "unsure"}
 PAST_TENSE = {"fail": "failed", "inconclusive": "inconclusive", "waived": "waived", "pass": "passed"}
-MOST_PASSES = 50
-MOST_CHECKS = 1000
+MOST_CHECKS = 50
+# Nobody can gather this many times their rows, so the count of them is no advice.
+MOST_GROWTH = 20
 
 
 def gate_findings(report: GateReport) -> Iterator[Paragraph]:
-    counts = Counter(_status(check) for check in report.checks)
-    tally = series([f"{counts[status]:,} {word}" for status, word in PAST_TENSE.items() if counts[status]])
+    tally = _tally(report.checks)
     allowed = " The policy lets inconclusive checks through." * (report.passed and report.verdict != "pass")
     yield Paragraph(
         f"{report.verdict.upper()}. Of {plural(len(report.checks), 'check')} on {report.judged}: {tally}.{allowed}",
@@ -26,24 +27,43 @@ def gate_findings(report: GateReport) -> Iterator[Paragraph]:
 
 
 def gate_details(report: GateReport, *, as_table: bool) -> Iterator[Block]:
-    shown = report.checks[: min(sum(check.verdict != "pass" for check in report.checks) + MOST_PASSES, MOST_CHECKS)]
+    checks = report.checks
+    if len(checks) > MOST_CHECKS:
+        checks = in_order(sorted(checks, key=_overshoot, reverse=True))
+    shown = checks[:MOST_CHECKS]
     if as_table:
         header = ["Verdict", "Group", "Against", "Figure", "Bound", "Why"]
         rows = [
-            Row([_status(c).upper(), _group(c), _against(c), _figure(c), _bound(c.bound), _why(c)], _tone(c))
+            Row(
+                [_status(c).upper(), _group(c), _against(c), _figure(c), _bound(c), _why(c, report.rows.used)], _tone(c)
+            )
             for c in shown
         ]
         yield Grid("Checks", header, rows, text_columns=len(header))
     else:
-        yield from (Paragraph(f"{_status(check).upper()} {check_line(check)}", _tone(check)) for check in shown)
-    if hidden := len(report.checks) - len(shown):
-        yield Paragraph(f"The JSON report has {plural(hidden, 'more check')}, none with a worse verdict.", "quiet")
+        yield from (
+            Paragraph(f"{_status(check).upper()} {check_line(check, report.rows.used)}", _tone(check))
+            for check in shown
+        )
+    if hidden := checks[MOST_CHECKS:]:
+        yield Paragraph(f"The JSON report has {plural(len(hidden), 'more check')}: {_tally(hidden)}.", "quiet")
 
 
-def check_line(check: Check) -> str:
+def _overshoot(check: Check) -> float:
+    """How far the figure is beyond its bound, so that a list that is cut keeps the worst."""
+    value, low, high = check.figure.value, check.bound.min, check.bound.max
+    return 0 if value is None else max(0 if low is None else low - value, 0 if high is None else value - high)
+
+
+def _tally(checks: Sequence[Check]) -> str:
+    counts = Counter(map(_status, checks))
+    return series([f"{counts[status]:,} {word}" for status, word in PAST_TENSE.items() if counts[status]])
+
+
+def check_line(check: Check, rows: int) -> str:
     """The group, the counts, the figure, the bound and the reason."""
     against = f" v {_against(check)}" if check.against else ""
-    return f"{_group(check)}{against}: {_figure(check)}, bound {_bound(check.bound)}; {_why(check)}"
+    return f"{_group(check)}{against}: {_figure(check)}, bound {_bound(check)}; {_why(check, rows)}"
 
 
 def _status(check: Check) -> str:
@@ -55,7 +75,7 @@ def _tone(check: Check) -> Tone:
 
 
 def _group(check: Check) -> str:
-    return f"{check.model}, " * bool(check.model) + check.subject + _counts(check.group)
+    return f"{check.model}, " * bool(check.model) + readable(check.subject) + _counts(check.group)
 
 
 def _against(check: Check) -> str:
@@ -68,8 +88,10 @@ def _counts(side: Side) -> str:
     return f" (n={side.n:,})" if side.hits is None else f" ({side.hits:,}/{side.among:,})"
 
 
-def _why(check: Check) -> str:
+def _why(check: Check, rows: int) -> str:
     more = f" About {plural(check.more_rows, 'more row')} like these would settle it." if check.more_rows else ""
+    if check.more_rows and check.more_rows > MOST_GROWTH * rows:
+        more = f" Even {MOST_GROWTH} times as many rows like these would not settle it."
     waived = (
         f" Its verdict ({check.verdict}) is waived until {check.waiver.expires}: {check.waiver.reason}"
         if check.waiver
@@ -95,7 +117,10 @@ def _figure(check: Check) -> str:
     return f"{check.metric} {number(metric, value, digits)}" + (f" ({adjusted}{limits})" if limits else "")
 
 
-def _bound(bound: Bound) -> str:
-    if bound.min is None or bound.max is None:
-        return f"at most {bound.max:.6g}" if bound.min is None else f"at least {bound.min:.6g}"
-    return f"{bound.min:.6g} to {bound.max:.6g}"
+def _bound(check: Check) -> str:
+    """In the figure's own unit."""
+    scale, unit = (100, "%") if is_percentage(CATALOGUE[check.metric]) else (1, "")
+    low, high = (None if edge is None else f"{edge * scale:.6g}{unit}" for edge in (check.bound.min, check.bound.max))
+    if low is None or high is None:
+        return f"at most {high}" if low is None else f"at least {low}"
+    return f"{low} to {high}"

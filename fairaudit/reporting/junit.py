@@ -24,7 +24,7 @@ def render_junit(report: Report) -> str:
         SubElement(properties, "property", name=printable(name), value=printable(value))
     for check, outcome in zip(gate.checks, outcomes, strict=True):
         case = SubElement(suite, "testcase", classname=f"fairaudit.{check.metric}", name=printable(check.id))
-        line = printable(f"{check.verdict}: {check_line(check)}")
+        line = printable(f"{check.verdict}: {check_line(check, gate.rows.used)}")
         SubElement(case, outcome or "system-out", {"message": line} if outcome else {}).text = line
     indent(root)
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, encoding="unicode") + "\n"

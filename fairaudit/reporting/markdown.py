@@ -3,7 +3,7 @@
 import re
 
 from fairaudit.reporting.blocks import Block, Grid, Heading, Paragraph
-from fairaudit.reporting.document import accountability, opening, sections
+from fairaudit.reporting.document import accountability, opening, sections, summary
 from fairaudit.reporting.reports import Report
 from fairaudit.text import printable
 
@@ -17,7 +17,7 @@ def escape(text: str) -> str:
 
 def render_markdown(report: Report) -> str:
     every = sections(report, roomy=True)
-    blocks: list[Block] = [Heading(f"Fairness audit: {report.source}", 1), *opening(report)]
+    blocks: list[Block] = [Heading(f"Fairness audit: {report.source}", 1), *opening(report), *summary(every)]
     for section in every:
         blocks += [Heading(section.title), *section.findings, *section.details]
     return "\n\n".join(map(_draw, [*blocks, *accountability(report)])) + "\n"

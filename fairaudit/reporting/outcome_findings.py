@@ -6,6 +6,7 @@ from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.result import Attribute, Audit
 from fairaudit.diagnosis.telling import Gap, gaps, is_reversed, widest, within_strata
 from fairaudit.reporting.blocks import Paragraph
+from fairaudit.reporting.named_groups import value_of
 from fairaudit.reporting.words import figure_text, number, percent, series
 
 MANY_GROUPS = 3
@@ -87,7 +88,7 @@ def strata_finding(audit: Audit, attribute: Attribute) -> Iterator[Paragraph]:
 def chance_finding(audit: Audit, attribute: Attribute) -> Iterator[Paragraph]:
     """With many groups: which are flagged, and whether chance alone would do as much."""
     groups = attribute.compared
-    flagged = [group.name for group in groups if group.metrics["four_fifths_flag"].value]
+    flagged = [group.name for group in sorted(groups, key=value_of) if group.metrics["four_fifths_flag"].value]
     if len(groups) < MANY_GROUPS or not flagged:
         return
     text = f"Below four fifths of the highest rate: {series(flagged, most=5)}."

@@ -1,36 +1,79 @@
 """The sections on rebalancing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from fairaudit.audit.catalogue import CATALOGUE, find_metric
 from fairaudit.audit.metric import Metric
 from fairaudit.audit.result import Attribute, Audit, Figure, Group, group_name
+from fairaudit.gating.bounds import read_bound
 from fairaudit.gating.figures import figure_against
 from fairaudit.mitigation.result import BeforeAfter, Cell, TargetCheck, TargetResult
-from fairaudit.reporting.audit_tables import shown_groups
+from fairaudit.reporting.audit_tables import left_out_notes, shown_groups
 from fairaudit.reporting.blocks import Block, Grid, Paragraph, Row
 from fairaudit.reporting.model_sections import PERFORMANCE_TITLES, inputs_note
 from fairaudit.reporting.reports import RebalanceReport
-from fairaudit.reporting.words import figure_text, paired_text, percent, plain, plural, series
+from fairaudit.reporting.words import figure_text, named, paired_text, percent, plain, plural, readable, series
 from fairaudit.synthesis.result import Quality
 
 MOST_CELLS = 40
 MOST_WORSENED = 12
+# Accuracy nets one kind of error against the other, so a change of this size in either is told too.
+LARGE_CHANGE = 0.03
+ERROR_RATES = {
+    "false_alarm_rate": "False alarms (the bad label, with the good decision) {}",
+    "recall": "Recall (the good label, with the good decision) {}s",
+}
 COMPARED_GAPS = ("disparate_impact", "equal_opportunity_difference")
 
 
 def rebalance_findings(report: RebalanceReport) -> Iterator[Paragraph]:
     yield from _target_findings(report)
-    if not report.synthetic_rows and report.strategy not in ("reweigh", "diverse_subset"):
-        yield Paragraph(f"The strategy {report.strategy} adds no rows to the {report.rows.training or 0:,} real ones.")
+    if _changes_nothing(report):
+        text = f"The strategy {report.strategy} adds no rows to the {report.rows.training or 0:,} real ones"
+        yield Paragraph(f"{text}: {_why_no_rows(report)}.", is_key=True)
         return
     yield Paragraph(_what_was_done(report))
-    yield from (_price(model, is_whole=not report.suppressed_below) for model in report.models)
+    for model in report.models:
+        yield _price(model, is_whole=not report.suppressed_below)._replace(is_key=model is report.models[0])
     if report.strategy != "latent":
         yield Paragraph(
             "Sensitive attributes were used to shape the training data. Some jurisdictions restrict that; check yours.",
             "unsure",
         )
+
+
+def _changes_nothing(report: RebalanceReport) -> bool:
+    return not report.synthetic_rows and report.strategy not in ("reweigh", "diverse_subset")
+
+
+def _why_no_rows(report: RebalanceReport) -> str:
+    if report.strategy == "latent":
+        return "the size asked for is the size that they have"
+    if report.strategy != "target" or not report.target:
+        if any(cell.wanted and not cell.real for cell in report.cells):
+            return "the only cells that lack rows are empty, so there is nothing to draw from"
+        return "the cells are already in the proportions that it aims at"
+    if not report.target.path:
+        return "the search found no gap between groups that are large enough to steer"
+    if any(step.round for step in report.target.path):
+        return "no round of the search did better on the validation rows than the data as it is"
+    return "on the validation rows, the target was already met without any"
+
+
+def _met_before(model: BeforeAfter, limits: Mapping[str, float]) -> bool:
+    """Whether the model passes the same checks without the change."""
+    audit = model.before.audit
+    groups = {(frozenset(g.values), g.name): g for attribute in audit.attributes for g in attribute.groups}
+
+    def holds(check: TargetCheck) -> bool:
+        metric, limit = CATALOGUE[check.metric], limits[check.metric]
+        names = (group_name(check.values.values()), check.against)
+        own, other = (groups.get((frozenset(check.values), name)) for name in names)
+        value = figure_against(metric, own, other, audit).value if own and other else None
+        bound = read_bound(metric, *((limit, None) if metric.kind == "ratio" else (None, limit)))
+        return value is not None and bound.holds(value, value)
+
+    return bool(model.target_checks) and all(map(holds, model.target_checks))
 
 
 def _what_was_done(report: RebalanceReport) -> str:
@@ -55,15 +98,22 @@ def _target_findings(report: RebalanceReport) -> Iterator[Paragraph]:
     wanted = series([f"{name.replace('_', ' ')} {limit:g}" for name, limit in report.target.limits.items()])
     if report.target.why_missed:
         verdict = "looks out of reach" if report.dry_run else f"is missed by {report.models[0].name}"
-        yield Paragraph(f"The target ({wanted}) {verdict}: {report.target.why_missed}.", "bad")
+        yield Paragraph(f"The target ({wanted}) {verdict}: {report.target.why_missed}.", "bad", is_key=True)
     elif report.models:
-        met = series([model.name for model in report.models if model.target_met])
-        yield Paragraph(f"The target ({wanted}) is met on real held-out rows by {met}.", "good")
+        met = [model for model in report.models if model.target_met]
+        already = [m.name for m in met if not _changes_nothing(report) and _met_before(m, report.target.limits)]
+        if gained := [model.name for model in met if model.name not in already]:
+            text = f"The target ({wanted}) is met on real held-out rows by {series(gained)}."
+            yield Paragraph(text, "good", is_key=True)
+        if already:
+            text = f"The target ({wanted}) was already met before rebalancing by {series(already)}, and still is."
+            yield Paragraph(f"{text} These held-out rows show no need for the change.", "unsure", is_key=True)
     for model in report.models:
         if misses := [_check_text(check) for check in model.target_checks if not check.met]:
             yield Paragraph(f"{model.name} misses it: {series(misses, most=4)}.", "bad")
     if report.target.too_small:
-        yield Paragraph(f"Too small to steer, and so not judged: {series(report.target.too_small, most=12)}.", "unsure")
+        names = series([readable(name) for name in report.target.too_small], most=12)
+        yield Paragraph(f"Too small to steer, and so not judged: {names}.", "unsure")
 
 
 def _check_text(check: TargetCheck) -> str:
@@ -74,6 +124,12 @@ def _check_text(check: TargetCheck) -> str:
 def _price(model: BeforeAfter, *, is_whole: bool) -> Paragraph:
     accuracy, auc = (paired_text(CATALOGUE[name], model.change[name]) for name in ("accuracy", "auc"))
     text = f"The price for {model.name}: accuracy changes by {accuracy}, and AUC by {auc}."
+    is_steep = False
+    for key, words in ERROR_RATES.items():
+        old, new = (side.performance[key].value for side in (model.before, model.after))
+        if old is not None and new is not None and abs(new - old) >= LARGE_CHANGE:
+            text += f" {words.format('rise' if new > old else 'fall')} from {percent(old)} to {percent(new)}."
+            is_steep |= (new > old) == (key == "false_alarm_rate")
     opportunity = [entry for entry in model.worsened if entry.metric == "equal_opportunity_difference"]
     if widest := max(opportunity, key=lambda entry: abs(entry.after.value or 0), default=None):
         was, now = (
@@ -85,7 +141,9 @@ def _price(model: BeforeAfter, *, is_whole: bool) -> Paragraph:
             f"often than the reference; before, it was {was}."
         )
     count = plural(len(model.worsened), "gap") + " of the groups shown" * (not is_whole)
-    return Paragraph(f"{text} {count} got worse{'; see the table' * bool(model.worsened)}.")
+    return Paragraph(
+        f"{text} {count} got worse{'; see the table' * bool(model.worsened)}.", "unsure" if is_steep else "plain"
+    )
 
 
 def _worsened_grid(model: BeforeAfter) -> Grid:
@@ -95,15 +153,18 @@ def _worsened_grid(model: BeforeAfter) -> Grid:
         for entry in [entry for entry in model.worsened if entry.metric == name][:MOST_WORSENED]:
             figures = (figure_text(CATALOGUE[name], side) for side in (entry.before, entry.after))
             rows.append(Row([group_name(entry.values.values()), *figures]))
-    return Grid(f"Gaps that got worse for {model.name}", ["", "Before", "After"], rows)
+    shown = sum(len(row.cells) > 1 for row in rows)
+    notes = [f"{shown} of {len(model.worsened):,} gaps; the JSON report has all."] * (shown < len(model.worsened))
+    return Grid(f"Gaps that got worse for {model.name}", ["", "Before", "After"], rows, notes)
 
 
 def rebalance_details(report: RebalanceReport) -> Iterator[Block]:
     yield _cell_grid(report)
     if report.target and len({step.round for step in report.target.path}) > 1:
-        yield _path_grid(report.target)
+        yield _path_grid(report.target, 1 + report.synthetic_rows / (report.rows.training or 1))
     for model in report.models:
-        yield _before_and_after(model, report.rows.holdout or 0)
+        grid = _before_and_after(model, report.rows.holdout or 0)
+        yield _unchanged(grid) if _changes_nothing(report) else grid
         yield from [_worsened_grid(model)] if model.worsened else []
     if report.quality:
         yield _quality_grid(report.quality, is_chosen=report.strategy == "target")
@@ -113,7 +174,7 @@ def rebalance_details(report: RebalanceReport) -> Iterator[Block]:
         yield Paragraph(f"Training rows: {report.output}. Held-out rows: {report.holdout_output}.{left_out}")
 
 
-def _path_grid(target: TargetResult) -> Grid:
+def _path_grid(target: TargetResult, growth: float) -> Grid:
     rows = []
     for model in dict.fromkeys(step.model for step in target.path):
         rows.append(Row([model]))
@@ -122,7 +183,11 @@ def _path_grid(target: TargetResult) -> Grid:
             gaps = (f"{gap:.3f}" for gap in step.widest_gaps.values())
             rows.append(Row([name, f"{step.growth:.2f}x", percent(step.accuracy), percent(step.selection_rate), *gaps]))
     header = ["", "Rows", "Accuracy", "Selected", *(f"Worst {CATALOGUE[name].title.lower()}" for name in target.limits)]
-    return Grid("The trade-off along the search, on validation rows", header, rows)
+    notes = [
+        f"The rounds rehearse on part of the training rows. The final rows are drawn afresh for all of them, and "
+        f"adjusted once more, which makes {growth:.2f}x."
+    ] * any(step.is_chosen and f"{step.growth:.2f}" != f"{growth:.2f}" for step in target.path)
+    return Grid("The trade-off along the search, on validation rows", header, rows, notes)
 
 
 def _quality_grid(quality: Quality, *, is_chosen: bool) -> Grid:
@@ -187,11 +252,17 @@ def _before_and_after(model: BeforeAfter, holdout_rows: int) -> Grid:
                 if metric.level == "own" or not was.is_reference:
                     now = _against_old_reference(metric, group, old, new, after.audit)
                     rows.append(_change(f"{new.name}: {group.name}", metric, was.metrics[name], now))
-    references = [f"{old.name} = {old.reference_name or 'a group that is not shown'}" for old, _ in pairs]
-    notes = [f"Gaps are against {', '.join(references)}."]
+    references = [named(old.name, old.reference_name or "a group that is not shown") for old, _ in pairs]
+    notes = [f"Gaps are against {', '.join(references)}.", *left_out_notes(after.audit)]
     return Grid(
         f"{model.name}, on the same {holdout_rows:,} real held-out rows", ["", "Before", "After", "Change"], rows, notes
     )
+
+
+def _unchanged(grid: Grid) -> Grid:
+    """With no rows added, before and after are one model. The column after it has the intervals."""
+    rows = [Row([*row.cells[:1], *row.cells[2:3]]) for row in grid.rows]
+    return grid._replace(title=grid.title.replace("the same ", ""), header=["", "As it is"], rows=rows)
 
 
 def _against_old_reference(metric: Metric, group: Group, old: Attribute, new: Attribute, audit: Audit) -> Figure:

@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from fairaudit.reporting.blocks import Block, Grid, Heading, Paragraph, Tone
-from fairaudit.reporting.document import opening, rationale, sections
+from fairaudit.reporting.document import opening, rationale, sections, summary
 from fairaudit.reporting.reports import Report
 from fairaudit.text import printable
 
@@ -47,6 +47,10 @@ def _parts(report: Report, width: int) -> Iterator[RenderableType]:
         for block in (*blocks, *section.findings, *section.details):
             yield Text()
             yield from _draw(block, width)
+    # Last, since the end is what stays on the screen.
+    for block in summary(every):
+        yield Text()
+        yield from _draw(block, width)
 
 
 def _draw(block: Block, width: int) -> Iterator[RenderableType]:

@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 
+from fairaudit.audit.funnel import EVERY_STAGE
 from fairaudit.audit.metric import Metric
-from fairaudit.audit.result import Figure, OutcomeColumn, Rows
+from fairaudit.audit.result import Audit, Figure, OutcomeColumn, Rows
+from fairaudit.errors import quoted
+from fairaudit.reporting.withheld import SUPPRESSED
 
 UNDEFINED = "undefined"
-REMOVAL_WORDS = {"synthetic": "synthetic and left out"}
+REMOVAL_WORDS = {"synthetic": "left out as synthetic", "sampling": "not in the sample"}
+PREDICTED = "predicted "
 
 
 def percent(share: float) -> str:
@@ -31,8 +35,16 @@ def number(metric: Metric, value: float, extra_digits: int = 0, *, scale: float 
     return f"{value:{'+' if metric.kind == 'difference' and value else ''},.{digits}f}"
 
 
+def is_percentage(metric: Metric) -> bool:
+    return number(metric, 0.5).endswith("%")
+
+
 def _largest(figure: Figure) -> float:
     return max(abs(part or 0) for part in (figure.value, figure.low, figure.high))
+
+
+def absent(figure: Figure) -> str:
+    return "suppressed" if figure == SUPPRESSED else UNDEFINED
 
 
 def interval(metric: Metric, figure: Figure) -> str:
@@ -45,7 +57,7 @@ def interval(metric: Metric, figure: Figure) -> str:
 
 def figure_text(metric: Metric, figure: Figure, *, with_interval: bool = True) -> str:
     if figure.value is None:
-        return UNDEFINED
+        return absent(figure)
     limits = interval(metric, figure) if with_interval else ""
     if not limits:
         return number(metric, figure.value)
@@ -55,7 +67,7 @@ def figure_text(metric: Metric, figure: Figure, *, with_interval: bool = True) -
 def plain(figure: Figure, form: str = ".3f", *, with_interval: bool = False) -> str:
     """A figure that is no metric's, in this format."""
     if figure.value is None:
-        return UNDEFINED
+        return absent(figure)
     has_limits = with_interval and figure.low is not None and figure.high is not None
     return f"{figure.value:{form}}" + (f" ({figure.low:{form}} to {figure.high:{form}})" if has_limits else "")
 
@@ -63,7 +75,7 @@ def plain(figure: Figure, form: str = ".3f", *, with_interval: bool = False) -> 
 def paired_text(metric: Metric, change: Figure) -> str:
     if change.value is None:
         return UNDEFINED
-    scale, form, unit = (100, "+.1f", " pts") if number(metric, 0.5).endswith("%") else (1, "+.3f", "")
+    scale, form, unit = (100, "+.1f", " pts") if is_percentage(metric) else (1, "+.3f", "")
     limits = [format(limit * scale, form) for limit in (change.low, change.high) if limit is not None]
     return f"{change.value * scale:{form}}{unit}" + (f" ({' to '.join(limits)})" if limits else "")
 
@@ -77,17 +89,38 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def readable(subject: str) -> str:
+    """`age = >=25` becomes `age >=25`."""
+    return subject.replace(" = >", " >").replace(" = <", " <")
+
+
+def named(column: str, value: str) -> str:
+    return readable(f"{column} = {value}")
+
+
 def condition(outcome: OutcomeColumn) -> str:
     """Such as `hired = yes` or `income >50K`."""
     values = series(outcome.favorable, "or") or "(no such value occurs)"
-    return f"{outcome.column} {values}" if values[0] in "<>" else f"{outcome.column} = {values}"
+    return named(outcome.column, values)
+
+
+def outcome_phrase(audit: Audit) -> str:
+    """What those with the good decision do, such as `have hired = yes`."""
+    outcome = audit.decision
+    assert outcome is not None
+    if outcome.column == EVERY_STAGE:
+        return "pass every stage"
+    if audit.has_prediction and audit.label and outcome.column == PREDICTED + audit.label.column:
+        return f"are predicted to have {condition(outcome).removeprefix(PREDICTED)}"
+    if audit.has_prediction and outcome.favorable and outcome.column != audit.score:
+        return f"get {series([quoted(value) for value in outcome.favorable], 'or')} in {quoted(outcome.column)}"
+    return f"have {condition(outcome)}"
 
 
 def ledger(rows: Rows) -> str:
-    parts = [f"{count:,} {REMOVAL_WORDS.get(why, f'removed by {why}')}" for why, count in rows.removed.items()]
-    if rows.training is None:
-        parts.append(f"{rows.used:,} used")
-    else:
-        parts += [f"{rows.training:,} for training", f"{rows.holdout:,} held out"]
+    parts = [f"{rows.used:,} used"]
+    if rows.training is not None:
+        parts = [f"{rows.training:,} for training", f"{rows.holdout:,} held out"]
+    parts += [f"{count:,} {REMOVAL_WORDS.get(why, f'removed by {why}')}" for why, count in rows.removed.items()]
     skipped = series([f"{kind} ({count:,})" for kind, count in rows.skipped.items()])
     return f"{plural(rows.read, 'row')} read: {series(parts)}." + (f" Skipped: {skipped}." if skipped else "")

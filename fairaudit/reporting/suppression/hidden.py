@@ -2,13 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from itertools import combinations
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from fairaudit.audit.result import Audit, Figure, Values, group_name
+from fairaudit.audit.result import Audit, Figure, Group, Values, group_name
+from fairaudit.reporting.named_groups import by_figure
 from fairaudit.reporting.reports import (
     ExplainReport,
     MeasureReport,
@@ -18,18 +20,19 @@ from fairaudit.reporting.reports import (
     Report,
     RunReport,
 )
+from fairaudit.reporting.suppression.complements import Key, Line, cost, giving_away, is_missing
 
-SUPPRESSED = Figure(None, reason="suppressed, as it rests on a small group")
 NO_NAME = "(suppressed)"
-
-Key = frozenset[tuple[str, str | None]]
 
 
 class Hidden:
-    """The `keys` of hidden groups. A group that is not among the `shown` ones is never named either."""
+    """The `keys` of hidden groups. A group that is not among the `shown` ones is never named either.
 
-    def __init__(self, keys: set[Key], known: Iterable[Key]) -> None:
-        self.keys = keys
+    The figures for everyone together are hidden too, if `totals`.
+    """
+
+    def __init__(self, keys: set[Key], known: Iterable[Key], *, totals: bool = False) -> None:
+        self.keys, self.totals = keys, totals
         self.shown = {key for key in known if not self.hides(dict(key))}
         self._shown_names = {(_words(" & ".join(dict(key))), _name(key)) for key in self.shown}
         self._names = {(frozenset(dict(key)), _name(key)) for key in keys}
@@ -62,21 +65,28 @@ class Hidden:
 
 def hidden_in(report: Report, minimum: int) -> Hidden:
     """One set for the whole report, or one table would give away what another hides."""
-    counted = list(_audited_sizes(report)) or list(_other_sizes(report))
+    audits = list(_audits(report))
+    counted: list[tuple[Key, float]] = [
+        (key_of(group.values), group.n) for audit in audits for each in audit.attributes for group in each.groups
+    ] or list(_other_sizes(report))
     sizes: dict[Key, float] = {}
     for key, size in (entry for entry in counted if entry[1]):
         sizes[key] = min(sizes.get(key, size), size)
-    hidden = giving_away(sizes, minimum)
     measured = report.measure if isinstance(report, RunReport) else report
-    if isinstance(measured, MeasureReport) and measured.ll144:
-        # The rule's tables publish how many people are of unknown category, so those are no cover for another group.
-        known = {key: size for key, size in sizes.items() if None not in dict(key).values()}
-        while (wider := giving_away(sizes, minimum, hidden | giving_away(known, minimum, hidden))) != hidden:
-            hidden = wider
+    lines = _known_lines(sizes) if isinstance(measured, MeasureReport) and measured.ll144 else []
+    plan = partial(giving_away, sizes, minimum, worth=_worth(audits[0]) if audits else None, more_lines=lines)
+    hidden, hides_totals = plan(), False
+    # Only `measure` can do without its totals. In other reports, models' figures and checks rest on everyone.
+    if hidden and isinstance(report, MeasureReport):
+        other = plan(hides_totals=True)
+        costs = [sum(cost(key, sizes) for key in keys) for keys in (other, hidden)]
+        saves_group = any(len(key) == 1 and not is_missing(key) for key in hidden - other)
+        if hides_totals := saves_group and costs[0] < costs[1]:
+            hidden = other
     if report.rows.holdout is not None or isinstance(report, ExplainReport | ProxiesReport):
         # A group with nobody held out has a few people in the other rows. Being empty, it is no cover for another.
         hidden |= {key for key, _ in counted if key not in sizes}
-    return Hidden(hidden, (key for key, _ in counted))
+    return Hidden(hidden, (key for key, _ in counted), totals=hides_totals)
 
 
 def key_of(values: Values) -> Key:
@@ -97,15 +107,37 @@ def _words(name: str) -> frozenset[str]:
     return frozenset(name.split(" & "))
 
 
-def _audited_sizes(part: Any) -> Iterator[tuple[Key, float]]:
+def _audits(part: Any) -> Iterator[Audit]:
     if isinstance(part, Audit):
-        yield from ((key_of(group.values), group.n) for attribute in part.attributes for group in attribute.groups)
+        yield part
     elif isinstance(part, Struct | dict | tuple) and not isinstance(part, Figure | Provenance):
         values = (
             asdict(part).values() if isinstance(part, Struct) else part.values() if isinstance(part, dict) else part
         )
         for value in values:
-            yield from _audited_sizes(value)
+            yield from _audits(value)
+
+
+def _worth(audit: Audit) -> dict[Key, int]:
+    """To hide a flagged group would lose a warning; one at either end, or the reference, would narrow the gap too."""
+    flagged: list[Group] = []
+    ends: list[Group] = []
+    for attribute in audit.attributes:
+        ends += [group for group in attribute.groups if group.is_reference]
+        for name in ("selection_rate", "mean"):
+            ranked = by_figure(audit, attribute.compared, name)
+            ends += [*ranked[:1], *ranked[-1:]]
+            flagged += [group for group in ranked if group.metrics.get("four_fifths_flag", Figure(None)).value]
+    return {key_of(group.values): rank for rank, groups in enumerate((flagged, ends), 1) for group in groups}
+
+
+def _known_lines(keys: Iterable[Key]) -> list[Line]:
+    """The rule's tables publish how many people are of unknown category, and so how many are in the others."""
+    tables: dict[frozenset[str], list[Key]] = defaultdict(list)
+    for key in keys:
+        if not is_missing(key):
+            tables[frozenset(dict(key))].append(key)
+    return [Line(None, parts) for parts in tables.values()]
 
 
 def _other_sizes(report: Report) -> Iterable[tuple[Key, float]]:
@@ -119,22 +151,3 @@ def _other_sizes(report: Report) -> Iterable[tuple[Key, float]]:
         for key in {key_of(cell.values), *(frozenset([entry]) for entry in cell.values.items())}:
             sizes[key] += cell.real
     return sizes.items()
-
-
-def giving_away(sizes: Mapping[Key, float], minimum: int, already: Iterable[Key] = ()) -> set[Key]:
-    """The small groups, the parts of any hidden group, and a second group wherever a total would reveal a lone one."""
-    hidden = {key for key, size in sizes.items() if 0 < size < minimum} | set(already)
-    lines: dict[tuple[Key, str], list[Key]] = defaultdict(list)
-    for key in sizes:
-        for entry in key:
-            lines[key - {entry}, entry[0]].append(key)
-    while True:
-        known = len(hidden)
-        for (total, _), parts in lines.items():
-            shown = [key for key in parts if key not in hidden]
-            if total in hidden:
-                hidden.update(parts)
-            elif len(parts) - len(shown) == 1 and (shown or total in sizes):
-                hidden.add(min(shown, key=sizes.__getitem__) if shown else total)
-        if len(hidden) == known:
-            return hidden

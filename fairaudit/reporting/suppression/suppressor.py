@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.ll144 import RateTable
-from fairaudit.audit.result import Attribute, Audit, Figure, Group, Values
+from fairaudit.audit.result import Attribute, Audit, Figure, Group, Pool, Rows, Values
 from fairaudit.comparison.result import Remedy
 from fairaudit.diagnosis.result import Proxies
 from fairaudit.errors import FairauditError
@@ -17,10 +17,12 @@ from fairaudit.gating.result import Check, Side, with_unique_ids
 from fairaudit.mitigation.result import BeforeAfter, Cell, TargetCheck, TargetResult
 from fairaudit.models.gaps import mean_gap, widest_gap
 from fairaudit.models.result import Evaluation
-from fairaudit.reporting.reports import ExplainReport, GateReport, Provenance, RebalanceReport, Report
+from fairaudit.reporting.reports import ExplainReport, GateReport, MeasureReport, Provenance, RebalanceReport, Report
+from fairaudit.reporting.suppression.complements import giving_away
 from fairaudit.reporting.suppression.diagnoses import suppress_explanation, suppress_proxies
-from fairaudit.reporting.suppression.hidden import NO_NAME, SUPPRESSED, Hidden, giving_away, key_of
+from fairaudit.reporting.suppression.hidden import NO_NAME, Hidden, key_of
 from fairaudit.reporting.suppression.texts import NO_DETAILS, is_revealing, suppress_config
+from fairaudit.reporting.withheld import SUPPRESSED
 
 
 class Suppressor:
@@ -60,12 +62,15 @@ class Suppressor:
 
     def attribute(self, attribute: Attribute) -> Attribute:
         hidden = [group for group in attribute.groups if self.hidden.hides(group.values)]
-        if not hidden:
+        if not hidden and not self.hidden.totals:
             return attribute
         # Figures against the highest group, or shares of those expected, can lead back to a hidden one.
         withheld = {"impact_ratio", "four_fifths_flag", "adjusted_p"}
         if any(group.is_missing for group in hidden):
             withheld |= {"expected_share", "representation_bias"}
+        if self.hidden.totals:
+            withheld |= {name for name, metric in CATALOGUE.items() if metric.level == "part"}
+            withheld.add("conditional_demographic_disparity")
         if any(group.is_reference for group in hidden):
             withheld |= {name for name, metric in CATALOGUE.items() if metric.level == "versus"}
 
@@ -88,7 +93,8 @@ class Suppressor:
                 f"Suppressing groups of fewer than {self.minimum} leaves none to show.",
                 "Lower suppress_below, or merge small groups with binarize.",
             )
-        return replace(audit, attributes=attributes)
+        audit = replace(audit, attributes=attributes)
+        return _without_totals(audit) if self.hidden.totals else audit
 
     def named(self, values: Values) -> Values:
         return values if not values or key_of(values) in self.hidden.shown else dict.fromkeys(values, NO_NAME)
@@ -183,6 +189,8 @@ class Suppressor:
     def report(self, report: Report) -> Report:
         if isinstance(report, ExplainReport):
             report = suppress_explanation(report, self.hidden, self.minimum)
+        if isinstance(report, MeasureReport) and self.hidden.totals:
+            report = replace(report, rows=report.audit.rows)
         if isinstance(report, GateReport):
             report = replace(report, checks=tuple(with_unique_ids(report.checks)))
         notes = [note for note in report.notes if not is_revealing(note, self.hidden)]
@@ -195,4 +203,17 @@ class Suppressor:
             f"Groups of fewer than {self.minimum} people are suppressed, with others that would give them away: "
             f"{len(self.hidden.keys):,} in all."
         )
+        note += " Totals count only the groups shown." * self.hidden.totals
         return replace(report, suppressed_below=self.minimum, notes=(*notes, note))
+
+
+def _without_totals(audit: Audit) -> Audit:
+    """Everyone becomes the people who are shown, of the attribute that shows the most."""
+    groups = max((attribute.groups for attribute in audit.attributes), key=lambda groups: sum(g.n for g in groups))
+    overall = Pool(
+        n=sum(group.n for group in groups),
+        counts={name: sum(group.counts[name] for group in groups) for name in audit.overall.counts},
+        metrics=dict.fromkeys(audit.overall.metrics, SUPPRESSED),
+        outcomes=audit.overall.outcomes and dict.fromkeys(audit.overall.outcomes, SUPPRESSED),
+    )
+    return replace(audit, overall=overall, rows=Rows(read=overall.n, used=overall.n))

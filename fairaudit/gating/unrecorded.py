@@ -1,0 +1,49 @@
+"""Outcomes whose empty cells change what a rate means."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fairaudit.audit.metric import Metric
+from fairaudit.audit.result import Audit, OutcomeColumn
+from fairaudit.errors import FairauditError, quoted
+
+FILL_IN = "If an empty cell means no, write No in each one, and run again."
+
+
+class Recorded(NamedTuple):
+    """`key` is that of a pool's counts that says how many have the outcome; `needs` are a metric's."""
+
+    outcome: OutcomeColumn
+    key: str
+    needs: frozenset[str]
+
+
+def outcomes_of(audit: Audit) -> Iterator[Recorded]:
+    if audit.has_prediction and audit.decision:
+        yield Recorded(audit.decision, "decided", frozenset({"decision", "prediction"}))
+    if audit.label:
+        needs = {"label", "classes"} | (set() if audit.has_prediction else {"decision"})
+        yield Recorded(audit.label, "labelled", frozenset(needs))
+
+
+def lone_value(audit: Audit, recorded: Recorded) -> str | None:
+    """Says so if the column holds ticks and blanks: with the blanks left out, every group has the same rate."""
+    values = (*recorded.outcome.favorable, *recorded.outcome.unfavorable) or tuple(audit.overall.outcomes or ())
+    if len(values) != 1:
+        return None
+    text = f"{quoted(recorded.outcome.column)} holds only the value {quoted(values[0])}"
+    if recorded.key not in audit.overall.counts:
+        # Until a value is known to be the good one, the audit does not count the empty cells.
+        return f"{text}. Empty cells are left out, so every group has the same rate, and no gap can show."
+    if empty := round(audit.overall.n - audit.overall.counts[recorded.key]):
+        return f"{text}, and is empty for {empty:,} people. They are left out, so no gap can show."
+    if audit.rows.removed.get("drop_missing"):
+        return f"{text} in the rows that drop_missing left, so no gap can show."
+    return None
+
+
+def require_two_values(metric: Metric, audit: Audit) -> None:
+    """An error, and no verdict, so that no policy or waiver can let it through."""
+    for recorded in outcomes_of(audit):
+        if recorded.needs & set(metric.needs.split()) and (fault := lone_value(audit, recorded)):
+            raise FairauditError(fault, FILL_IN)

@@ -1,0 +1,13 @@
+"""How a report shows that something was suppressed."""
+
+from fairaudit.audit.result import Attribute, Audit, Figure
+
+SUPPRESSED = Figure(None, reason="suppressed, as it rests on a small group")
+
+
+def lacks_groups(attribute: Attribute) -> bool:
+    return SUPPRESSED in attribute.metrics.values()
+
+
+def lacks_totals(audit: Audit) -> bool:
+    return audit.attributes[0].groups[0].metrics["share"] == SUPPRESSED
