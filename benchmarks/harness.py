@@ -39,11 +39,19 @@ def peer_python() -> str:
 def adult_file(rows: int, suffix: str = ".csv", *, scored: bool = False) -> Path:
     """Adult, resampled to this many rows. A `scored` file also has a score, a decision and an amount."""
     path = WORK / f"adult_{rows}{'_scored' * scored}{suffix}"
+    return _made(path, "make_adult.py", ADULT, path, rows, *["scored"] * scored)
+
+
+def loans_file(rows: int, columns: int) -> Path:
+    path = WORK / f"loans_{rows}_{columns}.csv"
+    return _made(path, "make_loans.py", path, rows, columns)
+
+
+def _made(path: Path, maker: str, *arguments: object) -> Path:
     if not path.exists():
         WORK.mkdir(exist_ok=True)
         # In a process of its own, since a child's peak memory starts at its parent's.
-        maker = Path(__file__).with_name("make_adult.py")
-        subprocess.run([sys.executable, maker, ADULT, path, str(rows), *["scored"] * scored], check=True)
+        subprocess.run([sys.executable, Path(__file__).with_name(maker), *map(str, arguments)], check=True)
     return path
 
 

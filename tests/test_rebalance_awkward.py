@@ -83,3 +83,17 @@ def test_numbers_of_records_stay_off_synthetic_rows():
     made = data[data["_synthetic"]]
     assert (made[names] < 0).all(axis=None)
     assert made["loan_amount"].isin(numbers).all()
+
+
+def test_a_table_of_counts_is_trained_on_as_its_people():
+    cells = [(sex, team, hired) for sex in ("Female", "Male") for team in "AB" for hired in ("yes", "no")]
+    table = pd.DataFrame(cells, columns=["sex", "team", "hired"]).assign(count=[10, 40, 30, 20, 80, 20, 0, 100])
+    options = {"label": "hired", "favorable": "yes", "sensitive": "sex", "strategy": "equal", "models": "decision_tree"}
+    with pytest.raises(fairaudit.FairauditError, match="--count count"):
+        fairaudit.rebalance(table, **options)
+    result = fairaudit.rebalance(table, count="count", **options)
+    real = pd.concat([result.data[~result.data["_synthetic"]], result.holdout])
+    assert set(result.data["count"]) == {1} and result.report.rows.used == 300
+    assert [len(real[(real[["sex", "team", "hired"]] == list(cell)).all(axis=1)]) for cell in cells] == list(
+        table["count"]
+    )

@@ -177,3 +177,24 @@ def test_a_pickle_needs_the_flag_and_a_skops_file_may_hold_no_foreign_code(tmp_p
     skops.io.dump(make_pipeline(FunctionTransformer(print), model), tmp_path / "m.skops")
     with pytest.raises(fairaudit.FairauditError, match="print"):
         fairaudit.measure(table, model_file=tmp_path / "m.skops", **ROLES)
+
+
+def test_correlation_removal_takes_away_what_fairlearns_does():
+    from fairlearn.preprocessing import CorrelationRemover
+
+    rng = np.random.default_rng(0)
+    groups = rng.integers(4, size=300)
+    matrix = (rng.normal(size=(300, 3)) + groups[:, None] ** 2).astype(np.float32)
+    theirs = CorrelationRemover(sensitive_feature_ids=[0, 1, 2]).fit_transform(
+        np.column_stack([groups[:, None] == [1, 2, 3], matrix])
+    )
+    assert matrix - data_remedies.group_shifts(matrix, groups)[groups] == pytest.approx(theirs, abs=1e-4)
+
+
+def test_many_training_rows_are_sampled_unless_a_result_is_saved(monkeypatch, tmp_path):
+    monkeypatch.setattr("fairaudit.comparison.contest.DEFAULT_ROWS", 1000)
+    report = fairaudit.compare(applicants(3000), remedies="reweigh", **ROLES)
+    assert report.fitted_rows + report.validation_rows == 1000 and report.remedies[0].audit.rows.used == 600
+    assert any("sample of 1,000 of the 2,400" in note for note in report.notes)
+    saving = fairaudit.compare(applicants(3000), remedies="reweigh", save_predictions=tmp_path / "p.csv", **ROLES)
+    assert (saving.fitted_rows, saving.validation_rows) == (1800, 600)

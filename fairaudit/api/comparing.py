@@ -51,6 +51,7 @@ def compare(
         rows=experiment.rows,
         notes=tuple(experiment.training_table.notes),
         provenance=ready.provenance(),
+        fitted_rows=len(contest.fitting.training),
         validation_rows=len(contest.validation),
         remedies=tuple(entry.remedy for entry in entries),
         written=written,

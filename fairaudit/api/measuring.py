@@ -15,10 +15,10 @@ from fairaudit.audit.observing import observe
 from fairaudit.audit.result import Audit
 from fairaudit.config.load import ConfigSource, load_config
 from fairaudit.config.schema import Config
-from fairaudit.data.guess import count_column, guess_roles
+from fairaudit.data.counts import require_named_counts, unnamed_counts
+from fairaudit.data.guess import guess_roles
 from fairaudit.data.roles import named_columns
-from fairaudit.data.source import Source
-from fairaudit.errors import FairauditError, quoted
+from fairaudit.errors import quoted
 from fairaudit.reporting.reports import MeasureReport
 from fairaudit.reporting.suppression import suppress
 
@@ -38,11 +38,8 @@ def measure(
 
 def measure_opened(bound: Opened, *, may_guess: bool) -> MeasureReport:
     config, assumed = with_guesses(bound) if may_guess else (bound.config, None)
-    if not may_guess and (count := _unnamed_counts(bound.source, config)):
-        raise FairauditError(
-            f"{bound.source.name} looks like a table of counts, which would seem fair if each row were one person.",
-            f"Add --count {count}, or rename that column if it holds something else.",
-        )
+    if not may_guess:
+        require_named_counts(bound.source, config)
     shown, source = find_metrics(config.metrics), bound.source
     table = count_source(source, config)
     observations = observe(table, source, config, assumed)
@@ -82,14 +79,7 @@ def with_guesses(bound: Opened) -> tuple[Config, list[str]]:
     assumed: list[str] = []
     if not config.attributes or not config.has_outcome:
         guesses, assumed = guess_roles(source, config, named_columns(config), need_label=not config.has_outcome)
-    if count := _unnamed_counts(source, config):
+    if count := unnamed_counts(source, config):
         guesses["count"] = count
         assumed.append(f"Each row stands for as many people as {quoted(count)} says (--count).")
     return load_config(config, guesses) if guesses else config, assumed
-
-
-def _unnamed_counts(source: Source, config: Config) -> str | None:
-    if config.count or config.weight:
-        return None
-    named = named_columns(config)
-    return count_column(source, [column for column in source.columns if column not in named])

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from fairaudit.api.provenance import provenance, source_inputs
 from fairaudit.config.schema import Config, Dataset
+from fairaudit.data.counts import one_row_each, require_named_counts
 from fairaudit.data.hashing import hash_in_background
 from fairaudit.data.joining import joined
 from fairaudit.data.opening import open_source
@@ -67,8 +68,6 @@ def require_roles(config: Config, command: str, *, trains: bool) -> None:
         problems.append(
             f"{command} needs the outcome. Add --label COL and --favorable VALUE, or those keys to the config."
         )
-    if trains and config.count:
-        problems.append(f"{command} trains models, which needs a row for each person. Remove count.")
     if trains and config.group_probabilities:
         problems.append(f"{command} needs each row's own group. Remove group_probabilities.")
     raise_together(problems)
@@ -101,6 +100,7 @@ def experiment_of(bound: Opened, holdout: Any) -> Prepared:
     """`holdout` is a path or a frame that takes the place of the split."""
     from fairaudit.models.experiment import prepare_experiment
 
+    require_named_counts(bound.source, bound.config)
     config, sources = bound.config, [drawn(bound.source, bound.config)]
     holdout = config.holdout.path if holdout is None else holdout
     with ExitStack() as stack:
@@ -112,6 +112,5 @@ def experiment_of(bound: Opened, holdout: Any) -> Prepared:
         inputs = tuple(entry for source in sources for entry in source_inputs(source))
         if holdout is not None and inputs[0].hash == inputs[-1].hash:
             raise FairauditError("The holdout is the training data itself.", "Name another file, or a fraction.")
-        return Prepared(
-            prepare_experiment(sources, config), sources[0].name, sources[0].separator, bound.original, inputs
-        )
+        experiment = prepare_experiment([one_row_each(source, config) for source in sources], config)
+        return Prepared(experiment, sources[0].name, sources[0].separator, bound.original, inputs)

@@ -86,6 +86,7 @@ class Options(TypedDict, total=False):
     smoothing: float
     remedies: Names
     time_limit: float
+    max_rows: int
     allow_attribute: bool
     save_model: Location
     save_predictions: Location

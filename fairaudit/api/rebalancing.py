@@ -2,6 +2,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Unpack
 
+import narwhals as nw
 import polars as pl
 
 from fairaudit.api.opening import Prepared, prepared
@@ -79,6 +80,8 @@ def rebalance(
     experiment = ready.experiment
     origins = [table.raw[ORIGIN].to_numpy() for table in (experiment.training_table, experiment.holdout_table)]
     is_split = holdout_data is None and settings.holdout.path is None
+    if settings.count and nw.dependencies.is_pandas_dataframe(data):
+        data = None  # Its rows were repeated, so they are no longer the caller's own.
     return Rebalanced(
         suppress(report, settings.suppress_below),
         lambda: frame_like(data, change.table().rename(ready.original), origins[0][change.kept_rows]),

@@ -9,6 +9,7 @@ from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, listing, quoted
 from fairaudit.stats.arrays import Floats, combine_codes
 
+FILL_IN = "If an empty cell means no, write No in each one, and run again."
 MAX_GROUPS = 5000
 # With this many groups, of fewer than two people on average, a column names persons.
 IDENTIFIER_GROUPS = 50
@@ -18,7 +19,7 @@ def one_class_error(label: Outcome) -> FairauditError:
     return FairauditError(
         f"The label {quoted(label.column)} has one class only ({listing(label.classes.present().levels)}), "
         "so there is nothing to compare.",
-        "Check --label and --favorable, and any step that filters rows.",
+        f"Check --label and --favorable, and any step that filters rows. {FILL_IN}",
     )
 
 

@@ -8,6 +8,7 @@ OWN = FlagGroup("Compare", (
     Flag("remedies", list[str], "NAME", "Try only this remedy or family (none, pre, in, post). Repeatable.",
          spelling="--remedy"),
     Flag("time_limit", float, "SECONDS", "Give up on a remedy after this long. Default: 300."),
+    Flag("max_rows", int, "N", "The most training rows to use. Default: 100,000, or all if a result is saved."),
     Flag("allow_attribute", bool, None, "Also recommend remedies that need the attribute when deciding."),
     Flag("save_model", str, "FILE", "Save the recommended model, in the skops format."),
     Flag("save_predictions", str, "FILE", "Save its predictions for the held-out rows."),

@@ -69,6 +69,7 @@ ROLES = FlagGroup("Columns", (
     Flag("population", list[str], "COL=A:0.4,B:0.6", "The groups' expected shares. Default: equal.",
          named_lists("--population", "sex=Female:0.4,Male:0.6")),
     Flag("strata", list[str], "COL", "Compare within departments, jobs or years. Repeatable."),
+    Flag("count", str, "COL", "Each row stands for this many people."),
     Flag("weight", str, "COL", "Survey weights. They change rates, and never inflate the sample size."),
     Flag("intersections", bool, None, "Audit the attributes' combinations too. Default: yes.",
          spelling="--intersections/--no-intersections"),
@@ -91,7 +92,6 @@ DECISIONS = FlagGroup("Decisions in the file", (
     Flag("group_probabilities", list[str], "NAME=GROUP:COL,...",
          "An attribute that is estimated, with each group's probability column.",
          named_lists("--group-probabilities", "race=White:p_white,Black:p_black")),
-    Flag("count", str, "COL", "Each row stands for this many people."),
 ))  # fmt: skip
 
 FILE = FlagGroup("Reading the data", (

@@ -26,10 +26,12 @@ from fairaudit.models.gaps import widest_gap
 from fairaudit.models.split import holdout_rows
 from fairaudit.models.training import Predictions, model_names
 from fairaudit.progress import Progress
+from fairaudit.stats.arrays import Bools
 from fairaudit.stats.paired import accuracy_change
 from fairaudit.stats.proportions import critical_value
 
 VALIDATION_SHARE = 0.25
+DEFAULT_ROWS = 100_000
 AS_IT_IS = "as_it_is"
 GAPS = ("disparate_impact", "equal_opportunity_difference", "equalized_odds_difference")
 
@@ -82,17 +84,32 @@ def target_of(config: Config) -> Target:
     return (config.rebalance and config.rebalance.target) or Target(**limits)  # type: ignore[arg-type]
 
 
+def _affordable_rows(experiment: Experiment) -> Bools:
+    """The remedies make a hundred fits between them, so of many training rows they share a stratified sample."""
+    settings, training = experiment.config.compare, experiment.training
+    most = settings.max_rows or (len(training) if settings.outputs() else DEFAULT_ROWS)
+    if len(training) <= most:
+        return np.ones(len(training), bool)
+    is_used = holdout_rows(training.cells(), most / len(training), experiment.config.seed + 1, training.entities)
+    experiment.training_table.note(
+        f"The remedies are fitted and chosen on a stratified sample of {is_used.sum():,} of the {len(training):,} "
+        "training rows (--max-rows), and tested on the whole holdout."
+    )
+    return is_used
+
+
 class Contest:
     def __init__(self, experiment: Experiment, progress: Progress) -> None:
         self.config, self.holdout, self.progress = experiment.config, experiment.holdout, progress
         self.is_incomplete = dropped_too_many(experiment.rows, to_builtins(self.config.preprocessing))
         training = experiment.training
         is_validation = holdout_rows(training.cells(), VALIDATION_SHARE, self.config.seed, training.entities)
-        self.validation = training.take(is_validation)
+        is_used = _affordable_rows(experiment)
+        self.validation = training.take(is_used & is_validation)
         self.fitting = replace(
             experiment,
-            training=training.take(~is_validation),
-            training_table=experiment.training_table.take(~is_validation),
+            training=training.take(is_used & ~is_validation),
+            training_table=experiment.training_table.take(is_used & ~is_validation),
         )
 
     def run(self) -> list[Entry]:

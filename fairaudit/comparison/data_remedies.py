@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
-from fairlearn.preprocessing import CorrelationRemover
 from msgspec.structs import replace as replace_fields
 
 from fairaudit.comparison.bench import Bench, Fitted
@@ -16,8 +15,10 @@ from fairaudit.errors import FairauditError
 from fairaudit.mitigation.cells import divide_into_cells
 from fairaudit.mitigation.strategies import apply_strategy
 from fairaudit.models.experiment import Sample
-from fairaudit.models.features import Features, Matrix
+from fairaudit.models.features import Features, Matrix, transposed
 from fairaudit.models.training import assemble, train
+from fairaudit.stats.arrays import Ints
+from fairaudit.stats.distribution import Distribution
 from fairaudit.synthesis.rows import open_workshop
 
 QUANTILES = np.linspace(0, 1, 101)
@@ -76,18 +77,25 @@ def without_proxies(bench: Bench) -> Iterator[Fitted]:
 def correlation_removal(bench: Bench) -> Iterator[Fitted]:
     experiment, training = bench.experiment, bench.experiment.training
     encoder = assemble(Model("logistic_regression"), experiment.features, 0)[0][0].fit(training.features)
-    known = np.unique(bench.groups(training))[1:]
-    if not len(known):
+    known, own = np.unique(bench.groups(training), return_inverse=True)
+    if len(known) < 2:
         raise FairauditError("Fewer than two groups are large enough.")
+    cleaned = encoder.transform(training.features)
+    shifts = group_shifts(cleaned, own)
+    cleaned -= shifts[own]
 
     def inputs(sample: Sample) -> Matrix:
-        return np.column_stack([bench.groups(sample)[:, None] == known, encoder.transform(sample.features)])
+        return encoder.transform(sample.features) - shifts[np.searchsorted(known, bench.groups(sample))]
 
-    remover = CorrelationRemover(sensitive_feature_ids=list(range(len(known)))).fit(inputs(training))
-    cleaned = remover.transform(inputs(training)).astype(np.float32)
     features = Features(tuple(Coder(str(at), "number") for at in range(cleaned.shape[1])), {})
     trained = train(bench.model, features, cleaned, training.label, experiment.config.seed)
-    yield Fitted(lambda sample: trained.predict(remover.transform(inputs(sample)).astype(np.float32)), True)
+    yield Fitted(lambda sample: trained.predict(inputs(sample)), True)
+
+
+def group_shifts(matrix: Matrix, groups: Ints) -> Matrix:
+    """Groups by columns. Fairlearn's CorrelationRemover takes away the same, but through a column for each group."""
+    means = np.array([np.bincount(groups, column) for column in matrix.T]).T / np.bincount(groups)[:, None]
+    return (means - matrix.mean(0, dtype=float)).astype(np.float32)
 
 
 def quantile_repair(bench: Bench) -> Iterator[Fitted]:
@@ -97,20 +105,25 @@ def quantile_repair(bench: Bench) -> Iterator[Fitted]:
     if not len(numbers):
         raise FairauditError("No column holds numbers.")
 
+    own_rows, real = _rows_by_group(own_groups), transposed(training.features[:, numbers])
+    wanted = [np.nanquantile(values, QUANTILES) for values in real]
+
     def repaired(sample: Sample) -> Sample:
-        matrix, groups = sample.features.copy(), bench.groups(sample)
-        for at in numbers:
-            known = ~np.isnan(training.features[:, at])
-            for group in np.unique(own_groups[known]):
-                within, rows = (
-                    np.sort(training.features[known & (own_groups == group), at]),
-                    (groups == group) & ~np.isnan(matrix[:, at]),
-                )
-                ranks = sum(np.searchsorted(within, matrix[rows, at], side) for side in ("left", "right")) / (
-                    2 * len(within)
-                )
-                matrix[rows, at] = np.interp(ranks, QUANTILES, np.quantile(training.features[known, at], QUANTILES))
+        matrix, rows_of = sample.features.copy(), _rows_by_group(bench.groups(sample))
+        for at, everyone, quantiles in zip(numbers, real, wanted, strict=True):
+            values = matrix[:, at].astype(float)
+            for group, rows in rows_of.items():
+                within, rows = everyone[own_rows[group]], rows[~np.isnan(values[rows])]
+                if (spread := Distribution(within[~np.isnan(within)].astype(float))).total:
+                    values[rows] = np.interp(spread.middle_mass(values[rows]) / spread.total, QUANTILES, quantiles)
+            matrix[:, at] = values
         return replace(sample, features=matrix)
 
     fitted = bench.fit(repaired(training).features)
     yield Fitted(lambda sample: fitted.predict(repaired(sample)), True)
+
+
+def _rows_by_group(groups: Ints) -> dict[int, Ints]:
+    order = np.argsort(groups, kind="stable")
+    numbers, starts = np.unique(groups[order], return_index=True)
+    return dict(zip(numbers.tolist(), np.split(order, starts[1:]), strict=True))

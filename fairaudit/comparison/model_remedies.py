@@ -16,7 +16,7 @@ from fairaudit.diagnosis.scene import as_classes
 from fairaudit.errors import FairauditError
 from fairaudit.models.experiment import Sample
 from fairaudit.models.training import Predictions
-from fairaudit.stats.arrays import Bools, Floats, Ints
+from fairaudit.stats.arrays import Bools, Floats, Ints, divide
 
 GRID_SIZE = 10
 REJECT_BANDS = np.linspace(0, 0.5, 101)
@@ -158,13 +158,15 @@ def reject_option(bench: Bench) -> Iterator[Fitted]:
     """Near the boundary, groups that are selected less often get the good decision (Kamiran, Karim and Zhang, 2012)."""
     fitted, spare, scores = _scored(bench)
     groups = bench.groups(spare)
-    behind = [group for group in np.unique(groups) if np.mean(scores[groups == group] > 0.5) < np.mean(scores > 0.5)]
+    behind = np.flatnonzero(divide(np.bincount(groups, scores > 0.5), np.bincount(groups)) < np.mean(scores > 0.5))
 
-    def selected(rows: Sample, score: Floats, band: float) -> Bools:
-        return score > np.where(np.isin(bench.groups(rows), behind), 0.5 - band, 0.5 + band)
+    is_behind = np.isin(groups, behind)
+
+    def selected(favored: Bools, score: Floats, band: float) -> Bools:
+        return score > np.where(favored, 0.5 - band, 0.5 + band)
 
     def widest_gap(band: float) -> float:
-        chosen, gaps = selected(spare, scores, band), []
+        chosen, gaps = selected(is_behind, scores, band), []
         among = spare.label.flags() == 1 if metric != "disparate_impact" else np.ones(len(spare), bool)
         for attribute in spare.attributes.values():
             sizes, hits = attribute.take(among).sizes(), attribute.take(among & chosen).sizes()
@@ -180,6 +182,6 @@ def reject_option(bench: Bench) -> Iterator[Fitted]:
     def predict(rows: Sample) -> Predictions:
         score = fitted.predict(rows).score
         assert score is not None
-        return bench.as_predictions(selected(rows, score, band), score)
+        return bench.as_predictions(selected(np.isin(bench.groups(rows), behind), score, band), score)
 
     yield Fitted(predict, True)

@@ -229,6 +229,7 @@ class Rebalance(Section, frozen=True):
 class Compare(Section, frozen=True):
     remedies: Values = ()
     time_limit: Positive = 300.0
+    max_rows: Annotated[int, Meta(ge=100)] | None = None
     allow_attribute: bool = False
     save_model: FilePath | None = None
     save_predictions: FilePath | None = None

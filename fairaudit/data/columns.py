@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from fairaudit.data.spelling import NOT_RECORDED, TRUTH, natural_order, read_numbers, tidy, value_key
+from fairaudit.data.spelling import NOT_RECORDED, TRUTH, missing_codes, natural_order, read_numbers, tidy, value_key
 from fairaudit.errors import FairauditError, listing, quoted
 from fairaudit.stats.arrays import Bools, Floats, Ints, pieces
 
@@ -109,8 +109,7 @@ def try_numbers(series: pl.Series, missing: frozenset[str], decimal_comma: bool 
             numbers[piece] = series[piece].cast(pl.Float64).to_numpy()
     else:
         numbers, strays = _numbers_in_text(series, missing, decimal_comma)
-    codes = [number for number in read_numbers(sorted(missing)) if number is not None]
-    unusable = np.isinf(numbers) | np.isin(numbers, codes)
+    unusable = np.isinf(numbers) | np.isin(numbers, missing_codes(missing))
     return (np.where(unusable, np.nan, numbers) if unusable.any() else numbers), strays
 
 

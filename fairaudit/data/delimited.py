@@ -43,7 +43,7 @@ def open_delimited(path: Path, name: str, dataset: Dataset, wanted: Collection[s
         is_utf8 = encoding in ("utf-8", "utf-8-sig", "ascii")
         with path.open(encoding="utf-8-sig" if is_utf8 else encoding, newline="") as file:
             lines = list(islice(_lines(file), HEAD_LINES))
-            separator = _separator(lines, dataset.separator)
+            separator = find_separator(lines, dataset.separator)
             reader = _reader(iter(lines), separator, strict=False)
             rows, line_counts = [], [0]
             for row in reader:
@@ -93,7 +93,7 @@ def _detect_encoding(path: Path, name: str) -> str:
     return encoding
 
 
-def _separator(lines: list[str], given: str | None) -> str:
+def find_separator(lines: list[str], given: str | None) -> str:
     if given is not None:
         separator = SEPARATOR_NAMES.get(given.casefold(), given)
         if len(separator.encode()) != 1 or separator in '"\r\n':

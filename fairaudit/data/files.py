@@ -1,6 +1,7 @@
 """Opens a file or folder, in the format that its name gives."""
 
 from collections.abc import Collection
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import polars as pl
@@ -19,13 +20,15 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 JSON_LINES = (".jsonl", ".ndjson")
 
 
-def open_file(given: Path, dataset: Dataset, wanted: Collection[str], scratch: Scratch) -> Source:
+def open_file(given: Path, dataset: Dataset, wanted: Collection[str], stack: ExitStack) -> Source:
     name = "Standard input" if str(given) == "-" else str(given)
     if str(given) != "-" and not given.exists():
         raise FairauditError(f"The file {given} does not exist.", "Check the path and its spelling.")
     is_folder = str(given) != "-" and given.is_dir()
+    scratch = stack.enter_context(closing(Scratch()))
     path, suffix, notes = (given, "", []) if is_folder else unpacked(given, name, scratch)
     digest = hash_in_background(given if given.is_file() else path)
+    stack.callback(digest.stop)
     source = _open_folder(path) if is_folder else _open_plain(path, suffix, name, dataset, wanted, scratch)
     check_width(len(source.columns), name)
     source.path = None if str(given) == "-" else given

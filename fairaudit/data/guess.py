@@ -1,6 +1,5 @@
 """Finds the likely label and sensitive columns, and the favorable value where it is evident."""
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -9,7 +8,7 @@ import polars as pl
 
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import try_numbers
-from fairaudit.data.source import SAMPLE_ROWS, Source
+from fairaudit.data.source import Source
 from fairaudit.data.spelling import NOT_RECORDED, TRUTH, value_key, words
 from fairaudit.errors import FairauditError, listing, quoted
 
@@ -58,13 +57,11 @@ SEX_VALUES = (_vocabulary("male female"), _vocabulary("man woman"), _vocabulary(
 RACE_VALUES = _vocabulary("white black asian hispanic caucasian african-american latino")
 # These make a column a detail of an outcome, as in `denial_reason`.
 DETAILS = _vocabulary("reason reasons date type amount count")
-COUNTS = _vocabulary("freq frequency count counts n people")
 AGE_EDGES = (25.0, 40.0, 60.0)
 MAX_GUESSED_ATTRIBUTES = 3
 MAX_GUESSED_GROUPS = 20
 MAX_GUESSED_CLASSES = 8
 MAX_SAMPLED_COLUMNS = 500
-MAX_TABLE_COLUMNS = 10
 
 
 def evident_favorable(column: str, levels: Sequence[str]) -> tuple[str, ...]:
@@ -121,22 +118,6 @@ def guess_roles(
         options["label"] = label
         assumed.insert(0, f"The label is {quoted(label)} (--label).")
     return options, assumed
-
-
-def count_column(source: Source, free: Sequence[str]) -> str | None:
-    """The counts of a contingency table. Read as one person to a row, such a table always looks perfectly fair."""
-    named = [column for column in free if value_key(column) in COUNTS]
-    if len(named) != 1 or len(source.columns) > MAX_TABLE_COLUMNS:
-        return None
-    table = source.sample(source.columns)
-    counts, _ = try_numbers(table[named[0]], frozenset(), source.decimal_comma)
-    if table.height >= SAMPLE_ROWS or not ((counts >= 0) & (counts % 1 == 0)).all():
-        return None
-    # Row numbers and shares differ in most rows. The other columns are crossed, each combination at most once.
-    crossed = table.select(part for part in table.drop(named) if 2 * part.n_unique() <= table.height)
-    combinations = math.prod(part.n_unique() for part in crossed)
-    is_table = crossed.width > 1 and crossed.n_unique() == table.height >= combinations / 2
-    return named[0] if is_table else None
 
 
 def _recorded_values(series: pl.Series) -> list[str]:

@@ -9,13 +9,14 @@ import polars as pl
 
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import try_numbers
+from fairaudit.data.counts import read_counts
 from fairaudit.data.queries import EMPTY, ROWS, coarsened, counted, flagged
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.data.source import Query, Source
 from fairaudit.data.spelling import value_keys
 from fairaudit.data.steps import apply_steps, config_steps, step_columns, synthetic_rows
 from fairaudit.data.table import Table
-from fairaudit.errors import FairauditError, listing, quoted
+from fairaudit.errors import FairauditError, listing
 
 ORIGIN = "_fairaudit_origin"
 HELD_OUT = "_fairaudit_held_out"
@@ -43,7 +44,8 @@ def load_counts(source: Source, config: Config, categorical: Sequence[str], nume
         counts = _collect_counts(source, query)
         table = replace(_table(source, config, counts.drop(ROWS)), people=counts[ROWS].cast(pl.Float64).to_numpy())
     if config.count:
-        table = _with_counts(table, config.count)
+        people = read_counts(table, config.count)
+        table = replace(table, people=people if table.people is None else people * table.people)
     if not config.dataset.include_synthetic:
         table = table.remove(synthetic_rows(table), "synthetic")
         if not len(table):
@@ -131,15 +133,3 @@ def _read_compact(source: Source, config: Config, lazy: pl.LazyFrame, numbers: l
         if strays or not np.isnan(read).all():
             rows = rows.with_columns(source.read([name]))
     return rows.drop(leftovers)
-
-
-def _with_counts(table: Table, column: str) -> Table:
-    counts = table.numbers(column)
-    if not (np.isfinite(counts) & (counts >= 0) & (counts == np.round(counts))).all():
-        raise FairauditError(
-            f"The count column {quoted(column)} must hold a whole number of people, 0 or more, in every row.",
-            "Fill in or correct the counts. For survey weights, use --weight.",
-        )
-    if not counts.any():
-        raise FairauditError(f"Every count in {quoted(column)} is 0.", "Check --count.")
-    return replace(table, people=counts if table.people is None else counts * table.people)

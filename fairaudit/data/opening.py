@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,6 @@ from fairaudit.config.schema import Dataset
 from fairaudit.config.urls import is_url
 from fairaudit.data.files import open_file
 from fairaudit.data.frames import open_pandas
-from fairaudit.data.scratch import Scratch
 from fairaudit.data.source import FRAME_NAME, Source, polars_source, readable
 from fairaudit.errors import FairauditError
 
@@ -56,7 +55,7 @@ def _open_location(location: str | None, dataset: Dataset, wanted: Collection[st
         kind = None if is_url(location) else DATABASE_FILES[Path(location).suffix.lower()]
         return open_database(location, kind, dataset, stack)
     with readable(location):
-        return open_file(Path(location), dataset, wanted, stack.enter_context(closing(Scratch())))
+        return open_file(Path(location), dataset, wanted, stack)
 
 
 def _is_database(location: str) -> bool:

@@ -8,7 +8,7 @@ import narwhals as nw
 from fairaudit.config.schema import Config
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.data.source import Query, Source, slot
-from fairaudit.data.spelling import read_numbers, value_keys
+from fairaudit.data.spelling import missing_codes, value_keys
 from fairaudit.data.steps import INCOMPLETE, config_steps, step_columns
 
 EMPTY = "_fairaudit_empty_"
@@ -37,10 +37,6 @@ def _checked_by_steps(source: Source, config: Config) -> dict[str, list[str]]:
             remaining = [column for column in source.columns if column not in dropped and not _is_padding(column)]
             checked[f"{INCOMPLETE}{position}"] = remaining if "all" in step.drop_missing else list(step.drop_missing)
     return checked
-
-
-def missing_codes(missing: frozenset[str]) -> list[float]:
-    return [number for number in read_numbers(sorted(missing)) if number is not None]
 
 
 def _is_padding(column: str) -> bool:

@@ -5,19 +5,18 @@ without a word. This pass counts separators as bits, 64 bytes to a word, and ret
 """
 
 import mmap
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, TypeVar
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fairaudit.stats.arrays import Ints
+from fairaudit.threads import THREADS, on_threads
 
 WINDOW = 1 << 23
-MAX_THREADS = 8
 MAX_RECORD = 64_000_000
 MAX_DOUBTFUL = 100_000
 QUOTE, NEWLINE, RETURN, SPACE = b'"\n\r '
@@ -26,7 +25,6 @@ ONE = np.uint64(1)
 
 Bytes = NDArray[np.uint8]
 Words = NDArray[np.uint64]
-T = TypeVar("T")
 
 
 class Doubtful(NamedTuple):
@@ -56,7 +54,7 @@ def screen_records(path: Path, start: int, separator: str, width: int, header: b
     """
     size, shape = path.stat().st_size, _Shape(ord(separator), width, header)
     cuts = _cuts(path, start, size)
-    parts = _on_threads(partial(_screen, path, shape), cuts)
+    parts = on_threads(partial(_screen, path, shape), cuts[:-1], cuts[1:])
     if len(parts) == 1:
         return parts[0]
     whole = Screen(0, [])
@@ -75,22 +73,14 @@ def first_window_beyond_ascii(path: Path) -> Bytes | None:
             # UTF-16 without a byte order mark shows itself by zero bytes.
             return next((window for window in windows if window.max() > 127 or window[:4].min() == 0), None)
 
-    found = _on_threads(search, _cuts(path, 0, path.stat().st_size))
+    cuts = _cuts(path, 0, path.stat().st_size)
+    found = on_threads(search, cuts[:-1], cuts[1:])
     return next((window for window in found if window is not None), None)
-
-
-def _on_threads(work: Callable[[int, int], T], cuts: list[int]) -> list[T]:
-    if len(cuts) == 2:
-        return [work(*cuts)]
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(len(cuts) - 1) as threads:
-        return list(threads.map(work, cuts[:-1], cuts[1:]))
 
 
 def _cuts(path: Path, start: int, size: int) -> list[int]:
     """Line starts that share the file among the cores, with its two ends."""
-    parts = min(os.cpu_count() or 1, MAX_THREADS, (size - start) // (2 * WINDOW) + 1)
+    parts = min(THREADS, (size - start) // (2 * WINDOW) + 1)
     cuts = {start, size}
     with path.open("rb") as file:
         for part in range(1, parts):

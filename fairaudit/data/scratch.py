@@ -40,17 +40,21 @@ class Scratch:
     def __init__(self) -> None:
         self._folder: Path | None = None
 
+    def folder(self) -> Path:
+        import tempfile
+
+        with LOCK:
+            if self._folder is None:
+                self._folder = Path(tempfile.mkdtemp(prefix="fairaudit-"))
+                TEMPORARY.add(self._folder)
+        return self._folder
+
     @contextmanager
     def file(self, name: str) -> Iterator[Path]:
         """A new empty file to fill within the block."""
-        import tempfile
-
         try:
             with LOCK:
-                if self._folder is None:
-                    self._folder = Path(tempfile.mkdtemp(prefix="fairaudit-"))
-                    TEMPORARY.add(self._folder)
-                path = self._folder / name
+                path = self.folder() / name
                 path.touch(exist_ok=False)
             yield path
         except OSError as error:

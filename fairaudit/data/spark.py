@@ -12,7 +12,6 @@ from dataclasses import replace
 from functools import reduce
 from operator import and_
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import narwhals as nw
@@ -20,10 +19,11 @@ import polars as pl
 
 from fairaudit.config.schema import Dataset, Spark
 from fairaudit.config.urls import is_url, without_credentials
-from fairaudit.data.delimited import HEAD_LINES, _separator
+from fairaudit.data.delimited import HEAD_LINES, find_separator
 from fairaudit.data.files import JSON_LINES, PARQUET
 from fairaudit.data.header import EMPTY_ROWS, REPEATED_HEADERS, find_header
 from fairaudit.data.remote import engine_errors, first_line, from_arrow, remote_source, require_extra
+from fairaudit.data.scratch import Scratch
 from fairaudit.data.source import FRAME_NAME, Lazy, Remote, Source, slot
 from fairaudit.data.unpacking import COMPRESSED
 from fairaudit.errors import FairauditError
@@ -91,13 +91,15 @@ def _start(settings: Spark, closing: ExitStack) -> Any:
         return running
     if not shutil.which("java") and not os.environ.get("JAVA_HOME"):
         raise FairauditError("Spark needs Java, and none was found.", "Install Java 17 or later, or set JAVA_HOME.")
+    scratch = Scratch()
+    closing.callback(scratch.close)
     is_local = settings.master.startswith("local")
     with engine_errors(
         "Spark did not start", "Check the master, and that Java is 17 or later.", settings.master, _cause
     ):
         builder = SparkSession.builder.appName("fairaudit").master(settings.master)
         # Nothing is written there, but Spark would make the folder beside the user's files.
-        builder = builder.config("spark.sql.warehouse.dir", closing.enter_context(TemporaryDirectory()))
+        builder = builder.config("spark.sql.warehouse.dir", str(scratch.folder()))
         with warnings.catch_warnings(action="ignore", category=FutureWarning):  # On pandas, which is not used here.
             spark = builder.config(map=QUIET | (LOOPBACK if is_local else {})).getOrCreate()
     closing.callback(spark.stop)
@@ -137,7 +139,7 @@ def _open_text(spark: Any, pattern: str, name: str, dataset: Dataset, wanted: Co
     encoding = dataset.encoding or "UTF-8"
     lines = spark.read.csv(pattern, schema="line string", sep="\x01", quote="", encoding=encoding).head(HEAD_LINES)
     head = [(row.line or "").lstrip("\ufeff") + "\n" for row in lines]
-    separator = _separator(head, dataset.separator)
+    separator = find_separator(head, dataset.separator)
     header = find_header(
         list(csv.reader(head, delimiter=separator, skipinitialspace=True)), dataset.columns, wanted, name
     )

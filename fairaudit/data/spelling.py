@@ -66,6 +66,11 @@ def _read(text: str, style: re.Pattern[str], thousands: str, decimal: str) -> fl
         return None
 
 
+def missing_codes(missing: frozenset[str]) -> list[float]:
+    """Those spellings of an empty cell that are numbers, such as -999."""
+    return [number for number in read_numbers(sorted(missing)) if number is not None]
+
+
 def is_number(text: str) -> bool:
     return read_numbers([text.strip()])[0] is not None
 

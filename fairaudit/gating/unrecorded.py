@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from fairaudit.audit.metric import Metric
 from fairaudit.audit.result import Audit, OutcomeColumn
+from fairaudit.audit.roles import FILL_IN
 from fairaudit.errors import FairauditError, quoted
-
-FILL_IN = "If an empty cell means no, write No in each one, and run again."
 
 
 class Recorded(NamedTuple):

@@ -57,6 +57,9 @@ def prove(
                 worsened=tuple(_worsened(old.audit, new.audit)),
                 target_met=is_met if target else None,
                 target_checks=checks,
+                met_before=bool(
+                    goal and target and checks and all(c.met for c in target_checks(goal, target, old.audit))
+                ),
             )
         )
     return tuple(models), describe_target(change, target, goal, models[0]) if goal and target else None

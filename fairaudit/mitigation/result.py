@@ -49,6 +49,7 @@ class BeforeAfter(Result, frozen=True, kw_only=True):
     worsened: tuple[Worsened, ...]
     target_met: bool | None
     target_checks: tuple[TargetCheck, ...]
+    met_before: bool = False
 
 
 class SearchStep(Result, frozen=True, kw_only=True):

@@ -26,6 +26,7 @@ OTHER_MODELS = 0.2
 FIRST_REACH = 8.0
 PROBE_ROWS = 20_000
 TRIM_REACH = 0.5
+MOST_TRIMMED = 300_000
 
 
 @dataclass(frozen=True)
@@ -183,8 +184,11 @@ class Search:
         donors = chosen(best.strengths)
         if self.record.shortfall(best, self.settings.max_growth) or best.probed is None:
             return donors
-        added = self.workshop.features(donors), self.workshop.founders(donors)
-        whole = rehearse(self.workshop, np.arange(len(self.training)), self.config.model_list[0], added)
+        real, made = np.arange(len(self.training)), donors
+        if (kept := MOST_TRIMMED / len(real)) < 1:
+            real, made = real[self.rng.random(len(real)) < kept], made[self.rng.random(len(made)) < kept]
+        added = self.workshop.features(made), self.workshop.founders(made)
+        whole = rehearse(self.workshop, real, self.config.model_list[0], added)
         drift = np.nan_to_num(divide(self._probed([whole]), best.probed), nan=1)
         first = best.trials[0]._replace(
             rates=best.trials[0].rates * drift, gaps=self.goal.gaps(best.trials[0].rates * drift)

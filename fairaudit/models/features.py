@@ -1,6 +1,7 @@
 """Chooses the columns that models see, and encodes them as one matrix."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +14,13 @@ from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, listing
 from fairaudit.stats.arrays import Ints
+from fairaudit.threads import on_threads
 
 Matrix = NDArray[np.float32]
 
 UNSEEN = "(unseen)"
 LARGEST = 1e18
+TILE = 2048
 
 
 class Features(NamedTuple):
@@ -50,10 +53,21 @@ class Features(NamedTuple):
 
 
 def encode_columns(coders: Sequence[Coder], table: Table) -> Matrix:
-    matrix = np.empty((len(table), len(coders)), np.float32)
-    for position, coder in enumerate(coders):
-        matrix[:, position] = np.clip(coder.encode(table), -LARGEST, LARGEST)
-    return matrix
+    by_column = np.empty((len(coders), len(table)), np.float32)
+
+    def encode(position: int) -> None:
+        by_column[position] = np.clip(coders[position].encode(table), -LARGEST, LARGEST)
+
+    on_threads(encode, range(len(coders)))
+    return transposed(by_column)
+
+
+def transposed(matrix: Matrix) -> Matrix:
+    """A copy, made in tiles that fit the cache. NumPy's own would miss it on every value of a large table."""
+    turned = np.empty(matrix.shape[::-1], matrix.dtype)
+    for down, across in product(*(range(0, size, TILE) for size in matrix.shape)):
+        turned[across : across + TILE, down : down + TILE] = matrix[down : down + TILE, across : across + TILE].T
+    return turned
 
 
 def choose_features(training: Table, columns: Sequence[str], config: Config) -> Features:
@@ -82,9 +96,10 @@ def choose_features(training: Table, columns: Sequence[str], config: Config) -> 
 
 def discretised(values: Matrix, coder: Coder, bins: int) -> Ints:
     """Small whole numbers, with 0 for missing. A number that is common, such as a spike at zero, gets its own."""
-    known = values[~np.isnan(values)]
-    if coder.kind == "category" or not len(known):
+    if coder.kind == "category" or np.isnan(values).all():
         return np.nan_to_num(values + 1).astype(int)
-    edges = np.unique(np.quantile(known, np.linspace(0, 1, bins + 1)[1:-1], method="lower"))
-    ranks = np.searchsorted(edges, values) + np.searchsorted(edges, values, side="right") + 1
-    return np.unique(np.where(np.isnan(values), 0, ranks), return_inverse=True)[1]
+    known = np.sort(values[~np.isnan(values)])
+    edges = np.unique(known[(np.linspace(0, 1, bins + 1)[1:-1] * (len(known) - 1)).astype(int)])
+    below = np.searchsorted(edges, values)
+    ranks = np.where(np.isnan(values), 0, 2 * below + (np.append(edges, np.nan)[below] == values) + 1)
+    return (np.cumsum(np.bincount(ranks) > 0) - 1)[ranks]

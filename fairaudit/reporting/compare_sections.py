@@ -86,7 +86,7 @@ def compare_details(report: CompareReport) -> Iterator[Block]:
         yield from [
             Grid("Change from the model as it is", ["Remedy", "Accuracy", "AUC", "Rate", "Trades off"], rows, [note])
         ] * bool(rows)
-    fitted = (report.rows.training or 0) - report.validation_rows
+    fitted = report.fitted_rows or (report.rows.training or 0) - report.validation_rows
     yield Paragraph(
         f"Every remedy was fitted on the same {fitted:,} rows, and validated on {report.validation_rows:,} others.",
         "quiet",

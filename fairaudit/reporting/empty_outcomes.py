@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from fairaudit.audit.result import Audit, Pool, sizeable
+from fairaudit.audit.roles import FILL_IN
 from fairaudit.gating.incomplete import MISSING_ONE_IN
-from fairaudit.gating.unrecorded import FILL_IN, lone_value, outcomes_of
+from fairaudit.gating.unrecorded import lone_value, outcomes_of
 from fairaudit.reporting.blocks import Paragraph
 from fairaudit.reporting.words import named, percent
 

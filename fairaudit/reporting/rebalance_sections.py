@@ -1,11 +1,10 @@
 """The sections on rebalancing."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from fairaudit.audit.catalogue import CATALOGUE, find_metric
 from fairaudit.audit.metric import Metric
 from fairaudit.audit.result import Attribute, Audit, Figure, Group, group_name
-from fairaudit.gating.bounds import read_bound
 from fairaudit.gating.figures import figure_against
 from fairaudit.mitigation.result import BeforeAfter, Cell, TargetCheck, TargetResult
 from fairaudit.reporting.audit_tables import left_out_notes, shown_groups
@@ -60,22 +59,6 @@ def _why_no_rows(report: RebalanceReport) -> str:
     return "on the validation rows, the target was already met without any"
 
 
-def _met_before(model: BeforeAfter, limits: Mapping[str, float]) -> bool:
-    """Whether the model passes the same checks without the change."""
-    audit = model.before.audit
-    groups = {(frozenset(g.values), g.name): g for attribute in audit.attributes for g in attribute.groups}
-
-    def holds(check: TargetCheck) -> bool:
-        metric, limit = CATALOGUE[check.metric], limits[check.metric]
-        names = (group_name(check.values.values()), check.against)
-        own, other = (groups.get((frozenset(check.values), name)) for name in names)
-        value = figure_against(metric, own, other, audit).value if own and other else None
-        bound = read_bound(metric, *((limit, None) if metric.kind == "ratio" else (None, limit)))
-        return value is not None and bound.holds(value, value)
-
-    return bool(model.target_checks) and all(map(holds, model.target_checks))
-
-
 def _what_was_done(report: RebalanceReport) -> str:
     real, added = report.rows.training or 0, report.synthetic_rows
     if report.strategy == "reweigh":
@@ -101,7 +84,7 @@ def _target_findings(report: RebalanceReport) -> Iterator[Paragraph]:
         yield Paragraph(f"The target ({wanted}) {verdict}: {report.target.why_missed}.", "bad", is_key=True)
     elif report.models:
         met = [model for model in report.models if model.target_met]
-        already = [m.name for m in met if not _changes_nothing(report) and _met_before(m, report.target.limits)]
+        already = [m.name for m in met if not _changes_nothing(report) and m.met_before]
         if gained := [model.name for model in met if model.name not in already]:
             text = f"The target ({wanted}) is met on real held-out rows by {series(gained)}."
             yield Paragraph(text, "good", is_key=True)

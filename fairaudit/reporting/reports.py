@@ -190,6 +190,7 @@ class ExplainReport(Report, frozen=True, kw_only=True, tag="explain"):
 
 class CompareReport(Report, frozen=True, kw_only=True, tag="compare"):
     validation_rows: int
+    fitted_rows: int | None = None
     remedies: tuple[Remedy, ...]
     written: tuple[str, ...]
 

@@ -50,10 +50,9 @@ def pooled_ratio_interval(x1: Floats, n1: Floats, x0: Floats, n0: Floats, z: flo
 
     def score(log_ratios: Floats) -> Floats:
         ratios = np.exp(log_ratios)
-        variances = (weight**2 * _ratio_variance(x1, n1, x0, n0, ratio[unit]) for ratio in ratios)
-        return (top - ratios * bottom) / np.sqrt(
-            [np.bincount(unit, np.nan_to_num(v, posinf=0), units) for v in variances]
-        )
+        variances = (weight**2 * _ratio_variance(x1, n1, x0, n0, each[unit]) for each in ratios.reshape(-1, units))
+        sums = [np.bincount(unit, np.nan_to_num(variance, posinf=0), units) for variance in variances]
+        return (top - ratios * bottom) / np.sqrt(sums).reshape(ratios.shape)
 
     with np.errstate(all="ignore"):
         estimate = np.clip(np.log(top / bottom), -LOG_RATIO_LIMIT, LOG_RATIO_LIMIT)
@@ -83,7 +82,7 @@ def difference_interval(x1: Floats, n1: Floats, x0: Floats, n0: Floats, z: float
             c = ((n0 * difference - total - 2 * x0) * difference + x1 + x0) / total
             d = x0 * difference * (1 - difference) / total
             radius = np.sqrt(np.maximum(b * b / 9 - c / 3, 1e-300))
-            angle = np.arccos(np.clip((b**3 / 27 - b * c / 6 + d / 2) / radius**3, -1, 1))
+            angle = np.arccos(np.clip((b * b * b / 27 - b * c / 6 + d / 2) / (radius * radius * radius), -1, 1))
             q0 = np.clip(2 * radius * np.cos((np.pi + angle) / 3) - b / 3, 0, 1)
             q1 = np.clip(q0 + difference, 0, 1)
             return (estimate - difference) / np.sqrt((q1 * (1 - q1) / n1 + q0 * (1 - q0) / n0) * correction)
@@ -97,11 +96,14 @@ def _small_sample_factor(total: Floats) -> Floats:
 
 
 def _invert(score: Callable[[Floats], Floats], estimate: Floats, reach: float, z: float | Floats) -> Floats:
-    """Bisect both limits at once: the points on each side of the estimate where the score's size is z."""
+    """Close in on both limits at once: the points on each side of the estimate where the score's size is z."""
     inside = np.stack([estimate, estimate])
-    outside = np.stack([np.full_like(estimate, -reach), np.full_like(estimate, reach)])
-    for _ in range(BISECTIONS):
-        middle = (inside + outside) / 2
-        rejected = np.abs(score(middle)) > z
-        inside, outside = np.where(rejected, inside, middle), np.where(rejected, middle, outside)
-    return np.where(np.isnan(estimate), np.nan, outside)
+    span = np.stack([-reach - estimate, reach - estimate])
+    # With few groups a NumPy call costs more than its arithmetic, so each round then tries many points.
+    halvings = 6 if estimate.size < 16 else 3 if estimate.size < 128 else 1
+    steps = np.arange(1, 2**halvings).reshape(-1, *[1] * inside.ndim)
+    for _ in range(BISECTIONS // halvings):
+        span = span / 2**halvings
+        is_rejected = np.abs(score(inside + steps * span)) > z
+        inside = inside + span * np.logical_and.accumulate(~is_rejected).sum(0)
+    return np.clip(inside + span, -reach, reach)

@@ -10,10 +10,11 @@ from fairaudit.audit.result import Figure
 from fairaudit.config.schema import Model
 from fairaudit.models.features import Matrix
 from fairaudit.models.training import MAX_BOOSTING_CODE, train
-from fairaudit.stats.arrays import Floats, Ints, divide
+from fairaudit.stats.arrays import Bools, Floats, Ints, divide
 from fairaudit.synthesis.protocol import Donors, Generator, Material
 from fairaudit.synthesis.result import Quality, Resemblance
 from fairaudit.synthesis.rows import Workshop
+from fairaudit.threads import on_threads
 
 MOST_ROWS = 40_000
 MOST_DETECTED = 10_000
@@ -28,7 +29,8 @@ def measure_quality(
     """`added` points into the `whole` material. The `generator` was fitted on `source`, which may be a part of it."""
     experiment = whole.experiment
     rng = np.random.default_rng(experiment.config.seed)
-    holdout = whole.encode(experiment.holdout_table)
+    compared = np.arange(0, len(holdout_cells), len(holdout_cells) // (2 * MOST_ROWS) + 1)
+    holdout, holdout_cells = whole.encode(experiment.holdout_table.take(compared)), holdout_cells[compared]
     real = rng.permutation(len(source.rows))[:MOST_ROWS]
     plain = generator.draw(source.material.cells[real], rng)
     return Quality(
@@ -139,16 +141,16 @@ def _similarity(real: Ints, synthetic: Ints, weight: Floats, *, is_ordered: bool
 def _copies(material: Material, values: Matrix) -> tuple[Floats, Floats]:
     real, other = material.fingerprints(material.values), material.fingerprints(values)
 
-    def occurs(prints: np.ndarray, among: np.ndarray) -> np.ndarray:
+    def occurs(prints: np.ndarray, among: np.ndarray) -> Bools:
         ordered = np.sort(among)
         return ordered.take(np.searchsorted(ordered, prints), mode="clip") == prints
 
-    near = exact = occurs(other, real)
-    for at in np.flatnonzero(material.is_kept).tolist():
-        near = near | occurs(
-            np.subtract(other, material.column_print(values, at)),
-            np.subtract(real, material.column_print(material.values, at)),
-        )
+    def occurs_but_for(column: int) -> Bools:
+        own, theirs = material.column_print(values, column), material.column_print(material.values, column)
+        return occurs(np.subtract(other, own), np.subtract(real, theirs))
+
+    exact = occurs(other, real)
+    near = np.any([exact, *on_threads(occurs_but_for, np.flatnonzero(material.is_kept).tolist())], axis=0)
     return exact.astype(float), near.astype(float)
 
 

@@ -1,6 +1,8 @@
 """From training rows to a generator's material, and from its donors back to rows and features."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -10,7 +12,7 @@ from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.data.table import Table
 from fairaudit.errors import listing
 from fairaudit.models.experiment import Experiment
-from fairaudit.models.features import Matrix, encode_columns
+from fairaudit.models.features import Matrix, encode_columns, transposed
 from fairaudit.stats.arrays import Ints
 from fairaudit.synthesis.protocol import Donors, Material
 
@@ -31,8 +33,13 @@ class Workshop:
         return [coder.column for coder in self.material.coders].index(column)
 
     def features(self, donors: Donors) -> Matrix:
-        real = self.experiment.training.features[self.rows]
-        return np.take_along_axis(real, donors[:, [self._position(c) for c in self.experiment.features.names]], axis=0)
+        real, positions = self._feature_columns, map(self._position, self.experiment.features.names)
+        return transposed(np.array([column[donors[:, at]] for column, at in zip(real, positions, strict=True)]))
+
+    @cached_property
+    def _feature_columns(self) -> Matrix:
+        """Donors are scattered, so each column is read from a run of its own that stays in the cache."""
+        return transposed(self.experiment.training.features[self.rows])
 
     def no_donors(self) -> Donors:
         return np.empty((0, len(self.material.coders)), np.int32)
@@ -72,13 +79,21 @@ def open_workshop(experiment: Experiment, cells: Ints) -> Workshop:
     drawn = tuple(coder for coder in coders if not coder.is_personal)
     material = Material(
         coders=drawn,
-        values=encode_columns(drawn, original)[rows],
+        values=_encoded(drawn, original, experiment, known)[rows],
         fixed=len(fixed),
         is_kept=np.array([coder.column in needed for coder in drawn]),
         cells=cells[rows],
         is_favorable=experiment.training.label.flags()[rows] == 1,
     )
     return Workshop(experiment, material, rows, tuple(coder for coder in coders if coder.is_personal))
+
+
+def _encoded(coders: Sequence[Coder], original: Table, experiment: Experiment, known: Collection[str]) -> Matrix:
+    """The `known` columns are those that the models' features already hold."""
+    new = [coder for coder in coders if coder.column not in known]
+    names = [*(coder.column for coder in new), *experiment.features.names]
+    both = np.hstack([encode_columns(new, original), experiment.training.features])
+    return both.take([names.index(coder.column) for coder in coders], axis=1)
 
 
 def _drawable(table: Table, coder: Coder) -> Coder:

@@ -1,8 +1,6 @@
 """Sequential trees: each column's donor shares the new row's leaf in a tree fitted on the cell and earlier columns."""
 
-import os
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,16 +11,19 @@ from fairaudit.models.features import Matrix
 from fairaudit.progress import Progress
 from fairaudit.stats.arrays import Floats, Ints
 from fairaudit.synthesis.protocol import Buckets, Donors, Material, check_params
+from fairaudit.threads import on_threads
 
 LEAF_SIZE = 10
 MAX_FITTED_ROWS = 60_000
+# Each column has a tree, so a wide table fits them on fewer rows.
+MAX_FITTED_VALUES = 1_800_000
+FEWEST_FITTED_ROWS = 15_000
 MAX_PREDICTORS = 14
 MAX_CLASSES = 24
 # Among this many categories, one that a single person has could point to that person.
 MANY_CATEGORIES = 100
 REDRAWS = 6
 CHUNK = 25_000
-THREADS = min(os.cpu_count() or 1, 8)
 
 
 class _Step(NamedTuple):
@@ -44,13 +45,11 @@ class Trees:
         width = len(material.coders)
         self.ranks = np.empty((len(material.cells), width + 1), np.float32, order="F")
         self.ranks[:, width] = material.is_favorable
-        self.fitted_rows = _fitted_rows(material.cells, np.random.default_rng(seed))
-        with ThreadPoolExecutor(THREADS) as threads:
-            variety = list(threads.map(self._rank, range(width)))
-            order = sorted(range(material.fixed, width), key=lambda at: (not material.is_kept[at], variety[at]))
-            predictors = self._predictors(order)
-            # The last trees are the slowest, so they start first.
-            self.steps = list(threads.map(self._fit, order[::-1], predictors[::-1]))[::-1]
+        self.fitted_rows = _fitted_rows(material.cells, width, np.random.default_rng(seed))
+        variety = on_threads(self._rank, range(width))
+        order = sorted(range(material.fixed, width), key=lambda at: (not material.is_kept[at], variety[at]))
+        # The last trees are the slowest, so they start first.
+        self.steps = on_threads(self._fit, order[::-1], self._predictors(order)[::-1])[::-1]
         prints, repeats = np.unique(material.fingerprints(material.values), return_counts=True)
         self.unique_rows = prints[repeats == 1]
 
@@ -106,8 +105,7 @@ class Trees:
 
     def draw(self, cells: Ints, rng: np.random.Generator) -> Donors:
         chunks = np.array_split(cells, len(cells) // CHUNK + 1)
-        with ThreadPoolExecutor(THREADS) as threads:
-            return np.concatenate(list(threads.map(self._draw_novel, chunks, rng.spawn(len(chunks)))))
+        return np.concatenate(on_threads(self._draw_novel, chunks, rng.spawn(len(chunks))))
 
     def _draw_novel(self, cells: Ints, rng: np.random.Generator) -> Donors:
         """Draw again where a row came out equal to one that a single real person has."""
@@ -123,8 +121,10 @@ class Trees:
 
     def _draw(self, cells: Ints, rng: np.random.Generator) -> Donors:
         founders = self.by_cell.draw(cells, rng)
-        donors = np.repeat(founders[:, None], len(self.material.coders), axis=1)
-        ranks = np.asfortranarray(self.ranks[founders])
+        donors = np.tile(founders, (len(self.material.coders), 1)).T  # Each column lies together in memory.
+        ranks = np.empty((len(cells), self.ranks.shape[1]), np.float32, order="F")
+        for column in (*range(self.material.fixed), -1):
+            ranks[:, column] = self.ranks[founders, column]
         for step in self.steps:
             chosen = step.by_leaf.draw(step.tree.apply(np.ascontiguousarray(ranks[:, step.predictors])), rng)
             donors[:, step.column] = chosen
@@ -132,9 +132,10 @@ class Trees:
         return donors
 
 
-def _fitted_rows(cells: Ints, rng: np.random.Generator) -> Ints:
+def _fitted_rows(cells: Ints, width: int, rng: np.random.Generator) -> Ints:
     """A sample to fit the trees on, in which small cells keep more of their rows. Every row is still a donor."""
-    if len(cells) <= MAX_FITTED_ROWS:
+    most = max(min(MAX_FITTED_ROWS, MAX_FITTED_VALUES // width), FEWEST_FITTED_ROWS)
+    if len(cells) <= most:
         return np.arange(len(cells))
     urgency = rng.random(len(cells)) * np.sqrt(np.bincount(cells)[cells])
-    return np.sort(np.argpartition(urgency, MAX_FITTED_ROWS)[:MAX_FITTED_ROWS])
+    return np.sort(np.argpartition(urgency, most)[:most])

@@ -1,0 +1,97 @@
+"""Times every command as a whole process, and its API call on a pandas frame, on simulated loans.
+
+Usage: python benchmarks/command_grid.py [COMMAND ...]
+
+Each cell has the command's time, then the call's. The call is timed after its imports, with the frame in memory.
+"""
+
+import json
+import subprocess
+import sys
+import time
+from importlib import import_module
+from itertools import product
+from pathlib import Path
+
+from harness import FAIRAUDIT, WORK, loans_file, print_table, start, time_process
+
+COUNTING = ("measure", "gate", "init", "report")
+TRAINING = ("evaluate", "proxies", "explain", "rebalance", "compare", "run")
+WIDTHS = {"narrow": 8, "wide": 100}
+ATTRIBUTES = {"2": "sex", "1,000": "branch"}
+OWN_OPTIONS = {"gate": {"min_di": 0.8}, "run": {"strategy": "target"}}
+SAVED = WORK / "grid.json"
+LIMIT = 900
+
+
+def options(command, attribute):
+    return {"label": "repaid", "favorable": "yes", "sensitive": attribute} | OWN_OPTIONS.get(command, {})
+
+
+def time_command(command, path, attribute):
+    flags = [f"--{key.replace('_', '-')}={value}" for key, value in options(command, attribute).items()]
+    line = [command, str(path), *flags, *(["--output", "-"] if command == "init" else [])]
+    if command == "report":
+        subprocess.run([FAIRAUDIT, "measure", *line[1:], "--json", SAVED], capture_output=True, check=True)
+        line = [command, str(SAVED), "--html", "-"]
+    return time_process([FAIRAUDIT, *line], repeats=3 if command in COUNTING else 1, limit=LIMIT, codes=(0, 1, 3))
+
+
+def time_calls(path, attribute, *commands):
+    """In a process of its own, so that the frame's memory is given back."""
+    import polars as pl
+
+    import fairaudit
+
+    frame, seconds = pl.read_csv(path).to_pandas(), {}
+    import_module("fairaudit.reporting.html")
+    for command in commands:
+        call = getattr(fairaudit, command)
+        if command == "report":
+            SAVED.write_text(fairaudit.measure(frame, **options(command, attribute)).to_json())
+        started = time.perf_counter()
+        call(SAVED).to_html() if command == "report" else call(frame, **options(command, attribute))
+        seconds[command] = time.perf_counter() - started
+    print(json.dumps(seconds))
+
+
+def grid(commands, sizes):
+    shapes, cells = list(product(WIDTHS, ATTRIBUTES)), {}
+    for rows, (width, groups) in product(sizes, shapes):
+        path, attribute = loans_file(rows, WIDTHS[width]), ATTRIBUTES[groups]
+        if rows == 1000 and attribute == "branch":
+            continue  # A column with so few people to a value is refused, as an identifier.
+        calls = json.loads(subprocess.check_output([sys.executable, __file__, "--calls", path, attribute, *commands]))
+        for command in commands:
+            whole = time_command(command, path, attribute)
+            cells[command, rows, width, groups] = f"{_short(whole.seconds)} / {_short(calls[command])}"
+            print(
+                command,
+                Path(path).name,
+                attribute,
+                whole,
+                f"{whole.megabytes:,.0f} MB",
+                calls[command],
+                file=sys.stderr,
+            )
+    print_table(
+        ["Seconds", "Rows", *(f"{width}, {groups} groups" for width, groups in shapes)],
+        [
+            [command, f"{rows:,}", *(cells.get((command, rows, *shape), "") for shape in shapes)]
+            for command, rows in product(commands, sizes)
+        ],
+    )
+
+
+def _short(seconds):
+    return f"{seconds:.{2 if seconds < 1 else 1 if seconds < 10 else 0}f}"
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--calls"]:
+        time_calls(*sys.argv[2:])
+    else:
+        start("Every command / its API call")
+        for kind, largest in ((COUNTING, 10_000_000), (TRAINING, 1_000_000)):
+            if chosen := [command for command in kind if command in (sys.argv[1:] or kind)]:
+                grid(chosen, (1000, 100_000, largest))

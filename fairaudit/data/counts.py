@@ -1,0 +1,80 @@
+"""Tables in which a column says how many people each row stands for."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from fairaudit.config.schema import Config
+from fairaudit.data.columns import try_numbers
+from fairaudit.data.roles import named_columns
+from fairaudit.data.source import SAMPLE_ROWS, Source, polars_source
+from fairaudit.data.spelling import value_key, value_keys
+from fairaudit.data.table import Table
+from fairaudit.errors import FairauditError, quoted
+from fairaudit.stats.arrays import Floats
+
+COUNTS = ("freq", "frequency", "count", "counts", "n", "people")
+MAX_TABLE_COLUMNS = 10
+MAX_PEOPLE = 10_000_000
+
+
+def unnamed_counts(source: Source, config: Config) -> str | None:
+    """The counts of a contingency table. Read as one person to a row, such a table always looks perfectly fair."""
+    if config.count or config.weight or len(source.columns) > MAX_TABLE_COLUMNS:
+        return None
+    named = [column for column in source.columns if value_key(column) in COUNTS and column not in named_columns(config)]
+    if len(named) != 1:
+        return None
+    table = source.sample(source.columns)
+    counts, _ = try_numbers(table[named[0]], frozenset(), source.decimal_comma)
+    if table.height >= SAMPLE_ROWS or not ((counts >= 0) & (counts % 1 == 0)).all():
+        return None
+    # Row numbers and shares differ in most rows. The other columns are crossed, each combination at most once.
+    crossed = table.select(part for part in table.drop(named) if 2 * part.n_unique() <= table.height)
+    combinations = math.prod(part.n_unique() for part in crossed)
+    is_table = crossed.width > 1 and crossed.n_unique() == table.height >= combinations / 2
+    return named[0] if is_table else None
+
+
+def require_named_counts(source: Source, config: Config) -> None:
+    if count := unnamed_counts(source, config):
+        raise FairauditError(
+            f"{source.name} looks like a table of counts, which would seem fair if each row were one person.",
+            f"Add --count {count}, or rename that column if it holds something else.",
+        )
+
+
+def read_counts(table: Table, column: str) -> Floats:
+    counts = table.numbers(column)
+    if not (np.isfinite(counts) & (counts >= 0) & (counts == np.round(counts))).all():
+        raise FairauditError(
+            f"The count column {quoted(column)} must hold a whole number of people, 0 or more, in every row.",
+            "Fill in or correct the counts. For survey weights, use --weight.",
+        )
+    if not counts.any():
+        raise FairauditError(f"Every count in {quoted(column)} is 0.", "Check --count.")
+    return counts
+
+
+def one_row_each(source: Source, config: Config) -> Source:
+    """For training: a row for each person, with a count of 1."""
+    if not config.count:
+        return source
+    if source.undrawn or config.compare.save_predictions:
+        raise FairauditError(
+            f"The rows of {source.name} are counts, so they can be neither sampled nor numbered.",
+            "Raise --sample-rows to take them all, and leave out --save-predictions.",
+        )
+    rows = source.read()
+    counts = read_counts(Table(rows, value_keys(config.dataset.missing), source.decimal_comma), config.count)
+    if counts.sum() > MAX_PEOPLE:
+        raise FairauditError(
+            f"The counts add up to {counts.sum():,.0f} people; training takes at most {MAX_PEOPLE:,}.",
+            "Scale them down.",
+        )
+    people = rows[np.repeat(np.arange(rows.height), counts.astype(int))]
+    people = people.with_columns(pl.lit(1).cast(pl.String).cast(rows.schema[config.count]).alias(config.count))
+    note = f"The {rows.height:,} rows of counts became {people.height:,} rows, one for each person."
+    return replace(source, scan=polars_source(source.name, people).scan, notes=[*source.notes, note])
