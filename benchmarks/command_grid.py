@@ -1,8 +1,9 @@
-"""Times every command as a whole process, and its API call on a pandas frame, on simulated loans.
+"""Times every command as a whole process, and its API call, on simulated loans.
 
 Usage: python benchmarks/command_grid.py [COMMAND ...]
 
-Each cell has the command's time, then the call's. The call is timed after its imports, with the frame in memory.
+A call is timed after its imports. The commands that count get a pandas frame. For those that train, the call is the
+one that the command itself makes, on the file.
 """
 
 import json
@@ -11,7 +12,6 @@ import sys
 import time
 from importlib import import_module
 from itertools import product
-from pathlib import Path
 
 from harness import FAIRAUDIT, WORK, loans_file, print_table, start, time_process
 
@@ -20,7 +20,7 @@ TRAINING = ("evaluate", "proxies", "explain", "rebalance", "compare", "run")
 WIDTHS = {"narrow": 8, "wide": 100}
 ATTRIBUTES = {"2": "sex", "1,000": "branch"}
 OWN_OPTIONS = {"gate": {"min_di": 0.8}, "run": {"strategy": "target"}}
-SAVED = WORK / "grid.json"
+SAVED, CALLS = WORK / "grid_report.json", WORK / "grid_calls.json"
 LIMIT = 900
 
 
@@ -34,25 +34,38 @@ def time_command(command, path, attribute):
     if command == "report":
         subprocess.run([FAIRAUDIT, "measure", *line[1:], "--json", SAVED], capture_output=True, check=True)
         line = [command, str(SAVED), "--html", "-"]
-    return time_process([FAIRAUDIT, *line], repeats=3 if command in COUNTING else 1, limit=LIMIT, codes=(0, 1, 3))
+    program, repeats = ([FAIRAUDIT], 3) if command in COUNTING else ([sys.executable, __file__, "--command"], 1)
+    return time_process([*program, *line], repeats=repeats, limit=LIMIT, codes=(0, 1, 3))
 
 
-def time_calls(path, attribute, *commands):
-    """In a process of its own, so that the frame's memory is given back."""
+def run_command_and_time_its_call(command):
+    import fairaudit
+    from fairaudit.cli.main import main
+
+    def timed(*arguments, **keywords):
+        call, started = fairaudit.__getattr__(command), time.perf_counter()
+        result = call(*arguments, **keywords)
+        CALLS.write_text(json.dumps({command: time.perf_counter() - started}))
+        return result
+
+    setattr(fairaudit, command, timed)
+    del sys.argv[1]
+    main()
+
+
+def time_calls_on_a_frame(path, attribute, *commands):
     import polars as pl
 
     import fairaudit
 
     frame, seconds = pl.read_csv(path).to_pandas(), {}
     import_module("fairaudit.reporting.html")
+    SAVED.write_text(fairaudit.measure(frame, **options("measure", attribute)).to_json())
     for command in commands:
-        call = getattr(fairaudit, command)
-        if command == "report":
-            SAVED.write_text(fairaudit.measure(frame, **options(command, attribute)).to_json())
-        started = time.perf_counter()
+        call, started = getattr(fairaudit, command), time.perf_counter()
         call(SAVED).to_html() if command == "report" else call(frame, **options(command, attribute))
         seconds[command] = time.perf_counter() - started
-    print(json.dumps(seconds))
+    CALLS.write_text(json.dumps(seconds))
 
 
 def grid(commands, sizes):
@@ -61,19 +74,13 @@ def grid(commands, sizes):
         path, attribute = loans_file(rows, WIDTHS[width]), ATTRIBUTES[groups]
         if rows == 1000 and attribute == "branch":
             continue  # A column with so few people to a value is refused, as an identifier.
-        calls = json.loads(subprocess.check_output([sys.executable, __file__, "--calls", path, attribute, *commands]))
+        if commands[0] in COUNTING:
+            subprocess.run([sys.executable, __file__, "--calls", path, attribute, *commands], check=True)
         for command in commands:
             whole = time_command(command, path, attribute)
-            cells[command, rows, width, groups] = f"{_short(whole.seconds)} / {_short(calls[command])}"
-            print(
-                command,
-                Path(path).name,
-                attribute,
-                whole,
-                f"{whole.megabytes:,.0f} MB",
-                calls[command],
-                file=sys.stderr,
-            )
+            call = _short(json.loads(CALLS.read_text())[command]) if whole.finished else "stopped"
+            cells[command, rows, width, groups] = f"{_short(whole.seconds)} / {call}"
+            print(command, path.name, attribute, whole, call, f"{whole.megabytes:.0f} MB", file=sys.stderr)
     print_table(
         ["Seconds", "Rows", *(f"{width}, {groups} groups" for width, groups in shapes)],
         [
@@ -89,7 +96,9 @@ def _short(seconds):
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--calls"]:
-        time_calls(*sys.argv[2:])
+        time_calls_on_a_frame(*sys.argv[2:])
+    elif sys.argv[1:2] == ["--command"]:
+        run_command_and_time_its_call(sys.argv[2])
     else:
         start("Every command / its API call")
         for kind, largest in ((COUNTING, 10_000_000), (TRAINING, 1_000_000)):

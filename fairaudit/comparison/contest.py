@@ -102,6 +102,8 @@ class Contest:
     def __init__(self, experiment: Experiment, progress: Progress) -> None:
         self.config, self.holdout, self.progress = experiment.config, experiment.holdout, progress
         self.is_incomplete = dropped_too_many(experiment.rows, to_builtins(self.config.preprocessing))
+        needs = {need for _, metric, _ in read_rules(self.config.gate) for need in metric.needs.split()}
+        self.judges_scores = bool(needs & {"score", "probability"})
         training = experiment.training
         is_validation = holdout_rows(training.cells(), VALIDATION_SHARE, self.config.seed, training.entities)
         is_used = _affordable_rows(experiment)
@@ -153,7 +155,10 @@ class Contest:
         predictions = fitted.predict(self.holdout)
         before = (first and first[0].predictions) or predictions
         tested = evaluate_predictions(self.holdout, predictions, self.config)
-        validated = evaluate_predictions(self.validation, fitted.predict(self.validation), self.config)
+        checked = fitted.predict(self.validation)
+        if not self.judges_scores:
+            checked = checked._replace(score=None, is_probability=False)
+        validated = evaluate_predictions(self.validation, checked, self.config)
         shifts = dict(self._selection_changes(before, predictions))
         remedy = replace_fields(
             blank,

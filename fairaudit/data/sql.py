@@ -3,19 +3,19 @@
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import urlsplit
 
 import polars as pl
 
 from fairaudit.config.schema import Dataset
 from fairaudit.config.urls import filled_in, without_credentials
+from fairaudit.data import postgres
 from fairaudit.data.remote import engine_errors, from_arrow, remote_source, require_extra
 from fairaudit.data.source import FRAME_NAME, Lazy, Remote, Source
 from fairaudit.data.spelling import value_key
 from fairaudit.errors import FairauditError, listing, quoted, suggestion
 
 NO_DATABASES = ("http", "https", "ftp", "s3", "s3a", "gs", "hdfs", "abfs", "abfss", "wasbs", "dbfs", "file")
-CONNECT_SECONDS = 15
 FLOAT_DIGITS = 15
 QUERY_FIX = "Check the table or query, and that this user may read it."
 
@@ -46,6 +46,8 @@ def open_ibis(table: Any, name: str = FRAME_NAME, url: str = "") -> Source:
 
     def fetch(query: Lazy) -> pl.DataFrame:
         with engine_errors(f"Cannot read {name}", QUERY_FIX, url):
+            if connection.name == "postgres":
+                return from_arrow(postgres.fetch(connection, query.to_native()))
             return from_arrow(query.to_native().to_pyarrow(limit=None))
 
     return remote_source(name, table.columns, columns, Remote(fetch))
@@ -87,12 +89,7 @@ def _connect(url: str, place: str) -> Any:
         with engine_errors(f"Cannot connect to {place}", fix, url):
             return ibis.connect(parts.geturl())
     with engine_errors(f"Cannot connect to {place}", "Check the URL, the credentials, and that the server is up.", url):
-        # Ibis would take a + in the password for a space, and leave the user's name escaped.
-        login = {key: unquote(text) for key, text in (("user", parts.username), ("password", parts.password)) if text}
-        settings = {"connect_timeout": CONNECT_SECONDS, "port": parts.port} | dict(parse_qsl(parts.query))
-        connection = ibis.connect(parts.geturl(), **settings | login)
-        connection.con.read_only = True
-        return connection
+        return postgres.connect(parts)
 
 
 def _no_cause(error: Exception) -> str:
@@ -138,13 +135,6 @@ def _query(connection: Any, query: str) -> Any:
     if not isinstance(only, exp.Query) or only.find(exp.DML, exp.DDL, exp.Into):
         raise FairauditError("The query must be one SELECT that changes nothing.", "Remove the other statements.")
     text = only.sql(connection.dialect, comments=False)
-    return connection.sql(text, schema=_postgres_schema(connection, text) if connection.name == "postgres" else None)
-
-
-def _postgres_schema(connection: Any, query: str) -> dict[str, Any]:
-    """Ibis would learn it from a temporary view, which a read-only connection or a replica cannot make."""
-    with connection.con.transaction(), connection.con.execute(f"SELECT * FROM ({query}) AS audited LIMIT 0") as cursor:
-        described = [(column.name, column.type_display) for column in cursor.description]
-    if len(dict(described)) < len(described):
-        raise FairauditError("Two columns of the query have one name.", "Rename one of them with AS.")
-    return {name: connection.compiler.type_mapper.from_string(kind) for name, kind in described}
+    return connection.sql(
+        text, schema=postgres.query_schema(connection, text) if connection.name == "postgres" else None
+    )
