@@ -5,12 +5,13 @@ import gzip
 import numpy as np
 import polars as pl
 import pytest
+import xlsxwriter
 from helpers import HIRING, ROOT, applicants
 
 from fairaudit import FairauditError, measure, rebalance
 from fairaudit.audit import layout, roles
 from fairaudit.config import yaml_reader
-from fairaudit.data import header, records, unpacking, writing
+from fairaudit.data import header, records, sheet_size, unpacking, writing
 from fairaudit.mitigation import cells, strategies
 
 LIMITS = (ROOT / "docs" / "files.md").read_text(encoding="utf-8").partition("## Limits")[2]
@@ -21,6 +22,7 @@ LIMITS = (ROOT / "docs" / "files.md").read_text(encoding="utf-8").partition("## 
     [
         ("Columns", [header.MAX_COLUMNS]),
         ("One row", [records.MAX_RECORD]),
+        ("A sheet of", [sheet_size.MAX_CELLS]),
         ("Unpacked size", [unpacking.MAX_FREE_BYTES, unpacking.MAX_RATIO]),
         ("Sensitive attributes", [layout.MAX_ATTRIBUTES]),
         ("Groups of one attribute", [roles.MAX_GROUPS, roles.IDENTIFIER_GROUPS]),
@@ -112,3 +114,16 @@ def test_too_many_synthetic_rows():
 def test_a_config_without_bound(write, text, problem):
     with pytest.raises(FairauditError, match=problem):
         measure(config=write(text, "fairaudit.yaml"))
+
+
+@pytest.mark.parametrize("corner", ["stray", None])
+def test_a_value_in_a_far_corner_is_refused_but_a_format_there_is_not(tmp_path, corner):
+    with xlsxwriter.Workbook(tmp_path / "far.xlsx") as book:
+        sheet = book.add_worksheet()
+        applicants(50).write_excel(book, sheet)
+        sheet.write("XFD1048576", corner, book.add_format({"bold": True}))
+    if corner:
+        with pytest.raises(FairauditError, match="column XFD and row 1,048,576"):
+            measure(tmp_path / "far.xlsx", **HIRING)
+    else:
+        assert measure(tmp_path / "far.xlsx", **HIRING).rows.read == 50

@@ -237,3 +237,8 @@ def test_synthetic_rows_are_not_evidence():
     assert "synthetic" in str(report)
     whole = measure(frame, include_synthetic=True, **HIRING).audit.group(sex="Female").metrics["disparate_impact"]
     assert (whole.value, whole.low, whole.high) == (1, None, None)
+
+
+def test_a_sex_that_is_spelled_two_ways_gets_a_note():
+    report = measure(selections({"Male": (5, 10), "Female": (4, 10), "f": (1, 3)}), **HIRING)
+    assert "In 'sex', 'f' and 'Female' are separate groups. If not, spell them alike." in report.notes

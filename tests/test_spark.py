@@ -86,3 +86,10 @@ def test_the_command_starts_and_stops_its_own_spark(python, write, tmp_path):
     done = python("-m", "fairaudit", "gate", "--config", config, *HIRING_FLAGS, "--min-di", "0.8", "--json", "-")
     assert (done.code, done.report["verdict"], done.report["rows"]["used"]) == (1, "fail", 120)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["audit.yaml", "people.parquet"]
+
+
+def test_a_delta_table_is_not_read_as_plain_parquet(write, tmp_path):
+    write("{}", "table/_delta_log/00000000000000000000.json")
+    PEOPLE.write_parquet(tmp_path / "table" / "part-0.parquet")
+    with pytest.raises(fairaudit.FairauditError, match="delta"):
+        measured(f"file://{tmp_path}/table")

@@ -170,3 +170,11 @@ def test_init_leaves_the_password_to_the_environment(cli, tmp_path, monkeypatch,
     assert urlsplit(POSTGRES).password not in (tmp_path / "fairaudit.yaml").read_text()
     monkeypatch.setenv("DATABASE_URL", POSTGRES)
     assert cli("measure", "--config", "fairaudit.yaml", "--json", "-").report["rows"]["used"] == 600
+
+
+def test_a_database_file_is_never_written_over(cli, write, tmp_path, monkeypatch):
+    before = write("rows", "people.db").read_bytes()
+    monkeypatch.setenv("PEOPLE", f"sqlite://{tmp_path}/people.db")
+    for source in (["sqlite://people.db"], ["--config", write("dataset: {url: '${PEOPLE}'}", "audit.yaml")]):
+        assert "is an input" in cli("measure", *source, "--json", "people.db").err
+    assert (tmp_path / "people.db").read_bytes() == before

@@ -39,7 +39,9 @@ def compare(
     check_outputs(settings.compare.outputs(), [config, holdout_data, *settings.input_paths(data)])
     if settings.compare.save_predictions:
         table_suffix(settings.compare.save_predictions)
-    ready = prepared(data, holdout_data, settings, "compare")
+    ready = prepared(
+        data, holdout_data, settings, "compare", "--save-predictions" * bool(settings.compare.save_predictions)
+    )
     experiment = ready.experiment
     if synthetic_rows(experiment.training_table).any():
         raise FairauditError(f"{ready.name} has synthetic rows already.", "Compare remedies on the original data.")

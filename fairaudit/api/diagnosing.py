@@ -100,6 +100,8 @@ def _explains_models(config: Config) -> bool:
 
 
 def explain_opened(bound: Opened, progress: Progress) -> ExplainReport:
+    if bound.config.explain.rows:
+        bound.source.require_numbered("--row")
     of_models = _explains_models(bound.config)
     if of_models:
         require_roles(bound.config, "explain", trains=True)

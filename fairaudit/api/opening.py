@@ -90,14 +90,14 @@ class Prepared(NamedTuple):
         return provenance(self.experiment.config, self.inputs, trained=True)
 
 
-def prepared(data: Any, holdout: Any, config: Config, command: str) -> Prepared:
+def prepared(data: Any, holdout: Any, config: Config, command: str, numbered_for: str = "") -> Prepared:
     require_roles(config, command, trains=True)
     with opened(data, config) as bound:
-        return experiment_of(bound, holdout)
+        return experiment_of(bound, holdout, numbered_for)
 
 
-def experiment_of(bound: Opened, holdout: Any) -> Prepared:
-    """`holdout` is a path or a frame that takes the place of the split."""
+def experiment_of(bound: Opened, holdout: Any, numbered_for: str = "") -> Prepared:
+    """`holdout` is a path or a frame that takes the place of the split. `numbered_for` is a flag that names rows."""
     from fairaudit.models.experiment import prepare_experiment
 
     require_named_counts(bound.source, bound.config)
@@ -112,5 +112,8 @@ def experiment_of(bound: Opened, holdout: Any) -> Prepared:
         inputs = tuple(entry for source in sources for entry in source_inputs(source))
         if holdout is not None and inputs[0].hash == inputs[-1].hash:
             raise FairauditError("The holdout is the training data itself.", "Name another file, or a fraction.")
-        experiment = prepare_experiment([one_row_each(source, config) for source in sources], config)
+        sources = [one_row_each(source, config) for source in sources]
+        if numbered_for:
+            sources[0].require_numbered(numbered_for)
+        experiment = prepare_experiment(sources, config)
         return Prepared(experiment, sources[0].name, sources[0].separator, bound.original, inputs)

@@ -10,6 +10,7 @@ from fairaudit.errors import FairauditError, listing, quoted
 from fairaudit.stats.arrays import Floats, combine_codes
 
 FILL_IN = "If an empty cell means no, write No in each one, and run again."
+SEXES = ("female", "male")
 MAX_GROUPS = 5000
 # With this many groups, of fewer than two people on average, a column names persons.
 IDENTIFIER_GROUPS = 50
@@ -26,7 +27,11 @@ def one_class_error(label: Outcome) -> FairauditError:
 def read_attributes(table: Table, config: Config) -> dict[str, Categories]:
     attributes = {column: table.categories(column) for column in config.observed_attributes}
     for column, groups in attributes.items():
-        count = len(groups.levels)
+        count, keys = len(groups.levels), {level.casefold(): level for level in groups.levels}
+        if twins := [
+            f"{quoted(keys[word[0]])} and {quoted(keys[word])}" for word in SEXES if {word, word[0]} <= {*keys}
+        ]:
+            table.note(f"In {quoted(column)}, {', and '.join(twins)} are separate groups. If not, spell them alike.")
         if not count:
             raise FairauditError(f"The sensitive column {quoted(column)} has no values.", "Choose another column.")
         if count > MAX_GROUPS or (count > IDENTIFIER_GROUPS and 2 * count > table.size()):

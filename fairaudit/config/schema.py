@@ -368,7 +368,8 @@ class Config(Section, frozen=True):
 
     def input_paths(self, data: object = None) -> list[object]:
         """Every file that the experiment reads."""
-        return [data, self.dataset.path, self.dataset.predictions, self.holdout.path, self.baseline, self.model_file]
+        of_dataset = (self.dataset.path, self.dataset.url, self.dataset.predictions)
+        return [data, *of_dataset, self.holdout.path, self.baseline, self.model_file]
 
     def outcome_columns(self) -> Iterator[tuple[str, str]]:
         """Each role, other than the label, that makes a column no description of a person; and its column."""

@@ -62,10 +62,9 @@ def one_row_each(source: Source, config: Config) -> Source:
     """For training: a row for each person, with a count of 1."""
     if not config.count:
         return source
-    if source.undrawn or config.compare.save_predictions:
+    if source.undrawn:
         raise FairauditError(
-            f"The rows of {source.name} are counts, so they can be neither sampled nor numbered.",
-            "Raise --sample-rows to take them all, and leave out --save-predictions.",
+            f"The rows of {source.name} are counts, which cannot be sampled.", "Raise --sample-rows to take them all."
         )
     rows = source.read()
     counts = read_counts(Table(rows, value_keys(config.dataset.missing), source.decimal_comma), config.count)
@@ -77,4 +76,4 @@ def one_row_each(source: Source, config: Config) -> Source:
     people = rows[np.repeat(np.arange(rows.height), counts.astype(int))]
     people = people.with_columns(pl.lit(1).cast(pl.String).cast(rows.schema[config.count]).alias(config.count))
     note = f"The {rows.height:,} rows of counts became {people.height:,} rows, one for each person."
-    return replace(source, scan=polars_source(source.name, people).scan, notes=[*source.notes, note])
+    return replace(source, scan=polars_source(source.name, people).scan, is_numbered=False, notes=[*source.notes, note])

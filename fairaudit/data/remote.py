@@ -49,7 +49,7 @@ def remote_source(
     def scan(positions: Sequence[int]) -> Lazy:
         return nw.from_native(columns({slot(at): position for at, position in enumerate(positions)}))
 
-    return Source(name, names, scan, remote, notes=notes)
+    return Source(name, names, scan, remote, is_numbered=False, notes=notes)
 
 
 def from_arrow(table: Any) -> pl.DataFrame:

@@ -9,7 +9,7 @@ import polars as pl
 from fairaudit.config.schema import Config
 from fairaudit.data.source import Lazy, Query, Source, polars_source, slot
 from fairaudit.data.steps import config_steps, step_columns
-from fairaudit.errors import FairauditError, listing
+from fairaudit.errors import listing
 
 DEFAULT_ROWS = 200_000
 SHARD_ROWS = 5_000_000
@@ -21,11 +21,6 @@ def drawn(source: Source, config: Config) -> Source:
     """The source itself unless it is remote. Otherwise its rows, or a stratified sample of them, in memory."""
     if not source.remote:
         return source
-    if config.explain.rows or config.compare.save_predictions:
-        raise FairauditError(
-            f"--row and --save-predictions go by row numbers, and the rows of {source.name} have none.",
-            "Export the rows to a file first, or use --save-model.",
-        )
     total, wanted, strata = source.height(), config.dataset.sample_rows or DEFAULT_ROWS, _strata(source, config)
     table = source.select().table
     if total > wanted:

@@ -58,6 +58,7 @@ class Source:
     path: Path | None = None
     separator: str | None = None
     undrawn: int = 0
+    is_numbered: bool = True
     skipped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
     hashes: list[tuple[str, Callable[[], str | None]]] = field(default_factory=list)
@@ -75,6 +76,13 @@ class Source:
         if len(matching) == 1:
             return matching[0]
         raise FairauditError(f"{self.name} has no column {quoted(name)}.", suggestion(name, self.columns))
+
+    def require_numbered(self, flag: str) -> None:
+        if not self.is_numbered:
+            raise FairauditError(
+                f"{flag} goes by row numbers, and the people in {self.name} have none.",
+                "Export them to a file first, with one row for each.",
+            )
 
     def select(self, columns: Sequence[str] | None = None) -> Query:
         position = {column: at for at, column in enumerate(self.columns)}

@@ -1,16 +1,12 @@
 """Opens a table, a path or a DataFrame in Apache Spark."""
 
-import csv
 import os
 import re
 import shutil
 import warnings
-from collections import Counter
 from collections.abc import Collection
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import replace
-from functools import reduce
-from operator import and_
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -19,12 +15,11 @@ import polars as pl
 
 from fairaudit.config.schema import Dataset, Spark
 from fairaudit.config.urls import is_url, without_credentials
-from fairaudit.data.delimited import HEAD_LINES, find_separator
 from fairaudit.data.files import JSON_LINES, PARQUET
-from fairaudit.data.header import EMPTY_ROWS, REPEATED_HEADERS, find_header
 from fairaudit.data.remote import engine_errors, first_line, from_arrow, remote_source, require_extra
 from fairaudit.data.scratch import Scratch
-from fairaudit.data.source import FRAME_NAME, Lazy, Remote, Source, slot
+from fairaudit.data.source import FRAME_NAME, Lazy, Remote, Source
+from fairaudit.data.spark_text import read_text
 from fairaudit.data.unpacking import COMPRESSED
 from fairaudit.errors import FairauditError
 
@@ -46,11 +41,13 @@ def open_spark(path: str | None, dataset: Dataset, wanted: Collection[str], clos
     with _errors(name, path or ""):
         if path is None:
             return open_spark_frame(spark.table(dataset.table), name)
-        form = dataset.spark.format or _format(path)
         # Spark takes brackets and braces for a pattern.
         pattern = path if is_url(path) else re.sub(r"[][{}*?\\]", r"\\\g<0>", str(Path(path).absolute()))
+        form = dataset.spark.format or ("delta" if _has_delta_log(spark, pattern) else _format(path))
         if form == "csv":
-            return _open_text(spark, pattern, name, dataset, wanted)
+            text = read_text(spark, pattern, name, dataset, wanted)
+            source = open_spark_frame(text.frame, name, path)
+            return replace(source, separator=text.separator, skipped=text.skipped, notes=text.notes)
         frame = spark.read.format(form).options(mode="FAILFAST", mergeSchema=True, primitivesAsString=True)
         return open_spark_frame(frame.load(pattern), name, path)
 
@@ -85,10 +82,11 @@ def open_spark_frame(frame: Any, name: str = FRAME_NAME, url: str = "") -> Sourc
 def _start(settings: Spark, closing: ExitStack) -> Any:
     """The Spark that this process already has, or one that is stopped at the end."""
     require_extra("pyspark", "spark", "Spark")
+    from pyspark.errors import PySparkException
     from pyspark.sql import SparkSession
 
-    if running := SparkSession.getActiveSession():
-        return running
+    with suppress(PySparkException):
+        return SparkSession.active()
     if not shutil.which("java") and not os.environ.get("JAVA_HOME"):
         raise FairauditError("Spark needs Java, and none was found.", "Install Java 17 or later, or set JAVA_HOME.")
     scratch = Scratch()
@@ -121,54 +119,19 @@ def _cause(error: Exception) -> str:
     )
 
 
+def _has_delta_log(spark: Any, pattern: str) -> bool:
+    """Read as plain Parquet, such a table would bring back its deleted rows."""
+    from pyspark.errors import AnalysisException
+
+    with suppress(AnalysisException):
+        return not PurePosixPath(pattern).suffix and bool(spark.read.text(f"{pattern}/_delta_log/*.json").inputFiles())
+    return False
+
+
 def _format(path: str) -> str:
     """By the name's ending; of a local folder, by that of its first file."""
     if not is_url(path) and Path(path).is_dir():
-        if (Path(path) / "_delta_log").exists():
-            return "delta"  # Read as plain Parquet, it would bring back deleted rows.
         path = next((str(file) for file in Path(path).rglob("[!._]*") if file.is_file()), path)
     name = PurePosixPath(path.lower())
     suffix = PurePosixPath(name.stem).suffix if name.suffix in COMPRESSED else name.suffix
     return "json" if suffix == ".json" else FORMATS.get(suffix, "parquet")
-
-
-def _open_text(spark: Any, pattern: str, name: str, dataset: Dataset, wanted: Collection[str]) -> Source:
-    """Every field is read as text, as the embedded engine reads it, so that leading zeros survive."""
-    from pyspark.sql import functions
-
-    encoding = dataset.encoding or "UTF-8"
-    lines = spark.read.csv(pattern, schema="line string", sep="\x01", quote="", encoding=encoding).head(HEAD_LINES)
-    head = [(row.line or "").lstrip("\ufeff") + "\n" for row in lines]
-    separator = find_separator(head, dataset.separator)
-    header = find_header(
-        list(csv.reader(head, delimiter=separator, skipinitialspace=True)), dataset.columns, wanted, name
-    )
-    if header.first_data_row > (0 if dataset.columns else 1) or "\ufffd" in "".join(head):
-        raise FairauditError(
-            f"Spark reads text that starts with its header and is {encoding}; {name} is not such a file.",
-            "Leave out --spark; or remove the lines above the header, or name its encoding with --encoding.",
-        )
-    fields = [slot(at) for at in range(len(header.names))]
-    rows = spark.read.options(
-        sep=separator,
-        encoding=encoding,
-        escape='"',
-        multiLine=True,
-        ignoreLeadingWhiteSpace=True,
-        mode="FAILFAST",
-        unescapedQuoteHandling="RAISE_ERROR",
-    ).csv(pattern, schema=", ".join(f"{field} string" for field in fields))
-    texts = [functions.lower(functions.btrim(functions.coalesce(rows[field], functions.lit("")))) for field in fields]
-    is_header = reduce(and_, (text == cell.strip().lower() for text, cell in zip(texts, header.written, strict=True)))
-    filler = functions.when(functions.concat(*texts) == "", EMPTY_ROWS).when(is_header, REPEATED_HEADERS)
-    # This pass reads every field, so it also finds the ragged rows that a count of a few columns would not.
-    kinds = rows.groupBy(filler.alias("kind"), functions.input_file_name().alias("file")).count().collect()
-    skipped: Counter[str] = Counter()
-    for kind, _, count in kinds:
-        skipped[kind] += count - (kind == REPEATED_HEADERS and not dataset.columns) if kind else 0
-    headed = {file for kind, file, _ in kinds if kind == REPEATED_HEADERS}
-    if not dataset.columns and any(file not in headed for kind, file, _ in kinds if kind is None):
-        raise FairauditError(f"The files of {name} do not all have the same header.", "Give them one, or use Parquet.")
-    partitions = [column for column in rows.columns if column not in fields]
-    source = open_spark_frame(rows.filter(filler.isNull()).toDF(*header.names, *partitions), name)
-    return replace(source, separator=separator, skipped=+skipped, notes=header.notes)

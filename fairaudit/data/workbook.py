@@ -10,6 +10,7 @@ import polars as pl
 from fairaudit.config.schema import Dataset
 from fairaudit.data.header import EMPTY_ROWS, REPEATED_HEADERS, find_header
 from fairaudit.data.margins import read_footer
+from fairaudit.data.sheet_size import check_sheet_sizes
 from fairaudit.data.spelling import value_key
 from fairaudit.errors import FairauditError, listing, quoted
 
@@ -20,6 +21,7 @@ def open_workbook(
     path: Path, name: str, dataset: Dataset, wanted: Collection[str]
 ) -> tuple[pl.DataFrame, Counter[str], list[str]]:
     """The table, the filler rows that were skipped, and notes."""
+    check_sheet_sizes(path, name)
     try:
         book = fastexcel.read_excel(path)
         titles = _candidate_sheets(book.sheet_names, dataset.sheet, name)

@@ -10,7 +10,7 @@ from typing import IO, Self
 
 import polars as pl
 
-from fairaudit.config.schema import Rebalance
+from fairaudit.config.urls import is_url
 from fairaudit.data.files import JSON_LINES, PARQUET
 from fairaudit.data.scratch import LOCK, TEMPORARY, discard
 from fairaudit.data.unpacking import COMPRESSED
@@ -26,7 +26,10 @@ MAX_CELL_INTEGER = 10**15 - 1
 
 def check_outputs(outputs: Iterable[str | Path | None], inputs: Iterable[object]) -> None:
     """Refuse, before any work, an output that is an input, a folder or another output."""
-    sources = [Path(path).resolve() for path in inputs if isinstance(path, str | os.PathLike) and str(path) != "-"]
+    named = (str(path) for path in inputs if isinstance(path, str | os.PathLike) and str(path) != "-")
+    # A URL such as sqlite://people.db names a file too.
+    places = (os.path.expandvars(each).partition("://")[2] if is_url(each) else each for each in named)
+    sources = [Path(place).resolve() for place in places if place.strip("/")]
     seen: set[Path] = set()
     for output in (Path(path) for path in outputs if path is not None and str(path) != "-"):
         target = output.resolve()
@@ -40,7 +43,7 @@ def check_outputs(outputs: Iterable[str | Path | None], inputs: Iterable[object]
 
 
 def _same_file(first: Path, second: Path) -> bool:
-    return first.exists() and second.exists() and first.samefile(second)
+    return os.path.exists(first) and os.path.exists(second) and first.samefile(second)
 
 
 class _Outputs:
@@ -118,19 +121,6 @@ def table_suffix(path: str | Path) -> tuple[str, str]:
     if suffix not in TABLE_SUFFIXES or (compression and suffix not in (*TEXT_SEPARATORS, *JSON_LINES)):
         raise FairauditError(f"Cannot tell which format {path} should have.", f"End it in {listing(TABLE_SUFFIXES)}.")
     return suffix, compression
-
-
-def output_paths(settings: Rebalance | None) -> list[str]:
-    """The training rows' file and the holdout's, or neither."""
-    if settings is None or settings.output is None:
-        if settings and settings.holdout_output:
-            raise FairauditError("holdout_output is set, but output is not.", "Add --output FILE (rebalance.output).")
-        return []
-    path = Path(settings.output)
-    ending = len("".join(table_suffix(path)))
-    holdout = settings.holdout_output or str(path.with_name(f"{path.name[:-ending]}.holdout{path.name[-ending:]}"))
-    table_suffix(holdout)
-    return [settings.output, holdout]
 
 
 def write_tables(tables: dict[str, pl.DataFrame], separator: str | None = None) -> None:

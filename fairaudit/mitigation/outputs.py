@@ -3,14 +3,23 @@
 from pathlib import Path
 
 from fairaudit.config.schema import Rebalance
-from fairaudit.data.writing import output_paths, table_suffix
+from fairaudit.data.writing import table_suffix
+from fairaudit.errors import FairauditError
 
 
 def rebalance_paths(settings: Rebalance | None) -> list[str]:
     """The training rows' file, the holdout's and, for a subset, that of the rows it leaves out; or none."""
-    paths = output_paths(settings)
-    if not paths or settings is None or settings.chosen_strategy != "diverse_subset":
-        return paths
-    output = Path(paths[0])
-    ending = len("".join(table_suffix(output)))
-    return [*paths, str(output.with_name(f"{output.name[:-ending]}.left_out{output.name[-ending:]}"))]
+    if settings is None or settings.output is None:
+        if settings and settings.holdout_output:
+            raise FairauditError("holdout_output is set, but output is not.", "Add --output FILE (rebalance.output).")
+        return []
+    holdout = settings.holdout_output or _beside(settings.output, "holdout")
+    table_suffix(settings.output)
+    table_suffix(holdout)
+    left_out = [_beside(settings.output, "left_out")] * (settings.chosen_strategy == "diverse_subset")
+    return [settings.output, holdout, *left_out]
+
+
+def _beside(output: str, word: str) -> str:
+    path, ending = Path(output), len("".join(table_suffix(output)))
+    return str(path.with_name(f"{path.name[:-ending]}.{word}{path.name[-ending:]}"))

@@ -3,7 +3,9 @@
 import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +20,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, OrdinalEncoder, StandardScaler, TargetEncoder
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import get_tags
+from threadpoolctl import ThreadpoolController
 
 from fairaudit.config.schema import Model
 from fairaudit.data.columns import MISSING, require_levels
@@ -29,6 +32,8 @@ from fairaudit.stats.arrays import Floats, Ints
 MAX_ONE_HOT = 64
 MAX_BOOSTING_CODE = 250
 PREDICTION_CHUNK = 200_000
+# Below this, waking a second thread for each split of a tree costs more than the split.
+FEW_VALUES = 50_000
 RAREST_FILLED = 20_000
 
 CLASSIFIERS: dict[str, Callable[[], Any]] = {
@@ -123,7 +128,8 @@ def train(
             prepare = _blanking_empty_columns(prepare, matrix, estimator.min_samples_leaf)
         estimator.set_params(**_coded_class_weights(estimator, label))
         step = f"{estimator.steps[-1][0]}__" if isinstance(estimator, Pipeline) else ""
-        with warnings.catch_warnings(record=True) as caught:
+        threads = _thread_pools().limit(limits=1, user_api="openmp") if matrix.size < FEW_VALUES else nullcontext()
+        with threads, warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             weighting = {} if weights is None else {f"{step}sample_weight": weights}
             estimator.fit(prepare(matrix), label.classes.codes, **weighting)
@@ -134,6 +140,11 @@ def train(
         ) from error
     has_converged = not any(issubclass(warning.category, ConvergenceWarning) for warning in caught)
     return Trained(estimator, prepare, label.good or (), has_converged)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def assemble(model: Model, features: Features, seed: int) -> tuple[Any, Callable[[Matrix], Any]]:
