@@ -12,7 +12,7 @@ from helpers import ROOT, selections
 from fairaudit.config.build import build_config
 from fairaudit.config.schema import Section
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):

@@ -1,8 +1,13 @@
 """Rebalancing tables with awkward columns."""
 
+import bz2
+import gzip
+import lzma
+
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 import fairaudit
@@ -97,3 +102,12 @@ def test_a_table_of_counts_is_trained_on_as_its_people():
     assert [len(real[(real[["sex", "team", "hired"]] == list(cell)).all(axis=1)]) for cell in cells] == list(
         table["count"]
     )
+
+
+@pytest.mark.parametrize("ending", ["csv.gz", "tsv.bz2", "csv.xz", "jsonl.gz", "csv.zst"])
+def test_compressed_outputs_open_in_other_programs(tmp_path, ending):
+    table, (form, compression) = pl.DataFrame({"a": ["x", "y"]}), ending.split(".")
+    write_tables({str(tmp_path / f"rows.{ending}"): table, str(tmp_path / f"rows.{form}"): table})
+    packed, plain = ((tmp_path / f"rows.{name}").read_bytes() for name in (ending, form))
+    unpack = {"gz": gzip.decompress, "bz2": bz2.decompress, "xz": lzma.decompress}
+    assert unpack.get(compression, lambda data: pa.decompress(data, len(plain), "zstd", asbytes=True))(packed) == plain

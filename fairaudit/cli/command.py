@@ -30,7 +30,7 @@ class Command(NamedTuple):
     examples: tuple[str, ...]
     groups: tuple[FlagGroup, ...]
     argument: str = "DATA"
-    argument_help: str = "A CSV, Parquet, Excel or JSON Lines file, or - for standard input. Default: the config's."
+    argument_help: str = "A file, a database's URL, or - for standard input. Default: the config's."
 
 
 def app_of(commands: dict[str, Command]) -> typer.Typer:

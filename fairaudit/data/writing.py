@@ -132,8 +132,10 @@ def write_tables(tables: dict[str, pl.DataFrame], separator: str | None = None) 
                 if compression:
                     from xopen import xopen
 
+                    # Polars would write past the compressor, straight to the file's descriptor.
+                    _write_table(table, plain := io.BytesIO(), suffix, separator)
                     with xopen(file, "wb", format=compression[1:], threads=0) as packed:
-                        _write_table(table, packed, suffix, separator)
+                        packed.write(plain.getbuffer())
                 else:
                     _write_table(table, file, suffix, separator)
 
