@@ -1,6 +1,6 @@
 """Do `proxies` and `explain` find what was planted, and nothing in clean data? And how fast is the subgroup search?
 
-Usage: python benchmarks/diagnosis.py planted [RUNS] | speed | commands
+Usage: python benchmarks/diagnosis.py planted [RUNS] | speed
 
 `speed` needs sliceline and DivExplorer.
 """
@@ -10,7 +10,7 @@ import time
 
 import numpy as np
 import pandas as pd
-from harness import ADULT, FAIRAUDIT, ROOT, adult_file, print_table, start, time_process
+from harness import ADULT, print_table, start
 
 import fairaudit
 from fairaudit.diagnosis import subgroups
@@ -125,16 +125,6 @@ def speed():
     )
 
 
-def commands():
-    rows = []
-    for command in ("proxies", "explain"):
-        for path in (ADULT, adult_file(10_000_000)):
-            flags = ["--config", str(ROOT / "configs" / "adult.yaml"), "--model", "gradient_boosting"]
-            timing = time_process([FAIRAUDIT, command, str(path), *flags], repeats=1, limit=300)
-            rows.append([command, path.name, str(timing), f"{timing.megabytes:,.0f} MB"])
-    print_table(["Command", "File", "Time", "Memory"], rows)
-
-
 if __name__ == "__main__":
     start("proxies and explain")
-    {"planted": planted, "speed": speed, "commands": commands}[sys.argv[1]](*sys.argv[2:])
+    {"planted": planted, "speed": speed}[sys.argv[1]](*sys.argv[2:])

@@ -1,17 +1,15 @@
 """Times the trees generator and the whole search beside SMOTE-NC and CTGAN's default fit, on Adult.
 
-Usage: python benchmarks/generator_speed.py [scale]
+Usage: python benchmarks/generator_speed.py
 
 Needs the ctgan extra and imbalanced-learn. CTGAN's 300 epochs are timed on the first few and scaled.
-With `scale`, it times `rebalance` as a whole process at 100,000 and at 1,000,000 rows instead.
 """
 
-import sys
 import time
 
 import numpy as np
 import pandas as pd
-from harness import FAIRAUDIT, ROOT, WORK, adult_file, print_table, start, time_process
+from harness import print_table, start
 from tasks import task
 
 import fairaudit
@@ -74,16 +72,6 @@ def compare():
     print_table(["trees", "Figure"], [[title, f"{figure.value:.3f}"] for title, figure in figures.items()])
 
 
-def scale():
-    table = []
-    for rows in (100_000, 1_000_000):
-        command = [FAIRAUDIT, "rebalance", adult_file(rows), "--config", ROOT / "configs" / "adult.yaml"]
-        command += ["--model", "gradient_boosting", "--output", WORK / "balanced.csv"]
-        timing = time_process(list(map(str, command)), repeats=1, limit=900, codes=(0, 1))
-        table.append([f"{rows:,}", str(timing), f"{timing.megabytes:,.0f} MB"])
-    print_table(["Rows", "Time", "Memory"], table)
-
-
 if __name__ == "__main__":
     start("Generators")
-    scale() if sys.argv[1:] == ["scale"] else compare()
+    compare()

@@ -10,6 +10,7 @@ from harness import FAIRAUDIT, adult_file, peer_python, print_table, start, time
 
 AUDIT = ["--label", "income", "--favorable", ">50K", "--privileged", "sex=Male", "--privileged", "race=White"]
 PEER_AUDIT = str(Path(__file__).with_name("peer_audit.py"))
+MOST_FOR_PEERS = 10_000_000  # They hold every row in memory.
 PEERS = {"Aequitas": "aequitas", "AIF360": "aif360", "Fairlearn": "fairlearn"}
 
 
@@ -20,12 +21,14 @@ def main(sizes):
         path = str(adult_file(int(Path(size).stem), Path(size).suffix or ".csv"))
         floor = time_process([sys.executable, PEER_AUDIT, "polars", path], repeats=9)
         ours = time_process([FAIRAUDIT, "measure", path, *AUDIT], repeats=9)
-        peers = [time_process([peer_python(), PEER_AUDIT, name, path], repeats=3, limit=30) for name in PEERS.values()]
-        ratios = [f"{min(peer.seconds for peer in peers) / ours.seconds:.1f}x", f"{ours.seconds / floor.seconds:.2f}x"]
-        memory = f"{ours.megabytes:,.0f} MB"
-        rows.append([Path(path).name, str(ours), memory, str(floor), *map(str, peers), *ratios])
+        row = [Path(path).name, str(ours), f"{ours.megabytes:,.0f} MB", str(floor), *[""] * (len(PEERS) + 1)]
+        if int(Path(size).stem) <= MOST_FOR_PEERS:
+            commands = ([peer_python(), PEER_AUDIT, name, path] for name in PEERS.values())
+            peers = [time_process(command, repeats=3, limit=30) for command in commands]
+            row[4:] = [*map(str, peers), f"{min(peer.seconds for peer in peers) / ours.seconds:.1f}x"]
+        rows.append([*row, f"{ours.seconds / floor.seconds:.2f}x"])
     print_table(["File", "fairaudit", "Memory", "Bare count", *PEERS, "Fastest peer / ours", "Ours / bare"], rows)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["32000", "10000000"])
+    main(sys.argv[1:] or ["32000", "10000000", "10000000.parquet", "100000000", "100000000.parquet"])
