@@ -1,22 +1,30 @@
 """The one error that fairaudit raises for bad input, and the phrases its messages share."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 LISTED_VALUES = 12
 QUOTED_LENGTH = 60
+_LOGIN = re.compile(r"(?<![^\s'\"])[^\s:'\"]*:\S*(?=@)|(?i:(?<=password=)|(?<=pwd=)|(?<=user=))[^\s;&]+")
 
 
 class FairauditError(Exception):
     """What is wrong and where (`problem`), and what to do about it (`fix`)."""
 
     def __init__(self, problem: str, fix: str = "") -> None:
+        problem = _without_logins(problem)
         super().__init__(problem, fix)
         self.problem = problem
         self.fix = fix
 
     def __str__(self) -> str:
         return f"{self.problem} {self.fix}".strip()
+
+
+def _without_logins(text: str) -> str:
+    """A mistyped connection string is taken for a file's name or a value, and must not be shown or logged."""
+    return _LOGIN.sub("***", text)
 
 
 def raise_together(problems: list[str]) -> None:
@@ -29,7 +37,7 @@ def raise_together(problems: list[str]) -> None:
 
 
 def quoted(value: object) -> str:
-    text = str(value)
+    text = _without_logins(str(value)[: 20 * QUOTED_LENGTH])
     return repr(text if len(text) <= QUOTED_LENGTH else text[:QUOTED_LENGTH] + "...")
 
 

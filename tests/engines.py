@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 
 POSTGRES = os.environ.get("FAIRAUDIT_TEST_POSTGRES")
-SQL_TYPES = {pl.String: "text", pl.Int64: "bigint", pl.Float64: "double precision", pl.Boolean: "boolean"}
+SQL_TYPES = {pl.String: "text", pl.Int64: "bigint", pl.Float64: "double precision", pl.Float32: "real"}
 _numbers = count()
 
 

@@ -169,3 +169,14 @@ def test_what_goes_by_row_order_is_refused(named):
 def test_a_missing_table_is_named(named):
     with pytest.raises(fairaudit.FairauditError, match="nobody"):
         fairaudit.measure(**named | {"table": "nobody"})
+
+
+@pytest.mark.parametrize("where", ["frame", "postgres", "duckdb", "spark"])
+def test_a_single_precision_number_on_an_edge_is_on_it(where, tmp_path):
+    frame = pl.DataFrame({"sex": ["Male", "Male", "Female", "Female"], "hired": ["yes", "no"] * 2})
+    frame = frame.with_columns(score=pl.Series([0.9, 0.7, 0.1, -99.9], dtype=pl.Float32))
+    data = ({"data": frame} if where == "frame" else stored(where, frame, tmp_path)) | {"missing": -99.9}
+    scored = fairaudit.measure(**data, sensitive="sex", score="score", threshold=0.7, missingness=True).audit
+    assert scored.group(sex="Male").counts["selected"] == 2 and scored.group(sex="Female").missing["score"].value == 0.5
+    binned = fairaudit.measure(**data, label="hired", sensitive="score", bins={"score": [0.7]}).audit
+    assert {group.name: group.n for group in binned.attributes[0].groups} == {"<0.7": 1, ">=0.7": 2, "(missing)": 1}

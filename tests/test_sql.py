@@ -178,3 +178,39 @@ def test_a_database_file_is_never_written_over(cli, write, tmp_path, monkeypatch
     for source in (["sqlite://people.db"], ["--config", write("dataset: {url: '${PEOPLE}'}", "audit.yaml")]):
         assert "is an input" in cli("measure", *source, "--json", "people.db").err
     assert (tmp_path / "people.db").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("engine", "condition"),
+    [
+        ("sqlite", "sex LIKE '%MALE'"),
+        ("sqlite", "CAST(3 AS NUMERIC) / 2 = 0x1"),
+        ("postgres", r"sex ~ E'\\w'"),
+        ("duckdb", "sex ILIKE '%MALE' OR sex = ';'"),
+    ],
+)
+def test_a_query_means_what_it_does_in_the_database(engine, condition, tmp_path):
+    named = stored(engine, PEOPLE, tmp_path)
+    query = f"-- all\nSELECT * FROM {named['table']} WHERE {condition} ;"
+    assert tallies(fairaudit.measure(url=named["url"], query=query, **HIRING).audit) == EXPECTED
+
+
+def test_sqlite_keeps_every_digit(tmp_path):
+    scores = pl.DataFrame({"sex": ["Male", "Female"] * 2, "score": [0.7, 0.7 - 1e-16, 0.9, None]})
+    report = fairaudit.measure(**stored("sqlite", scores, tmp_path), sensitive="sex", score="score", threshold=0.7)
+    assert tallies(report.audit) == {"Male": (2, 2), "Female": (0, 2)}
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["host=127.0.0.1 user=reader password=hunter2"],
+        [" postgresql://reader:hunter2@127.0.0.1/hr"],
+        ["reader:hunter2@127.0.0.1/hr"],
+        ["--config", "postgresql://reader:hunter2@127.0.0.1/hr"],
+    ],
+)
+def test_a_mistyped_connection_string_is_not_shown_or_logged(cli, tmp_path, arguments):
+    done = cli("measure", *arguments, "--log", "log.jsonl")
+    shown = done.err + "".join(path.read_text() for path in tmp_path.iterdir())
+    assert (done.code, "hunter2" in shown, "reader" in shown) == (2, False, False)

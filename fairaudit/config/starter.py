@@ -30,7 +30,7 @@ def _location(path: str | None, dataset: Dataset) -> dict[str, Any]:
 
 
 def _stored_url(url: str) -> str:
-    return "${DATABASE_URL}" if has_written_secret(url) else url
+    return "${DATABASE_URL}" if "@" in url or has_written_secret(url) else url
 
 
 def starter_config(

@@ -106,7 +106,9 @@ def try_numbers(series: pl.Series, missing: frozenset[str], decimal_comma: bool 
     if series.dtype.is_numeric() or series.dtype == pl.Boolean:
         numbers = np.empty(len(series))
         for piece in pieces(len(series)):
-            numbers[piece] = series[piece].cast(pl.Float64).to_numpy()
+            # Widened as it is, a single-precision 0.7 would fall just below a threshold of 0.7.
+            written = series[piece].cast(pl.String) if series.dtype == pl.Float32 else series[piece]
+            numbers[piece] = written.cast(pl.Float64).to_numpy()
     else:
         numbers, strays = _numbers_in_text(series, missing, decimal_comma)
     unusable = np.isinf(numbers) | np.isin(numbers, missing_codes(missing))

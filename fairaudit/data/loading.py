@@ -100,6 +100,8 @@ def load_sample(source: Source, config: Config, most: int, wanted: Sequence[int]
 
 
 def _table(source: Source, config: Config, raw: pl.DataFrame) -> Table:
+    if not raw.height and not source.is_numbered:
+        raise FairauditError(f"{source.name} has no rows.", "Check the table or query.")
     if not raw.height:
         raise FairauditError(f"{source.name} has no rows below its header.", "Export it again, with its rows.")
     missing, removed = value_keys(config.dataset.missing), +Counter(sampling=source.undrawn)

@@ -10,6 +10,7 @@ import pyarrow as pa
 from fairaudit.errors import FairauditError
 
 CONNECT_SECONDS = 15
+STAND_IN = "fairaudit_query"
 BATCH_ROWS = 50_000
 
 
@@ -24,16 +25,18 @@ def connect(url: SplitResult) -> Any:
     return connection
 
 
-def query_schema(connection: Any, query: str) -> dict[str, Any]:
-    """Ibis would learn it from a temporary view, which a read-only connection or a replica cannot make."""
+def stand_in(connection: Any, query: str) -> Any:
+    """A table with the query's columns, whose place `fetch` gives to the query. A replica cannot make a view of it."""
+    import ibis
+
     with connection.con.transaction(), connection.con.execute(f"SELECT * FROM ({query}) AS audited LIMIT 0") as cursor:
         described = [(column.name, column.type_display) for column in cursor.description]
     if len(dict(described)) < len(described):
         raise FairauditError("Two columns of the query have one name.", "Rename one of them with AS.")
-    return {name: connection.compiler.type_mapper.from_string(kind) for name, kind in described}
+    return ibis.table({name: connection.compiler.type_mapper.from_string(kind) for name, kind in described}, STAND_IN)
 
 
-def fetch(connection: Any, table: Any) -> pa.Table:
+def fetch(connection: Any, table: Any, query: str) -> pa.Table:
     """Ibis would read through a cursor, and the server runs a cursor's query on one core."""
     from psycopg import Error
 
@@ -42,7 +45,7 @@ def fetch(connection: Any, table: Any) -> pa.Table:
         # After Ctrl-C nobody waits for the result, and the server should not work on. Not every server can check.
         with suppress(Error), connection.con.transaction():
             cursor.execute("SET LOCAL client_connection_check_interval = '2s'")
-        rows = cursor.stream(connection.compile(table, limit=None))
+        rows = cursor.stream(connection.compile(table, limit=None).replace(f'"{STAND_IN}"', f"({query})"))
         while batch := list(islice(rows, BATCH_ROWS)):
             batches.append(pa.RecordBatch.from_struct_array(pa.array(batch, pa.struct(schema))))
     return pa.Table.from_batches(batches, schema)

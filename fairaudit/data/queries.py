@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import narwhals as nw
+import numpy as np
 
 from fairaudit.config.schema import Config
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
@@ -14,6 +15,7 @@ from fairaudit.data.steps import INCOMPLETE, config_steps, step_columns
 EMPTY = "_fairaudit_empty_"
 ROWS = "_fairaudit_rows"
 LARGEST = 1e308
+NO_BREAK_SPACE = "\xa0"  # Spreadsheets leave it in empty cells, and databases do not trim it.
 
 
 def flagged(source: Source, config: Config, columns: Sequence[str], watched: Sequence[str] = ()) -> Query:
@@ -58,8 +60,8 @@ def _is_missing(name: str, kind: nw.dtypes.DType, missing: frozenset[str]) -> nw
         number, codes = column.cast(nw.Float64), missing_codes(missing)
         # NaN is above every number in Polars, Spark and PostgreSQL alike.
         is_unusable = column.is_null() | (number.abs() > LARGEST)
-        return is_unusable | number.is_in(codes) if codes else is_unusable
-    blanks = sorted({"", *(key + end for key in missing for end in ("", ".", ".0"))})
+        return is_unusable | number.is_in(_as_stored(codes, kind)) if codes else is_unusable
+    blanks = sorted({"", NO_BREAK_SPACE, *(key + end for key in missing for end in ("", ".", ".0"))})
     text = column.cast(nw.String).str.strip_chars()
     has_letters = any(blank != blank.upper() for blank in blanks)
     return column.is_null() | (text.str.to_lowercase() if has_letters else text).is_in(blanks)
@@ -78,20 +80,27 @@ def coarsened(query: Query, config: Config) -> tuple[Query, set[str]]:
     }
     schema: Mapping[str, Any] = query.table.collect_schema() if edges else {}
     slots = {name: slot(at) for at, name in enumerate(query.names) if name in edges and schema[slot(at)].is_numeric()}
-    lowered = {place: _lower_edge(nw.col(place).cast(nw.Float64), edges[name], codes) for name, place in slots.items()}
+    lowered = {place: _lower_edge(place, schema[place], edges[name], codes) for name, place in slots.items()}
     return Query(query.table.with_columns(**lowered) if lowered else query.table, query.names), set(slots)
 
 
-def _lower_edge(number: nw.Expr, edges: Sequence[float], codes: list[float]) -> nw.Expr:
+def _lower_edge(name: str, kind: nw.dtypes.DType, edges: Sequence[float], codes: list[float]) -> nw.Expr:
+    number = nw.col(name).cast(nw.Float64)
+
     def search(bounds: Sequence[float]) -> nw.Expr:
         half = len(bounds) // 2
         if not half:
             return nw.lit(bounds[0], nw.Float64)
-        return nw.when(number >= bounds[half]).then(search(bounds[half:])).otherwise(search(bounds[:half]))
+        is_above = number >= _as_stored([bounds[half]], kind)[0]
+        return nw.when(is_above).then(search(bounds[half:])).otherwise(search(bounds[:half]))
 
-    is_usable = number.abs() <= LARGEST
-    lowered = search([-LARGEST, *edges])
-    return nw.when(is_usable & ~number.is_in(codes) if codes else is_usable).then(lowered).otherwise(number)
+    lowered = nw.when(number.abs() <= LARGEST).then(search([-LARGEST, *edges])).otherwise(number)
+    return nw.when(~number.is_in(_as_stored(codes, kind))).then(lowered) if codes else lowered
+
+
+def _as_stored(numbers: list[float], kind: nw.dtypes.DType) -> list[float]:
+    """A single-precision column holds 0.7 as a slightly smaller number."""
+    return np.array(numbers, np.float32 if kind == nw.Float32 else np.float64).tolist()
 
 
 def counted(query: Query) -> Query:

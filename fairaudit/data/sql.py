@@ -1,6 +1,7 @@
 """Opens a table or a query in a SQL database, through Ibis."""
 
 from contextlib import ExitStack, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -17,6 +18,7 @@ from fairaudit.errors import FairauditError, listing, quoted, suggestion
 
 NO_DATABASES = ("http", "https", "ftp", "s3", "s3a", "gs", "hdfs", "abfs", "abfss", "wasbs", "dbfs", "file")
 FLOAT_DIGITS = 15
+EXACT_TEXT = "fairaudit_text"
 QUERY_FIX = "Check the table or query, and that this user may read it."
 
 
@@ -32,14 +34,19 @@ def open_database(location: str, kind: str | None, dataset: Dataset, closing: Ex
     what = "The query" if dataset.query else "The table"
     with engine_errors(f"Cannot read {what.lower()} in {place}", QUERY_FIX, url):
         if dataset.query:
-            return open_ibis(_query(connection, dataset.query), f"{what} in {place}", url)
+            return _open_query(connection, _one_select(dataset.query, connection.dialect), f"{what} in {place}", url)
         title, table = _table(connection, dataset.table, place)
         return open_ibis(table, f"{title} in {place}", url)
 
 
 def open_ibis(table: Any, name: str = FRAME_NAME, url: str = "") -> Source:
     with engine_errors(f"Cannot read {name}", "Pass a table that belongs to a connection.", url):
-        connection = table.get_backend()
+        return _source(table.get_backend(), table, name, url)
+
+
+def _source(connection: Any, table: Any, name: str, url: str, written_query: str = "") -> Source:
+    if connection.name == "sqlite":
+        connection.con.create_function(EXACT_TEXT, 1, lambda value: None if value is None else str(value))
 
     def columns(positions: dict[str, int]) -> Any:
         return table.select(**{new: _plain(table[at], connection.name) for new, at in positions.items()})
@@ -47,7 +54,7 @@ def open_ibis(table: Any, name: str = FRAME_NAME, url: str = "") -> Source:
     def fetch(query: Lazy) -> pl.DataFrame:
         with engine_errors(f"Cannot read {name}", QUERY_FIX, url):
             if connection.name == "postgres":
-                return from_arrow(postgres.fetch(connection, query.to_native()))
+                return from_arrow(postgres.fetch(connection, query.to_native(), written_query))
             return from_arrow(query.to_native().to_pyarrow(limit=None))
 
     return remote_source(name, table.columns, columns, Remote(fetch))
@@ -57,12 +64,24 @@ def _plain(column: Any, engine: str) -> Any:
     """The column in a type that can be grouped, sorted and fetched without loss: its own, or else text."""
     kind = column.type()
     if engine == "sqlite":
+        if kind.is_floating() or kind.is_decimal():
+            return _exact_text()(column)
         # A declared type binds nothing there, and Ibis would skip the cast of a column that is declared as text.
         return column.cast("binary").cast("string") if kind.is_string() else column.cast("string")
     if kind.is_decimal() and kind.precision and kind.precision <= FLOAT_DIGITS:
         return column.cast("float64" if kind.scale else "int64")
     is_plain = kind.is_boolean() or kind.is_integer() or kind.is_floating() or kind.is_date() or kind.is_timestamp()
     return column if is_plain else column.cast("string")
+
+
+@cache
+def _exact_text() -> Any:
+    """SQLite's own cast keeps only 15 digits."""
+    import ibis
+
+    def text(value) -> str: ...  # type: ignore[no-untyped-def, empty-body]
+
+    return ibis.udf.scalar.builtin(text, name=EXACT_TEXT)
 
 
 def _connect(url: str, place: str) -> Any:
@@ -102,7 +121,10 @@ def _connect_sqlite(path: str) -> Any:
 
     import ibis
 
-    return ibis.sqlite.from_connection(sqlite3.connect(f"{Path(path).resolve().as_uri()}?mode=ro", uri=True))
+    connection = ibis.sqlite.from_connection(sqlite3.connect(f"{Path(path).resolve().as_uri()}?mode=ro", uri=True))
+    # Ibis turns this on, which changes the rows of the user's own views and queries.
+    connection.con.execute("PRAGMA case_sensitive_like = OFF")
+    return connection
 
 
 def _disconnect(connection: Any) -> None:
@@ -127,14 +149,24 @@ def _table(connection: Any, given: str | None, place: str) -> tuple[str, Any]:
     return given, connection.table(matching[0], database=database)
 
 
-def _query(connection: Any, query: str) -> Any:
-    from sqlglot import exp, parse
+def _one_select(query: str, dialect: Any) -> str:
+    """The query as it was written, up to its last word."""
+    from sqlglot import TokenType, exp, parse, tokenize
 
-    statements = [each for each in parse(query, read=connection.dialect) if not isinstance(each, exp.Semicolon | None)]
+    statements = [each for each in parse(query, read=dialect) if not isinstance(each, exp.Semicolon | None)]
     only = statements[0] if len(statements) == 1 else None
     if not isinstance(only, exp.Query) or only.find(exp.DML, exp.DDL, exp.Into):
         raise FairauditError("The query must be one SELECT that changes nothing.", "Remove the other statements.")
-    text = only.sql(connection.dialect, comments=False)
-    return connection.sql(
-        text, schema=postgres.query_schema(connection, text) if connection.name == "postgres" else None
-    )
+    words = [token for token in tokenize(query, read=dialect) if token.token_type != TokenType.SEMICOLON]
+    return query[words[0].start : words[-1].end + 1]
+
+
+def _open_query(connection: Any, query: str, name: str, url: str) -> Source:
+    """Ibis would parse the query and write it anew, which can change its rows. These engines get the user's text."""
+    if connection.name == "postgres":
+        return _source(connection, postgres.stand_in(connection, query), name, url, query)
+    if connection.name in ("sqlite", "duckdb"):
+        connection.con.execute(f"CREATE TEMPORARY VIEW fairaudit_query AS {query}")
+        database = "temp" if connection.name == "sqlite" else None
+        return _source(connection, connection.table("fairaudit_query", database=database), name, url)
+    return _source(connection, connection.sql(query), name, url)
