@@ -184,3 +184,8 @@ def test_a_gate_does_not_choose_between_decisions_and_models(cli, write):
     config = write("{dataset: data.csv, prediction: decided, models: decision_tree}", "both.yaml")
     done = cli("gate", "--config", config, *HIRING_FLAGS, "--min-di", "0.8")
     assert (done.code, "give the data as an argument" in done.err) == (2, True)
+
+
+def test_an_unquoted_name_with_a_space_is_refused_with_the_fix(cli, applicants_csv):
+    done = cli("measure", applicants_csv, "--label", "Passed", "screen")
+    assert (done.code, done.out, "also got 'screen'" in done.err, "Put quotes" in done.err) == (2, "", True, True)

@@ -207,6 +207,7 @@ def test_sqlite_keeps_every_digit(tmp_path):
         ["host=127.0.0.1 user=reader password=hunter2"],
         [" postgresql://reader:hunter2@127.0.0.1/hr"],
         ["reader:hunter2@127.0.0.1/hr"],
+        ["people.csv", "postgresql://reader:hunter2@127.0.0.1/hr"],
         ["--config", "postgresql://reader:hunter2@127.0.0.1/hr"],
     ],
 )

@@ -15,8 +15,9 @@ from fairaudit.config.schema import Config, Rule
 from fairaudit.data.hashing import hash_in_background
 from fairaudit.errors import FairauditError
 from fairaudit.gating.baseline import uncompared
-from fairaudit.gating.checks import in_order, overall_verdict, read_rules, run_checks
+from fairaudit.gating.checks import overall_verdict, read_rules, run_checks
 from fairaudit.gating.incomplete import dropped_too_many
+from fairaudit.gating.result import in_order
 from fairaudit.gating.waivers import apply_waivers
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import ExplainReport, GateReport, Input, ProxiesReport, Report

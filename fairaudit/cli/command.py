@@ -11,7 +11,7 @@ import typer
 from fairaudit import __version__
 from fairaudit.cli.flags import Flag, FlagGroup
 from fairaudit.cli.interrupts import stop
-from fairaudit.errors import FairauditError
+from fairaudit.errors import FairauditError, listing
 from fairaudit.text import printable
 
 if TYPE_CHECKING:
@@ -60,18 +60,27 @@ def _root(
 def _register(app: typer.Typer, name: str, command: Command) -> None:
     flags = {flag.name: flag for group in command.groups for flag in group.flags}
 
-    def invoke(data: str | None, **typed: Any) -> None:
-        raise typer.Exit(guarded(lambda: command.run(data, _given(flags, typed))))
+    def invoke(context: typer.Context, data: str | None, **typed: Any) -> None:
+        def work() -> int:
+            # Typer's own message would show a stray URL with its password.
+            if context.args:
+                raise FairauditError(
+                    f"{name} takes one {command.argument}, but also got {listing(context.args)}.",
+                    'Put quotes around a name that has spaces, as in --label "Passed screen".',
+                )
+            return command.run(data, _given(flags, typed))
+
+        raise typer.Exit(guarded(work))
 
     argument = Annotated[
         str | None, typer.Argument(metavar=command.argument, help=command.argument_help, show_default=False)
     ]
-    parameters = [_parameter("data", argument)]
+    parameters = [_parameter("context", typer.Context), _parameter("data", argument)]
     parameters += [_option(flag, group.title) for group in command.groups for flag in group.flags]
     invoke.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     invoke.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     epilog = "\n\n".join(["Examples:", *(f"fairaudit {name} {example}" for example in command.examples)])
-    app.command(name, help=command.help, epilog=epilog)(invoke)
+    app.command(name, help=command.help, epilog=epilog, context_settings={"allow_extra_args": True})(invoke)
 
 
 def spelling(flag: Flag) -> str:

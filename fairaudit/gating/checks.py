@@ -13,12 +13,10 @@ from fairaudit.errors import FairauditError, raise_together
 from fairaudit.gating.baseline import Baseline, match_baselines
 from fairaudit.gating.bounds import read_bound
 from fairaudit.gating.figures import figures_at
-from fairaudit.gating.result import Bound, Check, Side, Verdict, with_unique_ids
+from fairaudit.gating.result import WORST_FIRST, Bound, Check, Side, Verdict, with_unique_ids
 from fairaudit.gating.subjects import Subject, subjects_of
 from fairaudit.gating.unrecorded import require_two_values
 from fairaudit.gating.verdicts import Case, judge
-
-WORST_FIRST: tuple[Verdict, ...] = ("fail", "inconclusive", "pass")
 
 
 def read_rules(rules: Sequence[Rule]) -> list[tuple[Rule, Metric, Bound]]:
@@ -81,11 +79,6 @@ def run_checks(
             "Check --sensitive and the data.",
         )
     return with_unique_ids(checks)
-
-
-def in_order(checks: Sequence[Check]) -> tuple[Check, ...]:
-    """Failures first, then what is inconclusive, what is waived and what passes."""
-    return tuple(sorted(checks, key=lambda c: (c.verdict == "pass", bool(c.waiver), WORST_FIRST.index(c.verdict))))
 
 
 def overall_verdict(checks: Sequence[Check]) -> Verdict:

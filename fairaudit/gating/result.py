@@ -1,7 +1,7 @@
 """The result of a gate."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import Literal
 
@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from fairaudit.audit.result import Figure, Result, Values, group_name
 
 Verdict = Literal["pass", "fail", "inconclusive"]
+WORST_FIRST: tuple[Verdict, ...] = ("fail", "inconclusive", "pass")
 
 
 class Bound(Result, frozen=True):
@@ -82,3 +83,8 @@ def with_unique_ids(checks: Iterable[Check]) -> list[Check]:
         seen[check.id] += 1
         unique.append(check if seen[check.id] == 1 else replace(check, id=f"{check.id} #{seen[check.id]}"))
     return unique
+
+
+def in_order(checks: Sequence[Check]) -> tuple[Check, ...]:
+    """Failures first, then what is inconclusive, what is waived and what passes."""
+    return tuple(sorted(checks, key=lambda c: (c.verdict == "pass", bool(c.waiver), WORST_FIRST.index(c.verdict))))

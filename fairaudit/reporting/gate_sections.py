@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from fairaudit.audit.catalogue import CATALOGUE
-from fairaudit.gating.checks import in_order
-from fairaudit.gating.result import Check, Side, Verdict
+from fairaudit.gating.result import Check, Side, Verdict, in_order
 from fairaudit.reporting.blocks import Block, Grid, Paragraph, Row, Tone
 from fairaudit.reporting.reports import GateReport
 from fairaudit.reporting.words import UNDEFINED, interval, is_percentage, number, plural, readable, series
