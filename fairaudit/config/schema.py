@@ -98,6 +98,11 @@ class Binarize(Section, frozen=True):
     other: str = "Other"
 
 
+class Recode(Section, frozen=True):
+    column: Column
+    values: Annotated[dict[str, Values], Meta(min_length=1)]
+
+
 class Discretize(Section, frozen=True):
     column: Column
     edges: tuple[float, ...]
@@ -117,6 +122,7 @@ class Step(Section, frozen=True, omit_defaults=True):
     keep_rows: KeepRows | None = None
     binarize: Binarize | None = None
     discretize: Discretize | None = None
+    recode: Recode | None = None
 
     def problems(self) -> Iterator[str]:
         if sum(getattr(self, name) is not None for name in self.__struct_fields__) != 1:
@@ -332,6 +338,7 @@ class Config(Section, frozen=True):
     explain: Explain = Explain()
     gate: tuple[Rule, ...] = ()
     policy: Policy = Policy()
+    accept: Values = ()
     baseline: FilePath | None = None
     tolerance: NotNegative = 0.02
     waivers: tuple[Waiver, ...] = ()

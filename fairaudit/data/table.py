@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from fairaudit.data.columns import Categories, has_infinity, read_categories, require_numbers
+from fairaudit.data.input_checks import InputCheck
 from fairaudit.data.spelling import read_numbers
 from fairaudit.errors import FairauditError, listing, quoted
 from fairaudit.stats.arrays import Bools, Floats, Ints
@@ -27,6 +28,7 @@ class Table:
     dropped: frozenset[str] = frozenset()
     removed: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
+    checks: list[InputCheck] = field(default_factory=list)
 
     def __len__(self) -> int:
         return self.raw.height
@@ -84,3 +86,7 @@ class Table:
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
+
+    def add_check(self, check: InputCheck) -> None:
+        if check not in self.checks:
+            self.checks.append(check)
