@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, Any
 from fairaudit.errors import FairauditError
 
 if TYPE_CHECKING:
-    from fairaudit.api.comparing import compare
-    from fairaudit.api.diagnosing import explain, proxies
-    from fairaudit.api.evaluating import evaluate
-    from fairaudit.api.gating import gate
-    from fairaudit.api.measuring import measure
-    from fairaudit.api.rebalancing import rebalance
-    from fairaudit.api.rendering import report
-    from fairaudit.api.running import run
-    from fairaudit.api.starting import init
+    from fairaudit.api.compare import compare
+    from fairaudit.api.evaluate import evaluate
+    from fairaudit.api.explain import explain
+    from fairaudit.api.gate import gate
+    from fairaudit.api.init import init
+    from fairaudit.api.measure import measure
+    from fairaudit.api.proxies import proxies
+    from fairaudit.api.rebalance import rebalance
+    from fairaudit.api.report import report
+    from fairaudit.api.run import run
 
 __version__ = "0.1.0"
 __all__ = [
@@ -31,23 +32,9 @@ __all__ = [
     "run",
 ]
 
-# Each function is imported on first use: `measure` must not pay for scikit-learn, nor `--help` for Polars.
-_MODULES = {
-    "compare": "comparing",
-    "evaluate": "evaluating",
-    "explain": "diagnosing",
-    "gate": "gating",
-    "init": "starting",
-    "measure": "measuring",
-    "proxies": "diagnosing",
-    "rebalance": "rebalancing",
-    "report": "rendering",
-    "run": "running",
-}
-
 if not TYPE_CHECKING:
-
+    # Each function is imported on first use: `measure` must not pay for scikit-learn, nor `--help` for Polars.
     def __getattr__(name: str) -> Any:
-        if name not in _MODULES:
+        if name not in __all__:
             raise AttributeError(f"module 'fairaudit' has no attribute {name!r}")
-        return getattr(import_module(f"fairaudit.api.{_MODULES[name]}"), name)
+        return getattr(import_module(f"fairaudit.api.{name}"), name)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+BAD_INPUT = 2  # The exit code of a command that raises the error.
 LISTED_VALUES = 12
 QUOTED_LENGTH = 60
 _LOGIN = re.compile(r"(?<![^\s'\"])[^\s:'\"]*:\S*(?=@)|(?i:(?<=password=)|(?<=pwd=)|(?<=user=))[^\s;&]+")

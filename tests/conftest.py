@@ -9,7 +9,7 @@ from helpers import applicants
 from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
 
-from fairaudit.cli.main import build_app
+from fairaudit.cli.app import build_app
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)

@@ -7,9 +7,9 @@ import shutil
 
 import pytest
 import yaml
+from fairaudit.config.build import build_config
 from helpers import ROOT, selections
 
-from fairaudit.config.build import build_config
 from fairaudit.config.schema import Section
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -1,21 +1,27 @@
-"""Writes the docs and schemas that come from the code; a test fails when they are stale.
+"""Writes the docs, schemas and keyword types that come from the code; a test fails when they are stale.
 
 Usage: python docs/tools/generate.py"""
 
 import json
+import runpy
 from pathlib import Path
 
 import msgspec
 
 from fairaudit.audit.catalogue import ALIASES, FAMILIES, HOW_TO_PROVIDE
-from fairaudit.cli.command import spelling
-from fairaudit.cli.main import load_commands
-from fairaudit.config.json_schema import config_schema
+from fairaudit.cli.flags import flags_of
+from fairaudit.config.check_codes import BLOCKING_CHECKS, INFORMATIVE_CHECKS
+from fairaudit.config.commands import COMMANDS
+from fairaudit.config.option import SavedReport, Topic
+from fairaudit.config.registry import OPTIONS
+from fairaudit.config.schema import Config
+from fairaudit.config.validation import json_schema
 from fairaudit.reporting.reports import AnyReport
 
 DOCS = Path(__file__).resolve().parent.parent
 SCHEMAS = DOCS.parent / "fairaudit" / "schemas"
 STAMP = "<!-- Written by docs/tools/generate.py. Edit the code, not this page. -->\n"
+MUST_MATCH = set(SavedReport) - {SavedReport.NO_EFFECT, SavedReport.APPLIES}
 LEVELS = {"own": "group, everyone", "part": "group", "versus": "group v reference", "attribute": "attribute"}
 
 
@@ -54,26 +60,64 @@ def metrics_page():
 
 def cli_page():
     parts = [STAMP, "# Command line\n", (DOCS / "tools" / "cli_introduction.md").read_text(encoding="utf-8")]
-    groups = {}
-    for name, command in load_commands().items():
-        groups |= {group.title: group for group in command.groups}
-        links = ", ".join(f"[{g.title}](#{g.title.lower().replace(' ', '-')}-flags)" for g in command.groups)
+    flags = {}
+    for name, command in COMMANDS.items():
+        flags |= {(flag.declared.name, flag.name): flag for flag in flags_of(name)}
         examples = "".join(f"fairaudit {name} {example}\n" for example in command.examples)
         parts += [f"## `{name}`\n", f"{command.help}\n", f"```sh\n{examples}```\n"]
-        parts += [f"`{command.argument}`: {command.argument_help} Flags: {links}.\n"]
-    for group in groups.values():
-        rows = [[f"`{spelling(flag)} {flag.metavar or ''}`".replace(" `", "`"), flag.help] for flag in group.flags]
-        parts += [f"## {group.title} flags\n", table(["Flag", "Meaning"], rows)]
+        parts += [f"`{command.argument}`: {command.argument_help}\n"]
+    for topic in Topic:
+        rows = [
+            [f"`{' '.join(filter(None, [flag.name, flag.metavar]))}`", flag.help, users(flag.declared)]
+            for flag in flags.values()
+            if flag.declared.option.topic is topic
+        ]
+        parts += [f"## Flags: {topic.value}\n", table(["Flag", "Meaning", "Commands"], rows)]
+    return "\n".join(parts)
+
+
+def users(declared):
+    others = [name for name in COMMANDS if name not in declared.option.commands]
+    if len(others) <= 3:
+        return f"All but {', '.join(others)}"
+    return ", ".join(name for name in COMMANDS if name in declared.option.commands)
+
+
+def config_page():
+    parts = [STAMP, (DOCS / "tools" / "config_introduction.md").read_text(encoding="utf-8")]
+    for topic in Topic:
+        rows = [
+            [f"`{each.key}`", each.help, users(each), "yes" if each.option.saved in MUST_MATCH else ""]
+            for each in OPTIONS.values()
+            if each.owner is Config and each.option.topic is topic
+        ]
+        if rows:
+            parts += [f"## {topic.value}\n", table(["Key", "Meaning", "Commands", "A saved report must match"], rows)]
+    return "\n".join(parts)
+
+
+def input_checks_page():
+    parts = [STAMP, (DOCS / "tools" / "input_checks_introduction.md").read_text(encoding="utf-8")]
+    for title, codes in (("can block a pass", BLOCKING_CHECKS), ("only inform", INFORMATIVE_CHECKS)):
+        rows = [[f"`{code}`", meaning] for code, meaning in codes.items()]
+        parts += [f"## The checks that {title}\n", table(["Code", "Meaning"], rows)]
     return "\n".join(parts)
 
 
 def pages():
-    schemas = {
-        "config": config_schema(),
-        "report": {"$schema": config_schema()["$schema"], **msgspec.json.schema(AnyReport)},
-    }
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    schemas = {"config": dialect | json_schema(Config), "report": dialect | msgspec.json.schema(AnyReport)}
     shipped = {SCHEMAS / f"{name}.schema.json": json.dumps(schema, indent=1) + "\n" for name, schema in schemas.items()}
-    return {DOCS / "metrics.md": metrics_page(), DOCS / "cli.md": cli_page(), **shipped}
+    return {
+        DOCS / "metrics.md": metrics_page(),
+        DOCS / "cli.md": cli_page(),
+        DOCS / "config.md": config_page(),
+        DOCS / "input-checks.md": input_checks_page(),
+        DOCS.parent / "fairaudit" / "api" / "keywords.py": runpy.run_path(str(DOCS / "tools" / "keywords.py"))[
+            "module"
+        ](),
+        **shipped,
+    }
 
 
 if __name__ == "__main__":

@@ -1,63 +1,126 @@
-"""Opens the data that a call names, and matches its config to the columns."""
+"""Opens the data that a request names, matches its config to the columns, and settles the roles."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from msgspec.structs import replace
-
-from fairaudit.api.provenance import provenance, source_inputs
+from fairaudit.api.request import Request
+from fairaudit.config.columns import named_columns
+from fairaudit.config.load import override
 from fairaudit.config.schema import Config, Dataset
-from fairaudit.data.counts import one_row_each, require_named_counts
-from fairaudit.data.hashing import hash_in_background
+from fairaudit.data.counts import require_named_counts, unnamed_counts
+from fairaudit.data.guess import guess_roles
+from fairaudit.data.hashing import Hashing
 from fairaudit.data.joining import joined
 from fairaudit.data.opening import open_source
-from fairaudit.data.roles import SYNTHETIC, WEIGHT, bind, named_columns, renamed
+from fairaudit.data.roles import SYNTHETIC, WEIGHT, bind, marker_names, renamed
 from fairaudit.data.sampling import drawn
 from fairaudit.data.source import Source
-from fairaudit.errors import FairauditError, raise_together
-from fairaudit.reporting.reports import Input, Provenance
+from fairaudit.errors import FairauditError, listing, quoted, raise_together
 
-if TYPE_CHECKING:
-    from fairaudit.models.experiment import Experiment
+GUESSING_COMMANDS = ("measure", "proxies", "explain", "init")
 
 
-class Opened(NamedTuple):
-    """`original` gives the source's own name for each column that the config spells differently."""
+class OpenedData(NamedTuple):
+    """The data, ready to read.
+
+    `original` gives the source's own name for each column that the config spells differently. `assumed` has a sentence
+    on each guess, and is None for a command that never guesses.
+    """
 
     config: Config
     source: Source
+    holdout: Source | None
     original: dict[str, str]
+    assumed: list[str] | None
 
 
 @contextmanager
-def opened(data: Any, config: Config, predictions: Any = None, *, allow_pickle: bool = False) -> Iterator[Opened]:
-    dataset, wanted = config.dataset, [*named_columns(config), *config.dataset.key]
-    predictions = dataset.predictions if predictions is None else predictions
+def open_data(request: Request) -> Iterator[OpenedData]:
+    """Open the request's sources for the length of the block. An option that would have no effect is refused here."""
+    config, may_guess = request.config, request.command in GUESSING_COMMANDS
+    if request.command == "explain" and request.trains(config):
+        may_guess = False
+    if not may_guess:
+        _require_roles(config, request.command, trains=request.trains(config))
     with ExitStack() as stack:
-        source = stack.enter_context(open_source(data, dataset, wanted))
-        if predictions is not None:
-            other = stack.enter_context(open_source(predictions, Dataset(), wanted))
-            hashes = source.hashes + other.hashes if source.hashes and other.hashes else []
-            source = joined(source, other, dataset.key, [*config.prediction, *filter(None, [config.score])])
-            source.hashes = hashes
+        source = stack.enter_context(open_source(request.data, config.dataset, _wanted_columns(config)))
+        reader_options, is_remote = source.reader_options, source.remote is not None
+        source = _with_predictions(source, request, stack)
         if config.model_file:
-            from fairaudit.api.predicting import PREDICTION, with_model_decisions
+            source, config = _with_model_file(source, config, request)
+        config, source, original = bind(config, source)
+        assumed = None
+        if may_guess:
+            config, assumed = _with_guesses(source, config)
+        elif "table_of_counts" not in config.accept:
+            require_named_counts(source, config)
+        holdout = _open_holdout(source, config, request, stack)
+        if holdout:
+            reader_options |= holdout.reader_options
+        if request.command != "init":  # It writes every option into the config.
+            # A saved model's decisions have become a prediction, which the user did not name.
+            named = replace(config, prediction=config.prediction[:-1]) if config.model_file else config
+            request.refuse_unused(named, reader_options=reader_options, is_remote=is_remote)
+        yield OpenedData(config, source, holdout, original, assumed)
 
-            source = with_model_decisions(drawn(source, config), config.model_file, allow_pickle=allow_pickle)
-            source.hashes = source.hashes and [
-                *source.hashes,
-                (config.model_file, hash_in_background(Path(config.model_file))),
-            ]
-            config = replace(
-                config, prediction=(*(name for name in config.prediction if name != PREDICTION), PREDICTION)
-            )
-        yield Opened(*bind(config, source))
+
+def _wanted_columns(config: Config) -> list[str]:
+    return [*named_columns(config), *config.dataset.key]
 
 
-def require_roles(config: Config, command: str, *, trains: bool) -> None:
-    """For the commands that never guess."""
+def _with_predictions(source: Source, request: Request, stack: ExitStack) -> Source:
+    config, given = request.config, request.call.predictions_data
+    predictions = config.dataset.predictions if given is None else given
+    predicted = [*config.prediction, *config.score]
+    if predictions is None or (not predicted and request.command in ("evaluate", "rebalance", "compare", "proxies")):
+        return source
+    other = stack.enter_context(open_source(predictions, Dataset(), _wanted_columns(config)))
+    if not predicted:
+        raise FairauditError(
+            f"{other.name} is joined for its predictions, but none of its columns is named as one.",
+            f"Add --prediction COL or --score COL. Its columns are {listing(other.columns)}.",
+        )
+    both = joined(source, other, config.dataset.key, predicted)
+    both.hashes = source.hashes + other.hashes if source.hashes and other.hashes else []
+    return both
+
+
+def _with_model_file(source: Source, config: Config, request: Request) -> tuple[Source, Config]:
+    from fairaudit.api.predicting import PREDICTION, with_model_decisions
+
+    assert config.model_file is not None
+    source = with_model_decisions(drawn(source, config), config.model_file, allow_pickle=request.call.allow_pickle)
+    if source.hashes:
+        source.hashes = [*source.hashes, (config.model_file, Hashing(Path(config.model_file)))]
+    return source, replace(config, prediction=(*(name for name in config.prediction if name != PREDICTION), PREDICTION))
+
+
+def _with_guesses(source: Source, config: Config) -> tuple[Config, list[str]]:
+    guesses: dict[str, Any] = {}
+    assumed: list[str] = []
+    if not config.attributes or not config.has_outcome:
+        guesses, assumed = guess_roles(source, config, named_columns(config), need_label=not config.has_outcome)
+    if "table_of_counts" not in config.accept and (count := unnamed_counts(source, config)):
+        guesses["count"] = count
+        assumed.append(f"Each row stands for as many people as {quoted(count)} says (--count).")
+    return override(config, guesses) if guesses else config, assumed
+
+
+def _open_holdout(source: Source, config: Config, request: Request, stack: ExitStack) -> Source | None:
+    """The file or frame that takes the place of a split, with the data's own names for its columns."""
+    given = config.holdout.path if request.call.holdout_data is None else request.call.holdout_data
+    if given is None or not (request.trains(config) or request.command in ("proxies", "explain", "run")):
+        return None
+    as_file = replace(config.dataset, spark=None, table=None, query=None, sample_rows=None)
+    other = stack.enter_context(open_source(given, as_file, named_columns(config)))
+    names = {other.resolve(name): name for name in source.columns if name not in (SYNTHETIC, WEIGHT)}
+    return renamed(other, names | marker_names(other))
+
+
+def _require_roles(config: Config, command: str, *, trains: bool) -> None:
     problems = []
     needs_no_groups = command == "rebalance" and config.rebalance and config.rebalance.strategy == "latent"
     if not config.attributes and not needs_no_groups:
@@ -75,45 +138,3 @@ def require_roles(config: Config, command: str, *, trains: bool) -> None:
         from fairaudit.models.training import check_models
 
         check_models(config.model_list)
-
-
-class Prepared(NamedTuple):
-    """An experiment in memory, with what its reports and output files need to know of its source."""
-
-    experiment: "Experiment"
-    name: str
-    separator: str | None
-    original: dict[str, str]
-    inputs: tuple[Input, ...]
-
-    def provenance(self) -> Provenance:
-        return provenance(self.experiment.config, self.inputs, trained=True)
-
-
-def prepared(data: Any, holdout: Any, config: Config, command: str, numbered_for: str = "") -> Prepared:
-    require_roles(config, command, trains=True)
-    with opened(data, config) as bound:
-        return experiment_of(bound, holdout, numbered_for)
-
-
-def experiment_of(bound: Opened, holdout: Any, numbered_for: str = "") -> Prepared:
-    """`holdout` is a path or a frame that takes the place of the split. `numbered_for` is a flag that names rows."""
-    from fairaudit.models.experiment import prepare_experiment
-
-    require_named_counts(bound.source, bound.config)
-    config, sources = bound.config, [drawn(bound.source, bound.config)]
-    holdout = config.holdout.path if holdout is None else holdout
-    with ExitStack() as stack:
-        if holdout is not None:
-            as_file = replace(config.dataset, spark=None, table=None, query=None, sample_rows=None)
-            other = stack.enter_context(open_source(holdout, as_file, named_columns(config)))
-            names = {other.resolve(name): name for name in bound.source.columns if name not in (SYNTHETIC, WEIGHT)}
-            sources.append(drawn(renamed(other, names), config))
-        inputs = tuple(entry for source in sources for entry in source_inputs(source))
-        if holdout is not None and inputs[0].hash == inputs[-1].hash:
-            raise FairauditError("The holdout is the training data itself.", "Name another file, or a fraction.")
-        sources = [one_row_each(source, config) for source in sources]
-        if numbered_for:
-            sources[0].require_numbered(numbered_for)
-        experiment = prepare_experiment(sources, config)
-        return Prepared(experiment, sources[0].name, sources[0].separator, bound.original, inputs)

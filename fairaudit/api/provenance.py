@@ -4,10 +4,10 @@ import sys
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-import msgspec
 import polars as pl
 
 from fairaudit import __version__
+from fairaudit.config.load import dump_config
 from fairaudit.config.schema import Config
 from fairaudit.config.urls import is_url, without_credentials
 from fairaudit.data.queries import ROWS
@@ -31,11 +31,11 @@ def _with_people(table: Table) -> pl.DataFrame:
 
 
 def provenance(config: Config, inputs: Sequence[Input], *, trained: bool = False) -> Provenance:
-    libraries = [*COUNTING_LIBRARIES, *TRAINING_LIBRARIES * trained]
+    libraries = [*COUNTING_LIBRARIES, *(TRAINING_LIBRARIES if trained else ())]
     if trained and config.rebalance and config.rebalance.generator.name in ("ctgan", "tvae"):
         libraries += ["ctgan", "torch"]
     versions = {name: str(sys.modules[name].__version__) for name in libraries if name in sys.modules}
-    written = msgspec.to_builtins(config, enc_hook=repr, str_keys=True)
+    written = dump_config(config)
     for key in ("url", "path"):
         if is_url(location := written["dataset"][key]):
             written["dataset"][key] = without_credentials(location)

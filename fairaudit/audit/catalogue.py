@@ -60,8 +60,11 @@ def find_metrics(names: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(metric.name for metric in chosen))
 
 
-def require_computed(names: Iterable[str], audit: Audit) -> None:
-    for metric in map(find_metric, names):
-        if not audit.has(metric.name):
-            needs = "; ".join(HOW_TO_PROVIDE[need] for need in metric.needs.split())
-            raise FairauditError(f"{metric.name} cannot be computed from these columns.", f"It needs {needs}.")
+def require_computed(names: Iterable[str], *audits: Audit) -> None:
+    """Refuse a metric that none of the audits has, or a family of which they have none."""
+    for name in names:
+        metrics = [CATALOGUE[each] for each in find_metrics([name])]
+        if not any(audit.has(metric.name) for metric in metrics for audit in audits):
+            needs = "; ".join(HOW_TO_PROVIDE[need] for need in metrics[0].needs.split())
+            shown = name if name in FAMILIES else metrics[0].name
+            raise FairauditError(f"{shown} cannot be computed from these columns.", f"It needs {needs}.")

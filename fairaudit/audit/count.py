@@ -19,7 +19,7 @@ SMALL_FILE = 1 << 23
 
 def count_source(source: Source, config: Config) -> Table:
     categorical = [*config.observed_attributes, *config.strata, *config.stages]
-    numeric = [column for column in (config.weight, config.score, config.numeric_outcome) if column]
+    numeric = [column for column in (config.weight, *config.score, config.numeric_outcome) if column]
     numeric += [column for groups in config.group_probabilities.values() for column in groups.values()]
     outcomes = [(config.label, config.favorable)] if config.label else []
     outcomes += [(column, config.prediction_favorable or config.favorable) for column in config.prediction]

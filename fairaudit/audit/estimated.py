@@ -25,7 +25,10 @@ def with_estimated_groups(observations: Observations, table: Table, config: Conf
             observations, name, levels, shares[origin], may_merge=len(config.group_probabilities) == 1
         )
         origin = origin[rows]
-    table.note("Groups are estimated from probabilities, which narrows gaps. corrected_disparate_impact undoes that.")
+    table.note(
+        "estimated_groups",
+        "Groups are estimated from probabilities, which narrows gaps. corrected_disparate_impact undoes that.",
+    )
     return replace(observations, attributes={name: observations.attributes[name] for name in config.attributes})
 
 

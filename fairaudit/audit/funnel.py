@@ -33,8 +33,10 @@ def funnel(
             )
         if skipped := table.size(~reached & (flags[at] == 1)):
             table.note(
+                "skipped_stage",
                 f"{skipped:,} passed {quoted(outcome.column)} without passing every earlier stage. "
-                "They count overall, not in that stage."
+                "They count overall, not in that stage.",
+                outcome.column,
             )
         used = table.size(reached)
         removed = everyone.rows.removed | ({"an earlier stage": table.size() - used} if at else {})

@@ -19,7 +19,8 @@ class Observations:
     """`people` is None when each row is one person; `weight` is each person's survey weight.
 
     `empty_cells` counts each row's people who lack a column. For an attribute that is only estimated, `mixing` holds
-    how much of each true group (across) is in each estimated one (down).
+    how much of each true group (across) is in each estimated one (down). An infinite score is held as the nearest
+    number beyond the finite ones, which keeps its rank, and is marked in `has_infinite_score`.
     """
 
     rows: Rows
@@ -28,6 +29,8 @@ class Observations:
     prediction: Outcome | None = None
     score: Floats | None = None
     score_column: str | None = None
+    has_infinite_score: Bools | None = None
+    threshold: float | None = None
     is_probability: bool = False
     amount: Floats | None = None
     predicted_amount: Floats | None = None

@@ -14,34 +14,29 @@ from fairaudit.data.source import Source
 from fairaudit.data.steps import synthetic_rows
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, quoted
-from fairaudit.stats.arrays import Floats
+from fairaudit.stats.arrays import Bools, Floats
 
 MAX_CONTROL_LEVELS = 1000
 FEW_CODES = 12
 
 
-def observe(
-    table: Table, source: Source, config: Config, assumed: list[str] | None = None, predicted: str | None = None
-) -> Observations:
-    """Given a list of things `assumed`, evident favorable values are taken and added to it.
+def observe(table: Table, source: Source, config: Config, assumed: list[str] | None = None) -> Observations:
+    """The observations of the config's first prediction or score; `Config.each_decision` gives a config for each.
 
-    `predicted` is the prediction column to audit, if not the first.
+    Given a list of things `assumed`, evident favorable values are taken and added to it.
     """
-    predicted = predicted or next(iter(config.prediction), None)
+    config = next(iter(config.each_decision().values()))
+    predicted, scored = next(iter(config.prediction), None), next(iter(config.score), None)
     label = prediction = None
     if config.label:
         label = judged(read_outcome(table, config.label, config.favorable, "--favorable"), "--favorable", assumed)
-        if (
-            not predicted
-            and not config.score
-            and (len(label.classes.levels) < 2 or not label.classes.present().levels[1:])
-        ):
+        if not predicted and not scored and len(label.classes.present().levels) < 2:
             raise one_class_error(label)
-    score = _numbers(table, config.score)
+    score, is_infinite = _scores(table, scored, config.threshold) if scored else (None, None)
     if predicted and not config.is_regression:
         prediction = read_prediction(table, predicted, config, label, assumed)
-    elif score is not None and config.threshold is not None:
-        prediction = _thresholded(score, config)
+    elif scored and score is not None and config.threshold:
+        prediction = thresholded(scored, score, config.threshold[0], config.higher_is_better is not False)
     people = np.ones(len(table)) if table.people is None and config.missingness else table.people
     empty = [name for name in table.raw.columns if name.startswith(EMPTY)]
     observations = Observations(
@@ -50,8 +45,12 @@ def observe(
         label=label,
         prediction=prediction,
         score=score,
-        score_column=config.score,
-        is_probability=score is not None and bool(np.nanmin(score) >= 0 and np.nanmax(score) <= 1),
+        score_column=scored,
+        has_infinite_score=is_infinite,
+        threshold=next(iter(config.threshold), None),
+        is_probability=score is not None
+        and is_infinite is None
+        and bool(np.nanmin(score) >= 0 and np.nanmax(score) <= 1),
         amount=_numbers(table, config.numeric_outcome),
         predicted_amount=_numbers(table, predicted if config.is_regression else None),
         higher_is_better=config.higher_is_better is not False,
@@ -75,19 +74,31 @@ def _numbers(table: Table, column: str | None) -> Floats | None:
     return numbers
 
 
-def _thresholded(score: Floats, config: Config) -> Outcome:
-    assert config.score is not None and config.threshold is not None
+def _scores(table: Table, column: str, thresholds: tuple[float, ...]) -> tuple[Floats, Bools | None]:
+    """The scores, and which of them were infinite if any was."""
+    score = table.numbers(column, keep_infinite=True)
+    is_finite = np.isfinite(score)
+    if not is_finite.any():
+        raise FairauditError(f"The column {quoted(column)} has no numbers.", "Choose another column.")
     low, high = np.nanmin(score), np.nanmax(score)
-    # A cut-off of 50 on chances, or of 0.5 on deciles, would treat everyone alike and so look perfectly fair.
-    if not low <= config.threshold <= high and not 0 <= min(low, config.threshold) <= max(high, config.threshold) <= 1:
-        raise FairauditError(
-            f"The threshold {config.threshold:g} is outside {quoted(config.score)}, "
-            f"which runs from {low:g} to {high:g}.",
-            "Give it on the score's own scale.",
-        )
-    if config.higher_is_better is False:
-        return threshold_outcome(config.score, score, score <= config.threshold, f"<={config.threshold:g}")
-    return threshold_outcome(config.score, score, score >= config.threshold, f">={config.threshold:g}")
+    for threshold in thresholds:
+        # A cut-off of 50 on chances, or of 0.5 on deciles, would treat everyone alike and so look perfectly fair.
+        if not low <= threshold <= high and not 0 <= min(low, threshold) <= max(high, threshold) <= 1:
+            raise FairauditError(
+                f"The threshold {threshold:g} is outside {quoted(column)}, which runs from {low:g} to {high:g}.",
+                "Give it on the score's own scale.",
+            )
+    if np.isfinite([low, high]).all():
+        return score, None
+    finite = np.append(score[is_finite], thresholds)
+    return np.clip(score, np.nextafter(finite.min(), -np.inf), np.nextafter(finite.max(), np.inf)), np.isinf(score)
+
+
+def thresholded(column: str, score: Floats, threshold: float, higher_is_better: bool) -> Outcome:
+    """The decisions that a cut-off makes of a score. A score right at it is favorable."""
+    if higher_is_better:
+        return threshold_outcome(column, score, score >= threshold, f">={threshold:.15g}")
+    return threshold_outcome(column, score, score <= threshold, f"<={threshold:.15g}")
 
 
 def _may_be_codes(numbers: Floats) -> bool:
@@ -102,8 +113,10 @@ def _control(table: Table, column: str, config: Config) -> Floats | Categories:
         if not strays:
             if column not in config.dataset.numeric and _may_be_codes(numbers):
                 table.note(
+                    "column_type",
                     f"The control {quoted(column)} is fitted as a number. If its values are codes, "
-                    "name it with --categorical."
+                    "name it with --categorical.",
+                    column,
                 )
             return numbers
         if len(np.unique(numbers)) > 5 * len(strays) + 10:

@@ -6,6 +6,8 @@ from typing import TypeVar
 
 from msgspec import Struct
 
+from fairaudit.data.input_checks import InputCheck
+
 MISSING_NAME = "(missing)"
 
 Values = dict[str, str | None]
@@ -164,6 +166,26 @@ class Audit(Result, frozen=True, kw_only=True, omit_defaults=True):
         """For example `audit.group(sex="Female", race="Black")`."""
         attribute = self.attribute(*values)
         return attribute.group(*(values[column] for column in attribute.columns))
+
+
+class OtherReading(Result, frozen=True, kw_only=True):
+    """The audits that change when the data is read in another way, by name. `description` follows "Read"."""
+
+    description: str
+    audits: dict[str, Audit]
+
+
+class ReportedCheck(InputCheck, frozen=True, kw_only=True):
+    """An input check as a report holds it. It is `settled` if the verdict holds under all its `other_readings`."""
+
+    accepted: bool = False
+    settled: bool = False
+    other_readings: tuple[OtherReading, ...] = ()
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it keeps a gate from passing."""
+        return self.blocking and not self.accepted and not self.settled
 
 
 def sizeable(

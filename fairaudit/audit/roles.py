@@ -31,7 +31,8 @@ def read_attributes(table: Table, config: Config) -> dict[str, Categories]:
         if twins := [
             f"{quoted(keys[word[0]])} and {quoted(keys[word])}" for word in SEXES if {word, word[0]} <= {*keys}
         ]:
-            table.note(f"In {quoted(column)}, {', and '.join(twins)} are separate groups. If not, spell them alike.")
+            message = f"In {quoted(column)}, {', and '.join(twins)} are separate groups."
+            table.note("similar_groups", message, column, fix="If they are one, merge them with the step recode.")
         if not count:
             raise FairauditError(f"The sensitive column {quoted(column)} has no values.", "Choose another column.")
         if count > MAX_GROUPS or (count > IDENTIFIER_GROUPS and 2 * count > table.size()):

@@ -55,7 +55,7 @@ def row_masses(observations: Observations) -> list[Floats | None]:
 
 
 def study(observations: Observations, config: Config) -> Study:
-    layout = lay_out(observations.attributes, config, intersections=config.intersections)
+    layout = lay_out(observations.attributes, config, intersections=config.audits_intersections)
     label, decision = (_judged(outcome) for outcome in (observations.label, observations.decision))
     offered = {
         "label": label,

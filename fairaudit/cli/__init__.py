@@ -1,1 +1,1 @@
-"""One thin module per command."""
+"""The command line, whose commands and flags are derived from the schema."""

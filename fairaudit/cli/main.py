@@ -3,29 +3,10 @@
 import gc
 import os
 import sys
-from collections.abc import Sequence
 from contextlib import suppress
-from importlib import import_module
-from typing import TYPE_CHECKING
 
 from fairaudit.cli.interrupts import stop_on_signals
-
-if TYPE_CHECKING:
-    import typer
-
-    from fairaudit.cli.command import Command
-
-COMMANDS = ("measure", "evaluate", "rebalance", "gate", "proxies", "explain", "compare", "run", "init", "report")
-
-
-def load_commands(names: Sequence[str] = COMMANDS) -> "dict[str, Command]":
-    return {name: import_module(f"fairaudit.cli.{name}").COMMAND for name in names}
-
-
-def build_app(names: Sequence[str] = COMMANDS) -> "typer.Typer":
-    from fairaudit.cli.command import app_of
-
-    return app_of(load_commands(names))
+from fairaudit.config.commands import COMMANDS
 
 
 def main() -> None:
@@ -37,7 +18,7 @@ def main() -> None:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # While another program has a core, OpenMP's threads would spin on one another and make a fit 15 times as slow.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
-    from fairaudit.cli.command import guarded
+    from fairaudit.cli.app import build_app, guarded
     from fairaudit.cli.streams import guard_streams
 
     guard_streams()

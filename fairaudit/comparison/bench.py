@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairaudit.config.schema import Model, Target
+from fairaudit.config.entries import Model, Target
 from fairaudit.data.outcome import Outcome
 from fairaudit.errors import FairauditError
 from fairaudit.models.experiment import Experiment, Sample

@@ -4,7 +4,7 @@ import time
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import to_builtins
@@ -15,7 +15,8 @@ from fairaudit.comparison import data_remedies as data
 from fairaudit.comparison import model_remedies as fitting
 from fairaudit.comparison.bench import Bench, Fitted
 from fairaudit.comparison.result import Family, Remedy
-from fairaudit.config.schema import Config, Rebalance, Target
+from fairaudit.config.entries import Target
+from fairaudit.config.schema import Config, Rebalance
 from fairaudit.errors import FairauditError, quoted, suggestion
 from fairaudit.gating.checks import overall_verdict, read_rules, run_checks
 from fairaudit.gating.incomplete import dropped_too_many
@@ -44,10 +45,10 @@ class Entry(NamedTuple):
 
 def methods(config: Config) -> dict[str, tuple[Family, data.Method]]:
     """The model as it is comes first, and is always tried: the others are measured against it."""
-    base = replace_fields(config.rebalance or Rebalance(), cells=())
+    base = replace(config.rebalance or Rebalance(), cells=())
 
-    def strategy(name: str, attribute: str | None = None, **more: bool) -> tuple[Family, data.Method]:
-        return "pre", data.rebalanced(replace_fields(base, strategy=name, **more), attribute)
+    def strategy(name: Any, attribute: str | None = None, **more: Any) -> tuple[Family, data.Method]:
+        return "pre", data.rebalanced(replace(base, strategy=name, **more), attribute)
 
     every: dict[str, tuple[Family, data.Method]] = {
         AS_IT_IS: ("none", data.as_it_is),
@@ -81,7 +82,7 @@ def target_of(config: Config) -> Target:
         for _, metric, bound in read_rules(config.gate)
         if metric.name in GAPS
     }
-    return (config.rebalance and config.rebalance.target) or Target(**limits)  # type: ignore[arg-type]
+    return (config.rebalance and config.rebalance.target) or Target(**limits, intersections=bool(config.intersections))  # type: ignore[arg-type]
 
 
 def _affordable_rows(experiment: Experiment) -> Bools:
@@ -92,8 +93,9 @@ def _affordable_rows(experiment: Experiment) -> Bools:
         return np.ones(len(training), bool)
     is_used = holdout_rows(training.cells(), most / len(training), experiment.config.seed + 1, training.entities)
     experiment.training_table.note(
+        "sampled_rows",
         f"The remedies are fitted and chosen on a stratified sample of {is_used.sum():,} of the {len(training):,} "
-        "training rows (--max-rows), and tested on the whole holdout."
+        "training rows (--max-rows), and tested on the whole holdout.",
     )
     return is_used
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
-from msgspec.structs import replace as replace_fields
 
 from fairaudit.comparison.bench import Bench, Fitted
-from fairaudit.config.schema import Model, Rebalance
+from fairaudit.config.entries import Model
+from fairaudit.config.schema import Rebalance
 from fairaudit.data.kinds import Coder
 from fairaudit.diagnosis.associations import Associations
 from fairaudit.diagnosis.scene import Scene
@@ -35,20 +35,20 @@ def without_sensitive(bench: Bench) -> Iterator[Fitted]:
 
 
 def class_weights(bench: Bench) -> Iterator[Fitted]:
-    yield bench.fit(model=replace_fields(bench.model, class_weight="balanced"))
+    yield bench.fit(model=replace(bench.model, class_weight="balanced"))
 
 
 def rebalanced(settings: Rebalance, attribute: str | None = None) -> Method:
     """With an `attribute`, the cells are of that one alone."""
 
     def method(bench: Bench) -> Iterator[Fitted]:
-        experiment = replace(bench.experiment, config=replace_fields(bench.experiment.config, models=(bench.model,)))
+        experiment = replace(bench.experiment, config=replace(bench.experiment.config, models=(bench.model,)))
         training = experiment.training
         cells = divide_into_cells(
             replace(training, attributes={attribute: training.attributes[attribute]}) if attribute else training
         )
         workshop = open_workshop(experiment, cells.of_row)
-        change = apply_strategy(workshop, cells, replace_fields(settings, target=bench.target), bench.check_time)
+        change = apply_strategy(workshop, cells, replace(settings, target=bench.target), bench.check_time)
         yield bench.fit(*change.training_set(), change.weights)
 
     return method

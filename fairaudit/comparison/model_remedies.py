@@ -2,12 +2,12 @@
 
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from fairlearn import reductions
 from fairlearn.postprocessing import ThresholdOptimizer
-from msgspec.structs import replace
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from fairaudit.comparison.bench import Bench, Fitted

@@ -1,25 +1,23 @@
-"""Joins a config file with the flags or keyword arguments that override it."""
+"""Makes the config of a run from a config file and the flags or keywords that override it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import asdict, replace
+import msgspec
 
-from fairaudit.config.build import build_config, section_fields
-from fairaudit.config.schema import Compare, Config, Dataset, Explain, Holdout, LocalLaw144, Policy, Rebalance, Section
+from fairaudit.config.entries import Holdout, Step
+from fairaudit.config.fields import Section
+from fairaudit.config.registry import OPTIONS, SECTIONS, DeclaredOption
+from fairaudit.config.schema import Config, Rebalance
+from fairaudit.config.validation import validate
+from fairaudit.errors import FairauditError, quoted, raise_together, suggestion
 
 ConfigSource = Config | Mapping[str, Any] | str | PathLike[str] | None
+Spelling = Callable[[DeclaredOption], str]
 
-NESTED_OPTIONS: dict[str, type[Section]] = {
-    "dataset": Dataset,
-    "rebalance": Rebalance,
-    "policy": Policy,
-    "explain": Explain,
-    "compare": Compare,
-    "ll144": LocalLaw144,
-}
 # An override of the key on the left makes the file's keys on the right stale.
 DEPENDENT_KEYS = {
     "label": ("favorable",),
@@ -30,56 +28,133 @@ PER_ATTRIBUTE_KEYS = ("privileged", "unprivileged", "population")
 
 
 def load_config(source: ConfigSource = None, options: Mapping[str, Any] | None = None) -> Config:
-    """`options` are config keys; those of the NESTED_OPTIONS may be given without their section."""
-    base = _base(source)
-    given = {key: value for key, value in (options or {}).items() if value is not None}
-    if not given:
-        return base
-    written = asdict(base)
+    """The config in `source`, with these keywords in place of its keys."""
+    return override(read_config(source), read_options(options or {}))
+
+
+def read_config(source: ConfigSource) -> Config:
+    """Validate a config file or a mapping. Keys that depend on each other are checked by `override`."""
+    if source is None or isinstance(source, Config):
+        return source or Config()
+    written, folder = source, None
+    if not isinstance(source, Mapping):
+        from fairaudit.config.yaml_reader import read_yaml  # PyYAML costs start-up time that flags need not pay.
+
+        written, folder = read_yaml(Path(source)), Path(source).parent
+    problems: list[str] = []
+    config: Config = validate(Config, written, "", problems, folder)
+    raise_together(problems)
+    return config
+
+
+def read_options(options: Mapping[str, Any], spell: Spelling = lambda each: each.key) -> dict[str, Any]:
+    """Validate flags or keywords, and return them by name. A whole section stands for the options in it."""
+    values: dict[str, Any] = {}
+    problems: list[str] = []
+    for name, value in _without_sections(options).items():
+        if name in SECTIONS:
+            values[name] = value
+        elif name not in OPTIONS:
+            problems.append(f"unknown key {quoted(name)}. {suggestion(name, OPTIONS)}")
+        else:
+            values[name] = validate(OPTIONS[name].type, value, spell(OPTIONS[name]), problems)
+            if name == "holdout" and values[name]:
+                keys = Holdout.expand(value)  # The config's other keys stay.
+                values[name] = {key: item for key, item in vars(values[name]).items() if key in keys}
+    raise_together(problems)
+    return values
+
+
+def _without_sections(options: Mapping[str, Any]) -> dict[str, Any]:
+    given = {name: value for name, value in options.items() if value is not None}
+    for name, section in SECTIONS.items():
+        if name not in given:
+            continue
+        assert section is not None
+        keys, known = section.expand(given[name]), [field.name for field in fields(section)]
+        if not isinstance(keys, Mapping):
+            raise FairauditError(f"{name}: expected keys such as `{known[0]}:`, but found {quoted(keys)}.")
+        for key, value in keys.items():
+            if key not in known:
+                raise FairauditError(f"{name}: unknown key {quoted(key)}.", suggestion(str(key), known))
+            if key in given:
+                raise FairauditError(f"{key} is given twice: alone, and within {name}.", "Give one of them.")
+            if value is not None:
+                given[key] = value
+    return given
+
+
+def override(config: Config, values: Mapping[str, Any]) -> Config:
+    """The config with these validated options in place of its own keys. The result is checked as a whole."""
+    config = _without_stale_keys(config, values)
+    if "rebalance" in values and config.rebalance is None:
+        config = replace(config, rebalance=Rebalance())
+    for name, value in values.items():
+        if name in OPTIONS and OPTIONS[name].owner is Config:
+            config = _with_option(config, OPTIONS[name], value)
+    if values.get("drop"):
+        config = replace(config, preprocessing=(Step(drop=values["drop"]), *config.preprocessing))
+    if config.intersections:
+        config = _judging_intersections(config)
+    check_config(config)
+    return config
+
+
+def check_config(config: Config) -> None:
+    """Refuse keys that do not go together."""
+    problems = list(config.problems())
+    for name in SECTIONS:
+        section: Section | None = getattr(config, name)
+        if section:
+            problems += [f"{name}: {problem}" for problem in section.problems()]
+    raise_together(problems)
+
+
+def _without_stale_keys(config: Config, values: Mapping[str, Any]) -> Config:
+    stale: dict[str, Any] = {}
     for key, dependents in DEPENDENT_KEYS.items():
-        if key in given and written[key] and _names(given[key]) != _names(written[key]):
-            written.update(dict.fromkeys(dependents))
-    if "table" in given or "query" in given:
-        written["dataset"] = replace(base.dataset, table=None, query=None)
-    if "sensitive" in given:
-        _narrow_attributes(written, given["sensitive"])
-    for key, value in given.items():
-        _override(written, key, value)
-    return build_config(written)
+        if key in values and getattr(config, key) and _folded(values[key]) != _folded(getattr(config, key)):
+            stale |= {name: OPTIONS[name].default for name in dependents}
+    if "table" in values or "query" in values:
+        stale["dataset"] = replace(config.dataset, table=None, query=None)
+    if "sensitive" in values:
+        kept = _folded(values["sensitive"])
+        for key in PER_ATTRIBUTE_KEYS:
+            stale[key] = {column: each for column, each in getattr(config, key).items() if column.casefold() in kept}
+    return replace(config, **stale)
 
 
-def _base(source: ConfigSource) -> Config:
-    if source is None:
-        return Config()
-    if isinstance(source, Config | Mapping):
-        return build_config(source)
-    from fairaudit.config.yaml_reader import read_yaml  # PyYAML costs start-up time that flags alone need not pay.
-
-    path = Path(source)
-    return build_config(read_yaml(path), folder=path.parent)
+def _folded(names: str | Iterable[str]) -> list[str]:
+    return [name.casefold() for name in ([names] if isinstance(names, str) else names)]
 
 
-def _names(given: Any) -> set[str]:
-    return {str(name).casefold() for name in ([given] if isinstance(given, str | int) else given)}
+def _with_option(config: Config, declared: DeclaredOption, value: Any) -> Config:
+    if declared.name in (*PER_ATTRIBUTE_KEYS, "bins"):
+        others = getattr(config, declared.name).items()
+        value = {column: each for column, each in others if column.casefold() not in _folded(value)} | value
+    if declared.name == "holdout":
+        value = replace(config.holdout, **value)
+    if declared.section is None:
+        return replace(config, **{declared.name: value})
+    section: Any = getattr(config, declared.section) or Rebalance()
+    return replace(config, **{declared.section: replace(section, **{declared.name: value})})
 
 
-def _narrow_attributes(written: dict[str, Any], sensitive: Any) -> None:
-    kept = _names(sensitive)
-    for key in PER_ATTRIBUTE_KEYS:
-        written[key] = {column: value for column, value in written[key].items() if column.casefold() in kept}
+def _judging_intersections(config: Config) -> Config:
+    rebalance = config.rebalance
+    if rebalance and rebalance.chosen_target:
+        rebalance = replace(rebalance, target=replace(rebalance.chosen_target, intersections=True))
+    return replace(config, rebalance=rebalance, gate=tuple(replace(rule, intersections=True) for rule in config.gate))
 
 
-def _override(written: dict[str, Any], key: str, value: Any) -> None:
-    if key in (*PER_ATTRIBUTE_KEYS, "bins") and isinstance(value, Mapping):
-        replaced = {str(column).casefold() for column in value}
-        value = {column: old for column, old in written[key].items() if column.casefold() not in replaced} | {**value}
-    if key == "holdout":
-        value = asdict(written[key]) | dict(Holdout.expand(value))
-    if key == "drop":
-        key, value = "preprocessing", [{"drop": value}, *written["preprocessing"]]
-    for name, section in NESTED_OPTIONS.items():
-        if key in section_fields(section) and key not in section_fields(Config):
-            current = written[name] or {}
-            written[name] = (asdict(current) if isinstance(current, Section) else current) | {key: value}
-            return
-    written[key] = value
+def dump_config(config: Config) -> dict[str, Any]:
+    """The config as the plain values that a report records, in the spellings of format 1."""
+    written: dict[str, Any] = msgspec.to_builtins(config, enc_hook=repr, str_keys=True)
+    written["preprocessing"] = [
+        {name: action for name, action in step.items() if action is not None} for step in written["preprocessing"]
+    ]
+    written["intersections"] = config.audits_intersections
+    for key in ("score", "threshold"):
+        if len(written[key]) < 2:
+            written[key] = next(iter(written[key]), None)
+    return written

@@ -1,73 +1,129 @@
-"""Every config key, with its type, limits and default.
+"""Every option, once: its type, its default, its help, the commands that use it, and when it has an effect."""
 
-A struct's `expand` turns its short spelling into the full one, and its `problems` checks keys against each other.
-"""
-
-import math
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from datetime import date
-from itertools import pairwise
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from pydantic import AfterValidator, Field
 
+from fairaudit.config import conditions as when
+from fairaudit.config.check_codes import CHECK_CODES
+from fairaudit.config.commands import (
+    ANALYSING,
+    AUDITING,
+    DIAGNOSING,
+    JUDGING,
+    MEASURING,
+    READING,
+    REBALANCING,
+    TRAINING,
+)
+from fairaudit.config.entries import MODEL_NAMES, CellGoal, Generator, Holdout, Model, Rule, Spark, Step, Target, Waiver
+from fairaudit.config.fields import (
+    NOT_EMPTY,
+    Choice,
+    Column,
+    Count,
+    Edges,
+    FilePath,
+    Location,
+    Many,
+    NotNegative,
+    Number,
+    Positive,
+    Section,
+    SingleOrPairs,
+    Text,
+    Values,
+)
+from fairaudit.config.option import (
+    Flag,
+    SavedReport,
+    Topic,
+    column_lists,
+    column_mappings,
+    column_values,
+    comma_separated,
+    named_values,
+    option,
+)
 from fairaudit.config.urls import has_written_secret, is_url
 from fairaudit.errors import quoted, suggestion
 
-COLUMN = Meta(title="column")
-COLUMN_OR_ALL = Meta(title="column, or all")
-PATH = Meta(title="path")
-
-Column = Annotated[str, COLUMN]
-FilePath = Annotated[str, PATH]
-Values = tuple[str, ...]
-Count = Annotated[int, Meta(ge=1)]
-Share = Annotated[float, Meta(gt=0, lt=1)]
-Positive = Annotated[float, Meta(gt=0)]
-NotNegative = Annotated[float, Meta(ge=0)]
+SWITCH = Flag()
+WITH_DECISIONS = (*MEASURING, "explain")
+WITH_FEATURES = (*TRAINING, *DIAGNOSING)
+WITH_PRESET = ("measure", "run", "init")
+WITH_REPORT = (*ANALYSING, "report")
 
 
-class Section(Struct, frozen=True):
-    @classmethod
-    def expand(cls, written: Any) -> Any:
-        return written
-
-    def problems(self) -> Iterator[str]:
-        yield from ()
+def _known_check(code: str) -> str:
+    key = code.strip().casefold().replace("-", "_")
+    if key not in CHECK_CODES:
+        raise ValueError(f"there is no input check {quoted(code)}. {suggestion(key, CHECK_CODES)}")
+    return key
 
 
-class Spark(Section, frozen=True):
-    master: str
-    format: Literal["parquet", "csv", "json", "orc", "delta"] | None = None
+# fmt: off
+@dataclass(frozen=True)
+class Dataset(Section):
+    """Where the data is, and how to read it."""
 
-    @classmethod
-    def expand(cls, written: Any) -> Any:
-        return {"master": written} if isinstance(written, str) else written
-
-    def problems(self) -> Iterator[str]:
-        if not re.fullmatch(r"local(\[(\*|\d+)(,\d+)?\])?|yarn|(spark|k8s)://.+", self.master):
-            yield "the master is not one of Spark's. Give local, local[4], yarn, spark://host:7077 or k8s://host."
-
-
-class Dataset(Section, frozen=True):
-    path: FilePath | None = None
-    url: str | None = None
-    spark: Spark | None = None
-    table: str | None = None
-    query: str | None = None
-    sample_rows: Annotated[int, Meta(ge=100, le=10_000_000)] | None = None
-    missing: Values = ()
-    columns: Values = ()
-    separator: str | None = None
-    encoding: str | None = None
-    sheet: str | None = None
-    categorical: tuple[Column, ...] = ()
-    numeric: tuple[Column, ...] = ()
-    identifiers: tuple[Column, ...] = ()
-    include_synthetic: bool = False
-    predictions: FilePath | None = None
-    key: Values = ()
+    path: Location | None = option(
+        None, "The data file.",
+        Topic.READING, ANALYSING, needs=(when.NO_DATA_ARGUMENT,))
+    url: Text | None = option(
+        None, "The URL of a SQL database.",
+        Topic.READING, READING, needs=(when.NO_DATA_ARGUMENT,))
+    spark: Spark | None = option(
+        None, "Read the file or table with Spark, on this master, such as local.",
+        Topic.READING, READING, Flag("MASTER"), needs=(when.reader_takes("spark", "a path or a table's name"),))
+    table: Text | None = option(
+        None, "A table in the database, or in Spark.",
+        Topic.READING, READING, Flag("NAME"), needs=(when.reader_takes("table", "a database's URL or Spark"),),
+        saved=SavedReport.SAME)
+    query: Text | None = option(
+        None, "A SELECT that gives the rows, in place of a table.",
+        Topic.READING, READING, Flag("SQL"), needs=(when.reader_takes("query", "a database's URL"),),
+        saved=SavedReport.SAME)
+    sample_rows: Annotated[int, Field(ge=100, le=10_000_000)] | None = option(
+        None, "The rows that training draws from a database or Spark. Default: 200,000.",
+        Topic.READING, READING, Flag("N"), needs=(when.DRAWS_ROWS,))
+    missing: Values = option(
+        (), "A spelling of an empty cell, such as '?'.",
+        Topic.READING, READING, Flag("VALUE"), saved=SavedReport.SAME_IN_ANY_ORDER)
+    columns: Values = option(
+        (), "Names for the columns of a file without a header.",
+        Topic.READING, READING, Flag("a,b,c", parse=comma_separated),
+        needs=(when.reader_takes("columns", "delimited text or a workbook"),))
+    separator: Text | None = option(
+        None, "The field separator, if the one found is wrong.",
+        Topic.READING, READING, Flag("CHAR"), needs=(when.reader_takes("separator", "delimited text"),))
+    encoding: Text | None = option(
+        None, "The text encoding, if the one found is wrong.",
+        Topic.READING, READING, Flag("NAME"), needs=(when.reader_takes("encoding", "delimited text"),))
+    sheet: Text | None = option(
+        None, "A workbook's sheet, by name or by number from 1.",
+        Topic.READING, READING, Flag("NAME"), needs=(when.reader_takes("sheet", "a workbook"),), saved=SavedReport.SAME)
+    categorical: Many[Column] = option(
+        (), "A column of codes that only look like numbers.",
+        Topic.READING, READING, Flag("COL"), needs=(when.TYPES_COLUMNS,))
+    numeric: Many[Column] = option(
+        (), "A column of numbers that could be taken for codes or identifiers.",
+        Topic.READING, READING, needs=(when.TYPES_COLUMNS,))
+    identifiers: Many[Column] = option(
+        (), "A column that identifies people, which models and generators must not use.",
+        Topic.READING, READING)
+    include_synthetic: bool = option(
+        False, "Describe rows marked _synthetic too, without intervals or tests.",
+        Topic.READING, ("measure", "init"), SWITCH)
+    predictions: FilePath | None = option(
+        None, "A second file that holds the predictions or scores.",
+        Topic.OUTCOMES, WITH_DECISIONS, Flag("FILE"), needs=(when.ONE_PREDICTIONS_TABLE,))
+    key: Values = option(
+        (), "The column that joins the file of predictions to the data.",
+        Topic.OUTCOMES, WITH_DECISIONS, Flag("COL"), needs=(when.JOINS_PREDICTIONS,))
 
     @classmethod
     def expand(cls, written: Any) -> Any:
@@ -87,135 +143,46 @@ class Dataset(Section, frozen=True):
             yield "the URL holds a password or token. Write ${NAME} in its place, and set that environment variable."
 
 
-class KeepRows(Section, frozen=True):
-    column: Column
-    values: Annotated[Values, Meta(min_length=1)]
+@dataclass(frozen=True)
+class Rebalance(Section):
+    """How the training rows are rebalanced, and where the result goes."""
 
-
-class Binarize(Section, frozen=True):
-    column: Column
-    keep: Annotated[Values, Meta(min_length=1)]
-    other: str = "Other"
-
-
-class Recode(Section, frozen=True):
-    column: Column
-    values: Annotated[dict[str, Values], Meta(min_length=1)]
-
-
-class Discretize(Section, frozen=True):
-    column: Column
-    edges: tuple[float, ...]
-
-    def problems(self) -> Iterator[str]:
-        yield from edge_problems(self.edges)
-
-
-def edge_problems(edges: tuple[float, ...]) -> Iterator[str]:
-    if not edges or any(lower >= upper for lower, upper in pairwise(edges)):
-        yield "give bin edges in rising order, such as 25, 45, 65."
-
-
-class Step(Section, frozen=True, omit_defaults=True):
-    drop: tuple[Column, ...] | None = None
-    drop_missing: tuple[Annotated[str, COLUMN_OR_ALL], ...] | None = None
-    keep_rows: KeepRows | None = None
-    binarize: Binarize | None = None
-    discretize: Discretize | None = None
-    recode: Recode | None = None
-
-    def problems(self) -> Iterator[str]:
-        if sum(getattr(self, name) is not None for name in self.__struct_fields__) != 1:
-            yield f"a step holds exactly one of {', '.join(self.__struct_fields__)}. Start each step with '- '."
-
-
-class Holdout(Section, frozen=True):
-    fraction: Share = 0.2
-    path: FilePath | None = None
-    entity: Column | None = None
-
-    @classmethod
-    def expand(cls, written: Any) -> Any:
-        if isinstance(written, Mapping):
-            return written
-        return {"fraction": written, "path": None} if re.fullmatch(r"[\d.%]+", str(written)) else {"path": written}
-
-
-MODEL_NAMES = ("gradient_boosting", "logistic_regression", "random_forest", "decision_tree", "mlp")
-
-
-class Model(Section, frozen=True):
-    name: str
-    params: dict[str, Any] = {}
-    class_weight: Literal["balanced"] | dict[str, Positive] | None = None
-    estimator: Any = None
-
-    @classmethod
-    def expand(cls, written: Any) -> Any:
-        if isinstance(written, str):
-            return {"name": written}
-        if hasattr(written, "fit"):
-            return {"name": type(written).__name__, "estimator": written}
-        return written
-
-    def problems(self) -> Iterator[str]:
-        if self.estimator is None and self.name not in MODEL_NAMES:
-            yield f"there is no model {quoted(self.name)}. {suggestion(self.name, MODEL_NAMES)}"
-        elif self.estimator is not None and not hasattr(self.estimator, "fit"):
-            yield "estimator takes a scikit-learn classifier, through the Python API. In a file, use name and params."
-
-
-class Generator(Section, frozen=True):
-    name: Literal["trees", "copy", "ctgan", "tvae"] = "trees"
-    params: dict[str, Any] = {}
-
-    @classmethod
-    def expand(cls, written: Any) -> Any:
-        return {"name": written} if isinstance(written, str) else written
-
-
-class Target(Section, frozen=True):
-    disparate_impact: Share | None = None
-    equal_opportunity_difference: Share | None = None
-    equalized_odds_difference: Share | None = None
-    intersections: bool = False
-    against: Literal["reference", "highest"] = "highest"
-
-    def limits(self) -> dict[str, float]:
-        """Each bounded metric. With none named, disparate impact is held to 0.8."""
-        named = {name: limit for name in self.__struct_fields__[:3] if (limit := getattr(self, name)) is not None}
-        return named or {"disparate_impact": 0.8}
-
-    def bounds(self) -> list[tuple[str, float]]:
-        """The limits as widest gaps: a ratio's is a log ratio."""
-        return [(name, -math.log(x) if name == "disparate_impact" else x) for name, x in self.limits().items()]
-
-
-class CellGoal(Section, frozen=True):
-    values: dict[Column, str] = {}
-    label: str | None = None
-    favorable: bool | None = None
-    size: Annotated[int, Meta(ge=0)] | None = None
-    favorable_rate: Share | None = None
-
-    def problems(self) -> Iterator[str]:
-        if (self.size is None) == (self.favorable_rate is None):
-            yield "give either size or favorable_rate."
-        elif self.favorable_rate is not None and (self.label is not None or self.favorable is not None):
-            yield "favorable_rate is for a whole group. Remove label and favorable."
-
-
-class Rebalance(Section, frozen=True):
-    strategy: Literal["target", "equal", "independent", "explicit", "reweigh", "diverse_subset", "latent"] | None = None
-    generator: Generator = Generator()
-    target: Target | None = None
-    cells: tuple[CellGoal, ...] = ()
-    max_growth: Annotated[float, Meta(gt=1, le=100)] = 5.0
-    balance_classes: bool = False
-    size: Annotated[int, Meta(ge=2)] | None = None
-    smoothing: Positive = 0.01
-    output: FilePath | None = None
-    holdout_output: FilePath | None = None
+    strategy: Choice[
+        Literal["target", "equal", "independent", "explicit", "reweigh", "diverse_subset", "latent"]
+    ] | None = option(
+        None, "target (the default), equal, independent, explicit, reweigh, diverse_subset or latent.",
+        Topic.REBALANCE, REBALANCING, Flag("NAME"), needs=(when.TRAINS,))
+    generator: Generator = option(
+        Generator(), "trees (the default), copy, ctgan or tvae. In a config, also {name, params}.",
+        Topic.REBALANCE, (*REBALANCING, "compare"), Flag("NAME"),
+        needs=(when.with_strategy("target", "equal", "independent", "explicit"),))
+    target: Target | None = option(
+        None, "A bound on disparate_impact (0.8 by default), equal_opportunity_difference or "
+        "equalized_odds_difference.",
+        Topic.REBALANCE, (*REBALANCING, "compare"), Flag("METRIC=BOUND", parse=named_values),
+        needs=(when.AIMS_AT_TARGET,))
+    cells: Many[CellGoal] = option(
+        (), "For the strategy explicit: entries with values, and with a size (narrowed by label or favorable) or a "
+        "favorable_rate.",
+        Topic.REBALANCE, REBALANCING)
+    max_growth: Annotated[float, Field(gt=1, le=100)] = option(
+        5.0, "The most rows that the strategy target may end with, as a multiple of the real ones.",
+        Topic.REBALANCE, (*REBALANCING, "compare"), needs=(when.with_strategy("target"),))
+    balance_classes: bool = option(
+        False, "For the strategy reweigh: give each class the same total weight.",
+        Topic.REBALANCE, REBALANCING, needs=(when.with_strategy("reweigh"),))
+    size: Annotated[int, Field(ge=2)] | None = option(
+        None, "The rows to end with, for the strategies diverse_subset and latent.",
+        Topic.REBALANCE, (*REBALANCING, "compare"), Flag("N"), needs=(when.with_strategy("diverse_subset", "latent"),))
+    smoothing: Positive = option(
+        0.01, "For the strategy latent: more makes the draw more even.",
+        Topic.REBALANCE, (*REBALANCING, "compare"), needs=(when.with_strategy("latent"),))
+    output: FilePath | None = option(
+        None, "Where to write the training rows. Its extension sets the format.",
+        Topic.REBALANCE, ("rebalance", "run"), Flag("FILE"))
+    holdout_output: FilePath | None = option(
+        None, "Where to write the held-out rows. Default: <stem>.holdout.<ext>, beside the output.",
+        Topic.REBALANCE, ("rebalance", "run"), Flag("FILE"))
 
     @property
     def chosen_strategy(self) -> str:
@@ -232,23 +199,49 @@ class Rebalance(Section, frozen=True):
             yield "cells go with `strategy: explicit`. Change the strategy, or remove them."
 
 
-class Compare(Section, frozen=True):
-    remedies: Values = ()
-    time_limit: Positive = 300.0
-    max_rows: Annotated[int, Meta(ge=100)] | None = None
-    allow_attribute: bool = False
-    save_model: FilePath | None = None
-    save_predictions: FilePath | None = None
+@dataclass(frozen=True)
+class Compare(Section):
+    """Which remedies `compare` tries, and what it saves."""
+
+    remedies: Values = option(
+        (), "Try only this remedy or family (none, pre, in, post).",
+        Topic.COMPARE, ("compare",), Flag("NAME", "--remedy"))
+    time_limit: Positive = option(
+        300.0, "Give up on a remedy after this many seconds.",
+        Topic.COMPARE, ("compare",), Flag("SECONDS"))
+    max_rows: Annotated[int, Field(ge=100)] | None = option(
+        None, "The most training rows to use. Default: 100,000, or all if a result is saved.",
+        Topic.COMPARE, ("compare",), Flag("N"))
+    allow_attribute: bool = option(
+        False, "Also recommend remedies that need the attribute when deciding.",
+        Topic.COMPARE, ("compare",), SWITCH)
+    save_model: FilePath | None = option(
+        None, "Save the recommended model, in the skops format.",
+        Topic.COMPARE, ("compare",), Flag("FILE"))
+    save_predictions: FilePath | None = option(
+        None, "Save the recommended model's predictions for the held-out rows.",
+        Topic.COMPARE, ("compare",), Flag("FILE"))
 
     def outputs(self) -> list[str]:
         return [path for path in (self.save_model, self.save_predictions) if path]
 
 
-class Explain(Section, frozen=True):
-    rows: tuple[Count, ...] = ()
-    rows_output: FilePath | None = None
-    review_output: FilePath | None = None
-    review_size: Count = 50
+@dataclass(frozen=True)
+class Explain(Section):
+    """The files about single people that `explain` writes beside its report."""
+
+    rows: Many[Count] = option(
+        (), "A data row, counted from 1, whose contributions to write.",
+        Topic.EXPLAIN, ("explain", "run"), Flag("N", "--row"), needs=(when.DIAGNOSES,))
+    rows_output: FilePath | None = option(
+        None, "Where to write those rows' contributions.",
+        Topic.EXPLAIN, ("explain", "run"), Flag("FILE"), needs=(when.DIAGNOSES,))
+    review_output: FilePath | None = option(
+        None, "Write a random sample of refused rows, without the sensitive columns.",
+        Topic.EXPLAIN, ("explain", "run"), Flag("FILE"), needs=(when.DIAGNOSES,))
+    review_size: Count = option(
+        50, "The rows in that sample.",
+        Topic.EXPLAIN, ("explain", "run"), Flag("N"), needs=(when.WRITES_REVIEW,))
 
     def outputs(self) -> list[str]:
         return [path for path in (self.rows_output, self.review_output) if path]
@@ -258,93 +251,192 @@ class Explain(Section, frozen=True):
             yield "rows' contributions go to a file, and never into a report. Give both --row and --rows-output."
 
 
-class Rule(Section, frozen=True):
-    metric: str
-    min: float | None = None
-    max: float | None = None
-    against: Literal["reference", "highest"] = "highest"
-    attributes: Values = ()
-    groups: dict[str, Values] = {}
-    intersections: bool = False
-    scope: Literal["overall", "groups"] | None = None
-    tolerance: NotNegative | None = None
+@dataclass(frozen=True)
+class Policy(Section):
+    """How much evidence the gate asks for."""
 
-    def problems(self) -> Iterator[str]:
-        if self.min is None and self.max is None:
-            yield "a rule needs a bound. Add min or max."
-        elif self.min is not None and self.max is not None and self.min > self.max:
-            yield "min is above max, so nothing could pass. Swap them."
+    judge: Choice[Literal["evidence", "point", "interval"]] = option(
+        "evidence", "What decides: evidence, point for the figure alone, or interval for the whole interval.",
+        Topic.GATE, JUDGING, Flag("HOW"), needs=(when.HAS_RULES,), saved=SavedReport.APPLIES)
+    inconclusive: Choice[Literal["block", "allow"]] = option(
+        "block", "What to do with an inconclusive check: block or allow.",
+        Topic.GATE, JUDGING, Flag("WHAT"), needs=(when.HAS_RULES,), saved=SavedReport.APPLIES)
 
 
-class Waiver(Section, frozen=True):
-    metric: str
-    reason: Annotated[str, Meta(min_length=1)]
-    expires: date
-    values: dict[str, str] = {}
-    model: str | None = None
-    baseline: bool = False
+@dataclass(frozen=True)
+class LocalLaw144(Section):
+    """The fields that the summary of a Local Law 144 audit must state."""
+
+    audit_date: date | None = option(
+        None, "The date of this audit.",
+        Topic.PRESET, WITH_PRESET, Flag("DATE"), needs=(when.HAS_PRESET,))
+    auditor: Text | None = option(
+        None, "The independent auditor.",
+        Topic.PRESET, WITH_PRESET, Flag("TEXT"), needs=(when.HAS_PRESET,))
+    data_source: Text | None = option(
+        None, "Where the data came from, and what it covers.",
+        Topic.PRESET, WITH_PRESET, Flag("TEXT"), needs=(when.HAS_PRESET,))
+    in_use_since: date | None = option(
+        None, "When the tool went into use.",
+        Topic.PRESET, WITH_PRESET, Flag("DATE"), needs=(when.HAS_PRESET,))
+    small_category_justification: Text | None = option(
+        None, "Why categories under 2% get no ratio.",
+        Topic.PRESET, WITH_PRESET, Flag("TEXT"), needs=(when.HAS_PRESET,))
 
 
-class Policy(Section, frozen=True):
-    judge: Literal["evidence", "point", "interval"] = "evidence"
-    inconclusive: Literal["block", "allow"] = "block"
+@dataclass(frozen=True)
+class Config(Section):
+    """A whole audit or experiment. Files, flags and Python keywords all make this one object."""
 
-
-class LocalLaw144(Section, frozen=True):
-    audit_date: date | None = None
-    auditor: str | None = None
-    data_source: str | None = None
-    in_use_since: date | None = None
-    small_category_justification: str | None = None
-
-
-class Config(Section, frozen=True):
     dataset: Dataset = Dataset()
-    label: Column | None = None
-    favorable: Values = ()
-    sensitive: tuple[Column, ...] = ()
-    privileged: dict[Column, Values] = {}
-    unprivileged: dict[Column, Values] = {}
-    population: dict[Column, dict[str, NotNegative]] = {}
-    bins: dict[Column, tuple[float, ...]] = {}
-    intersections: bool = True
-    group_probabilities: dict[str, dict[str, Column]] = {}
-    prediction: tuple[Column, ...] = ()
-    prediction_favorable: Values = ()
-    model_file: FilePath | None = None
-    score: Column | None = None
-    threshold: float | None = None
-    higher_is_better: bool | None = None
-    numeric_outcome: Column | None = None
-    control: tuple[Column, ...] = ()
-    strata: tuple[Column, ...] = ()
-    stages: tuple[Column, ...] = ()
-    missingness: bool = False
-    metrics: Values = ()
-    preset: Literal["nyc-ll144"] | None = None
+
+    label: Column | None = option(
+        None, "The recorded outcome.",
+        Topic.OUTCOMES, READING, Flag("COL"), saved=SavedReport.SAME)
+    favorable: Values = option(
+        (), "The label's good value, or a comparison such as '>=70'.",
+        Topic.OUTCOMES, READING, Flag("VALUE"), needs=(when.READS_FAVORABLE,), saved=SavedReport.MATCHES_AUDIT)
+    sensitive: Many[Column] = option(
+        (), "A sensitive attribute.",
+        Topic.GROUPS, READING, Flag("COL"), saved=SavedReport.MATCHES_AUDIT)
+    privileged: dict[Column, Values] = option(
+        {}, "An attribute's reference group, or several groups to pool. It makes the column sensitive.",
+        Topic.GROUPS, READING, Flag("COL=VALUE", parse=column_values), saved=SavedReport.MATCHES_AUDIT)
+    unprivileged: dict[Column, Values] = option(
+        {}, "The groups to compare with the privileged ones. Groups on neither side are shown and not checked.",
+        Topic.GROUPS, (*AUDITING, "proxies"), saved=SavedReport.MATCHES_AUDIT)
+    population: dict[Column, dict[Text, NotNegative]] = option(
+        {}, "Every group's expected share or head count. Default: equal shares.",
+        Topic.GROUPS, AUDITING, Flag("COL=A:0.4,B:0.6", parse=column_mappings), saved=SavedReport.SAME_BY_COLUMN,
+        needs=(when.bounded_by_a_rule("representation_bias", "expected_share", example="representation_bias"),))
+    bins: dict[Column, Edges] = option(
+        {}, "Edges that group a numeric column. Each bin includes its lower edge.",
+        Topic.GROUPS, READING, Flag("COL=25,60", parse=column_lists), saved=SavedReport.SAME_BY_COLUMN)
+    intersections: bool | None = option(
+        None, "Hold the attributes' combinations to every rule and target too. By default they are only audited.",
+        Topic.GROUPS, AUDITING, Flag(opposite=("--no-intersections", "Do not audit the attributes' combinations.")),
+        needs=(when.HAS_INTERSECTIONS,), saved=SavedReport.APPLIES)
+    group_probabilities: dict[Text, dict[Text, Column]] = option(
+        {}, "An attribute that is estimated, with each group's column of probabilities.",
+        Topic.GROUPS, MEASURING, Flag("NAME=GROUP:COL,...", parse=column_mappings), saved=SavedReport.SAME_BY_COLUMN)
+
+    prediction: Many[Column] = option(
+        (), "A column of decisions. Several are set side by side.",
+        Topic.OUTCOMES, WITH_DECISIONS, Flag("COL"), needs=(when.ONE_DECISION_TO_EXPLAIN,), saved=SavedReport.INCLUDES)
+    prediction_favorable: Values = option(
+        (), "The decision's good value. Default: the label's.",
+        Topic.OUTCOMES, WITH_DECISIONS, Flag("VALUE"), needs=(when.HAS_PREDICTION,), saved=SavedReport.MATCHES_AUDIT)
+    model_file: FilePath | None = option(
+        None, "A saved scikit-learn model, in the skops format, whose decisions on the data to audit.",
+        Topic.OUTCOMES, ("measure", "gate", "explain", "run"), Flag("FILE"), needs=(when.ONE_DECISION_TO_EXPLAIN,))
+    score: Many[Column] = option(
+        (), "A column of scores. Several are set side by side.",
+        Topic.OUTCOMES, WITH_DECISIONS, Flag("COL"), saved=SavedReport.SAME,
+        needs=(
+            when.ONE_DECISION_TO_EXPLAIN,
+            when.bounded_by_a_rule("score", "probability", example="auc, or add --threshold",
+                                   unless=lambda config: config.threshold),
+        ))
+    threshold: Many[Number] = option(
+        (), "A score at this cut-off, or on its better side, is favorable. Give one for all scores, or one for each.",
+        Topic.OUTCOMES, WITH_DECISIONS, Flag("X"), saved=SavedReport.SAME)
+    higher_is_better: bool | None = option(
+        None, "A higher score or amount is better. This is assumed if no direction is given.",
+        Topic.OUTCOMES, WITH_DECISIONS, Flag(opposite=("--lower-is-better", "A lower score or amount is better.")),
+        needs=(when.HAS_NUMBERS,), saved=SavedReport.MATCHES_AUDIT)
+    numeric_outcome: Column | None = option(
+        None, "An amount, such as pay. A prediction is then a regression's output.",
+        Topic.OUTCOMES, MEASURING, Flag("COL"), saved=SavedReport.SAME,
+        needs=(when.bounded_by_a_rule("amount", example="mean_ratio"),))
+    control: Many[Column] = option(
+        (), "Adjust the gap in the amount for this column.",
+        Topic.OUTCOMES, MEASURING, Flag("COL"), saved=SavedReport.SAME_IN_ANY_ORDER,
+        needs=(when.bounded_by_a_rule("control", example="adjusted_gap"),))
+    strata: Many[Column] = option(
+        (), "Compare within departments, jobs or years.",
+        Topic.GROUPS, AUDITING, Flag("COL"), saved=SavedReport.SAME_IN_ANY_ORDER,
+        needs=(when.HAS_DECISIONS, when.bounded_by_a_rule("strata", example="adjusted_disparate_impact")))
+    stages: Many[Column] = option(
+        (), "The stages of a hiring funnel, in order.",
+        Topic.OUTCOMES, MEASURING, Flag("COL", "--stage"), saved=SavedReport.SAME)
+    missingness: bool = option(
+        False, "Count each column's empty cells in each group. This reads every column.",
+        Topic.REPORTS, WITH_PRESET, SWITCH)
+    metrics: Values = option(
+        (), "More metrics for the tables: names, families or all. The JSON has every one.",
+        Topic.REPORTS, ("measure", "evaluate", "run", "init"), Flag("a,b", parse=comma_separated))
+    preset: Choice[Literal["nyc-ll144"]] | None = option(
+        None, "nyc-ll144 gives the tables of New York City's hiring-audit rule.",
+        Topic.PRESET, WITH_PRESET, Flag("NAME"))
     ll144: LocalLaw144 = LocalLaw144()
-    count: Column | None = None
-    weight: Column | None = None
-    min_group_size: Count = 30
-    confidence: Annotated[float, Meta(ge=0.5, lt=1)] = 0.95
-    preprocessing: tuple[Step, ...] = ()
-    holdout: Holdout = Holdout()
-    seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
-    use_sensitive: bool = False
-    models: Annotated[tuple[Model, ...], Meta(min_length=1)] | None = None
+    count: Column | None = option(
+        None, "A column that says how many people each row stands for.",
+        Topic.GROUPS, AUDITING, Flag("COL"), saved=SavedReport.SAME)
+    weight: Column | None = option(
+        None, "Survey weights. They change rates, and never inflate the sample size.",
+        Topic.GROUPS, AUDITING, Flag("COL"), saved=SavedReport.SAME)
+    min_group_size: Count = option(
+        30, "The fewest people in a reference, or in a group that passes.",
+        Topic.GROUPS, READING, Flag("N"), saved=SavedReport.MATCHES_AUDIT)
+    confidence: Annotated[float, Field(ge=0.5, lt=1)] = option(
+        0.95, "The intervals' confidence.",
+        Topic.GENERAL, READING, Flag("X"), saved=SavedReport.MATCHES_AUDIT)
+    preprocessing: Many[Step] = option(
+        (), "Steps that remove rows or regroup values, in order.",
+        Topic.READING, READING, saved=SavedReport.MATCHES_AUDIT)
+
+    holdout: Holdout = option(
+        Holdout(), "The share of rows to hold out (0.2 by default), or a file of them. In a config, also {fraction, "
+        "path, entity}, where entity is a column whose rows stay together.",
+        Topic.MODELS, WITH_FEATURES, Flag("FRACTION|FILE"), needs=(when.ENCODES_FEATURES, when.ONE_HOLDOUT))
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = option(
+        0, "The one source of randomness.",
+        Topic.GENERAL, READING, Flag("N"))
+    use_sensitive: bool = option(
+        False, "Let the models see the sensitive columns.",
+        Topic.MODELS, (*TRAINING, "explain"),
+        Flag(opposite=("--no-use-sensitive", "Keep the sensitive columns from the models. This is the default.")),
+        needs=(when.TRAINS,), saved=SavedReport.SAME)
+    models: Annotated[Many[Model], NOT_EMPTY] | None = option(
+        None, f"A model to train: {', '.join(MODEL_NAMES)}. The first of these is the default.",
+        Topic.MODELS, WITH_FEATURES, Flag("NAME", "--model"), needs=(when.TRAINS, when.ONE_MODEL_FOR_PROXIES),
+        saved=SavedReport.INCLUDES)
     rebalance: Rebalance | None = None
     compare: Compare = Compare()
-    diagnose: bool = True
+    diagnose: bool = option(
+        True, "Whether run includes proxies and explain.",
+        Topic.EXPLAIN, ("run",))
     explain: Explain = Explain()
-    gate: tuple[Rule, ...] = ()
+
+    gate: Many[Rule] = option(
+        (), "The rules, each with a metric and a min or max; and optionally against, attributes, groups, "
+        "intersections, scope and tolerance.",
+        Topic.GATE, JUDGING, saved=SavedReport.APPLIES)
     policy: Policy = Policy()
-    accept: Values = ()
-    baseline: FilePath | None = None
-    tolerance: NotNegative = 0.02
-    waivers: tuple[Waiver, ...] = ()
-    suppress_below: Annotated[int, Meta(ge=2)] | None = None
-    owner: str | None = None
-    rationale: str | dict[str, str] | None = None
+    accept: Many[Annotated[Text, AfterValidator(_known_check)]] = option(
+        (), "Go on despite the input check with this code. The report records it.",
+        Topic.GENERAL, ANALYSING, Flag("CODE"), saved=SavedReport.APPLIES)
+    baseline: FilePath | None = option(
+        None, "Also fail on a figure that is worse than in this saved report.",
+        Topic.GATE, ("gate", "run"), Flag("REPORT.json"), needs=(when.HAS_RULES,), saved=SavedReport.APPLIES)
+    tolerance: NotNegative = option(
+        0.02, "How much worse than the baseline a figure may be.",
+        Topic.GATE, ("gate", "run"), Flag("X"), needs=(when.HAS_BASELINE,), saved=SavedReport.APPLIES)
+    waivers: Many[Waiver] = option(
+        (), "Checks to let through, each with a metric, values, a reason and the date on which it expires; and "
+        "optionally model and baseline.",
+        Topic.GATE, ("gate", "run"), needs=(when.HAS_RULES,), saved=SavedReport.APPLIES)
+
+    suppress_below: Annotated[int, Field(ge=2)] | None = option(
+        None, "For publication: leave out groups of fewer than this many people.",
+        Topic.REPORTS, WITH_REPORT, Flag("N"), saved=SavedReport.APPLIES)
+    owner: Text | None = option(
+        None, "Who answers for this audit. Every report shows it.",
+        Topic.REPORTS, READING, saved=SavedReport.APPLIES)
+    rationale: SingleOrPairs[Text, Text] | None = option(
+        None, "Why these metrics and groups were chosen, as text or as topics with text. Every report shows it.",
+        Topic.REPORTS, READING, saved=SavedReport.APPLIES)
+    # fmt: on
 
     @property
     def attributes(self) -> tuple[str, ...]:
@@ -353,11 +445,17 @@ class Config(Section, frozen=True):
 
     @property
     def observed_attributes(self) -> tuple[str, ...]:
+        """The sensitive attributes that are columns of the data, and not estimates."""
         return tuple(name for name in self.attributes if name not in self.group_probabilities)
 
     @property
+    def audits_intersections(self) -> bool:
+        return self.intersections is not False
+
+    @property
     def model_list(self) -> tuple[Model, ...]:
-        return self.models or (Model("gradient_boosting"),)
+        """The listed models, or the default one."""
+        return self.models or (Model(MODEL_NAMES[0]),)
 
     @property
     def trains(self) -> bool:
@@ -373,41 +471,112 @@ class Config(Section, frozen=True):
     def has_outcome(self) -> bool:
         return any((self.label, self.prediction, self.model_file, self.score, self.numeric_outcome, self.stages))
 
-    def input_paths(self, data: object = None) -> list[object]:
-        """Every file that the experiment reads."""
-        of_dataset = (self.dataset.path, self.dataset.url, self.dataset.predictions)
-        return [data, *of_dataset, self.holdout.path, self.baseline, self.model_file]
+    def each_decision(self) -> dict[str, "Config"]:
+        """For each prediction or score, by its column, the config that audits it alone.
+
+        A lone score beside predictions is the score behind them. With neither, this config is under an empty name.
+        """
+        has_shared_score = bool(self.prediction) and len(self.score) == 1
+        shared_score = self.score if has_shared_score else ()
+        configs = {name: replace(self, prediction=(name,), score=shared_score) for name in self.prediction}
+        if not has_shared_score:
+            for i, name in enumerate(self.score):
+                threshold = self.threshold[i : i + 1] if len(self.threshold) > 1 else self.threshold
+                configs[name] = replace(self, prediction=(), score=(name,), threshold=threshold)
+        return configs or {"": self}
 
     def outcome_columns(self) -> Iterator[tuple[str, str]]:
         """Each role, other than the label, that makes a column no description of a person; and its column."""
-        yield from (("prediction", column) for column in self.prediction)
-        yield from (("stage", column) for column in self.stages)
-        for role in ("score", "count", "weight"):
-            if column := getattr(self, role):
+        for role, columns in (("prediction", self.prediction), ("stage", self.stages), ("score", self.score)):
+            yield from ((role, column) for column in columns)
+        for role, column in (("count", self.count), ("weight", self.weight)):
+            if column:
                 yield role, column
 
     def problems(self) -> Iterator[str]:
-        if self.rebalance and self.rebalance.target and self.rebalance.target.intersections > self.intersections:
+        target = self.rebalance and self.rebalance.target
+        if target and target.intersections and not self.audits_intersections:
             yield "the target asks for intersections, but intersections is false. Remove one of the two."
         for key in ("unprivileged", "population"):
             for column in getattr(self, key):
                 if self.attributes and column.casefold() not in {name.casefold() for name in self.attributes}:
                     yield f"{key} names {column!r}, which is not a sensitive attribute. Add it to sensitive."
-        for column, edges in self.bins.items():
-            yield from (f"bins.{column}: {problem}" for problem in edge_problems(edges))
         yield from self._role_problems()
 
     def _role_problems(self) -> Iterator[str]:
-        if self.label in (*self.prediction, self.score or ""):
+        if self.label in (*self.prediction, *self.score):
             yield "the label is also the prediction, so no error could show. Name that column only once."
-        for column in (self.label, *self.prediction, self.score, self.numeric_outcome, *self.stages, *self.strata):
+        for column in (self.label, *self.prediction, *self.score, self.numeric_outcome, *self.stages, *self.strata):
             if column in self.attributes:
                 yield f"{column!r} is both a sensitive attribute and an outcome or stratum. Choose one role for it."
-        if self.threshold is not None and (not self.score or self.prediction):
+        if len(set(self.score)) < len(self.score):
+            yield "a score is named twice. To judge it at two cut-offs, run once for each."
+        if self.threshold and (not self.score or self.prediction or self.model_file):
             yield "threshold turns a score into decisions. Give it with score, and without prediction."
+        elif len(self.threshold) not in (0, 1, len(self.score)):
+            yield (
+                f"there are {len(self.threshold)} thresholds for the score {', '.join(map(quoted, self.score))}. "
+                "Give one threshold for all the scores, or one for each."
+            )
         if self.control and (not self.numeric_outcome or self.numeric_outcome in self.control):
             yield "control adjusts the gap in another column's amounts. Add numeric_outcome; for decisions, use strata."
-        if self.stages and (self.label or self.prediction or self.score):
+        if self.stages and (self.label or self.prediction or self.score or self.model_file):
             yield "stages are a funnel's decisions. Give them without label, prediction and score."
         if any(len(groups) < 2 for groups in self.group_probabilities.values()):
             yield "group_probabilities needs a column for each group, and at least two."
+
+
+# fmt: off
+@dataclass(frozen=True)
+class CallOptions:
+    """The options that belong to one call, and that no config file can set."""
+
+    min_di: Number | None = option(
+        None, "Shorthand for a rule on disparate_impact. 0.8 also means at most 1.25.",
+        Topic.GATE, JUDGING, Flag("0.8"), saved=SavedReport.APPLIES)
+    drop: Many[Column] = option(
+        (), "Keep a column from the models. It is shorthand for a first preprocessing step.",
+        Topic.MODELS, READING, Flag("COL"), needs=(when.DROPS_COLUMNS,))
+    allow_pickle: bool = option(
+        False, "Load the saved model even if it is a pickle, which can run any code.",
+        Topic.OUTCOMES, ("measure", "gate", "explain", "run"), SWITCH, needs=(when.HAS_MODEL_FILE,))
+    dry_run: bool = option(
+        False, "Print the plan. Write no rows, and leave the holdout unscored.",
+        Topic.REBALANCE, ("rebalance",), SWITCH)
+    holdout_data: Any = option(
+        None, "The held-out rows, as a frame.",
+        Topic.MODELS, WITH_FEATURES, needs=(when.ENCODES_FEATURES,))
+    predictions_data: Any = option(
+        None, "The predictions or scores, as a second frame.",
+        Topic.OUTCOMES, ("measure", "gate", "explain", "run"))
+
+
+@dataclass(frozen=True)
+class CommandLineOptions:
+    """The options that only the command line has. In Python, a report's own methods write it."""
+
+    config: Text | None = option(
+        None, "A YAML config. Flags override it.",
+        Topic.GENERAL, ANALYSING, Flag("FILE"), saved=SavedReport.APPLIES)
+    json: Text | None = option(
+        None, "Write the JSON report. With -, write it, and nothing else, to standard output.",
+        Topic.REPORTS, WITH_REPORT, Flag("PATH"), saved=SavedReport.APPLIES)
+    html: Text | None = option(
+        None, "Write one self-contained page, with pictures.",
+        Topic.REPORTS, WITH_REPORT, Flag("PATH"), saved=SavedReport.APPLIES)
+    markdown: Text | None = option(
+        None, "Write Markdown, fit for a GitHub job summary.",
+        Topic.REPORTS, WITH_REPORT, Flag("PATH"), saved=SavedReport.APPLIES)
+    junit: Text | None = option(
+        None, "Write the gate's checks as JUnit XML.",
+        Topic.REPORTS, ("gate", "run", "report"), Flag("PATH"), needs=(when.HAS_RULES,), saved=SavedReport.APPLIES)
+    log: Text | None = option(
+        None, "Append one JSON line on this run.",
+        Topic.REPORTS, ANALYSING, Flag("FILE"), saved=SavedReport.APPLIES)
+    config_output: Text = option(
+        "fairaudit.yaml", "Where to write the config, or - for standard output.",
+        Topic.INIT, ("init",), Flag("FILE", "--output"))
+    force: bool = option(
+        False, "Replace a config that is already there.",
+        Topic.INIT, ("init",), SWITCH)
+# fmt: on

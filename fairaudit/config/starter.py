@@ -4,8 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import msgspec
-
+from fairaudit.config.load import dump_config
 from fairaudit.config.schema import Config, Dataset
 from fairaudit.config.urls import has_written_secret, is_url, without_credentials
 
@@ -15,12 +14,12 @@ LISTED_COLUMNS = 40
 
 def _flow(value: Any) -> str:
     """JSON is YAML, and its quoting keeps any name on one line and inert."""
-    text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False)
+    text = json.dumps(value, ensure_ascii=False)
     return "".join(mark if mark.isprintable() else f"\\U{ord(mark):08x}" for mark in text)
 
 
-def _changed(section: msgspec.Struct, default: msgspec.Struct) -> dict[str, Any]:
-    return {key: value for key, value in msgspec.structs.asdict(section).items() if value != getattr(default, key)}
+def _changed(written: dict[str, Any], default: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in written.items() if value != default[key]}
 
 
 def _location(path: str | None, dataset: Dataset) -> dict[str, Any]:
@@ -44,8 +43,11 @@ def starter_config(
     assumed: Sequence[str],
 ) -> str:
     """What is not evident stays commented out, so that no command acts on it before the user has chosen."""
-    dataset = _location(path, config.dataset) | _changed(config.dataset, Dataset())
-    others = {key: value for key, value in _changed(config, Config()).items() if key not in WRITTEN_IN_FULL}
+    written, default = dump_config(config), dump_config(Config())
+    written["intersections"], default["intersections"] = config.intersections, None
+    dataset = _location(path, config.dataset) | _changed(written["dataset"], default["dataset"])
+    changed = _changed(written, default)
+    others = {key: value for key, value in changed.items() if key not in WRITTEN_IN_FULL}
     # With models in it, a gate would judge those, and not the decisions that the user has brought.
     has_decisions = config.prediction or config.score or config.stages or config.numeric_outcome or config.count
     lines = [
@@ -65,7 +67,7 @@ def starter_config(
         f"privileged: {_flow(config.privileged)}" if config.privileged else f"# privileged: {_flow(largest)}",
         *(f"{key}: {_flow(value)}" for key, value in others.items()),
         "",
-        "# Steps run in order: drop, drop_missing, keep_rows, binarize, discretize.",
+        "# Steps run in order: drop, drop_missing, keep_rows, recode, binarize, discretize.",
         "# preprocessing:",
         "#   - drop: [a_column_that_leaks_the_outcome]",
         "",

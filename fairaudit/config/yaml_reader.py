@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 from yaml.constructor import SafeConstructor
 
-from fairaudit.config.build import Unquoted
+from fairaudit.config.fields import Unquoted
 from fairaudit.errors import FairauditError, quoted
 
 MAX_BYTES = 1_000_000

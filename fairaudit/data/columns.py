@@ -9,7 +9,16 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from fairaudit.data.spelling import NOT_RECORDED, TRUTH, missing_codes, natural_order, read_numbers, tidy, value_key
+from fairaudit.data.spelling import (
+    INFINITIES,
+    NOT_RECORDED,
+    TRUTH,
+    missing_codes,
+    natural_order,
+    read_numbers,
+    tidy,
+    value_key,
+)
 from fairaudit.errors import FairauditError, listing, quoted
 from fairaudit.stats.arrays import Bools, Floats, Ints, pieces
 
@@ -100,7 +109,9 @@ def read_categories(
     return written.recode([code_of.get(key, MISSING) for key in keys], [ranked[key][0] for key in order]), merged
 
 
-def try_numbers(series: pl.Series, missing: frozenset[str], decimal_comma: bool = False) -> tuple[Floats, list[str]]:
+def try_numbers(
+    series: pl.Series, missing: frozenset[str], decimal_comma: bool = False, *, keep_infinite: bool = False
+) -> tuple[Floats, list[str]]:
     """The column as numbers, NaN where missing, and the distinct values that are neither."""
     strays: list[str] = []
     if series.dtype.is_numeric() or series.dtype == pl.Boolean:
@@ -111,7 +122,10 @@ def try_numbers(series: pl.Series, missing: frozenset[str], decimal_comma: bool 
             numbers[piece] = written.cast(pl.Float64).to_numpy()
     else:
         numbers, strays = _numbers_in_text(series, missing, decimal_comma)
-    unusable = np.isinf(numbers) | np.isin(numbers, missing_codes(missing))
+    unusable = np.isin(numbers, missing_codes(missing))
+    for infinity in (np.inf, -np.inf):
+        if not keep_infinite or any(INFINITIES.get(key) == infinity for key in missing):
+            unusable |= numbers == infinity
     return (np.where(unusable, np.nan, numbers) if unusable.any() else numbers), strays
 
 
@@ -124,6 +138,7 @@ def _numbers_in_text(series: pl.Series, missing: frozenset[str], decimal_comma: 
     written = distinct_texts(series)
     recorded = written.without(np.array([_is_blank(text, missing) for text in written.levels], bool))
     read = read_numbers([text.strip() for text in recorded.levels], decimal_comma=decimal_comma)
+    read = [INFINITIES.get(value_key(text), number) for text, number in zip(recorded.levels, read, strict=True)]
     strays = sorted(text for text, number in zip(recorded.levels, read, strict=True) if number is None)
     return np.array([*read, None], float)[recorded.codes], strays
 
@@ -134,19 +149,14 @@ def _is_blank(text: str, missing: frozenset[str]) -> bool:
 
 
 def require_numbers(series: pl.Series, missing: frozenset[str], decimal_comma: bool = False) -> Floats:
-    numbers, strays = try_numbers(series, missing, decimal_comma)
+    """The column as numbers, which may be infinite. Text that is no number is an error."""
+    numbers, strays = try_numbers(series, missing, decimal_comma, keep_infinite=True)
     if strays:
         raise FairauditError(
             f"The column {quoted(series.name)} must hold numbers, but it has {listing(strays, 5)}.",
             "Correct those values, or name them with --missing (dataset.missing) if they mean 'not recorded'.",
         )
     return numbers
-
-
-def has_infinity(series: pl.Series, missing: frozenset[str]) -> bool:
-    """Whether some value is infinite, other than those that the user has called missing."""
-    texts = [text.strip() for text in distinct_texts(series).levels if value_key(text) not in missing]
-    return pl.Series(texts, dtype=pl.String).cast(pl.Float64, strict=False).is_infinite().any()
 
 
 def comparison(text: str) -> tuple[str, float] | None:

@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from fairaudit.config.columns import named_columns
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import try_numbers
-from fairaudit.data.roles import named_columns
+from fairaudit.data.input_checks import note
 from fairaudit.data.source import SAMPLE_ROWS, Source, polars_source
 from fairaudit.data.spelling import value_key, value_keys
 from fairaudit.data.table import Table
@@ -75,5 +76,9 @@ def one_row_each(source: Source, config: Config) -> Source:
         )
     people = rows[np.repeat(np.arange(rows.height), counts.astype(int))]
     people = people.with_columns(pl.lit(1).cast(pl.String).cast(rows.schema[config.count]).alias(config.count))
-    note = f"The {rows.height:,} rows of counts became {people.height:,} rows, one for each person."
-    return replace(source, scan=polars_source(source.name, people).scan, is_numbered=False, notes=[*source.notes, note])
+    expanded = note(
+        "expanded_counts", f"The {rows.height:,} rows of counts became {people.height:,} rows, one for each person."
+    )
+    return replace(
+        source, scan=polars_source(source.name, people).scan, is_numbered=False, checks=[*source.checks, expanded]
+    )

@@ -14,6 +14,7 @@ import polars as pl
 
 from fairaudit.config.schema import Dataset
 from fairaudit.data.header import Header, find_header
+from fairaudit.data.input_checks import InputCheck, note
 from fairaudit.data.margins import TOTAL, read_footer
 from fairaudit.data.records import MAX_RECORD, first_window_beyond_ascii, screen_records
 from fairaudit.data.scratch import Scratch
@@ -32,7 +33,7 @@ class Delimited(NamedTuple):
     frame: pl.LazyFrame
     separator: str
     skipped: Counter[str]
-    notes: list[str]
+    checks: list[InputCheck]
 
 
 def open_delimited(path: Path, name: str, dataset: Dataset, wanted: Collection[str], scratch: Scratch) -> Delimited:
@@ -51,7 +52,9 @@ def open_delimited(path: Path, name: str, dataset: Dataset, wanted: Collection[s
                 line_counts.append(reader.line_num)
             header = find_header(rows, dataset.columns, wanted, name)
             above = lines[: line_counts[header.first_data_row]]
-            notes = header.notes + ([] if is_utf8 else [f"Read the text as {encoding}; --encoding chooses another."])
+            checks = list(header.checks)
+            if not is_utf8:
+                checks.append(note("encoding", f"Read the text as {encoding}; --encoding chooses another."))
             header_line = header.written[0] if header.row is None else lines[line_counts[header.row]]
             is_plain = is_utf8 and separator != " "
             scanned = _scan_in_place(path, above, separator, header, header_line) if is_plain else None
@@ -59,7 +62,7 @@ def open_delimited(path: Path, name: str, dataset: Dataset, wanted: Collection[s
                 file.seek(0)
                 skipped: Counter[str] = Counter()
                 records = _records(file, len(above), separator, header, name, skipped)
-                scanned = _scan_rewritten(records, header, scratch, skipped, notes), skipped
+                scanned = _scan_rewritten(records, header, scratch, skipped, checks), skipped
     except (UnicodeError, LookupError) as error:
         raise FairauditError(
             f"{name} cannot be read as {encoding} text.", "Save it as UTF-8, or name its encoding with --encoding."
@@ -68,7 +71,7 @@ def open_delimited(path: Path, name: str, dataset: Dataset, wanted: Collection[s
         raise FairauditError(
             f"{name} has a row of over {MAX_RECORD:,} characters.", "Is it a table, and does every quote close?"
         ) from error
-    return Delimited(scanned[0], separator, scanned[1], notes)
+    return Delimited(scanned[0], separator, scanned[1], checks)
 
 
 def _lines(file: TextIO) -> Iterator[str]:
@@ -159,7 +162,7 @@ def _scan_in_place(
 
 
 def _scan_rewritten(
-    records: Iterator[list[str]], header: Header, scratch: Scratch, skipped: Counter[str], notes: list[str]
+    records: Iterator[list[str]], header: Header, scratch: Scratch, skipped: Counter[str], checks: list[InputCheck]
 ) -> pl.LazyFrame:
     """Copy the records to a regular UTF-8 file, without a last row of totals."""
     head = list(islice(records, HEAD_LINES))
@@ -171,7 +174,7 @@ def _scan_rewritten(
                 writer.writerow(last)
             before, last = last, row
         above = [row for row in head if row is not last and row is not before] + ([before] if before else [])
-        if last and not read_footer(last, above, skipped, notes):
+        if last and not read_footer(last, above, skipped, checks):
             writer.writerow(last)
     return _scan(path, header.names, null_values=[""])
 

@@ -8,10 +8,10 @@ import polars as pl
 
 from fairaudit.config.schema import Dataset
 from fairaudit.data.delimited import open_delimited
-from fairaudit.data.hashing import hash_in_background
+from fairaudit.data.hashing import Hashing
 from fairaudit.data.header import check_width
 from fairaudit.data.scratch import Scratch
-from fairaudit.data.source import Source, polars_source
+from fairaudit.data.source import TEXT_OPTIONS, Source, polars_source
 from fairaudit.data.unpacking import unpacked
 from fairaudit.errors import FairauditError
 
@@ -26,22 +26,22 @@ def open_file(given: Path, dataset: Dataset, wanted: Collection[str], stack: Exi
         raise FairauditError(f"The file {given} does not exist.", "Check the path and its spelling.")
     is_folder = str(given) != "-" and given.is_dir()
     scratch = stack.enter_context(closing(Scratch()))
-    path, suffix, notes = (given, "", []) if is_folder else unpacked(given, name, scratch)
-    digest = hash_in_background(given if given.is_file() else path)
+    path, suffix, checks = (given, "", []) if is_folder else unpacked(given, name, scratch)
+    digest = Hashing(given if given.is_file() else path)
     stack.callback(digest.stop)
     source = _open_folder(path) if is_folder else _open_plain(path, suffix, name, dataset, wanted, scratch)
     check_width(len(source.columns), name)
     source.path = None if str(given) == "-" else given
     source.hashes = [(name, digest)]
-    source.notes = notes + source.notes
+    source.checks = checks + source.checks
     return source
 
 
 def _open_folder(folder: Path) -> Source:
     from fairaudit.data.folders import scan_folder
 
-    frame, notes = scan_folder(folder, PARQUET)
-    return polars_source(str(folder), frame, notes=notes)
+    frame, checks = scan_folder(folder, PARQUET)
+    return polars_source(str(folder), frame, checks=checks)
 
 
 def _open_plain(
@@ -61,7 +61,16 @@ def _open_plain(
     if suffix in WORKBOOKS:
         from fairaudit.data.workbook import open_workbook
 
-        table, skipped, notes = open_workbook(path, name, dataset, wanted)
-        return polars_source(name, table, skipped=skipped, notes=notes)
+        table, skipped, checks = open_workbook(path, name, dataset, wanted)
+        return polars_source(
+            name, table, skipped=skipped, checks=checks, reader_options=frozenset({"sheet", "columns"})
+        )
     text = open_delimited(path, name, dataset, wanted, scratch)
-    return polars_source(name, text.frame, separator=text.separator, skipped=text.skipped, notes=text.notes)
+    return polars_source(
+        name,
+        text.frame,
+        separator=text.separator,
+        skipped=text.skipped,
+        checks=text.checks,
+        reader_options=TEXT_OPTIONS,
+    )

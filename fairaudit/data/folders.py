@@ -6,12 +6,13 @@ from pathlib import Path
 
 import polars as pl
 
+from fairaudit.data.input_checks import InputCheck, note
 from fairaudit.data.spelling import value_key
 from fairaudit.errors import FairauditError, listing
 
 
-def scan_folder(folder: Path, suffixes: Collection[str]) -> tuple[pl.LazyFrame, list[str]]:
-    """The table, and notes. Files may differ in their columns' order, types and letter case, or lack some."""
+def scan_folder(folder: Path, suffixes: Collection[str]) -> tuple[pl.LazyFrame, list[InputCheck]]:
+    """The table, and its checks. Files may differ in their columns' order, types and letter case, or lack some."""
     if (folder / "_delta_log").is_dir() or any(folder.glob("metadata/*.metadata.json")):
         raise FairauditError(
             f"{folder} is a Delta or Iceberg table, whose files also hold deleted rows.", "Export it as plain Parquet."
@@ -37,9 +38,14 @@ def scan_folder(folder: Path, suffixes: Collection[str]) -> tuple[pl.LazyFrame, 
     mixed = [name for name, found in kinds.items() if len(found) > 1 and not all(kind.is_numeric() for kind in found)]
     texts = [name for name in mixed if not any(kind.is_nested() for kind in kinds[name])]
     frames = [frame.with_columns(pl.selectors.by_name(texts, require_all=False).cast(pl.String)) for frame in frames]
-    notes = [f"Some files of {folder} lack {listing(lacking)}, which is missing in their rows."] * bool(lacking)
-    notes += [f"The files of {folder} differ in the type of {listing(texts)}, which is read as text."] * bool(texts)
-    return pl.concat(frames, how="diagonal_relaxed"), notes
+    checks = []
+    if lacking:
+        message = f"Some files of {folder} lack {listing(lacking)}, which is missing in their rows."
+        checks.append(note("differing_files", message, *lacking))
+    if texts:
+        message = f"The files of {folder} differ in the type of {listing(texts)}, which is read as text."
+        checks.append(note("differing_files", message, *texts))
+    return pl.concat(frames, how="diagonal_relaxed"), checks
 
 
 def _scan(files: list[Path]) -> pl.LazyFrame:

@@ -10,8 +10,8 @@ from fairaudit.data.source import FRAME_NAME, Source, series_scan
 
 
 def open_pandas(frame: Any) -> Source:
-    names, notes = unique_names([str(column) for column in frame.columns])
-    return Source(FRAME_NAME, names, series_scan(cache(lambda at: _from_pandas(frame.iloc[:, at]))), notes=notes)
+    names, checks = unique_names([str(column) for column in frame.columns])
+    return Source(FRAME_NAME, names, series_scan(cache(lambda at: _from_pandas(frame.iloc[:, at]))), checks=checks)
 
 
 def _from_pandas(series: Any) -> pl.Series:

@@ -103,7 +103,7 @@ def guess_roles(
     options: dict[str, Any] = {}
     assumed = []
     if not config.attributes and (attributes := list(_attributes(values))[:MAX_GUESSED_ATTRIBUTES]):
-        options["sensitive"] = attributes
+        options["sensitive"] = tuple(attributes)
         assumed.append(f"The sensitive columns are {listing(attributes)} (--sensitive).")
         for column in attributes:
             if len(values.pop(column)) > MAX_GUESSED_GROUPS and column not in config.bins:

@@ -1,4 +1,4 @@
-"""Hashes input files on a thread of their own. This module loads no data library, so it can start before they do."""
+"""Hashes input files on a thread of their own, while the data is read."""
 
 import mmap
 from contextlib import suppress
@@ -47,16 +47,3 @@ class Hashing:
                 ) as part:
                     hasher.update(part)
         return hasher.hexdigest()
-
-
-_head_start: dict[Path, Hashing] = {}
-
-
-def give_head_start(path: Path) -> None:
-    """Begin now, for a later `hash_in_background` of the same path to take over."""
-    if path.is_file():
-        _head_start[path] = Hashing(path)
-
-
-def hash_in_background(path: Path) -> Hashing:
-    return _head_start.pop(path, None) or Hashing(path)

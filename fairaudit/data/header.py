@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from fairaudit.data.input_checks import InputCheck, note
 from fairaudit.data.margins import is_units
 from fairaudit.data.spelling import NOT_RECORDED, is_number, tidy, value_key, value_keys
 from fairaudit.errors import FairauditError, listing
@@ -18,7 +19,7 @@ class Header(NamedTuple):
     names: list[str]
     written: list[str]
     first_data_row: int
-    notes: list[str]
+    checks: list[InputCheck]
     row: int | None = None
 
     def filler(self, row: Sequence[str]) -> str | None:
@@ -56,20 +57,19 @@ def find_header(rows: Sequence[Sequence[str]], given: Sequence[str], wanted: Col
     written = list(rows[at])
     if len(written) == width - 1 and not any(rows[row][-1].strip() for row in filled if len(rows[row]) == width):
         written.append("")  # Every data row ends in a separator.
-    names, notes = unique_names(written)
+    names, checks = unique_names(written)
     has_numbers = sum(is_number(cell) for cell in written) * 3 >= len(written)
     if (has_numbers or len(_recurring(rows, at)) > len(written) / 2) and not _named(written, wanted):
         raise FairauditError(
             f"{source} seems to have no header: its first row holds {'numbers' if has_numbers else 'values'}.",
             "Name the columns with --columns a,b,c.",
         )
-    header = Header(names, written, at + 1, _skipped_note(at) + notes, at)
+    header = Header(names, written, at + 1, _skipped_note(at) + checks, at)
     under = next((row for row in filled if row > at), None)
     if under and is_units(rows[under], header.body(rows[under + 1 :])):
-        note = (
-            f"Skipped the row of units under the header: {listing([cell for cell in rows[under] if cell.strip()], 5)}."
-        )
-        return header._replace(first_data_row=under + 1, notes=[*header.notes, note])
+        units = listing([cell for cell in rows[under] if cell.strip()], 5)
+        skipped = note("skipped_lines", f"Skipped the row of units under the header: {units}.")
+        return header._replace(first_data_row=under + 1, checks=[*header.checks, skipped])
     return header
 
 
@@ -120,14 +120,15 @@ def _named(row: Sequence[str], wanted: Collection[str]) -> int:
     return len({value_key(cell) for cell in row} & {value_key(name) for name in wanted}) if wanted else 0
 
 
-def _skipped_note(rows: int) -> list[str]:
-    return [f"Skipped {rows} line{'s' * (rows > 1)} above the table."] if rows else []
+def _skipped_note(rows: int) -> list[InputCheck]:
+    lines = "1 line" if rows == 1 else f"{rows} lines"
+    return [note("skipped_lines", f"Skipped {lines} above the table.")] if rows else []
 
 
-def unique_names(written: Sequence[str]) -> tuple[list[str], list[str]]:
+def unique_names(written: Sequence[str]) -> tuple[list[str], list[InputCheck]]:
     """Usable column names, and a note on each one that was repeated."""
     names: dict[str, None] = {}
-    notes = []
+    checks = []
     taken = {tidy(cell) for cell in written}
     for position, cell in enumerate(written, 1):
         name = base = tidy(cell) or f"column_{position}"
@@ -136,6 +137,7 @@ def unique_names(written: Sequence[str]) -> tuple[list[str], list[str]]:
             copy += 1
             name = f"{base}_{copy}"
         if name != base:
-            notes.append(f"The column name {base!r} is repeated; column {position} is called {name!r}.")
+            message = f"The column name {base!r} is repeated; column {position} is called {name!r}."
+            checks.append(note("repeated_column_name", message, base, name))
         names[name] = None
-    return list(names), notes
+    return list(names), checks

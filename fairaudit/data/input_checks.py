@@ -7,7 +7,8 @@ class InputCheck(Struct, frozen=True, kw_only=True):
     """One thing that was noticed about the input.
 
     `code` is stable, and `fix` names the flag that settles the matter. A check that is `blocking` stands for another
-    plausible reading of the data, and keeps a gate from passing until the user has `accepted` it.
+    plausible reading of the data, under which a pass must hold too. If it `affects` only some figures, that names
+    what their metrics need, such as `strata`.
     """
 
     code: str
@@ -15,8 +16,13 @@ class InputCheck(Struct, frozen=True, kw_only=True):
     message: str
     fix: str = ""
     blocking: bool = False
-    accepted: bool = False
+    affects: tuple[str, ...] = ()
 
     @property
-    def is_open(self) -> bool:
-        return self.blocking and not self.accepted
+    def text(self) -> str:
+        return f"{self.message} {self.fix}".strip()
+
+
+def note(code: str, message: str, *columns: str, fix: str = "") -> InputCheck:
+    """A check that says how the data was read, and never changes a verdict."""
+    return InputCheck(code=code, columns=columns, message=message, fix=fix)

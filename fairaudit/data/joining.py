@@ -44,7 +44,7 @@ def joined(data: Source, predictions: Source, key: Sequence[str], predicted: Seq
         read = dict(zip(first + second, parts, strict=True))
         return series_scan(lambda at: read[(kept + taken)[at]])(positions)
 
-    return replace(data, columns=kept + taken, scan=scan, notes=data.notes + predictions.notes)
+    return replace(data, columns=kept + taken, scan=scan, checks=data.checks + predictions.checks)
 
 
 def _keys(source: Source, key: Sequence[str]) -> pl.DataFrame:

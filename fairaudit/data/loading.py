@@ -94,7 +94,7 @@ def load_sample(source: Source, config: Config, most: int, wanted: Sequence[int]
         lazy = lazy.with_columns(pl.col(pl.String) + "")
     table = _table(source, config, source.collect(lazy))
     if total > len(table):
-        table.note(f"This uses a random sample of {len(table):,} of the {total:,} rows.")
+        table.note("sampled_rows", f"This uses a random sample of {len(table):,} of the {total:,} rows.")
         table = replace(table, removed=table.removed + Counter(sampling=total - len(table)))
     return apply_steps(table.remove(synthetic_rows(table), "synthetic"), config)
 
@@ -105,7 +105,7 @@ def _table(source: Source, config: Config, raw: pl.DataFrame) -> Table:
     if not raw.height:
         raise FairauditError(f"{source.name} has no rows below its header.", "Export it again, with its rows.")
     missing, removed = value_keys(config.dataset.missing), +Counter(sampling=source.undrawn)
-    return Table(raw, missing, source.decimal_comma, removed=removed, notes=list(source.notes))
+    return Table(raw, missing, source.decimal_comma, removed=removed, checks=list(source.checks))
 
 
 def _continuous_columns(
@@ -131,7 +131,7 @@ def _read_compact(source: Source, config: Config, lazy: pl.LazyFrame, numbers: l
     rows = source.collect(compact)
     for name in (name for name in casts if rows[LEFTOVER + name].any()):
         odd = source.collect(lazy.filter(leftovers[LEFTOVER + name]).select(name).unique())[name]
-        read, strays = try_numbers(odd, value_keys(config.dataset.missing))
+        read, strays = try_numbers(odd, value_keys(config.dataset.missing), keep_infinite=True)
         if strays or not np.isnan(read).all():
             rows = rows.with_columns(source.read([name]))
     return rows.drop(leftovers)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from fairaudit.data.input_checks import InputCheck, note
 from fairaudit.data.spelling import NOT_RECORDED, TRUTH, is_number, read_numbers, value_key
 from fairaudit.errors import quoted
 
@@ -35,7 +36,7 @@ def is_units(row: Row, below: Iterable[Row]) -> bool:
     )
 
 
-def read_footer(row: Row, above: Sequence[Row], skipped: Counter[str], notes: list[str]) -> bool:
+def read_footer(row: Row, above: Sequence[Row], skipped: Counter[str], checks: list[InputCheck]) -> bool:
     """Whether the last row holds totals, given some rows `above` it, with the nearest. It then counts as skipped."""
     cells = [(at, cell.strip()) for at, cell in enumerate(row) if _is_recorded(cell)]
     if not cells or not TOTAL.fullmatch(cells[0][1]):
@@ -49,7 +50,8 @@ def read_footer(row: Row, above: Sequence[Row], skipped: Counter[str], notes: li
     ):
         skipped[TOTALS] += 1
         return True
-    notes.append(f"The last row starts with {quoted(word)}, and is read as data. Remove it if it holds totals.")
+    message = f"The last row starts with {quoted(word)}, and is read as data."
+    checks.append(note("possible_totals", message, fix="Remove it if it holds totals."))
     return False
 
 

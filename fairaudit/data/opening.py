@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -46,14 +47,15 @@ def _open_location(location: str | None, dataset: Dataset, wanted: Collection[st
     if dataset.spark and (location or dataset.table):
         from fairaudit.data.spark import open_spark
 
-        return open_spark(location, dataset, wanted, stack)
+        source = open_spark(location, dataset, wanted, stack)
+        return replace(source, reader_options=source.reader_options | ({"spark"} if location else {"spark", "table"}))
     if not location:
         raise FairauditError("No data was given.", "Name a file, or set dataset.path or dataset.url in the config.")
     if _is_database(location):
         from fairaudit.data.sql import open_database
 
         kind = None if is_url(location) else DATABASE_FILES[Path(location).suffix.lower()]
-        return open_database(location, kind, dataset, stack)
+        return replace(open_database(location, kind, dataset, stack), reader_options=frozenset({"table", "query"}))
     with readable(location):
         return open_file(Path(location), dataset, wanted, stack)
 

@@ -55,7 +55,7 @@ def read_outcome(table: Table, column: str, favorable: Sequence[str], flag: str,
     is_unrecorded = np.array([value_key(level) in unrecorded for level in classes.levels], bool)
     if is_unrecorded.any():
         spellings = listing(level for level, flagged in zip(classes.levels, is_unrecorded, strict=True) if flagged)
-        table.note(f"In {quoted(column)}, {spellings} is read as not recorded.")
+        table.note("missing_values", f"In {quoted(column)}, {spellings} is read as not recorded.", column)
         classes = classes.without(is_unrecorded)
     if not classes.levels:
         raise FairauditError(f"The column {quoted(column)} has no values.", "Choose the column that holds the outcome.")
@@ -77,7 +77,7 @@ def threshold_outcome(column: str, numbers: Floats, is_good: Bools, condition: s
 
 
 def _compared(table: Table, column: str, favorable: Sequence[str], *, checked: bool) -> Outcome:
-    numbers = table.numbers(column)
+    numbers = table.numbers(column, keep_infinite=True)
     is_good = np.zeros(len(numbers), bool)
     for value in favorable:
         if found := comparison(value):

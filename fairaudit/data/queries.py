@@ -25,7 +25,10 @@ def flagged(source: Source, config: Config, columns: Sequence[str], watched: Seq
     if not checked:
         return Query(table, read)
     missing, schema = value_keys(config.dataset.missing), table.collect_schema()
-    is_missing = {name: _is_missing(slot(at), schema[slot(at)], missing) for at, name in enumerate(read)}
+    is_missing = {
+        name: _is_missing(slot(at), schema[slot(at)], missing, is_score=name in config.score)
+        for at, name in enumerate(read)
+    }
     flags = (_any([is_missing[name] for name in names]) for names in checked.values())
     chosen = [*(nw.col(slot(at)) for at in range(len(columns))), *flags]
     return Query(table.select(each.alias(slot(at)) for at, each in enumerate(chosen)), [*columns, *checked])
@@ -52,14 +55,14 @@ def _any(flags: list[nw.Expr]) -> nw.Expr:
     return _any(flags[:half]) | _any(flags[half:]) if half else flags[0]
 
 
-def _is_missing(name: str, kind: nw.dtypes.DType, missing: frozenset[str]) -> nw.Expr:
+def _is_missing(name: str, kind: nw.dtypes.DType, missing: frozenset[str], *, is_score: bool) -> nw.Expr:
     column = nw.col(name)
     if kind.is_nested():
         return column.is_null()
     if kind.is_numeric():
         number, codes = column.cast(nw.Float64), missing_codes(missing)
         # NaN is above every number in Polars, Spark and PostgreSQL alike.
-        is_unusable = column.is_null() | (number.abs() > LARGEST)
+        is_unusable = column.is_null() | (number.is_nan() if is_score else number.abs() > LARGEST)
         return is_unusable | number.is_in(_as_stored(codes, kind)) if codes else is_unusable
     blanks = sorted({"", NO_BREAK_SPACE, *(key + end for key in missing for end in ("", ".", ".0"))})
     text = column.cast(nw.String).str.strip_chars()

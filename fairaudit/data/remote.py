@@ -44,12 +44,12 @@ def remote_source(
     name: str, written: Sequence[str], columns: Callable[[dict[str, int]], Any], remote: Remote
 ) -> Source:
     """`columns` gives the engine's own table, with the column at each position under its new name."""
-    names, notes = unique_names(written)
+    names, checks = unique_names(written)
 
     def scan(positions: Sequence[int]) -> Lazy:
         return nw.from_native(columns({slot(at): position for at, position in enumerate(positions)}))
 
-    return Source(name, names, scan, remote, is_numbered=False, notes=notes)
+    return Source(name, names, scan, remote, is_numbered=False, checks=checks)
 
 
 def from_arrow(table: Any) -> pl.DataFrame:

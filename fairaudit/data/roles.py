@@ -2,23 +2,15 @@
 
 from dataclasses import replace
 
-from fairaudit.config.build import build_config
+from fairaudit.config.columns import rename_columns
+from fairaudit.config.load import check_config
 from fairaudit.config.schema import Config
 from fairaudit.data.source import Source
+from fairaudit.data.spelling import value_key
+from fairaudit.errors import FairauditError, listing
 
 SYNTHETIC = "_synthetic"
 WEIGHT = "_weight"
-
-
-def named_columns(config: Config) -> list[str]:
-    names: list[str] = []
-
-    def note(name: str) -> str:
-        names.append(name)
-        return name
-
-    build_config(config, column=note)
-    return list(dict.fromkeys(names))
 
 
 def bind(config: Config, source: Source) -> tuple[Config, Source, dict[str, str]]:
@@ -26,14 +18,28 @@ def bind(config: Config, source: Source) -> tuple[Config, Source, dict[str, str]
 
     Also returns the source's own name for each column that was renamed.
     """
-    spelling: dict[str, str] = {}
+    spelling = marker_names(source)
 
     def spell(name: str) -> str:
         return name if name in config.group_probabilities else spelling.setdefault(source.resolve(name), name)
 
-    bound = build_config(config, column=spell)
-    return bound, renamed(source, spelling), {name: column for column, name in spelling.items() if name != column}
+    bound = rename_columns(config, spell)
+    check_config(bound)  # Two names may have turned out to be one column.
+    original = {name: column for column, name in spelling.items() if name not in (column, SYNTHETIC, WEIGHT)}
+    return bound, renamed(source, spelling), original
+
+
+def marker_names(source: Source) -> dict[str, str]:
+    """The columns that mark synthetic rows and hold training weights, in any letter case, with their plain names."""
+    names: dict[str, str] = {}
+    for marker in (SYNTHETIC, WEIGHT):
+        found = [column for column in source.columns if value_key(column) == marker]
+        if len(found) > 1:
+            raise FairauditError(f"{source.name} has the columns {listing(found)}.", "Keep one of them.")
+        names |= dict.fromkeys(found, marker)
+    return names
 
 
 def renamed(source: Source, new_names: dict[str, str]) -> Source:
+    """The source with some of its columns under new names."""
     return replace(source, columns=[new_names.get(column, column) for column in source.columns])

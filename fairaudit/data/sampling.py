@@ -7,6 +7,7 @@ import narwhals as nw
 import polars as pl
 
 from fairaudit.config.schema import Config
+from fairaudit.data.input_checks import note
 from fairaudit.data.source import Lazy, Query, Source, polars_source, slot
 from fairaudit.data.steps import config_steps, step_columns
 from fairaudit.errors import listing
@@ -32,16 +33,17 @@ def drawn(source: Source, config: Config) -> Source:
     rows = source.collect(Query(table, source.columns))
     # An engine returns rows in any order, and the same seed must give the same split.
     rows = rows.sort(pl.all()).sample(fraction=1, shuffle=True, seed=config.seed)
-    note = (
-        f"This uses a sample of {rows.height:,} of the {total:,} rows"
-        f"{f', stratified by {listing(strata)}' * bool(strata)} (--sample-rows)."
-    )
+    checks = list(source.checks)
+    if total > wanted:
+        stratified = f", stratified by {listing(strata)}" if strata else ""
+        message = f"This uses a sample of {rows.height:,} of the {total:,} rows{stratified} (--sample-rows)."
+        checks.append(note("sampled_rows", message))
     return replace(
         source,
         scan=polars_source(source.name, rows).scan,
         remote=None,
         undrawn=total - rows.height if total > wanted else 0,
-        notes=source.notes + [note] * (total > wanted),
+        checks=checks,
     )
 
 

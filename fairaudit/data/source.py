@@ -11,9 +11,11 @@ import narwhals as nw
 import polars as pl
 
 from fairaudit.data.header import unique_names
+from fairaudit.data.input_checks import InputCheck
 from fairaudit.data.spelling import value_key
 from fairaudit.errors import FairauditError, quoted, suggestion
 
+TEXT_OPTIONS = frozenset({"columns", "separator", "encoding"})
 FRAME_NAME = "The table"
 SAMPLE_ROWS = 2000
 FILE_FIX = "Check the path, and that the file is whole and of the kind its name says."
@@ -49,7 +51,10 @@ class Remote(NamedTuple):
 
 @dataclass
 class Source:
-    """`scan` puts the columns at these positions into slots. `undrawn` counts the rows that a sample left behind."""
+    """`scan` puts the columns at these positions into slots. `undrawn` counts the rows that a sample left behind.
+
+    `reader_options` names the keys of `dataset` that had a say in how it was read.
+    """
 
     name: str
     columns: list[str]
@@ -60,7 +65,8 @@ class Source:
     undrawn: int = 0
     is_numbered: bool = True
     skipped: Counter[str] = field(default_factory=Counter)
-    notes: list[str] = field(default_factory=list)
+    checks: list[InputCheck] = field(default_factory=list)
+    reader_options: frozenset[str] = frozenset()
     hashes: list[tuple[str, Callable[[], str | None]]] = field(default_factory=list)
 
     @property

@@ -13,12 +13,13 @@ from typing import Any
 import narwhals as nw
 import polars as pl
 
-from fairaudit.config.schema import Dataset, Spark
+from fairaudit.config.entries import Spark
+from fairaudit.config.schema import Dataset
 from fairaudit.config.urls import is_url, without_credentials
 from fairaudit.data.files import JSON_LINES, PARQUET
 from fairaudit.data.remote import engine_errors, first_line, from_arrow, remote_source, require_extra
 from fairaudit.data.scratch import Scratch
-from fairaudit.data.source import FRAME_NAME, Lazy, Remote, Source
+from fairaudit.data.source import FRAME_NAME, TEXT_OPTIONS, Lazy, Remote, Source
 from fairaudit.data.spark_text import read_text
 from fairaudit.data.unpacking import COMPRESSED
 from fairaudit.errors import FairauditError
@@ -47,7 +48,9 @@ def open_spark(path: str | None, dataset: Dataset, wanted: Collection[str], clos
         if form == "csv":
             text = read_text(spark, pattern, name, dataset, wanted)
             source = open_spark_frame(text.frame, name, path)
-            return replace(source, separator=text.separator, skipped=text.skipped, notes=text.notes)
+            return replace(
+                source, separator=text.separator, skipped=text.skipped, checks=text.checks, reader_options=TEXT_OPTIONS
+            )
         frame = spark.read.format(form).options(mode="FAILFAST", mergeSchema=True, primitivesAsString=True)
         return open_spark_frame(frame.load(pattern), name, path)
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from fairaudit.config.schema import Dataset
 from fairaudit.data.delimited import HEAD_LINES, find_separator
 from fairaudit.data.header import EMPTY_ROWS, REPEATED_HEADERS, find_header
+from fairaudit.data.input_checks import InputCheck
 from fairaudit.data.source import slot
 from fairaudit.errors import FairauditError
 
@@ -18,7 +19,7 @@ class SparkText(NamedTuple):
     frame: Any
     separator: str
     skipped: Counter[str]
-    notes: list[str]
+    checks: list[InputCheck]
 
 
 def read_text(spark: Any, pattern: str, name: str, dataset: Dataset, wanted: Collection[str]) -> SparkText:
@@ -59,4 +60,4 @@ def read_text(spark: Any, pattern: str, name: str, dataset: Dataset, wanted: Col
     if not dataset.columns and any(file not in headed for kind, file, _ in kinds if kind is None):
         raise FairauditError(f"The files of {name} do not all have the same header.", "Give them one, or use Parquet.")
     partitions = [column for column in rows.columns if column not in fields]
-    return SparkText(rows.filter(filler.isNull()).toDF(*header.names, *partitions), separator, +skipped, header.notes)
+    return SparkText(rows.filter(filler.isNull()).toDF(*header.names, *partitions), separator, +skipped, header.checks)

@@ -1,5 +1,6 @@
 """When two spellings are one value, and how people write numbers."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -11,6 +12,11 @@ NOT_RECORDED = frozenset(
 )
 TRUTH = dict.fromkeys(("1", "true", "t", "yes", "y"), True) | dict.fromkeys(("0", "false", "f", "no", "n"), False)
 
+INFINITIES = {
+    sign + word: -math.inf if sign in ("-", "\u2212") else math.inf
+    for sign in ("", "+", "-", "\u2212")
+    for word in ("inf", "infinity", "\u221e")
+}
 _INVISIBLE = re.compile("[\x00\u200b\ufeff]")
 _WHOLE_NUMBER = re.compile(r"[+-]?(0|[1-9]\d*)(\.0*|,00?)?")
 _EXPONENT = re.compile(r"[+-]?\d+(\.\d*e[+-]?|e[+-])\d{1,3}")

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from fairaudit.config.schema import Binarize, Config, Discretize, KeepRows, Step
+from fairaudit.config.entries import Binarize, Discretize, KeepRows, Step
+from fairaudit.config.schema import Config
 from fairaudit.data.columns import Categories, bin_numbers, find_level, require_levels
 from fairaudit.data.roles import SYNTHETIC
 from fairaudit.data.spelling import TRUTH, value_key, value_keys

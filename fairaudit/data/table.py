@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from fairaudit.data.columns import Categories, has_infinity, read_categories, require_numbers
-from fairaudit.data.input_checks import InputCheck
+from fairaudit.data.columns import Categories, read_categories, require_numbers
+from fairaudit.data.input_checks import InputCheck, note
 from fairaudit.data.spelling import read_numbers
 from fairaudit.errors import FairauditError, listing, quoted
 from fairaudit.stats.arrays import Bools, Floats, Ints
@@ -27,7 +27,6 @@ class Table:
     recoded: dict[str, Categories] = field(default_factory=dict)
     dropped: frozenset[str] = frozenset()
     removed: Counter[str] = field(default_factory=Counter)
-    notes: list[str] = field(default_factory=list)
     checks: list[InputCheck] = field(default_factory=list)
 
     def __len__(self) -> int:
@@ -65,15 +64,21 @@ class Table:
         if merged and not quiet:
             examples = "; ".join(listing(spellings, 4) for spellings in merged[:LISTED_MERGES])
             more = f"; and {len(merged) - LISTED_MERGES} more" * (len(merged) > LISTED_MERGES)
-            self.note(f"In {quoted(column)}, these spellings count as one value: {examples}{more}.")
+            self.note(
+                "merged_spellings",
+                f"In {quoted(column)}, these spellings count as one value: {examples}{more}.",
+                column,
+            )
         return categories
 
-    def numbers(self, column: str) -> Floats:
+    def numbers(self, column: str, *, keep_infinite: bool = False) -> Floats:
+        """NaN where missing. Infinity can be compared with a cut-off, but in a sum it has to count as missing."""
         if column not in self.recoded:
             read = require_numbers(self.raw[column], self.missing, self.decimal_comma)
-            if (lacking := np.isnan(read)).any() and has_infinity(self.raw[column].filter(lacking), self.missing):
-                self.note(f"In {quoted(column)}, infinite values count as missing.")
-            return read
+            if keep_infinite or not (is_infinite := np.isinf(read)).any():
+                return read
+            self.note("missing_values", f"In {quoted(column)}, infinite values count as missing.", column)
+            return np.where(is_infinite, np.nan, read)
         categories = self.recoded[column]
         numbers = read_numbers(categories.levels)
         if None in numbers:
@@ -83,9 +88,9 @@ class Table:
             )
         return np.array([*numbers, None], float)[categories.codes]
 
-    def note(self, text: str) -> None:
-        if text not in self.notes:
-            self.notes.append(text)
+    def note(self, code: str, message: str, *columns: str, fix: str = "") -> None:
+        """Record how something was read."""
+        self.add_check(note(code, message, *columns, fix=fix))
 
     def add_check(self, check: InputCheck) -> None:
         if check not in self.checks:

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from fairaudit.data.input_checks import InputCheck, note
 from fairaudit.data.scratch import Scratch
 from fairaudit.errors import FairauditError, listing, quoted
 
@@ -33,10 +34,10 @@ WORKBOOK_PARTS = {"xl/workbook.xml": ".xlsx", "xl/workbook.bin": ".xlsb", "META-
 NO_DATA = r"(?i)(^|/)(\.[^./]|__MACOSX/|readme|licen[cs]e)|(/|\.md|\.pdf|\.html?|\.docx?|\.names)$"
 
 
-def unpacked(given: Path, name: str, scratch: Scratch) -> tuple[Path, str, list[str]]:
-    """The plain file, the suffix of its format, and notes."""
+def unpacked(given: Path, name: str, scratch: Scratch) -> tuple[Path, str, list[InputCheck]]:
+    """The plain file, the suffix of its format, and what was noticed."""
     path, title = given, given.name
-    notes: list[str] = []
+    checks: list[InputCheck] = []
     if str(given) == "-" or not given.is_file():
         with scratch.file("input") as path, _stream(given) as stream, path.open("wb") as copy:
             while chunk := stream.read(CHUNK):
@@ -46,7 +47,7 @@ def unpacked(given: Path, name: str, scratch: Scratch) -> tuple[Path, str, list[
         if suffix in OTHER_ARCHIVES:
             raise FairauditError(f"{name} is a {suffix} archive, which is not read.", "Unpack it, and name the file.")
         if suffix not in (*COMPRESSED, ".zip"):
-            return path, suffix, notes
+            return path, suffix, checks
         with ExitStack() as stack:
             packed = stack.enter_context(path.open("rb"))
             path = stack.enter_context(scratch.file(f"layer{layer}"))
@@ -56,10 +57,10 @@ def unpacked(given: Path, name: str, scratch: Scratch) -> tuple[Path, str, list[
 
                 archive = stack.enter_context(ZipFile(packed))
                 if kinds := [kind for part, kind in WORKBOOK_PARTS.items() if part in archive.namelist()]:
-                    return Path(packed.name), kinds[0], notes
+                    return Path(packed.name), kinds[0], checks
                 member = _data_member(archive.namelist(), name)
                 plain, title = stack.enter_context(archive.open(member)), PurePosixPath(member).name
-                notes.append(f"Read {quoted(member)} from the archive.")
+                checks.append(note("archive_member", f"Read {quoted(member)} from the archive."))
             else:
                 from xopen import xopen
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from fairaudit.config.schema import Dataset
 from fairaudit.data.header import EMPTY_ROWS, REPEATED_HEADERS, find_header
+from fairaudit.data.input_checks import InputCheck, note
 from fairaudit.data.margins import read_footer
 from fairaudit.data.sheet_size import check_sheet_sizes
 from fairaudit.data.spelling import value_key
@@ -19,8 +20,8 @@ HEAD_ROWS = 200
 
 def open_workbook(
     path: Path, name: str, dataset: Dataset, wanted: Collection[str]
-) -> tuple[pl.DataFrame, Counter[str], list[str]]:
-    """The table, the filler rows that were skipped, and notes."""
+) -> tuple[pl.DataFrame, Counter[str], list[InputCheck]]:
+    """The table, the filler rows that were skipped, and what was noticed."""
     check_sheet_sizes(path, name)
     try:
         book = fastexcel.read_excel(path)
@@ -46,13 +47,15 @@ def open_workbook(
     empty = pl.all_horizontal(cell == "" for cell in folded)
     repeat = pl.all_horizontal(cell == text.strip().lower() for cell, text in zip(folded, header.written, strict=True))
     skipped = Counter(table.select(**{EMPTY_ROWS: empty.sum(), REPEATED_HEADERS: repeat.sum()}).row(0, named=True))
-    chosen = [f"Read the sheet {quoted(title)} of {listing(titles)}; --sheet chooses another."] * (len(titles) > 1)
-    table, notes = table.filter(~empty & ~repeat), chosen + header.notes
+    table, checks = table.filter(~empty & ~repeat), list(header.checks)
+    if len(titles) > 1:
+        message = f"Read the sheet {quoted(title)} of {listing(titles)}; --sheet chooses another."
+        checks.insert(0, note("chosen_sheet", message))
     if table.height > 1:
         before, last = _rows(table.tail(2))
-        if read_footer(last, [*_rows(table.head(-2)), before], skipped, notes):
+        if read_footer(last, [*_rows(table.head(-2)), before], skipped, checks):
             table = table.head(-1)
-    return table, +skipped, notes
+    return table, +skipped, checks
 
 
 def _rows(sheet: pl.DataFrame) -> list[tuple[str, ...]]:

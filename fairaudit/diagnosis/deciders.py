@@ -57,7 +57,7 @@ def without_own_scores(scene: Scene, decision: Outcome) -> Scene:
     scores = [name for name in Associations(scene).leaks(decision) if SCORE_WORDS.intersection(words(name))]
     if not scores:
         return scene
-    scene.table.note(f"Left out, as the score behind the decisions: {listing(scores)}.")
+    scene.table.note("left_out_column", f"Left out, as the score behind the decisions: {listing(scores)}.", *scores)
     kept = [at for at, name in enumerate(scene.features.names) if name not in scores]
     features = scene.features._replace(coders=tuple(scene.features.coders[at] for at in kept))
     return replace(scene, features=features, matrix=scene.matrix[:, kept])

@@ -1,5 +1,6 @@
 """Predicts each sensitive attribute from the other columns, and tries dropping those that give it away."""
 
+import dataclasses
 from functools import cache
 from typing import NamedTuple
 
@@ -131,7 +132,9 @@ class ProxyFinder:
         held_out = Sample(scene.matrix[:, list(columns)], scene.label, scene.attributes).take(scene.is_held_out)
         predictions = scene.fit(list(columns), scene.label, scene.config.model_list[0]).predict(held_out.features)
         tested = evaluate_predictions(
-            held_out, predictions._replace(score=None, is_probability=False), replace(scene.config, intersections=False)
+            held_out,
+            predictions._replace(score=None, is_probability=False),
+            dataclasses.replace(scene.config, intersections=False),
         )
         ratios = {attribute.name: lowest_ratio(tested.audit, attribute) for attribute in tested.audit.attributes}
         return tested.performance["accuracy"], ratios

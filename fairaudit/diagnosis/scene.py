@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from msgspec.structs import replace as replace_fields
 
 from fairaudit.audit.observations import Observations
 from fairaudit.audit.result import Figure
-from fairaudit.config.schema import Config, Model
+from fairaudit.config.entries import Model
+from fairaudit.config.schema import Config
 from fairaudit.data.columns import MISSING, Categories
 from fairaudit.data.kinds import Coder
 from fairaudit.data.outcome import Outcome
@@ -64,7 +64,12 @@ class Scene:
 
 
 def set_scene(
-    table: Table, columns: list[str], observed: Observations, config: Config, is_held_out: Bools | None = None
+    table: Table,
+    columns: list[str],
+    observed: Observations,
+    config: Config,
+    is_held_out: Bools | None = None,
+    fraction: float | None = None,
 ) -> Scene:
     if len(table) < FEWEST_ROWS:
         raise FairauditError(
@@ -73,10 +78,12 @@ def set_scene(
     if is_held_out is None:
         parts = list(observed.attributes.values())
         strata = combine_codes([part.codes for part in parts], [len(part.levels) for part in parts])[0]
-        is_held_out = holdout_rows(strata, HELD_OUT_SHARE, config.seed, read_entities(table, config.holdout.entity))
+        is_held_out = holdout_rows(
+            strata, fraction or HELD_OUT_SHARE, config.seed, read_entities(table, config.holdout.entity)
+        )
     outcomes = frozenset(filter(None, [config.numeric_outcome]))
     fitting = replace(table.take(~is_held_out), dropped=table.dropped | outcomes)
-    features = choose_features(fitting, columns, replace_fields(config, use_sensitive=False))
+    features = choose_features(fitting, columns, replace(config, use_sensitive=False))
     sensitive = tuple(Coder(name, "category", groups.levels) for name, groups in observed.attributes.items())
     codes = [np.where(groups.codes == MISSING, np.nan, groups.codes) for groups in observed.attributes.values()]
     matrix = np.column_stack([features.encode(table), *codes]).astype(np.float32)

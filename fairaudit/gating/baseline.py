@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from fairaudit.audit.metric import Metric
 from fairaudit.audit.result import Attribute, Audit, Figure, Group, Pool, Values
-from fairaudit.config.schema import Rule
+from fairaudit.config.entries import Rule
 from fairaudit.data.spelling import value_key, value_keys
 from fairaudit.errors import FairauditError, listing, quoted
 from fairaudit.gating.figures import figures_at

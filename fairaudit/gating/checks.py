@@ -8,7 +8,8 @@ from fairaudit.audit.catalogue import find_metric
 from fairaudit.audit.metric import Metric
 from fairaudit.audit.result import Audit, Group, Pool
 from fairaudit.audit.study import PRIVILEGED
-from fairaudit.config.schema import Config, Policy, Rule
+from fairaudit.config.entries import Rule
+from fairaudit.config.schema import Config, Policy
 from fairaudit.errors import FairauditError, raise_together
 from fairaudit.gating.baseline import Baseline, match_baselines
 from fairaudit.gating.bounds import read_bound

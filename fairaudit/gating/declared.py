@@ -3,27 +3,24 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-import msgspec
-
 from fairaudit.audit.result import Attribute, Audit, OutcomeColumn
 from fairaudit.audit.study import PRIVILEGED
+from fairaudit.config.load import dump_config
+from fairaudit.config.option import SavedReport, Topic
+from fairaudit.config.registry import OPTIONS
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import find_level
 from fairaudit.data.spelling import value_key
 from fairaudit.errors import FairauditError, listing, quoted
 
-# Where the config sets one of these, the report must have been made with the same.
-SAME = ("label", "score", "threshold", "numeric_outcome", "stages", "count", "weight")
-SAME_IN_ANY_ORDER = ("control", "strata")
-SAME_BY_COLUMN = ("bins", "population", "group_probabilities")
-
 
 def require_declared(audits: Sequence[Audit], made_with: Mapping[str, Any], config: Config, *, of_models: bool) -> None:
-    """`made_with` is the config that the report records."""
-    wanted, made = _folded(msgspec.to_builtins(config, enc_hook=repr, str_keys=True)), _folded(made_with)
-    made["models"] = made.get("models") or _folded(msgspec.to_builtins(Config().model_list))
+    """Refuse a report that differs from the config where that sets a key. `made_with` is the report's own config."""
+    wanted, made = _folded(dump_config(config)), _folded(made_with)
+    if of_models:
+        made["models"] = made.get("models") or _folded(dump_config(Config(models=Config().model_list))["models"])
     problems = [problem for audit in audits for problem in _audit_problems(audit, config)]
-    if keys := list(_differing_keys(wanted, made, of_models)):
+    if keys := list(_differing_keys(wanted, made, of_models=of_models)):
         problems.append(f"The report was made with other settings than the config has for {listing(keys)}.")
     if problems:
         raise FairauditError(" ".join(dict.fromkeys(problems)), "Make the report again with this config.")
@@ -38,29 +35,41 @@ def _folded(setting: Any) -> Any:
     return value_key(setting) if isinstance(setting, str) else setting
 
 
-def _differing_keys(wanted: dict[str, Any], made: dict[str, Any], of_models: bool) -> Iterator[str]:
-    def lacks(key: str) -> bool:
-        return any(each not in (made.get(key) or ()) for each in wanted[key] or ())
+def _matches(how: SavedReport, wanted: Any, made: Any) -> bool:
+    match how:
+        case SavedReport.SAME:
+            return wanted == made
+        case SavedReport.SAME_IN_ANY_ORDER:
+            return set(wanted) == set(made or ())
+        case SavedReport.SAME_BY_COLUMN:
+            return all((made or {}).get(column) == value for column, value in wanted.items())
+        case SavedReport.INCLUDES:
+            return all(each in (made or ()) for each in wanted)
+    return True
 
-    yield from (key for key in SAME if wanted[key] not in (None, []) and wanted[key] != made.get(key))
-    yield from (key for key in SAME_IN_ANY_ORDER if wanted[key] and set(wanted[key]) != set(made.get(key, ())))
-    for key in SAME_BY_COLUMN:
-        yield from [key] * any(made.get(key, {}).get(column) != value for column, value in wanted[key].items())
-    yield from ["prediction"] * lacks("prediction")
-    yield from ["favorable"] * bool(wanted["stages"] and set(wanted["favorable"]) != set(made.get("favorable", ())))
+
+def _differing_keys(wanted: dict[str, Any], made: dict[str, Any], *, of_models: bool) -> Iterator[str]:
+    defaults = _folded(dump_config(Config()))
+    for declared in OPTIONS.values():
+        if declared.owner is not Config or (declared.option.topic is Topic.MODELS and not of_models):
+            continue
+        asked, had, default = (
+            ((side.get(declared.section) or {}) if declared.section else side).get(declared.name)
+            for side in (wanted, made, defaults)
+        )
+        if asked != default and not _matches(declared.option.saved, asked, had):
+            yield declared.key
+    if wanted["stages"] and set(wanted["favorable"]) != set(made.get("favorable", ())):
+        yield "favorable"
     if wanted["higher_is_better"] not in (None, made.get("higher_is_better") is not False):
         yield "higher_is_better"
-    missing = set(wanted["dataset"]["missing"])
-    yield from ["dataset.missing"] * bool(missing and missing != set(made.get("dataset", {}).get("missing", ())))
     # A config that could judge the data itself also says, by its silence, which rows and groups are not to be hidden.
     is_whole = any(wanted[key] for key in ("sensitive", "privileged")) and any(
         wanted[key] for key in ("label", "prediction", "score", "numeric_outcome", "stages")
     )
     own, theirs = ([step for step in side.get("preprocessing", ()) if "drop" not in step] for side in (wanted, made))
-    yield from ["preprocessing"] * (bool(own or is_whole) and own != theirs)
-    if of_models:
-        yield from ["models"] * lacks("models")
-        yield from ["use_sensitive"] * (wanted["use_sensitive"] and not made.get("use_sensitive"))
+    if (own or is_whole) and own != theirs:
+        yield "preprocessing"
 
 
 def _audit_problems(audit: Audit, config: Config) -> Iterator[str]:
@@ -77,11 +86,12 @@ def _audit_problems(audit: Audit, config: Config) -> Iterator[str]:
     outcomes = [(audit.label, config.favorable)]
     if audit.has_prediction and audit.decision and (config.prediction or config.prediction_favorable):
         is_named = value_key(audit.decision.column) in map(value_key, config.prediction) or not config.prediction
-        outcomes += [(audit.decision, config.prediction_favorable or config.favorable)] * is_named
+        if is_named:
+            outcomes.append((audit.decision, config.prediction_favorable or config.favorable))
     for outcome, values in outcomes:
         if outcome and values and not _is_favorable(outcome, values):
             yield f"In {quoted(outcome.column)}, the report's favorable value is not the config's."
-    if (config.prediction or config.model_file or config.threshold is not None) and not audit.has_prediction:
+    if (config.prediction or config.model_file or config.threshold) and not audit.has_prediction:
         yield "The config names decisions to judge, and the report has none."
 
 

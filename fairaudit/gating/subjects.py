@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fairaudit.audit.catalogue import require_computed
 from fairaudit.audit.metric import Metric
 from fairaudit.audit.result import Attribute, Audit, Group, Pool, sizeable
-from fairaudit.config.schema import Rule
+from fairaudit.config.entries import Rule
 from fairaudit.data.columns import require_levels
 from fairaudit.data.spelling import value_key, value_keys
 from fairaudit.errors import FairauditError, quoted, suggestion

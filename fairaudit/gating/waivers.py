@@ -6,7 +6,7 @@ from datetime import date
 from msgspec.structs import replace
 
 from fairaudit.audit.catalogue import find_metric
-from fairaudit.config.schema import Waiver
+from fairaudit.config.entries import Waiver
 from fairaudit.gating.baseline import values_key
 from fairaudit.gating.result import Check, Waived
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairaudit.config.schema import Generator, Model
+from fairaudit.config.entries import Generator, Model
 from fairaudit.mitigation.goal import Goal
 from fairaudit.mitigation.guide import Guide, Reading
 from fairaudit.models.experiment import Sample

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from fairaudit.audit.layout import Family, lay_out
 from fairaudit.audit.result import Values, group_name
-from fairaudit.config.schema import Config, Target
+from fairaudit.config.entries import Target
+from fairaudit.config.schema import Config
 from fairaudit.models.experiment import Sample
 from fairaudit.stats.arrays import Bools, Floats, Ints, divide
 

@@ -12,7 +12,8 @@ import numpy as np
 from scipy.optimize import least_squares, minimize
 from scipy.special import expit, logit
 
-from fairaudit.config.schema import Config, Model
+from fairaudit.config.entries import Model
+from fairaudit.config.schema import Config
 from fairaudit.data.columns import MISSING, Categories
 from fairaudit.data.outcome import Outcome
 from fairaudit.mitigation.goal import ANY_LABEL, Goal

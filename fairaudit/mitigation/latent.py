@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.neighbors import NearestNeighbors
 
-from fairaudit.config.schema import Model
+from fairaudit.config.entries import Model
 from fairaudit.models.features import Features, Matrix
 from fairaudit.models.training import assemble
 from fairaudit.stats.arrays import Floats, Ints

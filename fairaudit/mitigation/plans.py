@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fairaudit.config.schema import CellGoal, Rebalance
+from fairaudit.config.entries import CellGoal
+from fairaudit.config.schema import Rebalance
 from fairaudit.data.columns import require_levels
 from fairaudit.errors import FairauditError, quoted, suggestion
 from fairaudit.mitigation.cells import Cells

@@ -6,7 +6,7 @@ import numpy as np
 
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.result import Audit, Figure, Group, group_name
-from fairaudit.config.schema import Target
+from fairaudit.config.entries import Target
 from fairaudit.gating.bounds import read_bound
 from fairaudit.gating.figures import figure_against, figures_at
 from fairaudit.gating.subjects import Subject

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fairaudit.config.schema import Rebalance, Target
+from fairaudit.config.entries import Target
+from fairaudit.config.schema import Rebalance
 from fairaudit.data.columns import MISSING
 from fairaudit.mitigation.folds import Candidates, Fold, rehearse, split_training
 from fairaudit.mitigation.goal import Goal, set_goal

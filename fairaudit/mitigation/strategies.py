@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from fairaudit.config.schema import Rebalance, Target
+from fairaudit.config.entries import Target
+from fairaudit.config.schema import Rebalance
 from fairaudit.data.outcome import Outcome
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.errors import FairauditError

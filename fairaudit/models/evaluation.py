@@ -41,7 +41,9 @@ def holdout_predictions(
         progress(f"Training {name} on {len(matrix):,} rows")
         trained = train(model, experiment.features, matrix, label, config.seed, weights)
         if not trained.has_converged:
-            experiment.training_table.note(f"{name} stopped before it converged; raise max_iter in its params.")
+            experiment.training_table.note(
+                "not_converged", f"{name} stopped before it converged; raise max_iter in its params."
+            )
         yield name, trained.predict(experiment.holdout.features)
 
 

@@ -4,12 +4,11 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from fairaudit.config.build import build_config
+from fairaudit.config.load import dump_config, load_config
 from fairaudit.config.schema import Config, Dataset
 from fairaudit.data.kinds import Coder
 from fairaudit.data.opening import open_source
@@ -61,7 +60,7 @@ class SavedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _inputs(self, frame: Any) -> Any:
         features = Features(tuple(Coder(*column) for column in self.columns), {})
-        config = build_config(self.settings)
+        config = load_config(self.settings)
         with open_source(frame, Dataset()) as source:
             raw = source.read([source.resolve(name) for name in features.names])
         raw.columns = features.names
@@ -78,7 +77,10 @@ def save_model(path: str, trained: Trained, features: Features, classes: tuple[s
     probe = np.full((1, len(features.coders)), np.inf, np.float32)
     takes_frame = isinstance(trained.prepare(np.zeros_like(probe)), pd.DataFrame)
     steps = [step for step in config_steps(config) if step.binarize or step.discretize]
-    settings = {"dataset": {"missing": list(config.dataset.missing)}, "preprocessing": msgspec.to_builtins(steps)}
+    settings = {
+        "dataset": {"missing": list(config.dataset.missing)},
+        "preprocessing": dump_config(Config(preprocessing=tuple(steps)))["preprocessing"],
+    }
     caps = None if takes_frame else trained.prepare(probe)[0]
     model = SavedModel(trained.estimator, [tuple(coder) for coder in features.coders], caps, settings, list(classes))
     with atomic_file(path) as file:

@@ -22,7 +22,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import get_tags
 from threadpoolctl import ThreadpoolController
 
-from fairaudit.config.schema import Model
+from fairaudit.config.entries import Model
 from fairaudit.data.columns import MISSING, require_levels
 from fairaudit.data.outcome import Outcome
 from fairaudit.errors import FairauditError, quoted, raise_together, suggestion

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from fairaudit.reporting.blocks import Block, Grid, Heading, Paragraph, Row
 from fairaudit.reporting.compare_sections import compare_details, compare_findings
 from fairaudit.reporting.diagnosis_sections import explain_details, explain_findings, proxy_details, proxy_findings
+from fairaudit.reporting.doubts import doubts
 from fairaudit.reporting.gate_sections import gate_details, gate_findings
 from fairaudit.reporting.measure_sections import measure_details, measure_findings
 from fairaudit.reporting.model_sections import evaluate_details, evaluate_findings
@@ -68,6 +69,7 @@ def sections(report: Report, *, roomy: bool = False) -> list[Section]:
 
 def opening(report: Report) -> list[Paragraph]:
     assumed = [Paragraph("Assumed: " + " ".join(report.assumed), "unsure")] if report.assumed else []
+    assumed += doubts(report)
     rows = ledger(report.rows)
     if not report.suppressed_below:
         return [Paragraph(rows, "quiet"), *assumed]

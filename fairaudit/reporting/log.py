@@ -19,6 +19,8 @@ def report_entry(report: Report) -> dict[str, Any]:
         "rows": report.rows,
         "provenance": report.provenance,
     }
+    if blocking := [check for check in report.input_checks if check.blocking]:
+        entry["input_checks"] = [{"code": c.code, "accepted": c.accepted, "settled": c.settled} for c in blocking]
     for stage in stages:
         if isinstance(stage, RebalanceReport):
             entry["target_met"] = stage.target_met

@@ -5,9 +5,10 @@ from importlib import import_module
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from fairaudit.audit.ll144 import Summary
-from fairaudit.audit.result import Audit, Result, Rows
+from fairaudit.audit.result import Audit, OtherReading, ReportedCheck, Result, Rows
 from fairaudit.comparison.result import Remedy
 from fairaudit.diagnosis.result import Effect, GapByColumn, LikeCases, Proxies, Subgroup, Surrogates
 from fairaudit.gating.result import Check, Verdict
@@ -36,13 +37,17 @@ class Provenance(Result, frozen=True, kw_only=True):
 
 
 class Report(Result, frozen=True, kw_only=True, tag_field="command"):
-    """`assumed` lists what was guessed, and `notes` what was merged, skipped or otherwise worth knowing."""
+    """`assumed` lists what was guessed, and `notes` what was merged, skipped or otherwise worth knowing.
+
+    `input_checks` has all that was noticed about the input. Those that are not open are among the notes too.
+    """
 
     schema_version: int = SCHEMA_VERSION
     source: str
     rows: Rows
     assumed: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    input_checks: tuple[ReportedCheck, ...] = ()
     shown_metrics: tuple[str, ...] = ()
     suppressed_below: int | None = None
     provenance: Provenance
@@ -59,6 +64,10 @@ class Report(Result, frozen=True, kw_only=True, tag_field="command"):
     def audits(self) -> dict[str | None, Audit]:
         """What a gate judges: each set of decisions by name, or under None if it has none."""
         return {}
+
+    def checks_on_audits(self) -> tuple[ReportedCheck, ...]:
+        """The input checks that bear on `audits`."""
+        return self.input_checks
 
     def to_dict(self) -> dict[str, Any]:
         return msgspec.json.decode(self.to_json())
@@ -86,7 +95,7 @@ class Report(Result, frozen=True, kw_only=True, tag_field="command"):
 
 
 class MeasureReport(Report, frozen=True, kw_only=True, tag="measure"):
-    """With several prediction columns, `predictions` has an audit of each. With a funnel, `audit` is the whole."""
+    """With several predictions or scores, `predictions` has an audit of each. With a funnel, `audit` is the whole."""
 
     audit: Audit
     predictions: dict[str, Audit] = {}  # noqa: RUF012
@@ -135,7 +144,9 @@ class RebalanceReport(Report, frozen=True, kw_only=True, tag="rebalance"):
 
     @property
     def exit_code(self) -> int:
-        return int(self.target_met is False)
+        if self.target_met is False:
+            return 1
+        return 3 if self.target_met and any(check.is_open for check in self.input_checks) else 0
 
     @property
     def subject(self) -> str:
@@ -162,6 +173,10 @@ class GateReport(Report, frozen=True, kw_only=True, tag="gate"):
     @property
     def subject(self) -> str:
         return self.judged
+
+    def __bool__(self) -> bool:
+        """So that `assert fairaudit.gate(...)` holds only for a build that may go on."""
+        return self.passed
 
     def audits(self) -> dict[str | None, Audit]:
         return {name or None: audit for name, audit in self.judged_audits.items()}
@@ -221,10 +236,35 @@ class RunReport(Report, frozen=True, kw_only=True, tag="run"):
 
     @property
     def subject(self) -> str:
-        return (self.rebalance or self.evaluate or self.measure).subject
+        return ", and ".join(stage.subject for stage in self._judged_stages())
+
+    def __bool__(self) -> bool:
+        """False if the gate did not pass, or the target was not met."""
+        return self.exit_code == 0
 
     def audits(self) -> dict[str | None, Audit]:
-        return (self.rebalance or self.evaluate or self.measure).audits()
+        return {self._name(name): audit for stage in self._judged_stages() for name, audit in stage.audits().items()}
+
+    def checks_on_audits(self) -> tuple[ReportedCheck, ...]:
+        def renamed(reading: OtherReading) -> OtherReading:
+            return replace(reading, audits={self._name(name) or "": audit for name, audit in reading.audits.items()})
+
+        checks = (check for stage in self._judged_stages() for check in stage.input_checks)
+        return tuple(replace(check, other_readings=tuple(map(renamed, check.other_readings))) for check in checks)
+
+    def _judged_stages(self) -> list[Report]:
+        """The decisions and scores in the data, and the models. The recorded outcomes count only without either."""
+        models = self.rebalance or self.evaluate
+        if models is None:
+            return [self.measure]
+        return [self.measure, models] if self.measure.audit.has_prediction or self.measure.audit.score else [models]
+
+    def _name(self, name: str | None) -> str | None:
+        """Beside models, the data's one set of decisions goes by its column."""
+        audit = self.measure.audit
+        if name or len(self._judged_stages()) == 1:
+            return name or None
+        return audit.decision.column if audit.decision else audit.score
 
     def stages(self) -> list[Report]:
         every = (self.measure, self.evaluate, self.proxies, self.explain, self.rebalance, self.gate)

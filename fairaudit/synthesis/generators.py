@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from fairaudit.config import schema
+from fairaudit.config import entries
 from fairaudit.progress import Progress
 from fairaudit.synthesis.copies import Copies
 from fairaudit.synthesis.neural import Neural, require_ctgan
@@ -17,10 +17,10 @@ GENERATORS: dict[str, GeneratorFactory] = {
 }
 
 
-def check_generator(settings: schema.Generator) -> None:
+def check_generator(settings: entries.Generator) -> None:
     if settings.name in NEURAL:
         require_ctgan(settings.name)
 
 
-def fit_generator(settings: schema.Generator, material: Material, seed: int, progress: Progress) -> Generator:
+def fit_generator(settings: entries.Generator, material: Material, seed: int, progress: Progress) -> Generator:
     return GENERATORS[settings.name](material, settings.params, seed, progress)

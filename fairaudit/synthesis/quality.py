@@ -7,7 +7,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
 from fairaudit.audit.result import Figure
-from fairaudit.config.schema import Model
+from fairaudit.config.entries import Model
 from fairaudit.models.features import Matrix
 from fairaudit.models.training import MAX_BOOSTING_CODE, train
 from fairaudit.stats.arrays import Bools, Floats, Ints, divide

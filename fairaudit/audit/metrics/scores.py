@@ -147,7 +147,12 @@ def _worst_threshold_ratio(study: Study) -> Estimate:
 
 def _mean_score(study: Study) -> Estimate:
     assert study.observations.score is not None
-    return mean_estimate(study, moments(study, study.observations.score), NO_SCORES)
+    estimate = mean_estimate(study, moments(study, study.observations.score), NO_SCORES)
+    if study.observations.has_infinite_score is None:
+        return estimate
+    is_infinite = moments(study, study.observations.has_infinite_score.astype(float)).mean > 1e-12
+    reasons = ((is_infinite, "some of the group's scores are infinite"), *estimate.reasons)
+    return estimate._replace(value=np.where(is_infinite, np.nan, estimate.value), reasons=reasons)
 
 
 METRICS = (

@@ -1,22 +1,29 @@
+"""The command `init`: a commented starter config for some data."""
+
+from dataclasses import replace
 from os import PathLike, fspath
 from typing import Unpack
 
-from msgspec.structs import replace
-
-from fairaudit.api.measuring import with_guesses
-from fairaudit.api.opening import opened
-from fairaudit.api.options import Data, Options
+from fairaudit.api.keywords import InitOptions
+from fairaudit.api.opening import open_data
+from fairaudit.api.request import Request, read_request
+from fairaudit.api.types import Data
 from fairaudit.audit.count import count_source
 from fairaudit.audit.observing import observe
-from fairaudit.config.load import load_config
 from fairaudit.config.starter import starter_config
 
 
-def init(data: Data, *, path: str | None = None, **options: Unpack[Options]) -> str:
+def init(data: Data, *, path: str | None = None, **options: Unpack[InitOptions]) -> str:
     """The text of a commented starter config for this data. `path` is how the config should name the data."""
-    with opened(data, load_config(None, options)) as bound:
-        config, assumed = with_guesses(bound)
-        seen = observe(count_source(bound.source, config), bound.source, config, assumed)
+    return starter_text(read_request("init", data, None, options), path)
+
+
+def starter_text(request: Request, path: str | None) -> str:
+    """Carry out a request for `init`."""
+    data = request.data
+    with open_data(request) as opened:
+        config, assumed = opened.config, opened.assumed or []
+        seen = observe(count_source(opened.source, config), opened.source, config, assumed)
     if seen.prediction and config.prediction and not (config.prediction_favorable or config.favorable or seen.label):
         config = replace(config, prediction_favorable=seen.prediction.favorable)
     largest = {}
@@ -29,7 +36,7 @@ def init(data: Data, *, path: str | None = None, **options: Unpack[Options]) -> 
     return starter_config(
         config,
         path=path or (fspath(data) if isinstance(data, str | PathLike) and data != "-" else None),
-        columns=bound.source.columns,
+        columns=opened.source.columns,
         classes=outcome.classes.levels if (outcome := seen.label or seen.prediction) else (),
         favorable=config.favorable or (seen.label.favorable if seen.label else ()),
         largest=largest,

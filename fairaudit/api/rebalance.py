@@ -1,21 +1,28 @@
+"""The command `rebalance`: changes the training rows, and proves the effect on real held-out rows."""
+
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Unpack
 
 import narwhals as nw
 import polars as pl
+from msgspec.structs import replace
 
-from fairaudit.api.opening import Prepared, prepared
-from fairaudit.api.options import Data, Options
+from fairaudit.api.finishing import finish
+from fairaudit.api.keywords import RebalanceOptions
+from fairaudit.api.opening import open_data
+from fairaudit.api.preparing import Prepared, model_checks, prepare
+from fairaudit.api.request import Request, read_request
 from fairaudit.api.returned_frames import frame_like
+from fairaudit.api.types import Data
 from fairaudit.audit.catalogue import find_metrics
-from fairaudit.config.load import ConfigSource, load_config
-from fairaudit.config.schema import Config, Rebalance
+from fairaudit.config.load import ConfigSource
+from fairaudit.config.schema import Rebalance
 from fairaudit.data.loading import ORIGIN
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.data.steps import synthetic_rows
 from fairaudit.data.table import Table
-from fairaudit.data.writing import check_outputs, write_tables
+from fairaudit.data.writing import write_tables
 from fairaudit.errors import FairauditError
 from fairaudit.mitigation.cells import cell_notes, describe_cells, divide_into_cells, with_resampling
 from fairaudit.mitigation.outputs import rebalance_paths
@@ -26,7 +33,6 @@ from fairaudit.mitigation.strategies import Change, apply_strategy
 from fairaudit.models.evaluation import describe_inputs
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import RebalanceReport
-from fairaudit.reporting.suppression import suppress
 from fairaudit.synthesis.generators import check_generator
 from fairaudit.synthesis.quality import measure_quality
 from fairaudit.synthesis.rows import open_workshop
@@ -56,34 +62,31 @@ class Rebalanced:
     def left_out(self) -> Any:
         return self._left_out()
 
+    def __bool__(self) -> bool:
+        """False if the target was not met."""
+        return self.report.exit_code == 0
+
     def __str__(self) -> str:
         return str(self.report)
 
 
 def rebalance(
-    data: Data = None,
-    *,
-    config: ConfigSource = None,
-    holdout_data: Data = None,
-    dry_run: bool = False,
-    progress: Progress = silent,
-    **options: Unpack[Options],
+    data: Data = None, *, config: ConfigSource = None, progress: Progress = silent, **options: Unpack[RebalanceOptions]
 ) -> Rebalanced:
     """Add synthetic rows to the training rows, and test every model before and after on the same real holdout.
 
     Files are written only if `output` is set. A `dry_run` gives the plan, and leaves the holdout unscored.
     """
-    settings = load_config(config, options)
-    check_rebalance(settings, [data, holdout_data, config])
-    ready = prepared(data, holdout_data, settings, "rebalance")
-    report, change = rebalance_prepared(ready, progress, dry_run=dry_run)
+    request = read_request("rebalance", data, config, options)
+    ready, report, change = _rebalance(request, progress)
+    settings = request.config
     experiment = ready.experiment
     origins = [table.raw[ORIGIN].to_numpy() for table in (experiment.training_table, experiment.holdout_table)]
-    is_split = holdout_data is None and settings.holdout.path is None
+    is_split = request.call.holdout_data is None and settings.holdout.path is None
     if settings.count and nw.dependencies.is_pandas_dataframe(data):
         data = None  # Its rows were repeated, so they are no longer the caller's own.
     return Rebalanced(
-        suppress(report, settings.suppress_below),
+        report,
         lambda: frame_like(data, change.table().rename(ready.original), origins[0][change.kept_rows]),
         lambda: frame_like(
             data, _real_rows(ready, experiment.holdout_table), origins[1] if is_split else origins[1][:0]
@@ -92,9 +95,20 @@ def rebalance(
     )
 
 
-def check_rebalance(config: Config, inputs: list[Any]) -> None:
-    check_outputs(rebalance_paths(config.rebalance), [*inputs, *config.input_paths()])
-    check_generator((config.rebalance or Rebalance()).generator)
+def execute(request: Request, progress: Progress = silent) -> RebalanceReport:
+    """Carry out a request for `rebalance` from the command line, where rows that are not written are lost."""
+    report = _rebalance(request, progress)[1]
+    if report.output or report.dry_run:
+        return report
+    return replace(report, notes=(*report.notes, "No rows were written. Add --output FILE to keep them."))
+
+
+def _rebalance(request: Request, progress: Progress) -> tuple[Prepared, RebalanceReport, Change]:
+    check_generator((request.config.rebalance or Rebalance()).generator)
+    with open_data(request) as opened:
+        ready = prepare(opened)
+    report, change = rebalance_prepared(ready, progress, dry_run=request.call.dry_run)
+    return ready, finish(report, request.config), change
 
 
 def rebalance_prepared(
@@ -128,7 +142,8 @@ def rebalance_prepared(
     report = RebalanceReport(
         source=ready.name,
         rows=experiment.rows,
-        notes=(*experiment.training_table.notes, *cell_notes(described, len(experiment.training)), *workshop.notes()),
+        input_checks=model_checks(experiment, {model.name: model.after.audit for model in models}),
+        notes=(*cell_notes(described, len(experiment.training)), *workshop.notes()),
         strategy=settings.chosen_strategy,
         generator={"reweigh": "none", "diverse_subset": "none", "latent": "copy"}.get(
             settings.chosen_strategy, settings.generator.name

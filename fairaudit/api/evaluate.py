@@ -1,50 +1,54 @@
+"""The command `evaluate`: trains the listed models, and audits them on held-out rows."""
+
 from typing import Unpack
 
-from fairaudit.api.opening import Prepared, prepared
-from fairaudit.api.options import Data, Options
-from fairaudit.audit.catalogue import find_metrics
-from fairaudit.config.load import ConfigSource, load_config
+from fairaudit.api.finishing import finish
+from fairaudit.api.keywords import EvaluateOptions
+from fairaudit.api.opening import open_data
+from fairaudit.api.preparing import Prepared, model_checks, prepare
+from fairaudit.api.request import Request, read_request
+from fairaudit.api.types import Data
+from fairaudit.audit.catalogue import find_metrics, require_computed
+from fairaudit.config.load import ConfigSource
 from fairaudit.data.roles import WEIGHT
 from fairaudit.data.table import Table
 from fairaudit.models.evaluation import describe_inputs, evaluate_predictions, holdout_predictions
 from fairaudit.models.result import Evaluation, NamedEvaluation
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import EvaluateReport, RebalanceReport
-from fairaudit.reporting.suppression import suppress
 from fairaudit.stats.arrays import Floats
 
 
 def evaluate(
-    data: Data = None,
-    *,
-    config: ConfigSource = None,
-    holdout_data: Data = None,
-    progress: Progress = silent,
-    **options: Unpack[Options],
+    data: Data = None, *, config: ConfigSource = None, progress: Progress = silent, **options: Unpack[EvaluateOptions]
 ) -> EvaluateReport:
     """Train each of `models` (names, or unfitted scikit-learn classifiers) and audit it on held-out rows."""
-    settings = load_config(config, options)
-    report = evaluate_prepared(prepared(data, holdout_data, settings, "evaluate"), progress)
-    return suppress(report, settings.suppress_below)
+    return execute(read_request("evaluate", data, config, options), progress)
+
+
+def execute(request: Request, progress: Progress = silent) -> EvaluateReport:
+    """Carry out a request for `evaluate`."""
+    with open_data(request) as opened:
+        ready = prepare(opened)
+    report = evaluate_prepared(ready, progress)
+    if "metrics" in request.given:
+        require_computed(request.config.metrics, *report.audits().values())
+    return finish(report, request.config)
 
 
 def evaluate_prepared(ready: Prepared, progress: Progress) -> EvaluateReport:
+    """Train and test the models of an experiment that is in memory."""
     experiment = ready.experiment
     shown = find_metrics(experiment.config.metrics)
-    predicted = holdout_predictions(
-        experiment,
-        experiment.training.features,
-        experiment.training.label,
-        progress,
-        _training_weights(experiment.training_table),
-    )
+    training, weights = experiment.training, _training_weights(experiment.training_table)
     models = [
-        _named(name, evaluate_predictions(experiment.holdout, each, experiment.config)) for name, each in predicted
+        _named(name, evaluate_predictions(experiment.holdout, predictions, experiment.config))
+        for name, predictions in holdout_predictions(experiment, training.features, training.label, progress, weights)
     ]
     return EvaluateReport(
         source=ready.name,
         rows=experiment.rows,
-        notes=tuple(experiment.training_table.notes),
+        input_checks=model_checks(experiment, {model.name: model.audit for model in models}),
         shown_metrics=tuple(shown),
         provenance=ready.provenance(),
         inputs=describe_inputs(experiment),
@@ -56,7 +60,7 @@ def _training_weights(table: Table) -> Floats | None:
     """Those that the strategy reweigh wrote."""
     if WEIGHT not in table.raw.columns:
         return None
-    table.note(f"The models are trained with the weights in {WEIGHT}.")
+    table.note("weights", f"The models are trained with the weights in {WEIGHT}.", WEIGHT)
     return table.numbers(WEIGHT)
 
 

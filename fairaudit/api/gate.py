@@ -1,0 +1,176 @@
+"""The command `gate`: judges data, models or a saved report against the rules."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple, Unpack
+
+from msgspec.structs import replace
+
+from fairaudit.api.finishing import finish
+from fairaudit.api.keywords import GateOptions
+from fairaudit.api.measure import measure_opened
+from fairaudit.api.opening import open_data
+from fairaudit.api.provenance import provenance
+from fairaudit.api.request import Request, read_request
+from fairaudit.api.types import Data
+from fairaudit.audit.catalogue import find_metric
+from fairaudit.config.load import ConfigSource
+from fairaudit.config.schema import Config
+from fairaudit.data.hashing import Hashing
+from fairaudit.errors import FairauditError
+from fairaudit.gating.baseline import uncompared
+from fairaudit.gating.checks import overall_verdict, read_rules, run_checks
+from fairaudit.gating.incomplete import dropped_too_many
+from fairaudit.gating.readings import Audits, settle, withhold_passes
+from fairaudit.gating.result import Check, in_order
+from fairaudit.gating.rules import bounded_figures
+from fairaudit.gating.waivers import apply_waivers
+from fairaudit.progress import Progress, silent
+from fairaudit.reporting.reports import ExplainReport, GateReport, Input, ProxiesReport, Report
+from fairaudit.reporting.saved import load_report
+
+
+class SavedReport(NamedTuple):
+    """A report, with the name and hash of its file."""
+
+    report: Report
+    input: Input
+
+
+def gate(
+    data: "Data | Report" = None,
+    *,
+    config: ConfigSource = None,
+    progress: Progress = silent,
+    **options: Unpack[GateOptions],
+) -> GateReport:
+    """Judge `data`, which may be a report or a saved one, against the rules. The result is false unless it passed.
+
+    Given `models`, or no `data` and a config that lists some, judge those on the holdout, after any `rebalance`.
+    """
+    return execute(read_request("gate", data, config, options), progress)
+
+
+def execute(request: Request, progress: Progress = silent) -> GateReport:
+    """Carry out a request for `gate`."""
+    config, saved_as = request.config, None
+    baseline = read_gate(config)
+    if request.judges_report:
+        request.refuse_unused(config)
+        report, saved_as = (request.data, None) if isinstance(request.data, Report) else _open_saved(str(request.data))
+        _require_declared(report, config)
+    elif request.trains(config):
+        report = _test_models(request, progress)
+    else:
+        with open_data(request) as opened:
+            report = measure_opened(opened)
+    return finish(judge_report(report, config, baseline, saved_as), config)
+
+
+def _test_models(request: Request, progress: Progress) -> Report:
+    if request.config.prediction or request.config.score:
+        raise FairauditError(
+            "Decisions in the data and models to train are both named, and gate judges only one of the two.",
+            "To judge the decisions, give the data as an argument, without --model. For the models, remove prediction "
+            "and score. `fairaudit run` judges both.",
+        )
+    from fairaudit.api.evaluate import evaluate_prepared
+    from fairaudit.api.preparing import prepare
+    from fairaudit.api.rebalance import rebalance_prepared
+
+    with open_data(request) as opened:
+        ready = prepare(opened)
+    if request.config.rebalance:
+        return rebalance_prepared(ready, progress, proof_only=True)[0]
+    return evaluate_prepared(ready, progress)
+
+
+def read_gate(config: Config) -> SavedReport | None:
+    """Check the rules and waivers and open the baseline, before any long work."""
+    read_rules(config.gate)
+    for waiver in config.waivers:
+        find_metric(waiver.metric)
+    return _open_saved(config.baseline) if config.baseline else None
+
+
+def _open_saved(path: str) -> SavedReport:
+    return SavedReport(load_report(path), Input(path, Hashing(Path(path))()))
+
+
+def judge_report(
+    report: Report, config: Config, baseline: SavedReport | None, saved_as: Input | None = None
+) -> GateReport:
+    """Judge every audit that a report holds, under each plausible reading of its input."""
+    _require_evidence(report)
+    if baseline:
+        _require_evidence(baseline.report)
+    audits, earlier = report.audits(), baseline.report.audits() if baseline else None
+    is_incomplete = dropped_too_many(report.rows, report.provenance.config.get("preprocessing", ()))
+
+    def judge(audits: Audits, earlier: Audits | None) -> tuple[list[Check], list[str]]:
+        checks = run_checks(audits, config, earlier, is_incomplete=is_incomplete)
+        return apply_waivers(checks, config.waivers, datetime.now(UTC).date())
+
+    def has_same_result(other: Audits) -> bool:
+        # The baseline was read as the data is, so another reading is held to the bounds alone.
+        own, theirs = (judge(each, None)[0] for each in (audits, other))
+        if _may_go_on(own, config):
+            return _may_go_on(theirs, config)
+        return overall_verdict(own) == overall_verdict(theirs) == "fail"
+
+    checks, notes = judge(audits, earlier)
+    if earlier:
+        notes += uncompared(audits, earlier)
+    input_checks = [replace(c, accepted=c.accepted or c.code in config.accept) for c in report.checks_on_audits()]
+    settled = settle(input_checks, audits, has_same_result, bounded_figures(config.gate))
+    open_checks = [check for check in settled if check.is_open]
+    checks = withhold_passes(checks, open_checks)
+    verdict = overall_verdict(checks)
+    inputs = [*report.provenance.inputs, *filter(None, [saved_as, baseline and baseline.input])]
+    made = provenance(config, inputs)
+    return GateReport(
+        source=report.source,
+        rows=report.rows,
+        notes=(*report.notes, *notes),
+        input_checks=settled,
+        shown_metrics=report.shown_metrics,
+        provenance=replace(made, versions=report.provenance.versions | made.versions),
+        verdict="inconclusive" if verdict == "pass" and open_checks else verdict,
+        passed=_may_go_on(checks, config) and not open_checks,
+        allows_inconclusive=_allows_inconclusive(checks, config) and not open_checks,
+        judged=report.subject + (f", as saved in {saved_as.name}" if saved_as else ""),
+        checks=in_order(checks),
+        judged_audits={name or "": audit for name, audit in audits.items()},
+    )
+
+
+def _allows_inconclusive(checks: list[Check], config: Config) -> bool:
+    """A run in which not one figure could be checked never passes."""
+    return config.policy.inconclusive == "allow" and any(c.figure.value is not None or c.waiver for c in checks)
+
+
+def _may_go_on(checks: list[Check], config: Config) -> bool:
+    verdict = overall_verdict(checks)
+    return verdict == "pass" or (verdict == "inconclusive" and _allows_inconclusive(checks, config))
+
+
+def _require_declared(report: Report, config: Config) -> None:
+    from fairaudit.gating.declared import require_declared
+
+    _require_evidence(report)
+    audits, made_with = list(report.audits().values()), report.provenance.config
+    require_declared(audits, made_with, config, of_models=report.rows.holdout is not None)
+
+
+def _require_evidence(report: Report) -> None:
+    if report.assumed:
+        raise FairauditError(
+            f"The report on {report.source} rests on guesses, and a gate never acts on one. {' '.join(report.assumed)}",
+            "Make the report again with those flags.",
+        )
+    if report.suppressed_below:
+        raise FairauditError("A report whose small groups are suppressed cannot be judged.", "Use the full report.")
+    if isinstance(report, ProxiesReport | ExplainReport):
+        raise FairauditError("A diagnosis holds no audit to judge.", "Use a report of measure, evaluate or run.")
+    if not report.audits():
+        raise FairauditError("The report is a dry run, with no held-out figures.", "Make it again without --dry-run.")

@@ -1,0 +1,76 @@
+"""The command `measure`: an audit of the data, and of the decisions or scores in it."""
+
+from dataclasses import replace
+from typing import Unpack
+
+from fairaudit.api.finishing import finish
+from fairaudit.api.keywords import MeasureOptions
+from fairaudit.api.opening import OpenedData, open_data
+from fairaudit.api.provenance import provenance, source_inputs
+from fairaudit.api.request import Request, read_request
+from fairaudit.api.types import Data
+from fairaudit.audit.build import build_audit
+from fairaudit.audit.catalogue import find_metrics, require_computed
+from fairaudit.audit.count import count_source
+from fairaudit.audit.funnel import funnel
+from fairaudit.audit.input_checks import outcome_checks, reported
+from fairaudit.audit.ll144 import summarise
+from fairaudit.audit.observations import Observations
+from fairaudit.audit.observing import observe
+from fairaudit.config.load import ConfigSource
+from fairaudit.config.schema import Config
+from fairaudit.data.source import Source
+from fairaudit.data.table import Table
+from fairaudit.progress import Progress, silent
+from fairaudit.reporting.reports import MeasureReport
+
+
+def measure(data: Data = None, *, config: ConfigSource = None, **options: Unpack[MeasureOptions]) -> MeasureReport:
+    """Audit the data, and any decisions or scores in it. Roles left open are guessed, and listed in `assumed`."""
+    return execute(read_request("measure", data, config, options))
+
+
+def execute(request: Request, progress: Progress = silent) -> MeasureReport:
+    """Carry out a request for `measure`."""
+    with open_data(request) as opened:
+        return finish(measure_opened(opened, opened.config.metrics), request.config)
+
+
+def measure_opened(opened: OpenedData, metrics: tuple[str, ...] = ()) -> MeasureReport:
+    """Audit data that is open. Each of these `metrics`, or families of them, must be one that it has."""
+    config, source, assumed = opened.config, opened.source, opened.assumed
+    shown = find_metrics(config.metrics)
+    table = count_source(source, config)
+    observed = _observe_each(table, source, config, assumed)
+    audits = {name: build_audit(each, config) for name, each in observed.items()}
+    require_computed(metrics, *audits.values())
+    checks = [
+        check for name, audit in audits.items() for check in outcome_checks(name, observed[name], audit, config, table)
+    ]
+    first = next(iter(audits))
+    audit = audits[first]
+    recorded = replace(config, favorable=audit.label.favorable) if audit.label and not config.favorable else config
+    return MeasureReport(
+        source=source.name,
+        rows=audit.rows,
+        assumed=tuple(dict.fromkeys(assumed or ())),
+        input_checks=(*(reported(check, config) for check in table.checks), *checks),
+        shown_metrics=tuple(shown),
+        provenance=provenance(recorded, source_inputs(source, table)),
+        audit=audit,
+        predictions=audits if first else {},
+        stages={name: each for name, each in audits.items() if name and config.stages},
+        ll144=summarise(observed[first], audit, config) if config.preset else None,
+    )
+
+
+def _observe_each(table: Table, source: Source, config: Config, assumed: list[str] | None) -> dict[str, Observations]:
+    """Several decisions go by their columns. A lone one, or a whole funnel, has an empty name and comes first."""
+    observed = {name: observe(table, source, each, assumed) for name, each in config.each_decision().items()}
+    if len(observed) > 1:
+        return observed
+    (only,) = observed.values()
+    if not config.stages:
+        return {"": only}
+    stages, whole = funnel(table, only, config, assumed)
+    return {"": whole, **stages}

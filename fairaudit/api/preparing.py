@@ -1,0 +1,48 @@
+"""Loads opened data as an experiment, and runs the input checks that bear on trained models."""
+
+from typing import NamedTuple
+
+from fairaudit.api.opening import OpenedData
+from fairaudit.api.provenance import provenance, source_inputs
+from fairaudit.audit.input_checks import audit_checks, other_values_check, reported
+from fairaudit.audit.result import Audit, ReportedCheck
+from fairaudit.data.counts import one_row_each
+from fairaudit.data.sampling import drawn
+from fairaudit.errors import FairauditError
+from fairaudit.models.experiment import Experiment, prepare_experiment
+from fairaudit.reporting.reports import Input, Provenance
+
+
+class Prepared(NamedTuple):
+    """An experiment in memory, with what its reports and output files need to know of its source."""
+
+    experiment: Experiment
+    name: str
+    separator: str | None
+    original: dict[str, str]
+    inputs: tuple[Input, ...]
+
+    def provenance(self) -> Provenance:
+        return provenance(self.experiment.config, self.inputs, trained=True)
+
+
+def prepare(opened: OpenedData, numbered_for: str = "") -> Prepared:
+    """Load, split and encode the data. `numbered_for` is a flag that refers to rows by their numbers."""
+    config = opened.config
+    sources = [drawn(source, config) for source in (opened.source, opened.holdout) if source]
+    inputs = tuple(entry for source in sources for entry in source_inputs(source))
+    if opened.holdout and inputs[0].hash == inputs[-1].hash:
+        raise FairauditError("The holdout is the training data itself.", "Name another file, or a fraction.")
+    sources = [one_row_each(source, config) for source in sources]
+    if numbered_for:
+        sources[0].require_numbered(numbered_for)
+    experiment = prepare_experiment(sources, config)
+    if check := other_values_check(experiment.training.label, "--favorable"):
+        experiment.training_table.add_check(check)
+    return Prepared(experiment, sources[0].name, sources[0].separator, opened.original, inputs)
+
+
+def model_checks(experiment: Experiment, audits: dict[str, Audit]) -> tuple[ReportedCheck, ...]:
+    checks = [*experiment.training_table.checks]
+    checks += [check for name, audit in audits.items() for check in audit_checks(audit, name)]
+    return tuple(reported(check, experiment.config) for check in dict.fromkeys(checks))

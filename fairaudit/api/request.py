@@ -1,0 +1,150 @@
+"""One call of a command: its data and its validated options, whether they came as flags or as keywords."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from fairaudit.config.conditions import Run
+from fairaudit.config.load import ConfigSource, Spelling, override, read_config, read_options
+from fairaudit.config.option import SavedReport, Topic
+from fairaudit.config.registry import OPTIONS, DeclaredOption
+from fairaudit.config.schema import CallOptions, CommandLineOptions, Config
+from fairaudit.data.writing import check_outputs, table_suffix
+from fairaudit.errors import FairauditError, raise_together
+from fairaudit.gating.rules import bounded_figures, with_min_di
+from fairaudit.mitigation.outputs import rebalance_paths
+from fairaudit.reporting.reports import Report
+
+REPORT_FORMATS = ("json", "html", "markdown", "junit")
+DEFAULT_MIN_DI = 0.8
+
+
+@dataclass(frozen=True)
+class Request:
+    """`given` has each flag or keyword that asks for something, by name, as the user spells it."""
+
+    command: str
+    data: Any
+    config: Config
+    call: CallOptions
+    command_line: CommandLineOptions
+    given: Mapping[str, str]
+
+    @property
+    def judges_report(self) -> bool:
+        """Whether a gate's argument is a report, and not data."""
+        is_saved = isinstance(self.data, str | PathLike) and Path(self.data).suffix.lower() == ".json"
+        return self.command == "gate" and (is_saved or isinstance(self.data, Report))
+
+    @property
+    def destinations(self) -> dict[str, str]:
+        """The path that each format of the report goes to."""
+        return {form: path for form in REPORT_FORMATS if (path := getattr(self.command_line, form))}
+
+    def trains(self, config: Config) -> bool:
+        """Whether the listed models are trained. `config` is the request's, with any roles that were guessed."""
+        if self.command == "gate":
+            asks_for_models = any(
+                name == "models" or OPTIONS[name].option.topic is Topic.REBALANCE for name in self.given
+            )
+            is_wanted = asks_for_models or self.data is None
+            return is_wanted and config.trains and not config.model_file and not self.judges_report
+        if self.command == "explain":
+            return config.trains and not (config.prediction or config.score or config.model_file)
+        if self.command == "proxies":
+            return bool(config.label)
+        return self.command in ("evaluate", "rebalance", "compare") or (self.command == "run" and config.trains)
+
+    def refuse_unused(
+        self, config: Config, *, reader_options: frozenset[str] = frozenset(), is_remote: bool = False
+    ) -> None:
+        """Raise an error for each flag or keyword that would have no effect on this run."""
+        run = Run(
+            command=self.command,
+            config=config,
+            given=self.given,
+            has_data_argument=self.data is not None,
+            trains=self.trains(config),
+            is_remote=is_remote,
+            reader_options=reader_options,
+            bounded=bounded_figures(config.gate) if self.command in ("gate", "compare") else (),
+        )
+        reasons = ((spelled, self._why_unused(OPTIONS[name], run)) for name, spelled in self.given.items())
+        raise_together([f"{spelled} has no effect, because {reason}" for spelled, reason in reasons if reason])
+
+    def _why_unused(self, declared: DeclaredOption, run: Run) -> str | None:
+        conditions = declared.option.needs
+        if self.judges_report:
+            if declared.option.saved is SavedReport.NO_EFFECT:
+                return "a saved report is judged as it was made. Give the data in its place, or leave it out."
+            conditions = tuple(condition for condition in conditions if condition.is_about_rules)
+        return next((condition.otherwise for condition in conditions if not condition.holds(run)), None)
+
+
+def read_request(
+    command: str, data: Any, source: ConfigSource, options: Mapping[str, Any], *, as_flags: bool = False
+) -> Request:
+    """Validate a call, and check that its outputs can be written, before any work is done."""
+
+    def spell(declared: DeclaredOption) -> str:
+        if not as_flags:
+            return declared.name
+        opposite = declared.option.flag and declared.option.flag.opposite
+        return opposite[0] if opposite and options[declared.name] is False else declared.flag_name
+
+    values = read_options(options, spell)
+    declared = [OPTIONS[name] for name in values if name in OPTIONS]
+    _refuse_other_commands(command, declared, spell, as_flags=as_flags)
+    call, command_line = (
+        holder(**{field.name: values[field.name] for field in fields(holder) if field.name in values})
+        for holder in (CallOptions, CommandLineOptions)
+    )
+    assert isinstance(call, CallOptions) and isinstance(command_line, CommandLineOptions)
+    source = command_line.config or source
+    config = read_config(source)
+    rules = values.get("gate", config.gate)
+    if call.min_di is not None or (command == "compare" and not rules):
+        values["gate"] = with_min_di(rules, DEFAULT_MIN_DI if call.min_di is None else call.min_di)
+    if command == "rebalance":
+        values.setdefault("rebalance", {})
+    # To turn off what is off by default, or to give an empty list, asks for nothing.
+    given = {each.name: spell(each) for each in declared if values[each.name] or values[each.name] != each.default}
+    request = Request(command, data, override(config, values), call, command_line, given)
+    _check_outputs(request, source)
+    return request
+
+
+def _refuse_other_commands(command: str, declared: list[DeclaredOption], spell: Spelling, *, as_flags: bool) -> None:
+    problems = []
+    for each in declared:
+        if each.owner is CommandLineOptions and not as_flags:
+            problems.append(f"{each.name} is a flag of the command line. In Python, use the report's own methods.")
+        elif command not in each.option.commands:
+            users = ", ".join(sorted(each.option.commands))
+            problems.append(f"{spell(each)} has no effect on {command}; it is an option of {users}. Leave it out.")
+    raise_together(problems)
+
+
+def _check_outputs(request: Request, source: ConfigSource) -> None:
+    config, command = request.config, request.command
+    if list(request.destinations.values()).count("-") > 1:
+        raise FairauditError("Only one report can go to standard output.", "Give the others a path.")
+    outputs: list[str] = []
+    if command in OPTIONS["rows_output"].option.commands:
+        outputs += config.explain.outputs()
+    if command == "compare":
+        outputs += config.compare.outputs()
+    for path in outputs:
+        if path != config.compare.save_model:
+            table_suffix(path)
+    if command in OPTIONS["output"].option.commands:
+        outputs += rebalance_paths(config.rebalance)
+    reports = dict(request.destinations)
+    if request.command_line.log:
+        reports["log"] = request.command_line.log
+    dataset, call = config.dataset, request.call
+    inputs = [request.data, source, call.holdout_data, call.predictions_data, dataset.path, dataset.url]
+    inputs += [dataset.predictions, config.holdout.path, config.baseline, config.model_file]
+    check_outputs([*outputs, *reports.values()], inputs)

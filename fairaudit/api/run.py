@@ -1,0 +1,101 @@
+"""The command `run`: every stage that the config describes, as one report."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar, Unpack
+
+from msgspec.structs import replace
+
+from fairaudit.api.diagnosis import DiagnosisInput
+from fairaudit.api.evaluate import evaluate_prepared, evaluation_before
+from fairaudit.api.explain import explain_input
+from fairaudit.api.finishing import finish
+from fairaudit.api.gate import judge_report, read_gate
+from fairaudit.api.keywords import RunOptions
+from fairaudit.api.measure import measure_opened
+from fairaudit.api.opening import open_data
+from fairaudit.api.preparing import prepare
+from fairaudit.api.proxies import find_proxies
+from fairaudit.api.rebalance import rebalance_prepared
+from fairaudit.api.request import Request, read_request
+from fairaudit.api.types import Data
+from fairaudit.audit.result import ReportedCheck
+from fairaudit.config.load import ConfigSource
+from fairaudit.data.sampling import drawn
+from fairaudit.errors import FairauditError
+from fairaudit.progress import Progress, silent
+from fairaudit.reporting.reports import Report, RunReport
+from fairaudit.synthesis.generators import check_generator
+
+Stage = TypeVar("Stage", bound=Report)
+
+
+def run(
+    data: Data = None, *, config: ConfigSource = None, progress: Progress = silent, **options: Unpack[RunOptions]
+) -> RunReport:
+    """Measure and diagnose; and evaluate, rebalance and gate, if the config has `models`, `rebalance` or `gate`.
+
+    The gate judges every prediction, score and model that the config names.
+    """
+    return execute(read_request("run", data, config, options), progress)
+
+
+def execute(request: Request, progress: Progress = silent) -> RunReport:
+    """Carry out a request for `run`."""
+    config = request.config
+    baseline = read_gate(config) if config.gate else None
+    if config.rebalance:
+        check_generator(config.rebalance.generator)
+    ready = evaluated = rebalanced = found = explained = None
+    notes: list[str] = []
+    with open_data(request) as opened:
+        measured = measure_opened(opened, () if config.trains else config.metrics)
+        if config.trains or config.diagnose:
+            opened = opened._replace(source=drawn(opened.source, opened.config))
+        if config.trains:
+            ready = prepare(opened)
+            if config.rebalance:
+                rebalanced = rebalance_prepared(ready, progress)[0]
+                evaluated = evaluation_before(rebalanced)
+            else:
+                evaluated = evaluate_prepared(ready, progress)
+        if config.diagnose:
+            given = DiagnosisInput(opened, ready, has_holdout="holdout" in request.given)
+            found = _if_possible(find_proxies, given, progress, notes)
+            explained = _if_possible(explain_input, given, progress, notes)
+    last: Report = rebalanced or evaluated or measured
+    report = RunReport(
+        source=last.source,
+        rows=last.rows,
+        provenance=last.provenance,
+        measure=measured,
+        evaluate=evaluated,
+        rebalance=rebalanced,
+        gate=None,
+        proxies=found,
+        explain=explained,
+    )
+    if config.gate:
+        gated = judge_report(report, config, baseline)
+        report = replace(report, gate=gated, provenance=gated.provenance)
+    stages = report.stages()
+    notes = [*(note for stage in stages for note in stage.notes), *notes]
+    return finish(replace(report, notes=tuple(notes), input_checks=_every_check(stages)), config)
+
+
+def _every_check(stages: Iterable[Report]) -> tuple[ReportedCheck, ...]:
+    """Each check once, as the last stage that has it left it. The stages keep the other readings."""
+    checks = {(check.code, check.message): check for stage in stages for check in stage.input_checks}
+    return tuple(replace(check, other_readings=()) for check in checks.values())
+
+
+def _if_possible(
+    diagnose: Callable[[DiagnosisInput, Progress], Stage], given: DiagnosisInput, progress: Progress, notes: list[str]
+) -> Stage | None:
+    """A table of counts or of amounts cannot be diagnosed, and that must not cost the user the rest of the report."""
+    try:
+        return diagnose(given, progress)
+    except FairauditError as error:
+        if given.opened.config.explain.outputs():
+            raise
+        notes.append(f"A diagnosis was left out. {error.problem}")
+        return None

@@ -1,0 +1,79 @@
+"""Carries out a command: flags in; reports, messages and an exit code out."""
+
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+from shutil import get_terminal_size
+from typing import Any
+
+from fairaudit.api.request import Request, read_request
+from fairaudit.cli.console import progress, say, show
+from fairaudit.config.urls import is_url
+from fairaudit.data.writing import check_outputs, write_text, write_texts
+from fairaudit.errors import BAD_INPUT, FairauditError
+from fairaudit.reporting.reports import Report
+
+
+def dispatch(command: str, data: str | None, options: dict[str, Any]) -> int:
+    """Run the command's module in `fairaudit.api`, deliver its report, and return the exit code."""
+    request = read_request(command, data, None, options, as_flags=True)
+    if command == "init":
+        return _write_starter(request)
+    try:
+        report: Report = import_module(f"fairaudit.api.{command}").execute(request, progress)
+    except FairauditError as error:
+        _record(request, error)
+        raise
+    _record(request, report)
+    _deliver(report, request.destinations)
+    return 0 if command == "report" else report.exit_code
+
+
+def _record(request: Request, outcome: Report | FairauditError) -> None:
+    if request.command_line.log is None:
+        return
+    from fairaudit.reporting.log import append_to_log, report_entry
+
+    if isinstance(outcome, FairauditError):
+        entry = {"exit_code": BAD_INPUT, "error": outcome.problem}
+    else:
+        entry = report_entry(outcome)
+    append_to_log(request.command_line.log, request.command, entry)
+
+
+def _deliver(report: Report, destinations: dict[str, str]) -> None:
+    """Write every report that was asked for, then show the terminal's unless one went to standard output."""
+    for note in report.notes:
+        say(f"Note: {note}")
+    write_texts({path: report.render(form) for form, path in destinations.items() if path != "-"})
+    if form := next((form for form, path in destinations.items() if path == "-"), ""):
+        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+        show(report.render(form))
+        return
+    from fairaudit.reporting.terminal import WIDTH, render_terminal
+
+    is_terminal = sys.stdout.isatty()
+    text = render_terminal(
+        report,
+        width=max(min(get_terminal_size().columns, 120), 60) if is_terminal else WIDTH,
+        colour=is_terminal and not os.environ.get("NO_COLOR"),
+    )
+    show(text if sys.stdout.encoding.lower().startswith("utf") else text.replace("─", "-"))
+
+
+def _write_starter(request: Request) -> int:
+    from fairaudit.api.init import starter_text
+
+    data, output = request.data, request.command_line.config_output
+    check_outputs([output], [data])
+    if output != "-" and Path(output).exists() and not request.command_line.force:
+        raise FairauditError(f"{output} is already there.", "Add --force to replace it, or --output FILE.")
+    is_relative = data and data != "-" and not is_url(data) and not Path(data).is_absolute()
+    text = starter_text(request, os.path.relpath(data, Path(output).parent) if is_relative else None)
+    if output == "-":
+        show(text)
+    else:
+        write_text(output, text)
+        say(f"Wrote {output}. Check it, then run: fairaudit measure --config {output}")
+    return 0

@@ -1,0 +1,147 @@
+"""The conditions under which an option has an effect. A flag or keyword whose condition fails is refused."""
+
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING, NamedTuple
+
+from fairaudit.errors import listing
+
+if TYPE_CHECKING:
+    from fairaudit.config.schema import Config
+
+
+class Run(NamedTuple):
+    """What is known of a run once its data is open and its roles are settled.
+
+    `given` names the flags or keywords, and `reader_options` the options that the data's reader takes. `bounded` has
+    the metrics that the gate's rules bound, and what they need, such as `score` or `strata`.
+    """
+
+    command: str
+    config: "Config"
+    given: Collection[str]
+    has_data_argument: bool
+    trains: bool
+    is_remote: bool
+    reader_options: Collection[str]
+    bounded: Collection[str]
+
+    @property
+    def encodes_features(self) -> bool:
+        """Whether some model, if only that of a diagnosis, is fitted on the other columns."""
+        return self.trains or self.command in ("proxies", "explain") or (self.command == "run" and self.config.diagnose)
+
+
+class Condition(NamedTuple):
+    """`otherwise` finishes the sentence "--flag has no effect, because ...".
+
+    Only a condition that `is_about_rules` applies to a gate on a saved report, which has no data.
+    """
+
+    holds: Callable[[Run], object]
+    otherwise: str
+    is_about_rules: bool = False
+
+
+def reader_takes(name: str, kind: str) -> Condition:
+    """For an option of one kind of source."""
+    return Condition(lambda run: name in run.reader_options, f"the data is not {kind}. Leave it out.")
+
+
+def with_strategy(*names: str) -> Condition:
+    """For an option of some rebalancing strategies. `compare` tries them all."""
+    return Condition(
+        lambda run: (
+            run.command == "compare" or (run.config.rebalance and run.config.rebalance.chosen_strategy in names)
+        ),
+        f"it is for the strategy {listing(names)}. Choose such a --strategy, or leave it out.",
+    )
+
+
+def _has_decisions(config: "Config") -> bool:
+    if config.prediction:
+        return not config.is_regression
+    return bool(config.threshold or config.stages or config.model_file or (config.label and not config.score))
+
+
+def _uses_favorable(config: "Config") -> bool:
+    has_predictions = bool(config.prediction or config.model_file)
+    return bool(config.label or config.stages or (has_predictions and not config.prediction_favorable))
+
+
+NO_DATA_ARGUMENT = Condition(
+    lambda run: not run.has_data_argument, "the data is given as an argument. Give one of them."
+)
+DRAWS_ROWS = Condition(
+    lambda run: run.is_remote and (run.encodes_features or run.config.model_file),
+    "it is for a database or Spark, from which rows are drawn only to train or apply a model. Leave it out.",
+)
+TRAINS = Condition(
+    lambda run: run.trains,
+    "this run judges what is in the data, and trains no model of its own. "
+    "To train one, add --model NAME, and name no prediction, score or saved model.",
+)
+ENCODES_FEATURES = Condition(lambda run: run.encodes_features, TRAINS.otherwise)
+TYPES_COLUMNS = Condition(
+    lambda run: run.encodes_features or run.config.control,
+    "a column's type matters only to a model's features and to --control. Leave it out.",
+)
+DROPS_COLUMNS = Condition(
+    lambda run: run.encodes_features or any("all" in (step.drop_missing or ()) for step in run.config.preprocessing),
+    "it keeps a column from the models, and this run trains none. Leave it out.",
+)
+ONE_HOLDOUT = Condition(
+    lambda run: "holdout_data" not in run.given or not run.config.holdout.path,
+    "holdout_data is given too. Give one of them.",
+)
+ONE_PREDICTIONS_TABLE = Condition(
+    lambda run: "predictions_data" not in run.given, "predictions_data is given too. Give one of them."
+)
+JOINS_PREDICTIONS = Condition(
+    lambda run: run.config.dataset.predictions or "predictions_data" in run.given,
+    "there is no second file to join. Add --predictions FILE.",
+)
+ONE_MODEL_FOR_PROXIES = Condition(
+    lambda run: run.command != "proxies" or len(run.config.model_list) == 1, "proxies tries one model. Name only one."
+)
+ONE_DECISION_TO_EXPLAIN = Condition(
+    lambda run: run.command != "explain" or len(run.config.each_decision()) == 1,
+    "explain takes one set of decisions at a time. Name only one.",
+)
+READS_FAVORABLE = Condition(
+    lambda run: _uses_favorable(run.config), "there is no label or stage whose value it could be. Add --label COL."
+)
+HAS_PREDICTION = Condition(
+    lambda run: run.config.prediction or run.config.model_file, "no prediction is named. Add --prediction COL."
+)
+HAS_NUMBERS = Condition(
+    lambda run: run.config.score or run.config.numeric_outcome,
+    "it is the direction of a score or an amount. Add --score COL or --numeric-outcome COL.",
+)
+HAS_DECISIONS = Condition(
+    lambda run: run.trains or _has_decisions(run.config),
+    "it compares rates of selection, and this run has no decisions. For an amount, use --control; "
+    "for a score, add --threshold.",
+)
+HAS_INTERSECTIONS = Condition(
+    lambda run: len(run.config.attributes) > 1 or not run.config.intersections,
+    "there is only one sensitive attribute. Add another --sensitive COL.",
+)
+HAS_PRESET = Condition(lambda run: run.config.preset, "it is a field of a preset. Add --preset nyc-ll144.")
+HAS_MODEL_FILE = Condition(lambda run: run.config.model_file, "no saved model is named. Add --model-file FILE.")
+HAS_RULES = Condition(lambda run: run.config.gate, "there is no gate. Add --min-di 0.8, or rules under `gate:`.", True)
+HAS_BASELINE = Condition(lambda run: run.config.baseline, "there is no baseline. Add --baseline REPORT.json.", True)
+DIAGNOSES = Condition(lambda run: run.command != "run" or run.config.diagnose, "diagnose is false. Set it to true.")
+WRITES_REVIEW = Condition(lambda run: run.config.explain.review_output, "no sample is written. Add --review-output.")
+AIMS_AT_TARGET = Condition(
+    lambda run: run.command != "gate" or with_strategy("target").holds(run),
+    "a gate judges its own rules, and only the strategy target aims at a target. Leave it out.",
+)
+
+
+def bounded_by_a_rule(*names: str, example: str, unless: Callable[["Config"], object] = lambda _: False) -> Condition:
+    """For an option that changes only some figures: a verdict must not seem to cover it if no rule bounds one."""
+    return Condition(
+        lambda run: run.command not in ("gate", "compare") or unless(run.config) or set(names) & set(run.bounded),
+        f"no rule bounds a figure that depends on it. Add one under `gate:`, such as on {example}; or leave it out.",
+        is_about_rules=True,
+    )

@@ -1,0 +1,220 @@
+"""The parts of a config that are always given whole: a preprocessing step, a model, a rule and their like."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields
+from datetime import date
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from fairaudit.config.fields import (
+    NOT_EMPTY,
+    Choice,
+    Column,
+    ColumnOrAll,
+    Edges,
+    Entry,
+    FilePath,
+    Many,
+    NotNegative,
+    Number,
+    Parameters,
+    Positive,
+    Share,
+    SingleOrPairs,
+    Text,
+    Values,
+)
+from fairaudit.errors import quoted, suggestion
+
+MODEL_NAMES = ("gradient_boosting", "logistic_regression", "random_forest", "decision_tree", "mlp")
+TARGET_METRICS = ("disparate_impact", "equal_opportunity_difference", "equalized_odds_difference")
+
+
+@dataclass(frozen=True)
+class Spark(Entry):
+    """The Spark cluster that reads the data."""
+
+    master: Text
+    format: Choice[Literal["parquet", "csv", "json", "orc", "delta"]] | None = None
+
+    @classmethod
+    def expand(cls, written: Any) -> Any:
+        return {"master": written} if isinstance(written, str) else written
+
+    def problems(self) -> Iterator[str]:
+        if not re.fullmatch(r"local(\[(\*|\d+)(,\d+)?\])?|yarn|(spark|k8s)://.+", self.master):
+            yield "the master is not one of Spark's. Give local, local[4], yarn, spark://host:7077 or k8s://host."
+
+
+@dataclass(frozen=True)
+class KeepRows(Entry):
+    """Keeps the rows that have one of these values, and removes the others."""
+
+    column: Column
+    values: Annotated[Values, NOT_EMPTY]
+
+
+@dataclass(frozen=True)
+class Binarize(Entry):
+    """Keeps the named values of a column, and pools the rest as `other`."""
+
+    column: Column
+    keep: Annotated[Values, NOT_EMPTY]
+    other: Text = "Other"
+
+
+@dataclass(frozen=True)
+class Recode(Entry):
+    """Merges each list of spellings into the value that names it."""
+
+    column: Column
+    values: Annotated[dict[Text, Values], NOT_EMPTY]
+
+
+@dataclass(frozen=True)
+class Discretize(Entry):
+    """Groups a column's numbers into bins, each of which includes its lower edge."""
+
+    column: Column
+    edges: Edges
+
+
+@dataclass(frozen=True)
+class Step(Entry):
+    """One preprocessing step, which sets exactly one of these keys."""
+
+    drop: Many[Column] | None = None
+    drop_missing: Many[ColumnOrAll] | None = None
+    keep_rows: KeepRows | None = None
+    binarize: Binarize | None = None
+    discretize: Discretize | None = None
+    recode: Recode | None = None
+
+    def problems(self) -> Iterator[str]:
+        names = [each.name for each in fields(self)]
+        if sum(getattr(self, name) is not None for name in names) != 1:
+            yield f"a step holds exactly one of {', '.join(names)}. Start each step with '- '."
+
+
+@dataclass(frozen=True)
+class Holdout(Entry):
+    """The rows that models are tested on: a share of the data, or a file. An `entity`'s rows stay together."""
+
+    fraction: Share = 0.2
+    path: FilePath | None = None
+    entity: Column | None = None
+
+    @classmethod
+    def expand(cls, written: Any) -> Any:
+        if isinstance(written, Mapping):
+            return written
+        return {"fraction": written, "path": None} if re.fullmatch(r"[\d.%]+", str(written)) else {"path": written}
+
+
+@dataclass(frozen=True)
+class Model(Entry):
+    """A built-in classifier with its parameters, or an `estimator` that came through the Python API."""
+
+    name: Text
+    params: Parameters = field(default_factory=dict)
+    class_weight: SingleOrPairs[Choice[Literal["balanced"]], Positive] | None = None
+    estimator: Any = None
+
+    @classmethod
+    def expand(cls, written: Any) -> Any:
+        if isinstance(written, str):
+            return {"name": written}
+        if hasattr(written, "fit"):
+            return {"name": type(written).__name__, "estimator": written}
+        return written
+
+    def problems(self) -> Iterator[str]:
+        if self.estimator is None and self.name not in MODEL_NAMES:
+            yield f"there is no model {quoted(self.name)}. {suggestion(self.name, MODEL_NAMES)}"
+        elif self.estimator is not None and not hasattr(self.estimator, "fit"):
+            yield "estimator takes a scikit-learn classifier, through the Python API. In a file, use name and params."
+
+
+@dataclass(frozen=True)
+class Generator(Entry):
+    """The generator of synthetic rows, with its parameters."""
+
+    name: Choice[Literal["trees", "copy", "ctgan", "tvae"]] = "trees"
+    params: Parameters = field(default_factory=dict)
+
+    @classmethod
+    def expand(cls, written: Any) -> Any:
+        return {"name": written} if isinstance(written, str) else written
+
+
+@dataclass(frozen=True)
+class Target(Entry):
+    """The bounds that rebalancing aims at. `intersections` and `against` are as in a rule."""
+
+    disparate_impact: Share | None = None
+    equal_opportunity_difference: Share | None = None
+    equalized_odds_difference: Share | None = None
+    intersections: bool = False
+    against: Choice[Literal["reference", "highest"]] = "highest"
+
+    def limits(self) -> dict[str, float]:
+        """Each bounded metric. With none named, disparate impact is held to 0.8."""
+        named = {name: limit for name in TARGET_METRICS if (limit := getattr(self, name)) is not None}
+        return named or {"disparate_impact": 0.8}
+
+    def bounds(self) -> list[tuple[str, float]]:
+        """The limits as widest gaps: a ratio's is a log ratio."""
+        return [(name, -math.log(x) if name == "disparate_impact" else x) for name, x in self.limits().items()]
+
+
+@dataclass(frozen=True)
+class CellGoal(Entry):
+    """For the strategy `explicit`: the size that some cells should have, or a group's rate of favorable labels."""
+
+    values: dict[Column, Text] = field(default_factory=dict)
+    label: Text | None = None
+    favorable: bool | None = None
+    size: Annotated[int, Field(ge=0)] | None = None
+    favorable_rate: Share | None = None
+
+    def problems(self) -> Iterator[str]:
+        if (self.size is None) == (self.favorable_rate is None):
+            yield "give either size or favorable_rate."
+        elif self.favorable_rate is not None and (self.label is not None or self.favorable is not None):
+            yield "favorable_rate is for a whole group. Remove label and favorable."
+
+
+@dataclass(frozen=True)
+class Rule(Entry):
+    """One bound of the gate, on one metric."""
+
+    metric: Text
+    min: Number | None = None
+    max: Number | None = None
+    against: Choice[Literal["reference", "highest"]] = "highest"
+    attributes: Values = ()
+    groups: dict[Text, Values] = field(default_factory=dict)
+    intersections: bool = False
+    scope: Choice[Literal["overall", "groups"]] | None = None
+    tolerance: NotNegative | None = None
+
+    def problems(self) -> Iterator[str]:
+        if self.min is None and self.max is None:
+            yield "a rule needs a bound. Add min or max."
+        elif self.min is not None and self.max is not None and self.min > self.max:
+            yield "min is above max, so nothing could pass. Swap them."
+
+
+@dataclass(frozen=True)
+class Waiver(Entry):
+    """Lets one check of the gate through, for a reason and until a date."""
+
+    metric: Text
+    reason: Annotated[Text, NOT_EMPTY]
+    expires: date
+    values: dict[Text, Text] = field(default_factory=dict)
+    model: Text | None = None
+    baseline: bool = False
