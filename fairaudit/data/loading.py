@@ -114,7 +114,7 @@ def _continuous_columns(
     """The columns to read as floats, if some number differs in nearly every row; otherwise none."""
     steps = config_steps(config)
     binned = {step.discretize.column for step in steps if step.discretize}
-    as_text = {action.column for step in steps if (action := step.keep_rows or step.binarize)}
+    as_text = {action.column for step in steps if (action := step.keep_rows or step.binarize or step.recode)}
     numbers = sorted((set(numeric) - set(categorical) | binned) - as_text - lowered)
     if not numbers:
         return []

@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
-from fairaudit.config.schema import Binarize, Config, Discretize, KeepRows, Step
-from fairaudit.data.columns import Categories, bin_numbers, find_level, require_levels
+from fairaudit.config.schema import Binarize, Config, Discretize, KeepRows, Recode, Step
+from fairaudit.data.columns import Categories, bin_numbers, find_level, read_categories, require_levels
 from fairaudit.data.roles import SYNTHETIC
 from fairaudit.data.spelling import TRUTH, value_key, value_keys
 from fairaudit.data.table import Table
@@ -22,7 +23,7 @@ def config_steps(config: Config) -> list[Step]:
 
 def step_columns(config: Config) -> list[str]:
     """The columns whose values the steps read."""
-    actions = (step.keep_rows or step.binarize or step.discretize for step in config_steps(config))
+    actions = (step.keep_rows or step.binarize or step.discretize or step.recode for step in config_steps(config))
     return [action.column for action in actions if action]
 
 
@@ -35,6 +36,10 @@ def apply_steps(table: Table, config: Config) -> Table:
         elif step.discretize:
             numbers = table.numbers(step.discretize.column)
             table = _recode(table, step.discretize.column, bin_numbers(numbers, step.discretize.edges))
+        elif step.recode:
+            _require_match(table, step.recode)
+            is_outcome = step.recode.column in (config.label, *config.prediction, *config.stages)
+            table = _recode(table, step.recode.column, _merge_spellings(table, step.recode, is_outcome=is_outcome))
         elif step.drop_missing:
             flag = f"{INCOMPLETE}{position}"
             table = table.remove(table.raw[flag].fill_null(False).cast(bool).to_numpy(), "drop_missing")
@@ -47,12 +52,14 @@ def apply_steps(table: Table, config: Config) -> Table:
 
 
 def apply_recodings(table: Table, config: Config) -> Table:
-    """For new rows to predict: none is removed, and a value that binarize keeps need not occur."""
+    """For new rows to predict: none is removed, and a value that a step names need not occur."""
     for step in config_steps(config):
         if step.discretize and step.discretize.column in table.raw.columns:
             table = _recode(
                 table, step.discretize.column, bin_numbers(table.numbers(step.discretize.column), step.discretize.edges)
             )
+        elif step.recode and step.recode.column in table.raw.columns:
+            table = _recode(table, step.recode.column, _merge_spellings(table, step.recode))
         elif step.binarize and step.binarize.column in table.raw.columns:
             levels = table.categories(step.binarize.column, quiet=True).levels
             present = tuple(value for value in step.binarize.keep if find_level(levels, value) is not None)
@@ -79,6 +86,44 @@ def synthetic_rows(table: Table) -> Bools:
 
 def _recode(table: Table, column: str, categories: Categories) -> Table:
     return replace(table, recoded=table.recoded | {column: categories})
+
+
+def _new_names(step: Recode) -> dict[str, str]:
+    """The value that each listed spelling becomes, by the spelling's key."""
+    names: dict[str, str] = {}
+    for name, spellings in step.values.items():
+        for spelling in spellings:
+            if (other := names.setdefault(value_key(spelling), name)) != name:
+                raise FairauditError(
+                    f"recode lists {quoted(spelling)} under both {quoted(other)} and {quoted(name)}.",
+                    "List each spelling once.",
+                )
+    return names
+
+
+def _require_match(table: Table, step: Recode) -> None:
+    # The usual note on spellings is discarded, since it could name a small group that this step merges away.
+    levels = replace(table, notes=[]).categories(step.column).levels
+    if value_keys(levels) & _new_names(step).keys():
+        return
+    if table.removed["sampling"]:  # A rare spelling may be only in the rows that were not drawn.
+        table.note(f"In {quoted(step.column)}, recode matches no value of the sample.")
+        return
+    raise FairauditError(
+        f"recode matches no value of {quoted(step.column)}, which has {listing(levels)}.",
+        "List some of those after the value that they are to become, as in `Female: [F, Woman]`, or remove the step.",
+    )
+
+
+def _merge_spellings(table: Table, step: Recode, *, is_outcome: bool = False) -> Categories:
+    """The new values are read as if the data held them, so in an outcome `Y` still counts as `yes`."""
+    categories = table.categories(step.column, quiet=True)
+    names = {value_key(name): name for name in step.values} | _new_names(step)
+    renamed = pl.Series([names.get(value_key(level), level) for level in categories.levels], dtype=pl.String)
+    merged, _ = read_categories(
+        renamed, table.missing, categories.sizes(table.people).astype(float), outcome=is_outcome
+    )
+    return categories.recode(merged.codes, merged.levels)
 
 
 def _kept(table: Table, step: KeepRows) -> Bools:

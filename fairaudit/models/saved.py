@@ -77,7 +77,7 @@ def save_model(path: str, trained: Trained, features: Features, classes: tuple[s
     # What the model's own preparation makes of infinity shows each column's cap: 0 for one that it blanks.
     probe = np.full((1, len(features.coders)), np.inf, np.float32)
     takes_frame = isinstance(trained.prepare(np.zeros_like(probe)), pd.DataFrame)
-    steps = [step for step in config_steps(config) if step.binarize or step.discretize]
+    steps = [step for step in config_steps(config) if step.binarize or step.discretize or step.recode]
     settings = {"dataset": {"missing": list(config.dataset.missing)}, "preprocessing": msgspec.to_builtins(steps)}
     caps = None if takes_frame else trained.prepare(probe)[0]
     model = SavedModel(trained.estimator, [tuple(coder) for coder in features.coders], caps, settings, list(classes))

@@ -43,11 +43,21 @@ def suppress_config(config: dict[str, Any], hidden: Hidden) -> dict[str, Any]:
             return {column: masked(column, value) for column, value in part.items()}
         if key in ("keep_rows", "binarize"):
             return {name: value if name == "column" else masked(part["column"], value) for name, value in part.items()}
+        if key == "recode":
+            return _masked_recode(part, masked(part["column"], part["values"]), hidden)
         if key == "waivers" and part["values"] and not _is_shown(part["values"], hidden):
             return {**part, "values": dict.fromkeys(part["values"], NO_NAME), "reason": NO_DETAILS}
         return {name: visit(value, name) for name, value in part.items()}
 
     return visit(config)
+
+
+def _masked_recode(step: Mapping[str, Any], shown: Mapping[str, Any], hidden: Hidden) -> dict[str, Any]:
+    """No audit says how many people had each spelling of an attribute, so any of them may name a small group."""
+    attributes = value_keys(column for key in hidden.shown | hidden.keys for column, _ in key)
+    if value_key(step["column"]) not in attributes:
+        return dict(step)
+    return {**step, "values": {name: [NO_NAME] for name in shown}}
 
 
 def _is_shown(values: Mapping[str, str], hidden: Hidden) -> bool:
