@@ -1,49 +1,29 @@
-"""Writes files whole or not at all, and never over an input."""
+"""Writes files whole or not at all."""
 
 import io
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Self
 
 import polars as pl
 
-from fairaudit.config.urls import is_url
 from fairaudit.data.files import JSON_LINES, PARQUET
+from fairaudit.data.output_checks import check_outputs as check_outputs
+from fairaudit.data.output_checks import redirected_descriptor, require_not_read_only
 from fairaudit.data.scratch import LOCK, TEMPORARY, discard
 from fairaudit.data.unpacking import COMPRESSED
 from fairaudit.errors import FairauditError, listing, quoted
 
 TEXT_SEPARATORS = {".csv": ",", ".txt": ",", ".data": ",", ".tsv": "\t", ".tab": "\t"}
 TABLE_SUFFIXES = (*TEXT_SEPARATORS, *PARQUET, *JSON_LINES, ".xlsx")
+MAX_PARTIAL_NAME = 50  # A character can take four of the 255 bytes that a name may have.
 MAX_SHEET_ROWS = 1_048_575
 MAX_SHEET_COLUMNS = 16_384
 MAX_CELL_TEXT = 32_767
 MAX_CELL_INTEGER = 10**15 - 1
-
-
-def check_outputs(outputs: Iterable[str | Path | None], inputs: Iterable[object]) -> None:
-    """Refuse, before any work, an output that is an input, a folder or another output."""
-    named = (str(path) for path in inputs if isinstance(path, str | os.PathLike) and str(path) != "-")
-    # A URL such as sqlite://people.db names a file too.
-    places = (os.path.expandvars(each).partition("://")[2] if is_url(each) else each for each in named)
-    sources = [Path(place).resolve() for place in places if place.strip("/")]
-    seen: set[Path] = set()
-    for output in (Path(path) for path in outputs if path is not None and str(path) != "-"):
-        target = output.resolve()
-        if any(target.is_relative_to(source) or _same_file(target, source) for source in sources):
-            raise FairauditError(f"{output} is an input, and would be overwritten.", "Choose another output path.")
-        if target.is_dir():
-            raise FairauditError(f"The output {output} is a folder.", "Add a file name.")
-        if target in seen:
-            raise FairauditError(f"Two outputs would be written to {output}.", "Give each its own path.")
-        seen.add(target)
-
-
-def _same_file(first: Path, second: Path) -> bool:
-    return os.path.exists(first) and os.path.exists(second) and first.samefile(second)
 
 
 class _Outputs:
@@ -71,8 +51,11 @@ class _Outputs:
     def _open(self, path: Path) -> IO[bytes]:
         if path.exists() and not path.is_file():
             return path.open("wb")  # A pipe or /dev/stdout cannot be replaced.
+        if (descriptor := redirected_descriptor(path)) is not None:
+            return os.fdopen(os.dup(descriptor), "wb")
+        require_not_read_only(path)
         target = path.resolve()
-        partial = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.partial")
+        partial = target.with_name(f".{target.name[:MAX_PARTIAL_NAME]}.{os.urandom(4).hex()}.partial")
         with LOCK:
             target.parent.mkdir(parents=True, exist_ok=True)
             file = partial.open("xb")
