@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.ll144 import LEFT_OUT, RateTable, Summary, is_small
+from fairaudit.audit.ll144_inputs import how_to_map
 from fairaudit.audit.result import Attribute, Audit, group_name
+from fairaudit.errors import listing, quoted
 from fairaudit.reporting.blocks import Block, Grid, Heading, Paragraph, Row
 from fairaudit.reporting.selection_findings import Basis
 from fairaudit.reporting.withheld import lacks_groups, lacks_totals
@@ -20,9 +22,17 @@ LL144_FIELDS = {
 
 
 def ll144_findings(summary: Summary, audit: Audit) -> Iterator[Paragraph]:
-    if summary.is_draft:
+    """Why the summary is not final, and what to know before reading its ratios."""
+    if summary.missing_fields:
         flags = series(["--" + name.replace("_", "-") for name in summary.missing_fields])
         yield Paragraph(f"DRAFT. The Local Law 144 summary still lacks {flags}.", "bad")
+    for column, values in summary.unrecognised.items():
+        which = f": {listing(values)}" if values else ", whose names are suppressed"
+        yield Paragraph(
+            f"DRAFT. The column {quoted(column)} has values that are not recognised as EEO-1 categories{which}. "
+            f"They get no impact ratio. {how_to_map(column)}",
+            "bad",
+        )
     if partial := _incomplete(summary, audit):
         yield Paragraph(f"INCOMPLETE. The Local Law 144 tables by {series(partial)} lack some categories.", "bad")
     if notes := [note for table in summary.tables for note in _small_highest(table, audit)]:
@@ -52,7 +62,7 @@ def ll144_details(summary: Summary, audit: Audit) -> Iterator[Block]:
         rows.append(Row(["Why small categories get no ratio", reason]))
     note = "The rule sets no threshold, and requires an independent auditor."
     yield Grid("Required fields", ["Field", "Entry"], rows, [note], text_columns=2)
-    yield from (_grid(table, summary.median_score, audit) for table in summary.tables)
+    yield from (_grid(table, summary, audit) for table in summary.tables)
 
 
 def _attribute(table: RateTable, audit: Audit) -> Attribute | None:
@@ -83,7 +93,7 @@ def _small_highest(table: RateTable, audit: Audit) -> list[str]:
     ]
 
 
-def _grid(table: RateTable, median: float | None, audit: Audit) -> Grid:
+def _grid(table: RateTable, summary: Summary, audit: Audit) -> Grid:
     largest = sorted(table.categories, key=lambda each: (each.impact_ratio.value != 1, -each.assessed))
     chosen = {id(category) for category in largest[:MOST_CATEGORIES]}
     rows = []
@@ -100,8 +110,10 @@ def _grid(table: RateTable, median: float | None, audit: Audit) -> Grid:
         rows.append(
             Row([group_name(category.values.values()), f"{category.assessed:,}", f"{category.selected:,}", rate, ratio])
         )
-    is_scoring = table.basis == "scoring"
+    is_scoring, median = table.basis == "scoring", summary.median_score
     notes = [f"People of unknown category, who are not in this table: {table.unknown:,}."]
+    if not table.unrecognised and summary.unrecognised.keys() & table.columns:
+        notes.append("That number includes the people whose value is not recognised.")
     notes += ["Incomplete: some categories are suppressed, and may have lower ratios."] * _is_suppressed(table, audit)
     if len(rows) < len(largest):
         notes.append(f"Incomplete: the {len(rows)} largest of {len(largest):,} categories. The JSON report has all.")

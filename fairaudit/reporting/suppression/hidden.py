@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from fairaudit.audit.ll144 import Summary
 from fairaudit.audit.result import Audit, Figure, Group, Values, group_name
 from fairaudit.reporting.named_groups import by_figure
 from fairaudit.reporting.reports import (
@@ -86,6 +87,8 @@ def hidden_in(report: Report, minimum: int) -> Hidden:
     if report.rows.holdout is not None or isinstance(report, ExplainReport | ProxiesReport):
         # A group with nobody held out has a few people in the other rows. Being empty, it is no cover for another.
         hidden |= {key for key, _ in counted if key not in sizes}
+    if isinstance(measured, MeasureReport) and measured.ll144:
+        hidden |= _small_unrecognised(measured.ll144, minimum)
     return Hidden(hidden, (key for key, _ in counted), totals=hides_totals)
 
 
@@ -138,6 +141,12 @@ def _known_lines(keys: Iterable[Key]) -> list[Line]:
         if not is_missing(key):
             tables[frozenset(dict(key))].append(key)
     return [Line(None, parts) for parts in tables.values()]
+
+
+def _small_unrecognised(summary: Summary, minimum: int) -> set[Key]:
+    """The audits count these values among the unknown people, so only the rule's tables give their sizes."""
+    large = {key_of(row.values) for table in summary.tables for row in table.categories if row.assessed >= minimum}
+    return {key_of({column: value}) for column, values in summary.unrecognised.items() for value in values} - large
 
 
 def _other_sizes(report: Report) -> Iterable[tuple[Key, float]]:

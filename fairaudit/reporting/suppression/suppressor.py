@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from fairaudit.audit.catalogue import CATALOGUE
-from fairaudit.audit.ll144 import RateTable
+from fairaudit.audit.ll144 import RateTable, Summary, recognised_only
 from fairaudit.audit.result import Attribute, Audit, Figure, Group, Pool, Rows, Values
 from fairaudit.comparison.result import Remedy
 from fairaudit.diagnosis.result import Proxies
@@ -47,7 +47,9 @@ class Suppressor:
             case Check():
                 return self.check(part)
             case RateTable():
-                return self.table(part)
+                return self.table(recognised_only(part))
+            case Summary():
+                return self.summary(part)
             case BeforeAfter():
                 return self.model(part)
             case Evaluation():
@@ -155,6 +157,14 @@ class Suppressor:
             # A rate over its ratio is the highest rate, which is a hidden category's.
             shown = tuple(replace(each, impact_ratio=SUPPRESSED) for each in shown)
         return replace(table, categories=shown)
+
+    def summary(self, summary: Summary) -> Summary:
+        """A column keeps its entry when all its unrecognised values are hidden, since the summary is still a draft."""
+        shown = {
+            column: tuple(value for value in values if not self.hidden.hides({column: value}))
+            for column, values in summary.unrecognised.items()
+        }
+        return replace(summary, unrecognised=shown)
 
     def model(self, model: BeforeAfter) -> BeforeAfter:
         # The audits have been through already, so their figures tell whether the reference is hidden.
