@@ -11,6 +11,7 @@ from fairaudit.audit.catalogue import FAMILIES, find_metrics, require_computed
 from fairaudit.audit.count import count_source
 from fairaudit.audit.funnel import funnel
 from fairaudit.audit.ll144 import summarise
+from fairaudit.audit.ll144_inputs import apply_preset
 from fairaudit.audit.observing import observe
 from fairaudit.audit.result import Audit
 from fairaudit.config.load import ConfigSource, load_config
@@ -42,7 +43,7 @@ def measure_opened(bound: Opened, *, may_guess: bool) -> MeasureReport:
         require_named_counts(bound.source, config)
     shown, source = find_metrics(config.metrics), bound.source
     table = count_source(source, config)
-    observations = observe(table, source, config, assumed)
+    observations = apply_preset(observe(table, source, config, assumed), table, config, is_gated=not may_guess)
     stages = {}
     if config.stages:
         by_stage, observations = funnel(table, observations, config, assumed)
@@ -52,7 +53,8 @@ def measure_opened(bound: Opened, *, may_guess: bool) -> MeasureReport:
         table = table.take(np.arange(0))  # The observations have all that is needed, and the rows may be many.
     audit = build_audit(observations, config)
     others = {
-        name: build_audit(observe(table, source, config, assumed, name), config) for name in config.prediction[1:]
+        name: build_audit(apply_preset(observe(table, source, config, assumed, name), table, config), config)
+        for name in config.prediction[1:]
     }
     require_computed([name for name in config.metrics if name != "all" and name not in FAMILIES], audit)
     return MeasureReport(
