@@ -137,7 +137,7 @@ def test_a_report_never_replaces_the_data(cli, applicants_csv):
 
 
 def test_a_crash_exits_2_and_never_1(python):
-    broken = "import fairaudit; fairaudit.gate = None; from fairaudit.cli.main import main; main()"
+    broken = "import fairaudit.api.gate as gate; gate.execute = None; from fairaudit.cli.main import main; main()"
     done = python("-c", broken, "gate", "data.csv", "--min-di", "0.8", FAIRAUDIT_DEBUG="")
     assert done.code == 2
     assert "Traceback" not in done.err

@@ -7,7 +7,6 @@ import shutil
 
 import pytest
 import yaml
-from fairaudit.config.build import build_config
 from helpers import ROOT, selections
 
 from fairaudit.config.schema import Section
@@ -26,7 +25,8 @@ def test_generated_pages_and_schemas_are_current():
 
 def test_the_config_page_names_every_key():
     page = (ROOT / "docs" / "config.md").read_text(encoding="utf-8")
-    keys = {key for section in Section.__subclasses__() for key in section.__struct_fields__}
+    sections = {*Section.__subclasses__(), *Entry.__subclasses__()}
+    keys = {key for section in sections for key in section.__dataclass_fields__}
     assert {key for key in keys if not re.search(rf"\b{key}\b", page)} == set()
 
 
@@ -36,7 +36,7 @@ def test_links_lead_somewhere_and_configs_are_valid(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
     for text in blocks(page, "yaml"):
         if "fairaudit gate" not in text:
-            build_config(yaml.safe_load(text))
+            load_config(yaml.safe_load(text))
 
 
 @pytest.fixture

@@ -191,12 +191,12 @@ def test_proxies_give_no_ratio_of_a_hidden_group():
 
 
 def test_ll144_tables_give_no_hidden_category_away():
-    frame = teams(A=(100, 200), B=(70, 200), C=(20, 50), Tiny=(6, 7), Unknown=(1, 3))
+    frame = teams(White=(100, 200), Black=(70, 200), Asian=(20, 50), Hispanic=(6, 7), Unknown=(1, 3))
     frame["team"] = frame["team"].mask(frame["team"] == "Unknown")
     config = {"prediction": "y", "prediction_favorable": "1", "sensitive": ["sex", "team"], "preset": "nyc-ll144"}
     report = fairaudit.measure(frame, config=config | {"suppress_below": 10})
     table = next(table for table in report.ll144.tables if table.columns == ("team",))
-    assert [each.values["team"] for each in table.categories] == ["A", "B"]
+    assert [each.values["team"] for each in table.categories] == ["Black", "White"]
     assert all(each.impact_ratio.value is None for each in table.categories)
 
 

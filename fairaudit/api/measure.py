@@ -15,6 +15,7 @@ from fairaudit.audit.count import count_source
 from fairaudit.audit.funnel import funnel
 from fairaudit.audit.input_checks import outcome_checks, reported
 from fairaudit.audit.ll144 import summarise
+from fairaudit.audit.ll144_inputs import apply_preset
 from fairaudit.audit.observations import Observations
 from fairaudit.audit.observing import observe
 from fairaudit.config.load import ConfigSource
@@ -42,6 +43,8 @@ def measure_opened(opened: OpenedData, metrics: tuple[str, ...] = ()) -> Measure
     shown = find_metrics(config.metrics)
     table = count_source(source, config)
     observed = _observe_each(table, source, config, assumed)
+    inputs = None if source.hashes else source_inputs(source, table)
+    table = replace(table, raw=table.raw.select(config.prediction))  # The rows may be many, and the rest is observed.
     audits = {name: build_audit(each, config) for name, each in observed.items()}
     require_computed(metrics, *audits.values())
     checks = [
@@ -56,7 +59,7 @@ def measure_opened(opened: OpenedData, metrics: tuple[str, ...] = ()) -> Measure
         assumed=tuple(dict.fromkeys(assumed or ())),
         input_checks=(*(reported(check, config) for check in table.checks), *checks),
         shown_metrics=tuple(shown),
-        provenance=provenance(recorded, source_inputs(source, table)),
+        provenance=provenance(recorded, inputs or source_inputs(source)),
         audit=audit,
         predictions=audits if first else {},
         stages={name: each for name, each in audits.items() if name and config.stages},
@@ -66,7 +69,10 @@ def measure_opened(opened: OpenedData, metrics: tuple[str, ...] = ()) -> Measure
 
 def _observe_each(table: Table, source: Source, config: Config, assumed: list[str] | None) -> dict[str, Observations]:
     """Several decisions go by their columns. A lone one, or a whole funnel, has an empty name and comes first."""
-    observed = {name: observe(table, source, each, assumed) for name, each in config.each_decision().items()}
+    observed = {
+        name: apply_preset(observe(table, source, each, assumed), table, config, is_gated=assumed is None)
+        for name, each in config.each_decision().items()
+    }
     if len(observed) > 1:
         return observed
     (only,) = observed.values()

@@ -11,7 +11,8 @@ from fairaudit.config.load import ConfigSource, Spelling, override, read_config,
 from fairaudit.config.option import SavedReport, Topic
 from fairaudit.config.registry import OPTIONS, DeclaredOption
 from fairaudit.config.schema import CallOptions, CommandLineOptions, Config
-from fairaudit.data.writing import check_outputs, table_suffix
+from fairaudit.data.output_checks import check_outputs
+from fairaudit.data.writing import table_suffix
 from fairaudit.errors import FairauditError, raise_together
 from fairaudit.gating.rules import bounded_figures, with_min_di
 from fairaudit.mitigation.outputs import rebalance_paths
@@ -147,4 +148,4 @@ def _check_outputs(request: Request, source: ConfigSource) -> None:
     dataset, call = config.dataset, request.call
     inputs = [request.data, source, call.holdout_data, call.predictions_data, dataset.path, dataset.url]
     inputs += [dataset.predictions, config.holdout.path, config.baseline, config.model_file]
-    check_outputs([*outputs, *reports.values()], inputs)
+    check_outputs(outputs, inputs, reports=reports)

@@ -10,7 +10,8 @@ from typing import Any
 from fairaudit.api.request import Request, read_request
 from fairaudit.cli.console import progress, say, show
 from fairaudit.config.urls import is_url
-from fairaudit.data.writing import check_outputs, write_text, write_texts
+from fairaudit.data.output_checks import check_outputs
+from fairaudit.data.writing import write_text, write_texts
 from fairaudit.errors import BAD_INPUT, FairauditError
 from fairaudit.reporting.reports import Report
 
@@ -66,7 +67,7 @@ def _write_starter(request: Request) -> int:
     from fairaudit.api.init import starter_text
 
     data, output = request.data, request.command_line.config_output
-    check_outputs([output], [data])
+    check_outputs([], [data], reports={"config": output})
     if output != "-" and Path(output).exists() and not request.command_line.force:
         raise FairauditError(f"{output} is already there.", "Add --force to replace it, or --output FILE.")
     is_relative = data and data != "-" and not is_url(data) and not Path(data).is_absolute()

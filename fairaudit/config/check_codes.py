@@ -12,6 +12,7 @@ BLOCKING_CHECKS = {
     "label_copy": "A feature is a copy of the label.",
     "filled_for_one_outcome": "A feature is filled in only for one outcome.",
     "attribute_copy": "A feature is a copy of a sensitive attribute that the models are not meant to see.",
+    "unrecognised_categories": "Under the Local Law 144 preset, some people's category is not recognised.",
     "little_overlap": "An adjusted figure rests on a small part of the rows.",
 }
 

@@ -99,10 +99,12 @@ def fit_coder(table: Table, column: str, config: Config) -> Coder:
         if is_whole and distinct == len(recorded) > FEW_VALUES and _is_serial(known, distinct):
             return Coder(column, "identifier")
         if is_whole and distinct == len(recorded) > FEW_VALUES and _is_drawn_at_random(column, known, distinct):
-            table.note(f"{quoted(column)} looks like random identifiers. If not, list it under dataset.numeric.")
+            message = f"{quoted(column)} looks like random identifiers."
+            table.note("column_type", message, column, fix="If not, list it under dataset.numeric.")
             return Coder(column, "identifier")
         if strays:
-            table.note(f"In {quoted(column)}, text such as {quoted(min(strays))} counts as a missing number.")
+            message = f"In {quoted(column)}, text such as {quoted(min(strays))} counts as a missing number."
+            table.note("missing_values", message, column)
         return Coder(column, "number")
     if texts and sum(bool(_DATE.match(text)) for text in texts) > 0.8 * len(texts):
         return Coder(column, "date", day_first=_is_day_first(table, column, texts))
@@ -160,7 +162,8 @@ def _is_day_first(table: Table, column: str, texts: tuple[str, ...]) -> bool:
     if any(int(first) > 12 or mark == "." for first, mark, _ in parts):
         return True
     if parts and all(int(second) <= 12 for *_, second in parts):
-        table.note(f"The dates in {quoted(column)} could be day first; they are read month first. 2030-01-31 is safe.")
+        message = f"The dates in {quoted(column)} could be day first; they are read month first."
+        table.note("column_type", message, column, fix="2030-01-31 is safe.")
     return False
 
 

@@ -76,7 +76,7 @@ def save_model(path: str, trained: Trained, features: Features, classes: tuple[s
     # What the model's own preparation makes of infinity shows each column's cap: 0 for one that it blanks.
     probe = np.full((1, len(features.coders)), np.inf, np.float32)
     takes_frame = isinstance(trained.prepare(np.zeros_like(probe)), pd.DataFrame)
-    steps = [step for step in config_steps(config) if step.binarize or step.discretize]
+    steps = [step for step in config_steps(config) if step.binarize or step.discretize or step.recode]
     settings = {
         "dataset": {"missing": list(config.dataset.missing)},
         "preprocessing": dump_config(Config(preprocessing=tuple(steps)))["preprocessing"],

@@ -12,6 +12,7 @@ def suppress(report: AnyReport, minimum: int | None) -> AnyReport:
         return report
     # Every command calls this, and few need to load the rest.
     from fairaudit.reporting.suppression.hidden import hidden_in
-    from fairaudit.reporting.suppression.suppressor import Suppressor
+    from fairaudit.reporting.suppression.suppressor import Suppressor, without_other_readings
 
+    report = without_other_readings(report)
     return Suppressor(hidden_in(report, minimum), minimum).visit(report)

@@ -8,8 +8,8 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from fairaudit.audit.catalogue import CATALOGUE
-from fairaudit.audit.ll144 import RateTable
-from fairaudit.audit.result import Attribute, Audit, Figure, Group, Pool, Rows, Values
+from fairaudit.audit.ll144 import RateTable, Summary, recognised_only
+from fairaudit.audit.result import Attribute, Audit, Figure, Group, Pool, ReportedCheck, Rows, Values
 from fairaudit.comparison.result import Remedy
 from fairaudit.diagnosis.result import Proxies
 from fairaudit.errors import FairauditError
@@ -44,10 +44,14 @@ class Suppressor:
         match part:
             case Audit():
                 return self.audit(part)
+            case ReportedCheck() if is_revealing(part.text, self.hidden):
+                return replace(part, message=f"{NO_DETAILS.capitalize()} ({part.code}).", fix="")
             case Check():
                 return self.check(part)
             case RateTable():
-                return self.table(part)
+                return self.table(recognised_only(part))
+            case Summary():
+                return self.summary(part)
             case BeforeAfter():
                 return self.model(part)
             case Evaluation():
@@ -156,6 +160,14 @@ class Suppressor:
             shown = tuple(replace(each, impact_ratio=SUPPRESSED) for each in shown)
         return replace(table, categories=shown)
 
+    def summary(self, summary: Summary) -> Summary:
+        """A column keeps its entry when all its unrecognised values are hidden, since the summary is still a draft."""
+        shown = {
+            column: tuple(value for value in values if not self.hidden.hides({column: value}))
+            for column, values in summary.unrecognised.items()
+        }
+        return replace(summary, unrecognised=shown)
+
     def model(self, model: BeforeAfter) -> BeforeAfter:
         # The audits have been through already, so their figures tell whether the reference is hidden.
         shown = {
@@ -205,6 +217,17 @@ class Suppressor:
         )
         note += " Totals count only the groups shown." * self.hidden.totals
         return replace(report, suppressed_below=self.minimum, notes=(*notes, note))
+
+
+def without_other_readings(part: Any) -> Any:
+    """The same groups counted in two ways would give a hidden one away."""
+    if isinstance(part, ReportedCheck):
+        return replace(part, other_readings=())
+    if isinstance(part, tuple):
+        return tuple(map(without_other_readings, part))
+    if isinstance(part, Report):
+        return replace(part, **{name: without_other_readings(value) for name, value in asdict(part).items()})
+    return part
 
 
 def _without_totals(audit: Audit) -> Audit:
