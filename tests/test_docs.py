@@ -9,7 +9,8 @@ import pytest
 import yaml
 from helpers import ROOT, selections
 
-from fairaudit.config.schema import Section
+from fairaudit.config.fields import Entry, Section
+from fairaudit.config.load import load_config
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 

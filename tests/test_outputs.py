@@ -108,7 +108,8 @@ def test_empty_files_streams_and_step_summaries_take_anything(write, monkeypatch
 
 def test_redirected_standard_output_keeps_what_it_has(write):
     path = write("Built\nTested\n", "build.log")
-    script = "from fairaudit.data.output_checks import *; from fairaudit.data.writing import *; check_outputs([], [], reports={'json': '/dev/stdout'})"
+    script = "from fairaudit.data.output_checks import *; from fairaudit.data.writing import *;"
+    script += "check_outputs([], [], reports={'json': '/dev/stdout'})"
     with path.open("a") as log:
         subprocess.run([sys.executable, "-c", script + "; write_text('/dev/stdout', '{}')"], stdout=log, check=True)
     assert path.read_text() == "Built\nTested\n{}"

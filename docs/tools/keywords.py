@@ -27,7 +27,6 @@ PLAIN = {
     Holdout: "float | Location | Settings",
     Model: "Any",
     date: "date | str",
-    Any: "Data",
 }
 
 
@@ -56,7 +55,7 @@ def module():
     by_commands = defaultdict(dict)
     declared = [each for each in OPTIONS.values() if each.owner is not CommandLineOptions]
     for each in declared:
-        by_commands[frozenset(each.option.commands)][each.name] = f"{accepted(each.type)} | None"
+        by_commands[frozenset(each.option.commands)][each.name] = "Data" if each.type is Any else f"{accepted(each.type)} | None"
     for section in SECTIONS:
         commands = frozenset(name for each in declared if each.section == section for name in each.option.commands)
         by_commands[commands][section] = "Settings | None"

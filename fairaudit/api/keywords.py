@@ -46,7 +46,7 @@ class _Drop(TypedDict, total=False):
 
 class _AllowPickle(TypedDict, total=False):
     allow_pickle: bool | None
-    predictions_data: Data | None
+    predictions_data: Data
     model_file: Location | None
 
 
@@ -55,7 +55,7 @@ class _DryRun(TypedDict, total=False):
 
 
 class _HoldoutData(TypedDict, total=False):
-    holdout_data: Data | None
+    holdout_data: Data
     holdout: float | Location | Settings | None
     models: Any | Sequence[Any] | None
 

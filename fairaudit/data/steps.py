@@ -104,7 +104,7 @@ def _new_names(step: Recode) -> dict[str, str]:
 
 def _require_match(table: Table, step: Recode) -> None:
     # The usual note on spellings is discarded, since it could name a small group that this step merges away.
-    levels = replace(table, notes=[]).categories(step.column).levels
+    levels = replace(table, checks=[]).categories(step.column).levels
     if value_keys(levels) & _new_names(step).keys():
         return
     if table.removed["sampling"]:  # A rare spelling may be only in the rows that were not drawn.
