@@ -18,8 +18,18 @@ SAMPLE = 200_000
 
 
 def adjusted_gaps(study: Study) -> Floats:
-    """Each unit's gap, its variance and its degrees of freedom. The missing group is a group like any other here."""
-    results = np.full((3, study.layout.size), np.nan)
+    """Each unit's gap, its variance and its degrees of freedom."""
+    return study.once(_against_reference)[:3]
+
+
+def control_overlap(study: Study) -> Floats:
+    """The share of the information on each unit's gap that is left once the controls are in the fit."""
+    return study.once(_against_reference)[3]
+
+
+def _against_reference(study: Study) -> Floats:
+    """Gaps, variances, degrees of freedom and overlaps. The missing group is a group like any other here."""
+    results = np.full((4, study.layout.size), np.nan)
     for family in study.layout.families:
         reference = int(study.reference[family.groups[0]])
         if reference == NO_REFERENCE:
@@ -43,7 +53,8 @@ def adjusted_gaps(study: Study) -> Floats:
 
 def _gaps(study: Study, family: Family, unit_of_group: Ints, reference: int) -> Floats:
     units, codes = np.unique(unit_of_group, return_inverse=True)
-    return np.array(_fit(study, codes[family.group_of_cell], len(units)).gaps(units.tolist().index(reference)))
+    fit, position = _fit(study, codes[family.group_of_cell], len(units)), units.tolist().index(reference)
+    return np.array([*fit.gaps(position), fit.overlap(position)])
 
 
 class _Rows(NamedTuple):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairaudit.stats.arrays import Floats, Ints, divide
+from fairaudit.stats.arrays import Bools, Floats, Ints, divide
 
 TOLERANCE = 1e-9
 
@@ -87,11 +87,28 @@ class GroupEffects:
         lever = apart[:, :-1] @ self.inverse
         own = self.own + self.own[reference]
         variance = own - 2 * (lever * (self.cross - self.cross[reference])).sum(1) + (lever @ self.meat * lever).sum(1)
-        confounding = np.abs(apart[:, :-1] / self.scale @ self.unseen).sum(1) * np.sqrt(self.mass.sum())
-        is_enough = (self.mass > 0) & (self.people > 1)
-        is_defined = (confounding < 1e-4) & is_enough & is_enough[reference]
+        is_defined = self._is_separable(apart[:, :-1]) & self._has_enough(reference)
         parts = divide(self.own**2, np.maximum(self.people - 1, 0))
         degrees = np.minimum(divide(own**2, parts + parts[reference]), self.spare)
         gap = np.where(is_defined, apart[:, -1] - apart[:, :-1] @ self.slopes, np.nan)
         gap[np.abs(gap) < 1e-12 * np.abs(self.means[:, -1]).max()] = 0  # Rounding error is no finding.
         return gap, np.maximum(variance, 0), np.where(degrees > 0, degrees, np.nan)
+
+    def overlap(self, reference: int) -> Floats:
+        """The unscaled variance of each gap without the controls, over that with them.
+
+        It is 0 where the controls alone tell the group from the reference.
+        """
+        apart = self.means[:, :-1] - self.means[reference, :-1]
+        without = divide(1, self.mass) + divide(1, self.mass[reference])
+        added = np.maximum((apart @ self.inverse * apart).sum(1), 0)
+        share = np.where(self._is_separable(apart), without / (without + added), 0)
+        return np.where(self._has_enough(reference), share, np.nan)
+
+    def _is_separable(self, apart: Floats) -> Bools:
+        """Whether a group's effect can be told from that of controls whose means are this far `apart`."""
+        return np.abs(apart / self.scale @ self.unseen).sum(1) * np.sqrt(self.mass.sum()) < 1e-4
+
+    def _has_enough(self, reference: int) -> Bools:
+        is_enough = (self.mass > 0) & (self.people > 1)
+        return is_enough & is_enough[reference]

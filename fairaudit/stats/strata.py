@@ -33,6 +33,11 @@ class Strata(NamedTuple):
     def per_person(self, values: Floats) -> Floats:
         return np.nan_to_num(divide(values, self.total))
 
+    def overlap(self) -> Floats:
+        """The sum of the Mantel-Haenszel weights, over the weight that the same people would have in one stratum."""
+        own, reference = self.n1.sum(1), self.n0.sum(1)
+        return np.minimum(divide(self.per_person(self.n1 * self.n0).sum(1) * (own + reference), own * reference), 1)
+
     def rate_ratio(self, z: float) -> tuple[Floats, Floats, Floats]:
         """Mantel and Haenszel's, with the wider of two limits on each side.
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairaudit.audit.adjustment import adjusted_gaps
+from fairaudit.audit.adjustment import adjusted_gaps, control_overlap
 from fairaudit.audit.metric import Estimate, Metric, Reasons, gap_between, versus_estimate
 from fairaudit.audit.samples import distributions, moments
 from fairaudit.audit.study import Study
@@ -95,6 +95,12 @@ def _adjusted_gap(study: Study) -> Estimate:
     )
 
 
+def _control_overlap(study: Study) -> Estimate:
+    value = control_overlap(study)
+    too_few = "the group or the reference has fewer than two people with an amount and every control"
+    return Estimate(value, reasons=((np.isnan(value), too_few),))
+
+
 def _errors(study: Study) -> Floats:
     predicted, actual = study.observations.predicted_amount, study.observations.amount
     assert predicted is not None and actual is not None
@@ -163,6 +169,13 @@ METRICS = (
         "on the attribute's groups and the controls",
         meaning="The gap between people who are alike in the controls, in the outcome's units.",
         source="MacKinnon and White (1985) for the robust (HC3) interval",
+    ),
+    Metric(
+        "control_overlap", "Overlap in controls", "rate", "versus", "amount control", _control_overlap,
+        formula="the unscaled variance of the group's coefficient without the controls / that with them",
+        meaning="The share of the comparison's information that is left after adjusting. "
+        "Near 0, the controls almost tell the group from the reference.",
+        source="The reciprocal of a variance inflation factor", has_interval=False,
     ),
     Metric(
         "mean_prediction", "Mean prediction", "amount", "own", "amount regression",

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairaudit.audit.metric import Estimate, Metric, Reasons, ratio_estimate, versus_estimate
+from fairaudit.audit.metric import Estimate, Metric, Reasons, pair_reasons, ratio_estimate, versus_estimate
 from fairaudit.audit.metrics.outcomes import SELECTION
 from fairaudit.audit.study import Study, row_masses
 from fairaudit.data.columns import MISSING
@@ -73,6 +73,10 @@ def _uninformative(study: Study) -> Estimate:
     return Estimate(((strata.total > 0) & ~strata.is_informative).sum(1).astype(float))
 
 
+def _overlap(study: Study) -> Estimate:
+    return Estimate(study.once(_strata).overlap(), reasons=pair_reasons(study, SELECTION))
+
+
 def _reversal(study: Study) -> Estimate:
     product = (ratio_estimate(study, SELECTION).value - 1) * (_rate_ratio(study).value - 1)
     return _test(study, np.where(np.isnan(product), np.nan, product < -1e-12), "one of the two ratios is undefined")
@@ -117,6 +121,14 @@ METRICS = (
         "uninformative_strata", "Strata that tell nothing", "count", "versus", NEEDS, _uninformative,
         formula="strata with only one of the two groups, or only one outcome",
         meaning="These strata add no disparity.", source="This project", has_interval=False,
+    ),
+    Metric(
+        "strata_overlap", "Overlap in strata", "rate", "versus", NEEDS, _overlap,
+        formula="the sum over strata of n1 x n0 / (n1 + n0), over the same for all strata together, "
+        "where n1 and n0 count the group and the reference",
+        meaning="The share of the comparison's information that is left after adjusting. "
+        "Near 0, the group and the reference are seldom in the same stratum.",
+        source=f"{MANTEL} for the weights", has_interval=False,
     ),
     Metric(
         "strata_reversal", "Reversed", "flag", "versus", NEEDS, _reversal,
