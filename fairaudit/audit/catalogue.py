@@ -63,5 +63,11 @@ def find_metrics(names: Iterable[str]) -> list[str]:
 def require_computed(names: Iterable[str], audit: Audit) -> None:
     for metric in map(find_metric, names):
         if not audit.has(metric.name):
-            needs = "; ".join(HOW_TO_PROVIDE[need] for need in metric.needs.split())
-            raise FairauditError(f"{metric.name} cannot be computed from these columns.", f"It needs {needs}.")
+            raise FairauditError(
+                f"{metric.name} cannot be computed from these columns.", f"It needs {options_needed(metric)}."
+            )
+
+
+def options_needed(metric: Metric) -> str:
+    """The options that give an audit the metric, for a message."""
+    return "; ".join(HOW_TO_PROVIDE[need] for need in metric.needs.split())

@@ -18,6 +18,17 @@ Direction = Literal["higher is better", "lower is better", "1 is parity", "0 is 
 Reasons = tuple[tuple[Bools, str], ...]
 
 DIRECTIONS: dict[Kind, Direction] = {"ratio": "1 is parity", "difference": "0 is parity", "distance": "0 is parity"}
+# The count of the people who have what a metric needs.
+RECORDED_COUNT = {
+    "label": "labelled",
+    "decision": "decided",
+    "score": "scored",
+    "amount": "measured",
+    "probability": "scored",
+    "regression": "predicted",
+    "control": "adjusted",
+    "classes": "labelled",
+}
 
 
 class Estimate(NamedTuple):

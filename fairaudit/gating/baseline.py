@@ -90,6 +90,8 @@ class Baseline:
         group, against = self.groups.get(values_key(subject.pool.values)), self._against(attribute, subject.against)
         if group is None or (subject.against and against is None):
             return None
+        if subject.is_pair:
+            return Subject(group, attribute, against, is_pair=True)
         if subject.against and metric.on_counts is None and against is not attribute.reference_pool:
             raise FairauditError(
                 f"The reference for {attribute.name} is not the baseline's, so {metric.name} cannot be compared.",

@@ -1,5 +1,6 @@
 """What a rule's `min` and `max` mean for each kind of metric."""
 
+import math
 from fractions import Fraction
 
 from fairaudit.audit.metric import Metric
@@ -48,6 +49,13 @@ def _difference_bound(metric: Metric, low: float | None, high: float | None) -> 
         )
     size = high if high is not None else -(low or 0)
     return Bound(None if metric.kind == "distance" else -size if low is None else low, size)
+
+
+def is_symmetric(metric: Metric, bound: Bound) -> bool:
+    """Whether the bound gives one verdict on two groups, whichever is compared with the other."""
+    if bound.min is None or bound.max is None:
+        return metric.kind == "distance"
+    return math.isclose(bound.min * bound.max, 1) if metric.kind == "ratio" else bound.min == -bound.max
 
 
 def gross_breach(metric: Metric, bound: Bound) -> Bound:

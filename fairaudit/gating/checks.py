@@ -1,15 +1,18 @@
 """Applies rules to audits."""
 
 from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from itertools import groupby
 
 from msgspec.structs import replace
 
-from fairaudit.audit.catalogue import find_metric
+from fairaudit.audit.catalogue import find_metric, options_needed, require_computed
 from fairaudit.audit.metric import Metric
+from fairaudit.audit.pairs import INDIRECT
 from fairaudit.audit.result import Audit, Group, Pool
 from fairaudit.audit.study import PRIVILEGED
 from fairaudit.config.schema import Config, Policy, Rule
-from fairaudit.errors import FairauditError, raise_together
+from fairaudit.errors import FairauditError, quoted, raise_together
 from fairaudit.gating.baseline import Baseline, match_baselines
 from fairaudit.gating.bounds import read_bound
 from fairaudit.gating.figures import figures_at
@@ -17,6 +20,7 @@ from fairaudit.gating.result import WORST_FIRST, Bound, Check, Side, Verdict, wi
 from fairaudit.gating.subjects import Subject, subjects_of
 from fairaudit.gating.unrecorded import require_two_values
 from fairaudit.gating.verdicts import Case, judge
+from fairaudit.gating.waivers import waived_groups
 
 
 def read_rules(rules: Sequence[Rule]) -> list[tuple[Rule, Metric, Bound]]:
@@ -41,15 +45,21 @@ def run_checks(
     *,
     is_incomplete: bool = False,
 ) -> list[Check]:
-    """`audits`, and those of a `saved` baseline, are keyed by model. On data that `is_incomplete`, nothing passes."""
-    rules, matched = config.gate, match_baselines(audits, saved) if saved else {}
+    """`audits`, and those of a `saved` baseline, are keyed by model. On data that `is_incomplete`, nothing passes.
+
+    A rule is skipped for an audit that lacks its metric, if another audit has it; `skipped_rules` tells which.
+    """
+    rules, matched = read_rules(config.gate), match_baselines(audits, saved) if saved else {}
     baselines = {model: Baseline(before, config.tolerance) for model, before in matched.items()}
-    batches = []
+    if not all(audit.is_evidence for audit in audits.values()):
+        raise FairauditError("Synthetic rows are not evidence for a gate.", "Remove --include-synthetic.")
+    _require_applicable([metric for _, metric, _ in rules], audits)
+    batches, today = [], datetime.now(UTC).date()
     for model, audit in audits.items():
-        if not audit.is_evidence:
-            raise FairauditError("Synthetic rows are not evidence for a gate.", "Remove --include-synthetic.")
-        for position, (rule, metric, bound) in enumerate(read_rules(rules)):
-            subjects = list(subjects_of(rule, metric, audit))
+        for position, (rule, metric, bound) in enumerate(rules):
+            if not audit.has(metric.name):
+                continue
+            subjects = list(subjects_of(rule, metric, audit, waived_groups(config.waivers, metric.name, model, today)))
             require_two_values(metric, audit)
             if not subjects:
                 raise FairauditError(
@@ -81,11 +91,53 @@ def run_checks(
     return with_unique_ids(checks)
 
 
+def skipped_rules(audits: Mapping[str | None, Audit], config: Config) -> list[str]:
+    """A sentence for each rule and audit that `run_checks` leaves out, as the audit lacks the rule's metric."""
+    return [
+        f"gate[{position}] is skipped for {_audit_name(model)}, since {metric.name} needs {options_needed(metric)}."
+        for position, (_, metric, _) in enumerate(read_rules(config.gate))
+        for model, audit in audits.items()
+        if not audit.has(metric.name) and any(other.has(metric.name) for other in audits.values())
+    ]
+
+
+def _require_applicable(metrics: Sequence[Metric], audits: Mapping[str | None, Audit]) -> None:
+    """Every rule must judge some audit, and every audit must be judged by some rule."""
+    for metric in metrics:
+        if not any(audit.has(metric.name) for audit in audits.values()):
+            require_computed([metric.name], next(iter(audits.values())))
+    for model, audit in audits.items():
+        if not any(audit.has(metric.name) for metric in metrics):
+            needs = dict.fromkeys(f"{metric.name} needs {options_needed(metric)}." for metric in metrics)
+            raise FairauditError(
+                f"No rule can be checked for {_audit_name(model)}.",
+                f"Add a rule on a metric that it has, or give it what a rule needs: {' '.join(needs)}",
+            )
+
+
+def _audit_name(model: str | None) -> str:
+    return quoted(model) if model else "the data"
+
+
 def overall_verdict(checks: Sequence[Check]) -> Verdict:
     return min(("pass" if check.waiver else check.verdict for check in checks), key=WORST_FIRST.index)
 
 
 def _comparisons(subjects: Sequence[Subject]) -> float:
+    """How many comparisons a rule's checks stand for. A pair of groups counts once, however it came to be checked."""
+    total = 0.0
+    for _, of_attribute in groupby(subjects, key=lambda subject: id(subject.attribute)):
+        same = list(of_attribute)
+        count = _picked_comparisons([subject for subject in same if not subject.is_pair])
+        if (attribute := same[0].attribute) and any(subject.is_pair for subject in same):
+            # Every pair that has a checked group in it could have been the one chosen.
+            checked = len({id(subject.pool) for subject in same})
+            count = max(count, checked * (len(attribute.compared) - checked) + checked * (checked - 1) / 2)
+        total += count
+    return total
+
+
+def _picked_comparisons(subjects: Sequence[Subject]) -> float:
     """A reference picked from the data could have been any group, so each such check stands for several pairs."""
 
     def pairs(subject: Subject) -> float:
@@ -115,8 +167,11 @@ def _check(case: Case, model: str | None, policy: Policy) -> Check:
         bound=case.bound,
         **judge(case, policy)._asdict(),
     )
-    # No group's name is part of `v highest`, so the id stays when another group takes the lead.
-    return replace(check, id=check.name + " v highest" * subject.is_against_highest)
+    if subject.is_pair and case.metric.name in INDIRECT:
+        check = replace(check, reason=f"{check.reason}, going by the two groups' ratios to the reference")
+    # No group's name is part of the suffix, so the id stays when another group takes the lead.
+    suffix = " v highest" if subject.is_against_highest else " v others" if subject.is_pair else ""
+    return replace(check, id=check.name + suffix)
 
 
 def _side(metric: Metric, pool: Pool, name: str) -> Side:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fairaudit.audit.metric import Metric
+from fairaudit.audit.pairs import pair_figure
 from fairaudit.audit.result import Audit, Figure, Pool
 from fairaudit.audit.tally import NO_REFERENCE, Comparison, Tally
 from fairaudit.gating.subjects import Subject
@@ -15,7 +16,7 @@ ALONE = Figure(None, reason="there is no other group to compare with")
 
 def figures_at(metric: Metric, subjects: Sequence[Subject], audit: Audit, confidence: float) -> list[Figure]:
     if metric.on_counts is None:
-        found = [_rescaled(metric, subject, audit.confidence, confidence) for subject in subjects]
+        found = [_rescaled(metric, subject, audit, confidence) for subject in subjects]
     else:
         count = len(subjects)
         pools = [subject.pool for subject in subjects] + [subject.against or subject.pool for subject in subjects]
@@ -41,9 +42,12 @@ def corrected_ratio(pool: Pool, against: Pool) -> float | None:
     return own / other if own is not None and other else None
 
 
-def _rescaled(metric: Metric, subject: Subject, stored: float, wanted: float) -> Figure:
+def _rescaled(metric: Metric, subject: Subject, audit: Audit, wanted: float) -> Figure:
     """Stretch a stored interval. Student's t for the smaller side keeps that from being too narrow."""
-    figure = subject.pool.metrics[metric.name]
+    figure, stored = subject.pool.metrics[metric.name], audit.confidence
+    if subject.is_pair:
+        assert subject.attribute and subject.against
+        figure = pair_figure(metric, audit, subject.attribute, subject.pool, subject.against)
     if figure.value is None or wanted == stored or (figure.low is None and figure.high is None):
         return figure
     from scipy.special import stdtrit

@@ -1,21 +1,27 @@
 """Which groups a rule checks, and against whom."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from fairaudit.audit.catalogue import require_computed
 from fairaudit.audit.metric import Metric
+from fairaudit.audit.pairs import has_pairs, widest_pairs
 from fairaudit.audit.result import Attribute, Audit, Group, Pool, sizeable
+from fairaudit.audit.study import PRIVILEGED
 from fairaudit.config.schema import Rule
 from fairaudit.data.columns import require_levels
 from fairaudit.data.spelling import value_key, value_keys
 from fairaudit.errors import FairauditError, quoted, suggestion
+from fairaudit.gating.bounds import is_symmetric, read_bound
 
 FOUR_FIFTHS_METRIC = "disparate_impact"
 
 
 class Subject(NamedTuple):
-    """`pool` is checked, against `against` if the metric compares. One `is_alone` has nobody to be compared with."""
+    """`pool` is checked, against `against` if the metric compares. One `is_alone` has nobody to be compared with.
+
+    One that `is_pair` is against another group than the reference, so that the bound holds between all the groups.
+    """
 
     pool: Pool
     attribute: Attribute | None = None
@@ -23,9 +29,13 @@ class Subject(NamedTuple):
     against_name: str = ""
     is_against_highest: bool = False
     is_alone: bool = False
+    is_pair: bool = False
 
 
-def subjects_of(rule: Rule, metric: Metric, audit: Audit) -> Iterator[Subject]:
+def subjects_of(
+    rule: Rule, metric: Metric, audit: Audit, is_waived: Callable[[Group], bool] = lambda group: False
+) -> Iterator[Subject]:
+    """What the rule checks. A group that `is_waived` answers for its own pairs, so that its waiver covers them."""
     require_computed([metric.name], audit)
     is_performance = metric.level == "own" and metric.direction != "descriptive"
     is_narrowed = bool(rule.groups or rule.attributes)
@@ -40,6 +50,7 @@ def subjects_of(rule: Rule, metric: Metric, audit: Audit) -> Iterator[Subject]:
             yield Subject(Pool(n=audit.overall.n, counts=audit.overall.counts, metrics=attribute.metrics), attribute)
         elif metric.level == "versus":
             yield from _comparisons(rule, metric, attribute, audit.min_group_size)
+            yield from _pairs(rule, metric, attribute, audit, is_waived)
         else:
             yield from (Subject(group, attribute) for group in _groups(rule, attribute))
 
@@ -98,3 +109,19 @@ def _comparisons(rule: Rule, metric: Metric, attribute: Attribute, min_group_siz
     for group in groups:
         if group is not highest and not (group is reference and is_mirrored):
             yield Subject(group, attribute, highest, highest.name, is_against_highest=True)
+
+
+def _pairs(
+    rule: Rule, metric: Metric, attribute: Attribute, audit: Audit, is_waived: Callable[[Group], bool]
+) -> Iterator[Subject]:
+    """At most one more check for each group, where the data picked the reference. Disparate impact has its own."""
+    if rule.against == "reference" or attribute.reference_rule == PRIVILEGED or metric.name == FOUR_FIFTHS_METRIC:
+        return
+    if not has_pairs(metric) or not attribute.others:
+        return
+    groups, bound = _groups(rule, attribute), read_bound(metric, rule.min, rule.max)
+    checked = {id(group) for group in groups}
+    for group, other in widest_pairs(metric, audit, attribute, groups, (bound.min, bound.max), is_waived):
+        is_mirror = group.is_reference and id(other) in checked and is_symmetric(metric, bound)
+        if not other.is_reference and not (is_mirror and other.metrics[metric.name].value is not None):
+            yield Subject(group, attribute, other, other.name, is_pair=True)

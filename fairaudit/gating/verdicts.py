@@ -3,7 +3,8 @@
 import math
 from typing import NamedTuple
 
-from fairaudit.audit.metric import Metric
+from fairaudit.audit.metric import RECORDED_COUNT, Metric
+from fairaudit.audit.pairs import UNKNOWN_PAIR
 from fairaudit.audit.result import Audit, Figure, Pool
 from fairaudit.audit.tally import FN, FP, TN, TP
 from fairaudit.config.schema import Policy
@@ -15,16 +16,7 @@ from fairaudit.gating.subjects import Subject
 
 GROWTH_STEP = 1.05
 MAX_GROWTH = 10_000
-RECORDED_COUNT = {
-    "label": "labelled",
-    "decision": "decided",
-    "score": "scored",
-    "amount": "measured",
-    "probability": "scored",
-    "regression": "predicted",
-    "control": "adjusted",
-    "classes": "labelled",
-}
+UNKNOWN_PAIR_FIX = "Name a reference with --privileged, or add `against: reference` to the rule"
 
 
 class Judgement(NamedTuple):
@@ -45,7 +37,8 @@ class Case(NamedTuple):
 
 def judge(case: Case, policy: Policy) -> Judgement:
     if case.figure.value is None:
-        return Judgement("inconclusive", f"undefined: {case.figure.reason}")
+        advice = f". {UNKNOWN_PAIR_FIX}" if case.figure == UNKNOWN_PAIR else ""
+        return Judgement("inconclusive", f"undefined: {case.figure.reason}{advice}")
     is_within = case.bound.holds(case.figure.value, case.figure.value)
     if is_within and case.subject.attribute and case.subject.attribute.is_estimated and not _holds_when_corrected(case):
         return Judgement("inconclusive", "the groups are estimated, which narrows gaps, and no corrected figure passes")
@@ -106,7 +99,8 @@ def _too_few(case: Case, growth: float) -> str | None:
 
 
 def _sides(subject: Subject) -> list[tuple[str, Pool]]:
-    return [("the group", subject.pool)] + [("the reference", pool) for pool in [subject.against] if pool]
+    other = "the other group" if subject.is_pair else "the reference"
+    return [("the group", subject.pool)] + [(other, pool) for pool in [subject.against] if pool]
 
 
 def _summed_up(case: Case) -> list[Pool]:

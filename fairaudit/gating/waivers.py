@@ -1,11 +1,12 @@
 """Lets a named check through until a date. Its verdict stays on record."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date
 
 from msgspec.structs import replace
 
 from fairaudit.audit.catalogue import find_metric
+from fairaudit.audit.result import Group
 from fairaudit.config.schema import Waiver
 from fairaudit.gating.baseline import values_key
 from fairaudit.gating.result import Check, Waived
@@ -28,12 +29,25 @@ def apply_waivers(checks: Sequence[Check], waivers: Sequence[Waiver], today: dat
     return waived, notes
 
 
+def waived_groups(waivers: Sequence[Waiver], metric: str, model: str | None, today: date) -> Callable[[Group], bool]:
+    """Tells whether a waiver in force lets a group past the bound on this metric."""
+    waived = {
+        values_key(waiver.values)
+        for waiver in waivers
+        if waiver.expires >= today and not waiver.baseline and _applies(waiver, metric, model)
+    }
+    return lambda group: bool(waived) and values_key(group.values) in waived
+
+
+def _applies(waiver: Waiver, metric: str, model: str | None) -> bool:
+    return find_metric(waiver.metric).name == metric and waiver.model in (None, model)
+
+
 def _covers(waiver: Waiver, check: Check) -> bool:
     """A figure for a whole attribute is named by that attribute with the value `*`."""
     subject = check.values or dict.fromkeys(check.columns, "*")
     return (
-        find_metric(waiver.metric).name == check.metric
+        _applies(waiver, check.metric, check.model)
         and values_key(waiver.values) == values_key(subject)
-        and waiver.model in (None, check.model)
         and waiver.baseline == (check.baseline is not None)
     )

@@ -9,7 +9,7 @@ from fairaudit.audit.layout import Family
 from fairaudit.audit.metric import Estimate, Metric, effective_counts, pair_reasons, per_attribute, ratio_estimate
 from fairaudit.audit.metrics.outcomes import SELECTION
 from fairaudit.audit.study import PRIVILEGED, Study
-from fairaudit.audit.tally import NO_REFERENCE
+from fairaudit.audit.tally import NO_REFERENCE, Comparison
 from fairaudit.stats.arrays import Floats, Ints, divide
 from fairaudit.stats.proportions import critical_value
 from fairaudit.stats.tests import chi_square_p, fisher_p, holm, normal_p, pooled_z
@@ -22,7 +22,7 @@ SIMULATED_COUNTS = 1_000_000
 SMALL_EXPECTATION = 5
 
 
-def _tested(study: Study, value: Floats, *more: tuple[np.ndarray, str]) -> Estimate:
+def _tested(study: Comparison, value: Floats, *more: tuple[np.ndarray, str]) -> Estimate:
     reasons = (*pair_reasons(study, SELECTION), (study.is_within_reference, "the group is the reference"), *more)
     return Estimate(np.where(np.any([holds for holds, _ in reasons], axis=0), np.nan, value), reasons=reasons)
 
@@ -45,7 +45,7 @@ def _four_fifths_flag(study: Study) -> Estimate:
     return Estimate(flags, reasons=(pair_reasons(study, SELECTION)[0], (np.isnan(flags), "the highest rate is 0")))
 
 
-def _z_score(study: Study) -> Estimate:
+def _z_score(study: Comparison) -> Estimate:
     z = pooled_z(*effective_counts(*study.pair(SELECTION)))
     return _tested(study, z, (np.isnan(z), "everyone in the two groups has the same outcome"))
 
@@ -176,7 +176,7 @@ METRICS = (
         "z_score", "z", "difference", "versus", "decision", lambda study: study.once(_z_score),
         formula="parity difference / its standard error at the pooled rate",
         meaning="The gap in standard deviations. Beyond 2, chance is an unlikely cause.",
-        source="The pooled two-sample z test", has_interval=False, is_inference=True,
+        source="The pooled two-sample z test", on_counts=_z_score, has_interval=False, is_inference=True,
     ),
     Metric(
         "fisher_p", "Fisher p", "p", "versus", "decision", lambda study: study.once(_fisher_p),

@@ -8,7 +8,7 @@ from fairaudit.audit.layout import EVERYONE, Family
 from fairaudit.audit.metric import Estimate, Metric, of_rate, per_attribute, versus_estimate
 from fairaudit.audit.metrics.outcomes import BASE
 from fairaudit.audit.study import Study, row_masses
-from fairaudit.audit.tally import Rate
+from fairaudit.audit.tally import Comparison, Rate
 from fairaudit.data.spelling import is_number
 from fairaudit.stats.arrays import Floats, divide
 from fairaudit.stats.proportions import wilson_interval
@@ -74,7 +74,7 @@ def _group_diversity(study: Study, family: Family) -> float:
     return float(_evenness(divide(mass, mass.sum())[None], family.possible_groups)[0]) if len(mass) else np.nan
 
 
-def _class_imbalance(study: Study) -> Estimate:
+def _class_imbalance(study: Comparison) -> Estimate:
     mass, people = study.tally.mass(["n"]), study.tally.people["n"]
     both = people + study.of_reference(people)
     share = divide(mass, mass + study.of_reference(mass))
@@ -101,11 +101,18 @@ def differential_fairness(study: Study, family: Family, hits: str, among: str) -
     return float(max(np.ptp(np.log(rates)), np.ptp(np.log1p(-rates)))) if len(units) > 1 else np.nan
 
 
-def _label_distance(
-    name: str, title: str, measure: Callable[[Floats, Floats, bool], Floats], formula: str, clarify: str
-) -> Metric:
+# Each takes two tables of units by classes, and whether the classes have an order.
+LABEL_DISTANCES: dict[str, Callable[[Floats, Floats, bool], Floats]] = {
+    "kl_divergence": lambda own, reference, _: _divergence(reference, own),
+    "js_divergence": _jensen_shannon,
+    "total_variation_distance": lambda own, reference, _: np.abs(own - reference).sum(1) / 2,
+    "ks_distance": _kolmogorov_smirnov,
+}
+
+
+def _label_distance(name: str, title: str, formula: str, clarify: str) -> Metric:
     return Metric(
-        name, title, "distance", "versus", "classes", _distance(measure),
+        name, title, "distance", "versus", "classes", _distance(LABEL_DISTANCES[name]),
         formula=formula, meaning="How far the group's mix of labels is from the reference's. Every class counts.",
         source=CLARIFY, peers=("", "", "", clarify), has_interval=False,
     )  # fmt: skip
@@ -116,7 +123,7 @@ METRICS = (
         "class_imbalance", "Class imbalance", "difference", "versus", "", _class_imbalance,
         formula="(people in the group - people in the reference) / people in both",
         meaning="How much smaller or larger the group is than the reference, from -1 to 1.",
-        source=CLARIFY, peers=("", "", "", "-CI"),
+        source=CLARIFY, peers=("", "", "", "-CI"), on_counts=_class_imbalance,
     ),
     of_rate(
         "base_rate_difference", "Base rate difference", "difference",
@@ -125,18 +132,16 @@ METRICS = (
         source=CLARIFY, peers=("", "statistical_parity_difference (of a data set)", "", "-DPL"),
     ),
     _label_distance(
-        "kl_divergence", "KL", lambda own, reference, _: _divergence(reference, own),
-        "the sum over labels of reference share x ln(reference share / group share)", "KL",
+        "kl_divergence", "KL", "the sum over labels of reference share x ln(reference share / group share)", "KL",
     ),
     _label_distance(
-        "js_divergence", "JS", _jensen_shannon, "the mean of both sides' KL divergences from their average", "JS",
+        "js_divergence", "JS", "the mean of both sides' KL divergences from their average", "JS",
     ),
     _label_distance(
-        "total_variation_distance", "Total variation", lambda own, reference, _: np.abs(own - reference).sum(1) / 2,
-        "half the sum of the absolute gaps in the labels' shares", "TVD",
+        "total_variation_distance", "Total variation", "half the sum of the absolute gaps in the labels' shares", "TVD",
     ),
     _label_distance(
-        "ks_distance", "KS", _kolmogorov_smirnov,
+        "ks_distance", "KS",
         "the widest gap in cumulative shares; for labels that are words, and so have no order, in the shares", "KS",
     ),
     Metric(

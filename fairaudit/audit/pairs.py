@@ -1,0 +1,328 @@
+"""A gap between any two groups of an attribute, from what an audit keeps, and the pairs whose gaps are widest."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fairaudit.audit.catalogue import CATALOGUE
+from fairaudit.audit.metric import RECORDED_COUNT, Estimate, Metric, effective_counts
+from fairaudit.audit.metrics.distributions import LABEL_DISTANCES
+from fairaudit.audit.metrics.errors import FALSE_POSITIVE, TRUE_POSITIVE
+from fairaudit.audit.metrics.outcomes import BASE, SELECTION
+from fairaudit.audit.result import Attribute, Audit, Figure, Group, Pool, sizeable
+from fairaudit.audit.tally import Proportion, Tally
+from fairaudit.data.spelling import is_number
+from fairaudit.stats.arrays import Bools, Floats, divide
+from fairaudit.stats.means import t_interval, welch
+from fairaudit.stats.tests import pooled_z
+
+UNKNOWN_PAIR = Figure(
+    None, reason="this metric is only kept against the reference, and these two groups may be too far apart"
+)
+# Stands in for an infinite gap, so that such pairs can still be ranked by their size.
+MAX_EXCESS = 1e100
+OWN_FIGURES = {
+    "auc_difference": "auc",
+    "median_difference": "median",
+    "mean_prediction_difference": "mean_prediction",
+    "mean_absolute_error_difference": "mean_absolute_error",
+    "treatment_equality_difference": "error_balance",
+    "conditional_acceptance_difference": "conditional_acceptance",
+}
+# Each pair weighs the strata differently, so for these the quotient of two ratios only estimates the pair's own.
+INDIRECT = {"adjusted_disparate_impact", "adjusted_odds_ratio"}
+HIGHER_IS_WORSE = {
+    "mean_absolute_error_difference",
+    "treatment_equality_difference",
+    "conditional_acceptance_difference",
+    "conditional_demographic_disparity",
+}
+
+
+class Source(NamedTuple):
+    """The metric, the groups to be compared with each other, and the reference of their stored figures."""
+
+    metric: Metric
+    audit: Audit
+    pools: Sequence[Pool]
+    reference: Pool | None
+
+    def stored(self, name: str) -> Floats:
+        """The values, lower limits and upper limits of a metric, with NaN for what is undefined."""
+        figures = [pool.metrics[name] for pool in self.pools]
+        return np.array([(figure.value, figure.low, figure.high) for figure in figures], float).T
+
+    @property
+    def is_reference(self) -> Bools:
+        return np.array([pool is self.reference for pool in self.pools])
+
+
+class Gaps(NamedTuple):
+    """Functions of one group's position, which give its gap to each of the groups, and the limits of those gaps.
+
+    Unless `is_known`, the gap between two groups that are not the reference is the widest that it could be.
+    """
+
+    values: Callable[[int], Floats]
+    limits: Callable[[int], tuple[Floats, Floats]] | None = None
+    is_known: bool = True
+
+
+def has_pairs(metric: Metric) -> bool:
+    """Whether the metric is a gap, which has a meaning between any two groups."""
+    return metric.level == "versus" and metric.kind in ("difference", "distance", "ratio")
+
+
+def pair_figure(metric: Metric, audit: Audit, attribute: Attribute, own: Pool, other: Pool) -> Figure:
+    """One group against another, at the audit's confidence. A metric with `on_counts` gets its interval from that."""
+    if other is attribute.reference_pool:
+        return own.metrics[metric.name]
+    gaps = _gaps(Source(metric, audit, [own, other], attribute.reference_pool))
+    if not gaps.is_known:
+        return UNKNOWN_PAIR
+    with np.errstate(all="ignore"):
+        values, (low, high) = gaps.values(0), gaps.limits(0) if gaps.limits else (None, None)
+    reasons = ((np.isinf(values), "it is infinite"), (np.isnan(values), "it is undefined for one of the two groups"))
+    return Estimate(values, low, high, reasons).figures()[1]
+
+
+def widest_pairs(
+    metric: Metric,
+    audit: Audit,
+    attribute: Attribute,
+    groups: Sequence[Group],
+    limits: tuple[float | None, float | None],
+    is_exempt: Callable[[Group], bool],
+) -> Iterator[tuple[Group, Group]]:
+    """At most one pair for each of `groups`, such that if any two groups are beyond the `limits`, one of these is.
+
+    A group is paired with the one that it is furthest behind; or, of several beyond the limit, with the surest.
+    A group that is small or exempt is not the second of such a pair, and so is also tried against those behind it.
+    """
+    pools = attribute.compared
+    source = Source(metric, audit, pools, attribute.reference_pool)
+    gaps, sizes = _gaps(source), np.maximum(_sizes(source), 1)
+    sign = 1 if _is_higher_worse(metric, audit) else -1
+    scaled: Callable[[Floats], Floats] = np.log if metric.kind == "ratio" else np.asarray
+    limit = abs(float(scaled(np.array(limits[sign > 0], float))))
+    is_open = np.array([not is_exempt(pool) for pool in pools])
+    is_large = np.zeros(len(pools), bool)
+    is_large[sizeable(np.flatnonzero(is_open).tolist(), audit.min_group_size, size=sizes.__getitem__)] = True
+    is_reference, wanted = source.is_reference, {id(group) for group in groups}
+    for i in (i for i, pool in enumerate(pools) if id(pool) in wanted):
+        with np.errstate(all="ignore"):
+            behind, noise = sign * scaled(gaps.values(i)), np.sqrt(1 / sizes[i] + 1 / sizes)
+        behind[i] = np.nan
+        other = _surest(behind - limit, noise, is_large)
+        for candidates in (is_large, is_open):
+            if other is None and not is_large[i]:
+                other = _surest(np.abs(behind) - limit, noise, candidates)
+        if other is None and gaps.is_known:
+            other = _furthest(behind, sizes, is_large, is_reference)
+        if other is not None:
+            yield pools[i], pools[other]
+
+
+def _surest(excess: Floats, noise: Floats, candidates: Bools) -> int | None:
+    """So that a wide gap to a few people does not hide a certain one to many."""
+    beyond = np.flatnonzero(candidates & (excess > 0))
+    return int(beyond[np.argmax(np.minimum(excess[beyond], MAX_EXCESS) / noise[beyond])]) if len(beyond) else None
+
+
+def _furthest(behind: Floats, sizes: Floats, candidates: Bools, is_reference: Bools) -> int | None:
+    ahead = np.flatnonzero(candidates & (behind > 0))
+    if not len(ahead):
+        return None
+    tied = ahead[behind[ahead] == behind[ahead].max()]
+    return int(tied[np.lexsort((sizes[tied], is_reference[tied]))[-1]])
+
+
+def _is_higher_worse(metric: Metric, audit: Audit) -> bool:
+    if metric.kind == "distance" or metric.name in HIGHER_IS_WORSE:
+        return True
+    if metric.rate:
+        return any(own.rate == metric.rate and own.better == "lower is better" for own in CATALOGUE.values())
+    return "amount" in metric.needs.split() and not audit.higher_is_better
+
+
+def _sizes(source: Source) -> Floats:
+    """How many people each group's figure rests on; where it needs both labels, those with the rarer one."""
+    metric, tally, needs = source.metric, Tally.of_pools(source.pools), source.metric.needs.split()
+    if metric.name in ("average_odds_difference", "equalized_odds_difference"):
+        return np.minimum(tally.count(TRUE_POSITIVE.among), tally.count(FALSE_POSITIVE.among))
+    if metric.rate:
+        return tally.count(metric.rate.among)
+    sizes = [tally.count([key]) for key in ("n", *map(RECORDED_COUNT.get, needs)) if key in tally.people]
+    if "label" in needs:
+        sizes += [tally.count(["favorable"]), tally.count(["labelled"]) - tally.count(["favorable"])]
+    return np.min(sizes, axis=0)
+
+
+def _gaps(source: Source) -> Gaps:
+    """A metric that no method is listed for is taken to be unknown, and of any size."""
+    name = source.metric.name
+    if name in METHODS:
+        return METHODS[name](source)
+    if source.metric.rate:
+        return _between(source.metric, Tally.of_pools(source.pools).proportion(source.metric.rate).value)
+    return _unknown(source)
+
+
+def _between(metric: Metric, values: Floats) -> Gaps:
+    return Gaps(lambda i: values[i] / values if metric.kind == "ratio" else values[i] - values)
+
+
+def _odds(source: Source) -> Gaps:
+    tally = Tally.of_pools(source.pools)
+    rates = np.array([tally.proportion(rate).value for rate in (TRUE_POSITIVE, FALSE_POSITIVE)])
+    if source.metric.kind == "distance":
+        return Gaps(lambda i: np.abs(rates - rates[:, [i]]).max(0))
+    return _between(source.metric, rates.mean(0))
+
+
+def _z_scores(source: Source) -> Gaps:
+    rates = Tally.of_pools(source.pools).proportion(SELECTION)
+    return Gaps(lambda i: pooled_z(*effective_counts(Proportion(*(array[i] for array in rates)), rates)))
+
+
+def _class_imbalances(source: Source) -> Gaps:
+    mass = Tally.of_pools(source.pools).mass(["n"])
+    return Gaps(lambda i: (mass[i] - mass) / (mass[i] + mass))
+
+
+def _own_figures(source: Source) -> Gaps:
+    """The groups are independent, so the distances to their limits add in quadrature (Zou and Donner, 2008)."""
+    value, low, high = source.stored(OWN_FIGURES[source.metric.name])
+    below, above = value - low, high - value
+
+    def limits(i: int) -> tuple[Floats, Floats]:
+        return value[i] - value - np.hypot(below[i], above), value[i] - value + np.hypot(above[i], below)
+
+    return _between(source.metric, value)._replace(limits=limits)
+
+
+def _mean_errors(source: Source) -> tuple[Floats, Floats, Floats]:
+    """Each group's mean, its standard error, read back from its interval, and its effective size."""
+    mean, _, high = source.stored("mean")
+    tally = Tally.of_pools(source.pools)
+    size = tally.count(["measured"])
+    if tally.squared_weights:
+        size = divide(tally.mass(["measured"]) ** 2, tally.squared_weights["measured"])
+    _, quantile = t_interval(np.zeros_like(mean), np.ones_like(mean), size - 1, source.audit.confidence)
+    return mean, (high - mean) / quantile, size
+
+
+def _means(source: Source) -> Gaps:
+    """Welch's interval, which for a ratio is on the log scale."""
+    mean, error, size = _mean_errors(source)
+    is_ratio = source.metric.kind == "ratio"
+    if is_ratio:
+        mean = np.where(mean > 0, mean, np.nan)
+        error = error / mean
+    gaps = _between(source.metric, mean)
+
+    def limits(i: int) -> tuple[Floats, Floats]:
+        centre = np.log(gaps.values(i)) if is_ratio else gaps.values(i)
+        low, high = t_interval(centre, *welch(error[i], size[i], error, size), source.audit.confidence)
+        return (np.exp(low), np.exp(high)) if is_ratio else (low, high)
+
+    return gaps._replace(limits=limits)
+
+
+def _standardized_means(source: Source) -> Gaps:
+    """With weights a standard error only caps the variance, which then gets a floor from the gap to the reference."""
+    mean, error, size = _mean_errors(source)
+    squares, is_known = error**2 * size * (size - 1), source.pools[0].weights is None
+    if not is_known:
+        if not source.is_reference.any():
+            return _unknown(source)
+        reference = source.is_reference.argmax()
+        pooled = divide(mean - mean[reference], source.stored(source.metric.name)[0]) ** 2
+        floor = np.fmax(pooled * (size + size[reference] - 2) - squares[reference], 0)
+        squares = np.where(source.is_reference, squares, floor)
+
+    def deviation(i: int) -> Floats:
+        return np.sqrt((squares[i] + squares) / (size[i] + size - 2))
+
+    def values(i: int) -> Floats:
+        return (mean[i] - mean) / deviation(i)
+
+    def limits(i: int) -> tuple[Floats, Floats]:
+        spread, degrees = welch(error[i], size[i], error, size)
+        spread = np.sqrt((spread / deviation(i)) ** 2 + values(i) ** 2 / (2 * (size[i] + size - 2)))
+        return t_interval(values(i), spread, degrees, source.audit.confidence)
+
+    return Gaps(values, limits, is_known)
+
+
+def _through_reference(source: Source) -> Gaps:
+    """From two gaps to the reference. Their covariance is not kept, so the interval allows for the worst."""
+    value, low, high = source.stored(source.metric.name)
+    low, high = (np.where(source.is_reference, value, limit) for limit in (low, high))
+    apart = np.divide if source.metric.kind == "ratio" else np.subtract
+    return Gaps(lambda i: apart(value[i], value), lambda i: (apart(low[i], high), apart(high[i], low)))
+
+
+def _threshold_ratios(source: Source) -> Gaps:
+    """The reference's rate cancels at each threshold."""
+    curves = np.array([pool.threshold_ratios for pool in source.pools], float)
+
+    def values(i: int) -> Floats:
+        ratios = curves[i] / curves
+        nearness = np.nan_to_num(np.fmin(ratios, 1 / ratios), nan=2)
+        worst = ratios[np.arange(len(ratios)), nearness.argmin(1)]
+        return np.where((ratios == 0).any(1), 0, worst)
+
+    return Gaps(values)
+
+
+def _label_distances(source: Source) -> Gaps:
+    label, pools = source.audit.label, source.pools
+    if pools[0].outcomes and not source.audit.has_prediction:
+        shares = np.array([[figure.value for figure in (pool.outcomes or {}).values()] for pool in pools], float)
+        is_ordered = all(map(is_number, pools[0].outcomes))
+    elif label and label.favorable and len(label.favorable + label.unfavorable) <= 2:
+        rate = Tally.of_pools(pools).proportion(BASE).value
+        shares, is_ordered = np.column_stack([rate, 1 - rate]), False
+    else:
+        return _unknown(source)
+    measure = LABEL_DISTANCES[source.metric.name]
+    return Gaps(lambda i: np.maximum(measure(np.broadcast_to(shares[i], shares.shape), shares, is_ordered), 0))
+
+
+def _unknown(source: Source) -> Gaps:
+    """The widest that each gap could be: by the triangle inequality, where some power of the metric obeys it."""
+    stored, is_reference = source.stored(source.metric.name)[0], source.is_reference
+    power = TRIANGLE_POWERS.get(source.metric.name)
+
+    def values(i: int) -> Floats:
+        if is_reference[i]:
+            return stored.copy() if source.metric.kind == "distance" else -stored
+        if power is None:
+            widest = np.where(np.isnan(stored + stored[i]), np.nan, np.inf)
+        else:
+            widest = (stored[i] ** power + stored**power) ** (1 / power)
+        return np.where(is_reference, stored[i], widest)
+
+    return Gaps(values, is_known=False)
+
+
+TRIANGLE_POWERS = {"abroca": 1, "total_variation_distance": 1, "ks_distance": 1, "js_divergence": 0.5}
+METHODS: dict[str, Callable[[Source], Gaps]] = {
+    "average_odds_difference": _odds,
+    "equalized_odds_difference": _odds,
+    "z_score": _z_scores,
+    "class_imbalance": _class_imbalances,
+    "mean_difference": _means,
+    "mean_ratio": _means,
+    "standardized_mean_difference": _standardized_means,
+    "adjusted_gap": _through_reference,
+    "adjusted_disparate_impact": _through_reference,
+    "adjusted_odds_ratio": _through_reference,
+    "simultaneous_disparate_impact": _through_reference,
+    "corrected_disparate_impact": _through_reference,
+    "worst_threshold_ratio": _threshold_ratios,
+    **dict.fromkeys(OWN_FIGURES, _own_figures),
+    **dict.fromkeys(LABEL_DISTANCES, _label_distances),
+}
