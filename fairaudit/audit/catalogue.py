@@ -65,6 +65,12 @@ def require_computed(names: Iterable[str], *audits: Audit) -> None:
     for name in names:
         metrics = [CATALOGUE[each] for each in find_metrics([name])]
         if not any(audit.has(metric.name) for metric in metrics for audit in audits):
-            needs = "; ".join(HOW_TO_PROVIDE[need] for need in metrics[0].needs.split())
             shown = name if name in FAMILIES else metrics[0].name
-            raise FairauditError(f"{shown} cannot be computed from these columns.", f"It needs {needs}.")
+            raise FairauditError(
+                f"{shown} cannot be computed from these columns.", f"It needs {options_needed(metrics[0])}."
+            )
+
+
+def options_needed(metric: Metric) -> str:
+    """The options that give an audit the metric, for a message."""
+    return "; ".join(HOW_TO_PROVIDE[need] for need in metric.needs.split())
