@@ -34,6 +34,10 @@ AMOUNT_WORDS = frozenset(
     | {"balance", "debt", "loan", "credit", "limit", "savings", "assets", "revenue", "sales", "spend", "rent", "total"}
     | {"weight", "fnlwgt", "score", "points", "count", "size", "distance", "duration", "time", "seconds", "premium"}
 )
+# The codes of the input checks that name a person's column.
+REPEATED_PEOPLE = "repeated_people"
+PEOPLE_KEPT_TOGETHER = "people_kept_together"
+HOLDOUT_OVERLAP = "holdout_overlap"
 FEW_VALUES = 20
 # With fewer numbers than this, a bell curve can pass for an even spread.
 ENOUGH_FOR_SHAPE = 200
@@ -74,7 +78,7 @@ class Coder(NamedTuple):
 def fit_coder(table: Table, column: str, config: Config) -> Coder:
     """Give this the training rows only."""
     series = table.raw[column]
-    if column in config.dataset.identifiers or column == config.holdout.entity:
+    if column in config.dataset.identifiers or column == config.holdout.entity or _names_people(table, column):
         return Coder(column, "identifier")
     if column in table.recoded or column in config.dataset.categorical:
         return _category(column, table.categories(column, quiet=True))
@@ -111,6 +115,11 @@ def fit_coder(table: Table, column: str, config: Config) -> Coder:
     ):
         return Coder(column, "free text" if np.mean([text.count(" ") for text in texts]) > 3 else "identifier")
     return _category(column, table.categories(column, quiet=True))
+
+
+def _names_people(table: Table, column: str) -> bool:
+    codes = (REPEATED_PEOPLE, PEOPLE_KEPT_TOGETHER, HOLDOUT_OVERLAP)
+    return any(check.code in codes and column in check.columns for check in table.checks)
 
 
 def _category(column: str, categories: Categories) -> Coder:
