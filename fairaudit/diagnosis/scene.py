@@ -13,7 +13,7 @@ from fairaudit.data.kinds import Coder
 from fairaudit.data.outcome import Outcome
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError
-from fairaudit.models.experiment import read_entities
+from fairaudit.models.entities import entity_codes
 from fairaudit.models.features import Features, Matrix, choose_features
 from fairaudit.models.split import holdout_rows
 from fairaudit.models.training import Trained, train
@@ -73,7 +73,7 @@ def set_scene(
     if is_held_out is None:
         parts = list(observed.attributes.values())
         strata = combine_codes([part.codes for part in parts], [len(part.levels) for part in parts])[0]
-        is_held_out = holdout_rows(strata, HELD_OUT_SHARE, config.seed, read_entities(table, config.holdout.entity))
+        is_held_out = holdout_rows(strata, HELD_OUT_SHARE, config.seed, entity_codes(table, config))
     outcomes = frozenset(filter(None, [config.numeric_outcome]))
     fitting = replace(table.take(~is_held_out), dropped=table.dropped | outcomes)
     features = choose_features(fitting, columns, replace_fields(config, use_sensitive=False))

@@ -10,13 +10,14 @@ from fairaudit.audit.count import row_ledger
 from fairaudit.audit.result import Rows
 from fairaudit.audit.roles import judged, one_class_error, read_attributes, read_strata, read_weights
 from fairaudit.config.schema import Config
-from fairaudit.data.columns import MISSING, Categories
+from fairaudit.data.columns import Categories
 from fairaudit.data.loading import HELD_OUT, load_rows
 from fairaudit.data.outcome import Outcome, read_outcome
 from fairaudit.data.source import Source
 from fairaudit.data.steps import synthetic_rows
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, quoted
+from fairaudit.models.entities import check_held_out_repeats, find_entities
 from fairaudit.models.features import Features, Matrix, choose_features
 from fairaudit.models.split import holdout_rows
 from fairaudit.stats.arrays import Bools, Floats, Ints, combine_codes
@@ -80,14 +81,17 @@ def prepare_experiment(sources: Sequence[Source], config: Config) -> Experiment:
     table = table.remove(synthetic_rows(table) & is_given_holdout, "synthetic")
     weight = read_weights(table, config)
     label = judged(read_outcome(table, config.label, config.favorable, "--favorable"), "--favorable", None)
-    entities = read_entities(table, config.holdout.entity)
     attributes = read_attributes(table, config) or {"people": Categories(np.zeros(len(table), np.int32), ("everyone",))}
+    people = find_entities(table, config)
+    entities = None if people is None else people.codes
     everyone = Sample(np.empty((len(table), 0), np.float32), label, attributes, weight, entities)
     if len(sources) > 1:
         held_out = table.raw[HELD_OUT].to_numpy()
     else:
         held_out = holdout_rows(everyone.cells(), config.holdout.fraction, config.seed, entities)
     _check_split(everyone, held_out, config)
+    if people is not None and not config.count:
+        check_held_out_repeats(table, people, held_out)
     training_table = table.take(~held_out)
     features = choose_features(training_table, sources[0].columns, config)
     everyone = Sample(features.encode(table), label, everyone.attributes, weight, entities, read_strata(table, config))
@@ -103,11 +107,11 @@ def prepare_experiment(sources: Sequence[Source], config: Config) -> Experiment:
     )
 
 
-def read_entities(table: Table, column: str | None) -> Ints | None:
-    if column is None:
-        return None
-    codes = table.categories(column, quiet=True).codes
-    return np.where(codes == MISSING, -1 - np.arange(len(codes)), codes)  # A row without one is its own entity.
+def one_row_per_person(sample: Sample) -> Ints:
+    """The position of each person's first row, in order."""
+    if sample.entities is None:
+        return np.arange(len(sample))
+    return np.sort(np.unique(sample.entities, return_index=True)[1])
 
 
 def _check_split(everyone: Sample, held_out: Bools, config: Config) -> None:
@@ -119,7 +123,8 @@ def _check_split(everyone: Sample, held_out: Bools, config: Config) -> None:
             f"{len(flags):,} rows are too few to train on both outcomes and to hold some out.",
             "Add rows, or change the holdout.",
         )
-    if everyone.entities is not None and np.isin(everyone.entities[held_out], everyone.entities[~held_out]).any():
+    entities = everyone.entities if config.holdout.entity else None
+    if entities is not None and np.isin(entities[held_out], entities[~held_out]).any():
         raise FairauditError(
             f"Some values of {quoted(config.holdout.entity)} are in both the data and the holdout file.",
             "Remove those people from one of the two.",
