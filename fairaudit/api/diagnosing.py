@@ -25,7 +25,8 @@ from fairaudit.diagnosis.scene import Scene, set_scene
 from fairaudit.diagnosis.subgroups import Candidate, candidates, confirmed
 from fairaudit.diagnosis.surrogates import fit_surrogates
 from fairaudit.errors import FairauditError
-from fairaudit.models.experiment import Sample, read_entities
+from fairaudit.models.entities import entity_codes
+from fairaudit.models.experiment import Sample
 from fairaudit.models.split import holdout_rows
 from fairaudit.models.training import model_names
 from fairaudit.progress import Progress, silent
@@ -68,9 +69,7 @@ def _load(bound: Opened, most: int, *, as_evaluated: bool) -> tuple[Scene, Obser
     if as_evaluated:
         assert observed.label is not None
         cells = Sample(np.empty((len(table), 0), np.float32), observed.label, observed.attributes).cells()
-        is_held_out = holdout_rows(
-            cells, config.holdout.fraction, config.seed, read_entities(table, config.holdout.entity)
-        )
+        is_held_out = holdout_rows(cells, config.holdout.fraction, config.seed, entity_codes(table, config))
     if config.weight:
         table.note("Survey weights are not used in finding proxies or explanations.")
     scene = set_scene(table, source.columns, observed, config, is_held_out)
