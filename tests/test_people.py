@@ -247,6 +247,13 @@ def test_copies_in_the_holdout_file_block(prepare):
     assert "50 of the 550 held-out rows" in check.message
 
 
+def test_copies_are_seen_where_one_file_writes_whole_numbers_with_a_point():
+    frame = applicants(2000).with_columns(years=pl.int_range(2000) % 7)
+    copied = frame.tail(200).cast({"years": pl.Float64})
+    check = checks(experiment(frame.cast(pl.String), copied.cast(pl.String)))["holdout_overlap"]
+    assert "200 of the 200 held-out rows" in check.message
+
+
 @pytest.mark.parametrize("name", ["row", "applicant_id"])
 @pytest.mark.parametrize("order", ["x", "sex"])
 def test_row_numbers_that_restart_are_no_overlap(name, order):

@@ -10,7 +10,7 @@ from fairaudit.config.schema import Config
 from fairaudit.data.columns import MISSING, Categories
 from fairaudit.data.duplicates import copied_rows
 from fairaudit.data.input_checks import InputCheck
-from fairaudit.data.kinds import HOLDOUT_OVERLAP, PEOPLE_KEPT_TOGETHER, REPEATED_PEOPLE
+from fairaudit.data.kinds import HOLDOUT_OVERLAP, PEOPLE_KEPT_TOGETHER, REPEATED_PEOPLE, SAMPLE
 from fairaudit.data.loading import HELD_OUT
 from fairaudit.data.people import ONE_ROW_EACH, people_with_rows
 from fairaudit.data.person_columns import (
@@ -137,8 +137,7 @@ def _recognise(table: Table, config: Config, is_held_out: Bools) -> Entities | N
     described = _described(table, {*unique, chosen})
     # Rebalancing split its rows by the test on all of them, so its output is left to that same test, below.
     if is_held_out.any() and SYNTHETIC not in table.raw.columns:
-        # One file may have written as 5.0 what the other has as 5.
-        described = described.with_columns(pl.col(pl.String).str.strip_chars().str.strip_suffix(".0"))
+        described = _spelled_alike(described)
         if (copies := copied_rows(described, is_held_out)) is not None:
             return Entities(copies, ())
     if chosen is not None:
@@ -153,6 +152,17 @@ def _described(table: Table, identifiers: set[str | None]) -> pl.DataFrame:
     ignored = {SYNTHETIC, WEIGHT, *identifiers}
     own = (series for series in table.raw if not series.name.startswith("_fairaudit_"))
     return pl.DataFrame([series for series in own if series.name not in ignored and series.dtype != pl.Object])
+
+
+def _spelled_alike(rows: pl.DataFrame) -> pl.DataFrame:
+    """One file may have written as 5.0 what the other has as 5. Rewriting every column would be slow."""
+    sample = rows.select(pl.col(pl.String)).gather_every(rows.height // SAMPLE + 1)
+    affected = []
+    for series in sample:
+        values = series.unique()
+        if values.str.strip_chars().str.strip_suffix(".0").n_unique() < len(values):
+            affected.append(series.name)
+    return rows.with_columns(rows[name].str.strip_chars().str.strip_suffix(".0") for name in affected)
 
 
 def _people(
