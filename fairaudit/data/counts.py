@@ -1,41 +1,31 @@
 """Tables in which a column says how many people each row stands for."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from fairaudit.config.schema import Config
-from fairaudit.data.columns import try_numbers
+from fairaudit.data.count_tables import CountColumn, count_columns, has_count_name
 from fairaudit.data.roles import named_columns
-from fairaudit.data.source import SAMPLE_ROWS, Source, polars_source
-from fairaudit.data.spelling import value_key, value_keys
+from fairaudit.data.source import Source, polars_source
+from fairaudit.data.spelling import value_keys
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, quoted
 from fairaudit.stats.arrays import Floats
 
-COUNTS = ("freq", "frequency", "count", "counts", "n", "people")
 MAX_TABLE_COLUMNS = 10
 MAX_PEOPLE = 10_000_000
 
 
 def unnamed_counts(source: Source, config: Config) -> str | None:
     """The counts of a contingency table. Read as one person to a row, such a table always looks perfectly fair."""
-    if config.count or config.weight or len(source.columns) > MAX_TABLE_COLUMNS:
+    if len(source.columns) > MAX_TABLE_COLUMNS:
         return None
-    named = [column for column in source.columns if value_key(column) in COUNTS and column not in named_columns(config)]
+    named = [column for column in source.columns if has_count_name(column) and column not in named_columns(config)]
     if len(named) != 1:
         return None
-    table = source.sample(source.columns)
-    counts, _ = try_numbers(table[named[0]], frozenset(), source.decimal_comma)
-    if table.height >= SAMPLE_ROWS or not ((counts >= 0) & (counts % 1 == 0)).all():
-        return None
-    # Row numbers and shares differ in most rows. The other columns are crossed, each combination at most once.
-    crossed = table.select(part for part in table.drop(named) if 2 * part.n_unique() <= table.height)
-    combinations = math.prod(part.n_unique() for part in crossed)
-    is_table = crossed.width > 1 and crossed.n_unique() == table.height >= combinations / 2
-    return named[0] if is_table else None
+    return named[0] if CountColumn(named[0], is_evident=True) in count_columns(source, config) else None
 
 
 def require_named_counts(source: Source, config: Config) -> None:
