@@ -141,7 +141,7 @@ def rebalance_prepared(
         diversity=change.diversity,
         cells=described,
         models=models,
-        target_met=models[0].target_met if models else None,
+        target_met=all(model.target_met for model in models) if models and target else None,
         target=target,
         quality=quality,
         dry_run=dry_run,

@@ -125,7 +125,7 @@ class Forecast:
     def best_strengths(self, responses: list[Response], reach: float) -> Floats:
         """The least loss of accuracy that brings every model within its aims, at most `reach` from the last try."""
         goal, start = self.goal, responses[0].strengths
-        first, second, aims, bounds = (goal.column(field) for field in ("first", "second", "aim", "bound"))
+        first, second, aims, scales = (goal.column(field) for field in ("first", "second", "aim", "scale"))
         is_ratio = goal.is_ratio
         anchors = [(self.gaps(r.strengths), float(self.selection(r.strengths).mean())) for r in responses]
         worth = (2 * expit(self.reading.odds) - 1) / len(self.reading.odds)
@@ -139,12 +139,12 @@ class Forecast:
             by_gap, by_overall = np.zeros(len(gaps)), 0.0
             for response, (anchor, anchor_overall) in zip(responses, anchors, strict=True):
                 expected = response.gaps + response.gain * (gaps - anchor)
-                excess = (expected - np.clip(expected, -aims, aims)) * 0.2 / bounds
+                excess = (expected - np.clip(expected, -aims, aims)) * 0.2 / scales
                 rate = response.selection_rate + response.gain * (overall - anchor_overall)
                 low, high = response.selection_limits
                 beyond = (rate - min(max(rate, low), high)) / max(high - low, 1e-3)
                 total += PENALTY * response.importance * (float(excess @ excess) + 10 * beyond**2)
-                by_gap += 2 * PENALTY * response.importance * response.gain * excess * 0.2 / bounds
+                by_gap += 2 * PENALTY * response.importance * response.gain * excess * 0.2 / scales
                 by_overall += 20 * PENALTY * response.importance * response.gain * beyond / max(high - low, 1e-3)
             by_rate = np.zeros(len(rates))
             np.add.at(by_rate, first, by_gap / np.where(is_ratio, rates[first] + 1e-4, 1))

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from fairaudit.audit.catalogue import CATALOGUE
-from fairaudit.audit.result import Audit, Figure, Group, group_name
+from fairaudit.audit.result import Audit, Group
 from fairaudit.config.schema import Target
-from fairaudit.gating.bounds import read_bound
-from fairaudit.gating.figures import figure_against, figures_at
+from fairaudit.gating.figures import figures_at
 from fairaudit.gating.subjects import Subject
-from fairaudit.mitigation.goal import Goal, set_goal
-from fairaudit.mitigation.result import BeforeAfter, TargetCheck, TargetResult, Worsened
-from fairaudit.mitigation.rounds import NOTHING_TO_STEER, selection_limits
+from fairaudit.mitigation.goal import MAX_CONSTRAINED, Goal
+from fairaudit.mitigation.result import BeforeAfter, SearchStep, TargetResult, Worsened
+from fairaudit.mitigation.rounds import selection_limits
 from fairaudit.mitigation.strategies import Change
+from fairaudit.mitigation.verdict import TargetVerdict, judge_target, subject_name
 from fairaudit.models.evaluation import evaluate_predictions, holdout_predictions, paired_changes
 from fairaudit.models.experiment import Experiment
 from fairaudit.models.result import Evaluation
@@ -35,6 +33,7 @@ SELECTION_SLACK = 0.5
 def prove(
     experiment: Experiment, change: Change, target: Target | None, progress: Progress
 ) -> tuple[tuple[BeforeAfter, ...], TargetResult | None]:
+    """Each model on the holdout before and after the change, and the outcome of the target over all of them."""
     training, config = experiment.training, experiment.config
     before = dict(holdout_predictions(experiment, training.features, training.label, progress))
     after = (
@@ -42,12 +41,10 @@ def prove(
         if not change.is_empty
         else before
     )
-    goal = target and (change.found.goal if change.found else _plain_goal(experiment, target))
     models = []
     for name in before:
         old, new = (evaluate_predictions(experiment.holdout, side[name], config) for side in (before, after))
-        checks = tuple(target_checks(goal, target, new.audit)) if goal and target else ()
-        is_met = bool(checks) and all(check.met for check in checks) and not _is_degenerate(old, new)
+        was, now = (judge_target(side.audit, target, config.policy) if target else None for side in (old, new))
         models.append(
             BeforeAfter(
                 name=name,
@@ -55,65 +52,70 @@ def prove(
                 after=new,
                 change=paired_changes(experiment.holdout, before[name], after[name], config.confidence),
                 worsened=tuple(_worsened(old.audit, new.audit)),
-                target_met=is_met if target else None,
-                target_checks=checks,
-                met_before=bool(
-                    goal and target and checks and all(c.met for c in target_checks(goal, target, old.audit))
-                ),
+                target_met=now.met and not _is_degenerate(old, new) if now else None,
+                target_checks=now.checks if now else (),
+                met_before=bool(was and was.met),
             )
         )
-    return tuple(models), describe_target(change, target, goal, models[0]) if goal and target else None
+    if target is None:
+        return tuple(models), None
+    first = next((model for model in models if not model.target_met), models[0])
+    return tuple(models), describe_target(change, target, change.found.goal if change.found else None, first)
 
 
-def describe_target(change: Change, target: Target, goal: Goal, first: BeforeAfter | None) -> TargetResult:
-    why = change.found.shortfall if change.found else None
-    if first is not None and first.target_met:
-        why = None
-    elif first is not None and why is None:
-        if not goal.pairs:
-            why = NOTHING_TO_STEER
-        elif _is_degenerate(first.before, first.after):
-            why = "the model now selects nearly everyone, or nearly no one"
-        elif change.found:
-            why = "it held on the validation rows, but not on the holdout, whose figures vary by chance"
-        else:
-            why = "this strategy does not aim at it; the strategy target does"
+def describe_target(change: Change, target: Target, goal: Goal | None, first: BeforeAfter | None) -> TargetResult:
+    """The outcome of a target. `goal` is the search's, if there was one.
+
+    `first` is the first model that misses the target, or any model if all meet it. A dry run has none.
+    """
+    config = change.workshop.experiment.config
+    if first is None:
+        too_small = tuple(goal.too_small) if goal else ()
+        why = next(iter(change.found.shortfalls.values()), None) if change.found else None
+    else:
+        verdict = judge_target(first.after.audit, target, config.policy)
+        too_small = verdict.too_small
+        why = None if first.target_met else _why_missed(change, first, verdict)
     return TargetResult(
         limits=target.limits(),
-        too_small=tuple(goal.too_small),
+        too_small=too_small,
         why_missed=why,
-        path=change.found.path if change.found else (),
+        path=_publishable_path(change, first, config.suppress_below or 0),
+        min_group_size=config.min_group_size if first else None,
     )
 
 
-def _plain_goal(experiment: Experiment, target: Target) -> Goal:
-    """For a strategy without a search, the labels stand in for the decisions in telling which groups are too small."""
-    flags = experiment.training.label.flags()
-    return set_goal(experiment.training, target, experiment.config, np.where(flags < 0, np.nan, flags), len(flags))
+def _why_missed(change: Change, model: BeforeAfter, verdict: TargetVerdict) -> str:
+    """The reason names no group, because suppression does not look into it."""
+    misses = [check for check in verdict.checks if not check.met]
+    if verdict.why_unjudged:
+        return verdict.why_unjudged
+    if _is_degenerate(model.before, model.after):
+        return "the model selects nearly everyone, or nearly no one"
+    if all(check.figure.value is None for check in misses):
+        return "a figure is undefined on the holdout, so it cannot be shown to be within the bound"
+    if not change.found:
+        return "this strategy does not aim at it; the strategy target does"
+    if shortfall := change.found.shortfalls.get(model.name):
+        return shortfall
+    constrained = change.found.goal.constrained()
+    if any(subject_name(check.values) not in constrained for check in misses):
+        return (
+            "the search left out a group that misses it, which is too small to constrain or is not among the "
+            f"{MAX_CONSTRAINED} largest"
+        )
+    return "the validation rows showed no clear miss, but the holdout's figures vary by chance, most in small groups"
 
 
-def target_checks(goal: Goal, target: Target, audit: Audit) -> Iterator[TargetCheck]:
-    seen = set()
-    for pair in goal.pairs:
-        values = [goal.values(pair.first), goal.values(pair.second)]
-        if (key := (pair.metric, repr(values))) in seen:
-            continue
-        seen.add(key)
-        metric, limit = CATALOGUE[pair.metric], target.limits()[pair.metric]
-        bound = read_bound(metric, *((limit, None) if metric.kind == "ratio" else (None, limit)))
-        own, other = (
-            next((g for a in audit.attributes for g in a.groups if g.values == wanted), None) for wanted in values
-        )
-        figure = Figure(None, reason="the holdout has nobody of one of the groups")
-        if own and other:
-            figure = figure_against(metric, own, other, audit)
-        yield TargetCheck(
-            metric=pair.metric,
-            values=values[0],
-            against=group_name(values[1].values()),
-            figure=figure,
-            met=figure.value is not None and bound.holds(figure.value, figure.value),
-        )
+def _publishable_path(change: Change, model: BeforeAfter | None, suppress_below: int) -> tuple[SearchStep, ...]:
+    """A round's widest gap is some group's own figure, so there is no path if the search saw a suppressed group."""
+    if not change.found:
+        return ()
+    constrained = change.found.goal.constrained()
+    sizes = list(constrained.values())
+    for attribute in model.after.audit.attributes if model else ():
+        sizes += [group.n for group in attribute.groups if subject_name(group.values) in constrained]
+    return () if any(size < suppress_below for size in sizes) else change.found.path
 
 
 def _is_degenerate(before: Evaluation, after: Evaluation) -> bool:

@@ -65,9 +65,14 @@ class SearchStep(Result, frozen=True, kw_only=True):
 
 
 class TargetResult(Result, frozen=True, kw_only=True):
-    """`too_small` names the groups that were neither steered nor judged."""
+    """The outcome of a target.
+
+    `too_small` names the groups with fewer than `min_group_size` held-out people. Where that is null, as in a dry run,
+    it names the groups that the search could not constrain.
+    """
 
     limits: dict[str, float]
     too_small: tuple[str, ...]
     why_missed: str | None
     path: tuple[SearchStep, ...]
+    min_group_size: int | None = None

@@ -8,10 +8,10 @@ from fairaudit.mitigation.goal import Goal
 from fairaudit.mitigation.result import SearchStep
 from fairaudit.stats.arrays import Floats
 
-# As shares of a bound: how far past its aim a gap may end, and how far short of it before accuracy is being wasted.
+# As shares of a gap's scale: how far past its aim it may end, and how far short of it before accuracy is wasted.
 OVER_AIM = 0.06
 UNDER_AIM = 0.10
-NOTHING_TO_STEER = "no attribute has two groups that are large enough to steer"
+NOTHING_TO_CONSTRAIN = "no attribute has two groups that are large enough to constrain"
 
 
 class Trial(NamedTuple):
@@ -53,9 +53,9 @@ class Record:
         return bool(is_safe.all()) and trial.selection_rate > 0
 
     def excess(self, tried: Round, model: int) -> float:
-        """How far the worst gap is past its aim, as a share of its bound."""
+        """How far the worst gap is past its aim, as a share of its scale."""
         gaps = np.abs(tried.trials[model].gaps)
-        return float(np.max((gaps - self.goal.column("aim")) / self.goal.column("bound")))
+        return float(np.max((gaps - self.goal.column("aim")) / self.goal.column("scale")))
 
     def _is_degenerate(self, tried: Round) -> bool:
         low, high = self.limits[0]
@@ -73,9 +73,13 @@ class Record:
 
         return min(self.rounds, key=rank)
 
-    def shortfall(self, best: Round, max_growth: float) -> str | None:
-        if (np.abs(best.trials[0].gaps) <= self.goal.column("bound")).all() and best.trials[0].selection_rate > 0:
+    def shortfall(self, best: Round, max_growth: float, model: int = 0) -> str | None:
+        """Why this model is beyond a bound on the validation rows, if it is."""
+        trial = best.trials[model]
+        if (np.abs(trial.gaps) <= self.goal.column("bound")).all() and trial.selection_rate > 0:
             return None
+        if model and not self.shortfall(best, max_growth):
+            return "the search found no rows that suit every listed model, so it followed the first"
         if max(tried.growth for tried in self.rounds) > 0.97 * max_growth:
             return f"it needs more than {max_growth:g} times the rows (rebalance.max_growth)"
         low, high = self.limits[0]

@@ -11,7 +11,7 @@ from fairaudit.mitigation.folds import Candidates, Fold, rehearse, split_trainin
 from fairaudit.mitigation.goal import Goal, set_goal
 from fairaudit.mitigation.guide import Forecast, Reading, Response
 from fairaudit.mitigation.result import SearchStep
-from fairaudit.mitigation.rounds import NOTHING_TO_STEER, OVER_AIM, UNDER_AIM, Record, Round, Trial
+from fairaudit.mitigation.rounds import NOTHING_TO_CONSTRAIN, OVER_AIM, UNDER_AIM, Record, Round, Trial
 from fairaudit.models.features import Matrix
 from fairaudit.models.training import Trained, model_names
 from fairaudit.progress import Progress
@@ -31,12 +31,12 @@ MOST_TRIMMED = 300_000
 
 @dataclass(frozen=True)
 class Found:
-    """`donors` point into the whole workshop's rows. `shortfall` says why the search fell short, if it did."""
+    """`donors` point into the whole workshop's rows. `shortfalls` says why the search fell short, by model."""
 
     goal: Goal
     donors: Donors
     path: tuple[SearchStep, ...]
-    shortfall: str | None = None
+    shortfalls: dict[str, str]
     fold: Fold | None = None
 
 
@@ -63,9 +63,9 @@ class Search:
     def run(self) -> Found:
         nothing, names = self.workshop.no_donors(), model_names(self.config.model_list)
         if not self.goal.pairs:
-            return Found(self.goal, nothing, (), NOTHING_TO_STEER)
+            return Found(self.goal, nothing, (), dict.fromkeys(names, NOTHING_TO_CONSTRAIN))
         if all(self.record.needs_no_rows(trial) for trial in self.record.rounds[0].trials):
-            return Found(self.goal, nothing, self.record.path(self.record.rounds[0], names))
+            return Found(self.goal, nothing, self.record.path(self.record.rounds[0], names), {})
         self.progress(f"Fitting the generator {self.settings.generator.name} inside the training rows")
         folds = [Fold(self.workshop, s, self.goal, self.settings.generator, self.progress) for s in self.splits]
         forecast = self._forecast(folds)
@@ -78,13 +78,9 @@ class Search:
             self._steer(folds, forecast, range(1), ROUNDS_FOR_FIRST_MODEL)
         best = self.record.best(everyone)
         donors = self._final_rows(folds, forecast, best) if best.growth > 1 else nothing
-        return Found(
-            self.goal,
-            donors,
-            self.record.path(best, names),
-            self.record.shortfall(best, self.settings.max_growth),
-            folds[0],
-        )
+        reasons = {name: self.record.shortfall(best, self.settings.max_growth, i) for i, name in enumerate(names)}
+        shortfalls = {name: reason for name, reason in reasons.items() if reason}
+        return Found(self.goal, donors, self.record.path(best, names), shortfalls, folds[0])
 
     def _validate(self, models: list[Trained]) -> Ints:
         checked = (self.training.features[split.checked] for split in self.splits)

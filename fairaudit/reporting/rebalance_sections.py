@@ -52,8 +52,10 @@ def _why_no_rows(report: RebalanceReport) -> str:
         if any(cell.wanted and not cell.real for cell in report.cells):
             return "the only cells that lack rows are empty, so there is nothing to draw from"
         return "the cells are already in the proportions that it aims at"
+    if not report.target.path and report.suppressed_below:
+        return "the search found none that would help"
     if not report.target.path:
-        return "the search found no gap between groups that are large enough to steer"
+        return "the search found no gap between groups that are large enough to constrain"
     if any(step.round for step in report.target.path):
         return "no round of the search did better on the validation rows than the data as it is"
     return "on the validation rows, the target was already met without any"
@@ -79,24 +81,43 @@ def _target_findings(report: RebalanceReport) -> Iterator[Paragraph]:
     if report.target is None:
         return
     wanted = series([f"{name.replace('_', ' ')} {limit:g}" for name, limit in report.target.limits.items()])
-    if report.target.why_missed:
-        verdict = "looks out of reach" if report.dry_run else f"is missed by {report.models[0].name}"
-        yield Paragraph(f"The target ({wanted}) {verdict}: {report.target.why_missed}.", "bad", is_key=True)
-    elif report.models:
-        met = [model for model in report.models if model.target_met]
-        already = [m.name for m in met if not _changes_nothing(report) and m.met_before]
-        if gained := [model.name for model in met if model.name not in already]:
-            text = f"The target ({wanted}) is met on real held-out rows by {series(gained)}."
-            yield Paragraph(text, "good", is_key=True)
-        if already:
-            text = f"The target ({wanted}) was already met before rebalancing by {series(already)}, and still is."
-            yield Paragraph(f"{text} These held-out rows show no need for the change.", "unsure", is_key=True)
+    if why := report.target.why_missed:
+        missed = [model.name for model in report.models if not model.target_met]
+        verdict = "looks out of reach" if report.dry_run else f"is missed by {missed[0]}"
+        text = f"The target ({wanted}) {verdict}: {why}."
+        if missed[1:]:
+            text += f" It is also missed by {series(missed[1:])}."
+        if met := [model.name for model in report.models if model.target_met]:
+            text += f" It holds for {series(met)}, but every listed model must meet it."
+        yield Paragraph(text, "bad", is_key=True)
+    else:
+        yield from _met_findings(report, wanted)
     for model in report.models:
         if misses := [_check_text(check) for check in model.target_checks if not check.met]:
             yield Paragraph(f"{model.name} misses it: {series(misses, most=4)}.", "bad")
     if report.target.too_small:
-        names = series([readable(name) for name in report.target.too_small], most=12)
-        yield Paragraph(f"Too small to steer, and so not judged: {names}.", "unsure")
+        yield Paragraph(_too_small_text(report.target), "unsure")
+
+
+def _met_findings(report: RebalanceReport, wanted: str) -> Iterator[Paragraph]:
+    met = [model for model in report.models if model.target_met]
+    already = [model.name for model in met if not _changes_nothing(report) and model.met_before]
+    if gained := [model.name for model in met if model.name not in already]:
+        text = f"The target ({wanted}) is met on real held-out rows by {series(gained)}."
+        yield Paragraph(text, "good", is_key=True)
+    if already:
+        text = f"The target ({wanted}) was already met before rebalancing by {series(already)}, and still is."
+        yield Paragraph(f"{text} These held-out rows show no need for the change.", "unsure", is_key=True)
+
+
+def _too_small_text(target: TargetResult) -> str:
+    names = series([readable(name) for name in target.too_small], most=12)
+    if target.min_group_size is None:
+        return f"These groups are too small to constrain, and were not judged: {names}."
+    return (
+        f"These groups are too small to judge, with fewer than {target.min_group_size} held-out people: {names}. "
+        "Such a group misses the target only if the gate would fail it."
+    )
 
 
 def _check_text(check: TargetCheck) -> str:
