@@ -13,8 +13,9 @@ from harness import print_table, start
 from tasks import task
 
 import fairaudit
-from fairaudit.api.opening import prepared
-from fairaudit.config.load import load_config
+from fairaudit.api.opening import open_data
+from fairaudit.api.preparing import prepare
+from fairaudit.api.request import read_request
 from fairaudit.config.schema import Rebalance
 from fairaudit.mitigation.cells import divide_into_cells
 from fairaudit.mitigation.strategies import apply_strategy
@@ -38,7 +39,8 @@ def compare():
     from imblearn.over_sampling import SMOTENC
 
     config = task("adult", ".")
-    experiment = prepared(None, None, load_config(config), "rebalance").experiment
+    with open_data(read_request("rebalance", None, config, {})) as opened:
+        experiment = prepare(opened).experiment
     cells = divide_into_cells(experiment.training)
 
     def rows(strategy):

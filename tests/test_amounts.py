@@ -171,4 +171,4 @@ def test_an_amount_that_is_no_number_is_an_error(write):
     ],
 )
 def test_gate_rules(rule, verdict):
-    assert gate(salaries(1000), control=["years", "grade"], gate=[rule], **PAY).verdict == verdict
+    assert gate(salaries(1000), config={"control": ["years", "grade"]}, gate=[rule], **PAY).verdict == verdict

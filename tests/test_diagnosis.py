@@ -8,7 +8,6 @@ from helpers import ADULT, ADULT_OPTIONS
 from sklearn.metrics import mutual_info_score
 
 import fairaudit
-from fairaudit.api import diagnosing
 from fairaudit.diagnosis import shapley, subgroups
 from fairaudit.stats.information import shared_information
 
@@ -168,7 +167,7 @@ def test_the_review_sample_is_blind_and_rows_contributions_add_up(prejudiced, tm
 
 
 def test_a_large_table_is_sampled_and_the_report_says_so(prejudiced, monkeypatch):
-    monkeypatch.setattr(diagnosing, "PROXY_ROWS", 1000)
+    monkeypatch.setattr("fairaudit.api.proxies.MAX_ROWS", 1000)
     report = fairaudit.proxies(prejudiced, sensitive="sex")
     assert report.rows.read == 4000 == report.rows.used + report.rows.removed["sampling"]
     assert 850 < report.rows.used < 1150 and "sample" in " ".join(report.notes)

@@ -115,7 +115,9 @@ def test_the_gate_does_not_guess_a_predictions_good_value():
 def test_a_given_good_value_is_not_applied_to_a_guessed_bad_outcome():
     frame = outcomes("hired", "1", "0").with_columns(fraud=pl.col("hired").reverse())
     assert measure(frame, favorable=1).audit.label.column == "hired"
-    assert measure(frame.drop("hired"), favorable=1).audit.label is None
+    assert measure(frame.drop("hired"), config={"favorable": 1}).audit.label is None
+    with pytest.raises(FairauditError, match="favorable has no effect"):
+        measure(frame.drop("hired"), favorable=1)
 
 
 def test_a_detail_of_the_outcome_is_not_the_label():

@@ -200,7 +200,7 @@ def test_degenerate_tables_give_sound_reports(name):
 def test_no_rule_passes_a_group_of_which_nothing_is_known(name):
     rules = [{"metric": metric, "max": 1} for metric in ("abroca", "auc_difference", "equalized_odds_difference")]
     rules += [{"metric": metric, "max": 1000} for metric in ("adjusted_gap", "mean_difference", "median_difference")]
-    checks = gate(DEGENERATE[name](), gate=rules, **EVERY_ROLE | {"sensitive": "sex"}).checks
+    checks = gate(DEGENERATE[name](), gate=rules, config=EVERY_ROLE | {"sensitive": "sex"}).checks
     assert [check.verdict for check in checks] == ["inconclusive"] * 6
 
 

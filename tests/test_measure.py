@@ -241,4 +241,7 @@ def test_synthetic_rows_are_not_evidence():
 
 def test_a_sex_that_is_spelled_two_ways_gets_a_note():
     report = measure(selections({"Male": (5, 10), "Female": (4, 10), "f": (1, 3)}), **HIRING)
-    assert "In 'sex', 'f' and 'Female' are separate groups. If not, spell them alike." in report.notes
+    assert (
+        "In 'sex', 'f' and 'Female' are separate groups. If they are one, merge them with the step recode."
+        in report.notes
+    )

@@ -8,7 +8,7 @@ import polars as pl
 from fairaudit.api.finishing import finish
 from fairaudit.api.keywords import CompareOptions
 from fairaudit.api.opening import open_data
-from fairaudit.api.preparing import model_checks, prepare
+from fairaudit.api.preparing import prepare
 from fairaudit.api.request import Request, read_request
 from fairaudit.api.types import Data
 from fairaudit.comparison.contest import Contest, Entry, methods
@@ -19,6 +19,7 @@ from fairaudit.data.writing import write_tables
 from fairaudit.errors import FairauditError
 from fairaudit.gating.checks import read_rules
 from fairaudit.models.experiment import Experiment
+from fairaudit.models.input_checks import model_checks
 from fairaudit.models.saved import save_model
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import CompareReport
@@ -51,7 +52,7 @@ def execute(request: Request, progress: Progress = silent) -> CompareReport:
         source=ready.name,
         rows=experiment.rows,
         notes=tuple(notes),
-        input_checks=model_checks(experiment, audits),
+        input_checks=model_checks(experiment, audits, None, progress),
         provenance=ready.provenance(),
         fitted_rows=len(contest.fitting.training),
         validation_rows=len(contest.validation),

@@ -5,7 +5,7 @@ from typing import Unpack
 from fairaudit.api.finishing import finish
 from fairaudit.api.keywords import EvaluateOptions
 from fairaudit.api.opening import open_data
-from fairaudit.api.preparing import Prepared, model_checks, prepare
+from fairaudit.api.preparing import Prepared, prepare
 from fairaudit.api.request import Request, read_request
 from fairaudit.api.types import Data
 from fairaudit.audit.catalogue import find_metrics, require_computed
@@ -13,6 +13,7 @@ from fairaudit.config.load import ConfigSource
 from fairaudit.data.roles import WEIGHT
 from fairaudit.data.table import Table
 from fairaudit.models.evaluation import describe_inputs, evaluate_predictions, holdout_predictions
+from fairaudit.models.input_checks import TrainingSet, model_checks
 from fairaudit.models.result import Evaluation, NamedEvaluation
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import EvaluateReport, RebalanceReport
@@ -45,10 +46,14 @@ def evaluate_prepared(ready: Prepared, progress: Progress) -> EvaluateReport:
         _named(name, evaluate_predictions(experiment.holdout, predictions, experiment.config))
         for name, predictions in holdout_predictions(experiment, training.features, training.label, progress, weights)
     ]
+    audits, trained_on = (
+        {model.name: model.audit for model in models},
+        TrainingSet(training.features, training.label, weights),
+    )
     return EvaluateReport(
         source=ready.name,
         rows=experiment.rows,
-        input_checks=model_checks(experiment, {model.name: model.audit for model in models}),
+        input_checks=model_checks(experiment, audits, trained_on, progress),
         shown_metrics=tuple(shown),
         provenance=ready.provenance(),
         inputs=describe_inputs(experiment),

@@ -19,7 +19,7 @@ from fairaudit.config.schema import Config
 from fairaudit.data.hashing import Hashing
 from fairaudit.errors import FairauditError
 from fairaudit.gating.baseline import uncompared
-from fairaudit.gating.checks import overall_verdict, read_rules, run_checks
+from fairaudit.gating.checks import overall_verdict, read_rules, run_checks, skipped_rules
 from fairaudit.gating.incomplete import dropped_too_many
 from fairaudit.gating.readings import Audits, settle, withhold_passes
 from fairaudit.gating.result import Check, in_order
@@ -119,6 +119,7 @@ def judge_report(
         return overall_verdict(own) == overall_verdict(theirs) == "fail"
 
     checks, notes = judge(audits, earlier)
+    notes += skipped_rules(audits, config)
     if earlier:
         notes += uncompared(audits, earlier)
     input_checks = [replace(c, accepted=c.accepted or c.code in config.accept) for c in report.checks_on_audits()]

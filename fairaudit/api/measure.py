@@ -12,16 +12,10 @@ from fairaudit.api.types import Data
 from fairaudit.audit.build import build_audit
 from fairaudit.audit.catalogue import find_metrics, require_computed
 from fairaudit.audit.count import count_source
-from fairaudit.audit.funnel import funnel
 from fairaudit.audit.input_checks import outcome_checks, reported
 from fairaudit.audit.ll144 import summarise
-from fairaudit.audit.ll144_inputs import apply_preset
-from fairaudit.audit.observations import Observations
-from fairaudit.audit.observing import observe
+from fairaudit.audit.source_audits import observe_each, row_checks
 from fairaudit.config.load import ConfigSource
-from fairaudit.config.schema import Config
-from fairaudit.data.source import Source
-from fairaudit.data.table import Table
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import MeasureReport
 
@@ -42,7 +36,7 @@ def measure_opened(opened: OpenedData, metrics: tuple[str, ...] = ()) -> Measure
     config, source, assumed = opened.config, opened.source, opened.assumed
     shown = find_metrics(config.metrics)
     table = count_source(source, config)
-    observed = _observe_each(table, source, config, assumed)
+    observed = observe_each(table, source, config, assumed)
     inputs = None if source.hashes else source_inputs(source, table)
     table = replace(table, raw=table.raw.select(config.prediction))  # The rows may be many, and the rest is observed.
     audits = {name: build_audit(each, config) for name, each in observed.items()}
@@ -57,7 +51,7 @@ def measure_opened(opened: OpenedData, metrics: tuple[str, ...] = ()) -> Measure
         source=source.name,
         rows=audit.rows,
         assumed=tuple(dict.fromkeys(assumed or ())),
-        input_checks=(*(reported(check, config) for check in table.checks), *checks),
+        input_checks=(*(reported(check, config) for check in table.checks), *row_checks(source, config), *checks),
         shown_metrics=tuple(shown),
         provenance=provenance(recorded, inputs or source_inputs(source)),
         audit=audit,
@@ -65,18 +59,3 @@ def measure_opened(opened: OpenedData, metrics: tuple[str, ...] = ()) -> Measure
         stages={name: each for name, each in audits.items() if name and config.stages},
         ll144=summarise(observed[first], audit, config) if config.preset else None,
     )
-
-
-def _observe_each(table: Table, source: Source, config: Config, assumed: list[str] | None) -> dict[str, Observations]:
-    """Several decisions go by their columns. A lone one, or a whole funnel, has an empty name and comes first."""
-    observed = {
-        name: apply_preset(observe(table, source, each, assumed), table, config, is_gated=assumed is None)
-        for name, each in config.each_decision().items()
-    }
-    if len(observed) > 1:
-        return observed
-    (only,) = observed.values()
-    if not config.stages:
-        return {"": only}
-    stages, whole = funnel(table, only, config, assumed)
-    return {"": whole, **stages}

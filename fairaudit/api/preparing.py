@@ -1,11 +1,11 @@
-"""Loads opened data as an experiment, and runs the input checks that bear on trained models."""
+"""Loads opened data as an experiment: split, encoded, and in memory."""
 
 from typing import NamedTuple
 
 from fairaudit.api.opening import OpenedData
 from fairaudit.api.provenance import provenance, source_inputs
-from fairaudit.audit.input_checks import audit_checks, other_values_check, reported
-from fairaudit.audit.result import Audit, ReportedCheck
+from fairaudit.audit.input_checks import other_values_check
+from fairaudit.data.count_tables import find_count_columns
 from fairaudit.data.counts import one_row_each
 from fairaudit.data.sampling import drawn
 from fairaudit.errors import FairauditError
@@ -37,12 +37,10 @@ def prepare(opened: OpenedData, numbered_for: str = "") -> Prepared:
     if numbered_for:
         sources[0].require_numbered(numbered_for)
     experiment = prepare_experiment(sources, config)
-    if check := other_values_check(experiment.training.label, "--favorable"):
-        experiment.training_table.add_check(check)
+    for check in (
+        *find_count_columns(opened.source, config),
+        other_values_check(experiment.training.label, "--favorable"),
+    ):
+        if check:
+            experiment.training_table.add_check(check)
     return Prepared(experiment, sources[0].name, sources[0].separator, opened.original, inputs)
-
-
-def model_checks(experiment: Experiment, audits: dict[str, Audit]) -> tuple[ReportedCheck, ...]:
-    checks = [*experiment.training_table.checks]
-    checks += [check for name, audit in audits.items() for check in audit_checks(audit, name)]
-    return tuple(reported(check, experiment.config) for check in dict.fromkeys(checks))

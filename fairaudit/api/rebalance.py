@@ -11,11 +11,13 @@ from msgspec.structs import replace
 from fairaudit.api.finishing import finish
 from fairaudit.api.keywords import RebalanceOptions
 from fairaudit.api.opening import open_data
-from fairaudit.api.preparing import Prepared, model_checks, prepare
+from fairaudit.api.preparing import Prepared, prepare
 from fairaudit.api.request import Request, read_request
 from fairaudit.api.returned_frames import frame_like
 from fairaudit.api.types import Data
 from fairaudit.audit.catalogue import find_metrics
+from fairaudit.audit.input_checks import DECISIONS
+from fairaudit.audit.result import ReportedCheck
 from fairaudit.config.load import ConfigSource
 from fairaudit.config.schema import Rebalance
 from fairaudit.data.loading import ORIGIN
@@ -24,13 +26,17 @@ from fairaudit.data.steps import synthetic_rows
 from fairaudit.data.table import Table
 from fairaudit.data.writing import write_tables
 from fairaudit.errors import FairauditError
+from fairaudit.gating.readings import Audits, settle
 from fairaudit.mitigation.cells import cell_notes, describe_cells, divide_into_cells, with_resampling
 from fairaudit.mitigation.outputs import rebalance_paths
 from fairaudit.mitigation.plans import fillable
 from fairaudit.mitigation.proof import describe_target, prove
 from fairaudit.mitigation.result import BeforeAfter
 from fairaudit.mitigation.strategies import Change, apply_strategy
+from fairaudit.mitigation.verdict import judge_target
 from fairaudit.models.evaluation import describe_inputs
+from fairaudit.models.experiment import Experiment
+from fairaudit.models.input_checks import TrainingSet, model_checks
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import RebalanceReport
 from fairaudit.synthesis.generators import check_generator
@@ -142,7 +148,7 @@ def rebalance_prepared(
     report = RebalanceReport(
         source=ready.name,
         rows=experiment.rows,
-        input_checks=model_checks(experiment, {model.name: model.after.audit for model in models}),
+        input_checks=_input_checks(experiment, change, models, progress),
         notes=(*cell_notes(described, len(experiment.training)), *workshop.notes()),
         strategy=settings.chosen_strategy,
         generator={"reweigh": "none", "diverse_subset": "none", "latent": "copy"}.get(
@@ -156,7 +162,7 @@ def rebalance_prepared(
         diversity=change.diversity,
         cells=described,
         models=models,
-        target_met=models[0].target_met if models else None,
+        target_met=all(model.target_met for model in models) if models and target else None,
         target=target,
         quality=quality,
         dry_run=dry_run,
@@ -165,6 +171,24 @@ def rebalance_prepared(
         left_out_output=paths[2] if paths[2:] else None,
     )
     return report, change
+
+
+def _input_checks(
+    experiment: Experiment, change: Change, models: tuple[BeforeAfter, ...], progress: Progress
+) -> tuple[ReportedCheck, ...]:
+    """A check is settled if the target is met under its other readings too."""
+    config = experiment.config
+    audits = {model.name: model.after.audit for model in models}
+    trained_on = TrainingSet(*change.training_set(), change.weights) if models else None
+    checks = model_checks(experiment, audits, trained_on, progress)
+    if not models or not (target := (config.rebalance or Rebalance()).chosen_target):
+        return checks
+
+    def is_met(audits: Audits) -> bool:
+        return all(judge_target(audit, target, config.policy).met for audit in audits.values())
+
+    own: Audits = dict(audits.items())
+    return settle(checks, own, lambda other: is_met(other) and is_met(own), DECISIONS)
 
 
 def _real_rows(ready: Prepared, table: Table) -> pl.DataFrame:

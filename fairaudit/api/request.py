@@ -111,7 +111,8 @@ def read_request(
     if command == "rebalance":
         values.setdefault("rebalance", {})
     # To turn off what is off by default, or to give an empty list, asks for nothing.
-    given = {each.name: spell(each) for each in declared if values[each.name] or values[each.name] != each.default}
+    declared = [each for each in declared if each.type is Any or values[each.name] not in ((), {})]
+    given = {each.name: spell(each) for each in declared if values[each.name] is not False or each.default is not False}
     request = Request(command, data, override(config, values), call, command_line, given)
     _check_outputs(request, source)
     return request

@@ -6,21 +6,21 @@ from dataclasses import replace
 import numpy as np
 
 from fairaudit.audit.observing import observe
+from fairaudit.config.columns import named_columns
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import MISSING
 from fairaudit.data.input_checks import InputCheck
 from fairaudit.data.people import PeopleCounts, count_by_person, source_candidates
 from fairaudit.data.person_columns import columns_without_roles
-from fairaudit.data.roles import named_columns
 from fairaudit.data.source import Source
 from fairaudit.data.table import Table
 from fairaudit.stats.arrays import Floats, Ints
 
 MAX_ROWS = 2_000_000
-SHARED = "each person's rows share one vote"
-FIRST = "each person's first row"
-LAST = "each person's last row"
-BEST = "each person's best outcome"
+SHARED = "with each person counted once"
+FIRST = "with only each person's first row"
+LAST = "with only each person's last row"
+BEST = "with only each person's best outcome"
 
 
 def person_readings(source: Source, config: Config, check: InputCheck) -> dict[str, Table]:
@@ -70,5 +70,5 @@ def _highest(counts: PeopleCounts, rows: Floats, rank: Floats | Ints) -> Floats:
 
 
 def _with_votes(table: Table, votes: Floats) -> Table:
-    voted = replace(table, people=votes, notes=list(table.notes), checks=list(table.checks)).take(votes > 0)
+    voted = replace(table, people=votes, checks=list(table.checks)).take(votes > 0)
     return replace(voted, removed=table.removed + Counter(repeated_people=table.size() - voted.size()))

@@ -9,10 +9,11 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
+from fairaudit.config.columns import named_columns
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import try_numbers
 from fairaudit.data.input_checks import InputCheck
-from fairaudit.data.roles import SYNTHETIC, WEIGHT, named_columns
+from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.data.source import SAMPLE_ROWS, Query, Source, slot
 from fairaudit.data.spelling import value_key, value_keys
 from fairaudit.data.table_keys import HashedRows, Keys, find_keys

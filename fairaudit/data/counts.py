@@ -33,7 +33,7 @@ def require_named_counts(source: Source, config: Config) -> None:
     if count := unnamed_counts(source, config):
         raise FairauditError(
             f"{source.name} looks like a table of counts, which would seem fair if each row were one person.",
-            f"Add --count {count}, or rename that column if it holds something else.",
+            f"Add --count {count}, or --accept table_of_counts if that column holds something else.",
         )
 
 

@@ -37,7 +37,7 @@ POSITION = "_fairaudit_person_row"
 # Not null, which `drop_missing: all` would take for an empty cell.
 NOT_REPEATED = "_fairaudit_not_repeated"
 MAX_PEOPLE = 200_000
-ONE_ROW_EACH = f"Keep one row for each person. If each row is a decision of its own, add --accept {REPEATED_PEOPLE}."
+ONE_ROW_EACH = "Keep one row for each person, unless each row is a decision of its own."
 
 
 class PeopleCounts(NamedTuple):

@@ -8,10 +8,11 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
+from fairaudit.config.columns import named_columns
 from fairaudit.config.schema import Config
 from fairaudit.data import kinds
 from fairaudit.data.columns import MISSING, Categories
-from fairaudit.data.roles import SYNTHETIC, WEIGHT, named_columns
+from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.data.spelling import NOT_RECORDED, value_key, words
 from fairaudit.data.steps import config_steps, step_columns
 from fairaudit.data.table import Table

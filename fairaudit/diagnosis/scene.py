@@ -78,9 +78,7 @@ def set_scene(
     if is_held_out is None:
         parts = list(observed.attributes.values())
         strata = combine_codes([part.codes for part in parts], [len(part.levels) for part in parts])[0]
-        is_held_out = holdout_rows(
-            strata, fraction or HELD_OUT_SHARE, config.seed, entity_codes(table, config)
-        )
+        is_held_out = holdout_rows(strata, fraction or HELD_OUT_SHARE, config.seed, entity_codes(table, config))
     outcomes = frozenset(filter(None, [config.numeric_outcome]))
     fitting = replace(table.take(~is_held_out), dropped=table.dropped | outcomes)
     features = choose_features(fitting, columns, replace(config, use_sensitive=False))

@@ -1,0 +1,69 @@
+"""Audits each set of decisions in a source, and checks that its rows are people, each counted once."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from fairaudit.audit.build import build_audit
+from fairaudit.audit.count import count_source
+from fairaudit.audit.funnel import funnel
+from fairaudit.audit.input_checks import reported
+from fairaudit.audit.ll144_inputs import apply_preset
+from fairaudit.audit.observations import Observations
+from fairaudit.audit.observing import observe
+from fairaudit.audit.person_readings import person_readings
+from fairaudit.audit.result import OtherReading, ReportedCheck
+from fairaudit.config.schema import Config
+from fairaudit.data.count_tables import find_count_columns
+from fairaudit.data.input_checks import InputCheck
+from fairaudit.data.people import find_repeated_people
+from fairaudit.data.source import Source
+from fairaudit.data.table import Table
+from fairaudit.errors import FairauditError, quoted
+
+Reading = tuple[str, Table, Config]
+
+
+def observe_each(table: Table, source: Source, config: Config, assumed: list[str] | None) -> dict[str, Observations]:
+    """Several decisions go by their columns. A lone one, or a whole funnel, has an empty name and comes first."""
+    observed = {
+        name: apply_preset(observe(table, source, each, assumed), table, config, is_gated=assumed is None)
+        for name, each in config.each_decision().items()
+    }
+    if len(observed) > 1:
+        return observed
+    (only,) = observed.values()
+    if not config.stages:
+        return {"": only}
+    stages, whole = funnel(table, only, config, assumed)
+    return {"": whole, **stages}
+
+
+def row_checks(source: Source, config: Config) -> list[ReportedCheck]:
+    """The reasons to doubt that each row is one person, with the audits of the other readings."""
+
+    def as_counts(check: InputCheck) -> Iterator[Reading]:
+        counted = replace(config, count=check.columns[0])
+        yield f"with {quoted(counted.count)} as the number of people", count_source(source, counted), counted
+
+    def by_person(check: InputCheck) -> Iterator[Reading]:
+        for description, table in person_readings(source, config, check).items():
+            yield description, table, config
+
+    checks = [_with_readings(check, as_counts, source, config) for check in find_count_columns(source, config)]
+    if repeated := find_repeated_people(source, config):
+        checks.append(_with_readings(repeated, by_person, source, config))
+    return checks
+
+
+def _with_readings(
+    check: InputCheck, read: Callable[[InputCheck], Iterator[Reading]], source: Source, config: Config
+) -> ReportedCheck:
+    readings = []
+    try:
+        for description, table, changed in read(check) if check.code not in config.accept else ():
+            observed = observe_each(table, source, changed, [])
+            audits = {name: build_audit(each, changed) for name, each in observed.items()}
+            readings.append(OtherReading(description=description, audits=audits))
+    except FairauditError:
+        readings = []  # A reading that cannot be computed leaves the doubt open.
+    return reported(check, config, tuple(readings))
