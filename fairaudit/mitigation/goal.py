@@ -125,7 +125,9 @@ def set_goal(training: Sample, target: Target, config: Config, selected: Floats,
                 for label, spread in zip(LABELS_OF[metric], errors, strict=True):
                     ends = [slices.setdefault(Slice(at, group, label), len(slices)) for group in (first, second)]
                     error = float(np.hypot(spread[first], spread[second]))
-                    drafts.append((metric, ends[0], ends[1], bound, error, is_judged[[first, second]].all()))
+                    drafts.append(
+                        (metric, ends[0], ends[1], bound, error, bool(is_judged[first] and is_judged[second]))
+                    )
     members = np.zeros((len(slices), len(training)), np.float32)
     for (at, group, label), position in slices.items():
         mass = weight * ((group_of_row[at] == group) & sizes.has_label(label))
