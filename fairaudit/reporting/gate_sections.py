@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.funnel import EVERY_STAGE
 from fairaudit.audit.result import Audit, OutcomeColumn
+from fairaudit.config.entries import MODEL_NAMES
 from fairaudit.errors import listing, quoted
 from fairaudit.gating.result import Check, Side, Verdict, in_order
 from fairaudit.reporting.blocks import Block, Grid, Paragraph, Row, Tone
@@ -42,9 +43,9 @@ def _subject(name: str, audit: Audit) -> str:
     decision, parts = audit.decision, []
     if decision and audit.label and decision.column == PREDICTED + audit.label.column:
         is_binary = len(decision.favorable) + len(decision.unfavorable) == 2
-        rule = "at a cut-off of 0.5 on its probability" if is_binary else "taking the likeliest value"
-        rule = f", {rule}" if audit.has("brier_score") else ""
-        return f"the model {name}, which predicts {quoted(audit.label.column)}{rule}, {_sides(decision)}"
+        rule = "at a cut-off of 0.5 on its probability" if is_binary else "by taking the likeliest value"
+        rule = rule if name.startswith(MODEL_NAMES) else "by its own predict method"
+        return f"the model {name}, which predicts {quoted(audit.label.column)} {rule}, {_sides(decision)}"
     if decision and decision.column == audit.score:
         parts.append(f"the score {quoted(audit.score)}, where {better} is better, {_sides(decision)}")
     elif decision:
