@@ -59,7 +59,7 @@ def execute(request: Request, progress: Progress = silent) -> CompareReport:
         remedies=tuple(entry.remedy for entry in entries),
         written=written,
     )
-    return finish(report, config)
+    return finish(report, request)
 
 
 def _save(experiment: Experiment, chosen: Entry | None, notes: list[str]) -> tuple[str, ...]:

@@ -34,7 +34,7 @@ def execute(request: Request, progress: Progress = silent) -> EvaluateReport:
     report = evaluate_prepared(ready, progress)
     if "metrics" in request.given:
         require_computed(request.config.metrics, *report.audits().values())
-    return finish(report, request.config)
+    return finish(report, request)
 
 
 def evaluate_prepared(ready: Prepared, progress: Progress) -> EvaluateReport:

@@ -44,7 +44,7 @@ def execute(request: Request, progress: Progress = silent) -> ExplainReport:
         opened = opened._replace(source=drawn(opened.source, opened.config))
         prepared = prepare(opened) if request.trains(opened.config) else None
         given = DiagnosisInput(opened, prepared, has_holdout="holdout" in request.given)
-        return finish(explain_input(given, progress), request.config)
+        return finish(explain_input(given, progress), request)
 
 
 def explain_input(given: DiagnosisInput, progress: Progress) -> ExplainReport:

@@ -5,17 +5,25 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from fairaudit.api.request import Request
 from fairaudit.config.schema import Config
+from fairaudit.errors import listing
 from fairaudit.reporting.reports import Report
 from fairaudit.reporting.suppression import suppress
 
 AnyReport = TypeVar("AnyReport", bound=Report)
 
 
-def finish(report: AnyReport, config: Config) -> AnyReport:
+def finish(report: AnyReport, request: Request) -> AnyReport:
     """The last step of every command."""
-    report = suppress(report, config.suppress_below)
-    return replace(report, notes=tuple(dict.fromkeys([*_notes_on_checks(report, config), *report.notes])))
+    report = suppress(report, request.config.suppress_below)
+    notes = [*_notes_on_checks(report, request.config), *report.notes]
+    if request.replaced_attributes:
+        notes.append(
+            f"{request.given['sensitive']} takes the place of the config's attributes, so "
+            f"{listing(request.replaced_attributes)} is not audited. Name every attribute that should be."
+        )
+    return replace(report, notes=tuple(dict.fromkeys(notes)))
 
 
 def _notes_on_checks(report: Report, config: Config) -> Iterator[str]:

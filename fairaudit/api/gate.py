@@ -26,7 +26,7 @@ from fairaudit.gating.result import Check, in_order
 from fairaudit.gating.rules import bounded_figures
 from fairaudit.gating.waivers import apply_waivers
 from fairaudit.progress import Progress, silent
-from fairaudit.reporting.reports import ExplainReport, GateReport, Input, ProxiesReport, Report
+from fairaudit.reporting.reports import ExplainReport, GateReport, Input, ProxiesReport, Report, RunReport
 from fairaudit.reporting.saved import load_report
 
 
@@ -64,7 +64,7 @@ def execute(request: Request, progress: Progress = silent) -> GateReport:
     else:
         with open_data(request) as opened:
             report = measure_opened(opened)
-    return finish(judge_report(report, config, baseline, saved_as), config)
+    return finish(judge_report(report, config, baseline, saved_as), request)
 
 
 def _test_models(request: Request, progress: Progress) -> Report:
@@ -120,6 +120,8 @@ def judge_report(
 
     checks, notes = judge(audits, earlier)
     notes += skipped_rules(audits, config)
+    if getattr(report.rebalance if isinstance(report, RunReport) else report, "target_met", None) is False:
+        notes.append("The rebalancing missed its target. The gate judges only its own rules.")
     if earlier:
         notes += uncompared(audits, earlier)
     input_checks = [replace(c, accepted=c.accepted or c.code in config.accept) for c in report.checks_on_audits()]

@@ -28,7 +28,7 @@ def measure(data: Data = None, *, config: ConfigSource = None, **options: Unpack
 def execute(request: Request, progress: Progress = silent) -> MeasureReport:
     """Carry out a request for `measure`."""
     with open_data(request) as opened:
-        return finish(measure_opened(opened, opened.config.metrics), request.config)
+        return finish(measure_opened(opened, opened.config.metrics), request)
 
 
 def measure_opened(opened: OpenedData, metrics: tuple[str, ...] = ()) -> MeasureReport:

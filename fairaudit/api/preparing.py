@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from fairaudit.api.opening import OpenedData
 from fairaudit.api.provenance import provenance, source_inputs
-from fairaudit.audit.input_checks import other_values_check
+from fairaudit.audit.input_checks import other_values_check, reversed_favorable_check
 from fairaudit.data.count_tables import find_count_columns
 from fairaudit.data.counts import one_row_each
+from fairaudit.data.roles import ambiguous_columns
 from fairaudit.data.sampling import drawn
 from fairaudit.errors import FairauditError
 from fairaudit.models.experiment import Experiment, prepare_experiment
@@ -37,10 +38,9 @@ def prepare(opened: OpenedData, numbered_for: str = "") -> Prepared:
     if numbered_for:
         sources[0].require_numbered(numbered_for)
     experiment = prepare_experiment(sources, config)
-    for check in (
-        *find_count_columns(opened.source, config),
-        other_values_check(experiment.training.label, "--favorable"),
-    ):
-        if check:
-            experiment.training_table.add_check(check)
+    label = experiment.training.label
+    on_source = (*find_count_columns(opened.source, config), *ambiguous_columns(opened.source, config))
+    on_label = (other_values_check(label, "--favorable"), reversed_favorable_check(label, "--favorable"))
+    for check in (*on_source, *filter(None, on_label)):
+        experiment.training_table.add_check(check)
     return Prepared(experiment, sources[0].name, sources[0].separator, opened.original, inputs)

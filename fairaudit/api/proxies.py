@@ -28,7 +28,7 @@ def execute(request: Request, progress: Progress = silent) -> ProxiesReport:
     """Carry out a request for `proxies`."""
     with open_data(request) as opened:
         given = DiagnosisInput(opened, None, has_holdout="holdout" in request.given or opened.config.trains)
-        return finish(find_proxies(given, progress), request.config)
+        return finish(find_proxies(given, progress), request)
 
 
 def find_proxies(given: DiagnosisInput, progress: Progress) -> ProxiesReport:

@@ -114,7 +114,7 @@ def _rebalance(request: Request, progress: Progress) -> tuple[Prepared, Rebalanc
     with open_data(request) as opened:
         ready = prepare(opened)
     report, change = rebalance_prepared(ready, progress, dry_run=request.call.dry_run)
-    return ready, finish(report, request.config), change
+    return ready, finish(report, request), change
 
 
 def rebalance_prepared(

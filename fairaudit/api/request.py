@@ -15,7 +15,7 @@ from fairaudit.data.output_checks import check_outputs
 from fairaudit.data.writing import table_suffix
 from fairaudit.errors import FairauditError, raise_together
 from fairaudit.gating.rules import bounded_figures, with_min_di
-from fairaudit.mitigation.outputs import rebalance_paths
+from fairaudit.mitigation.outputs import rebalance_paths, require_own_companions
 from fairaudit.reporting.reports import Report
 
 REPORT_FORMATS = ("json", "html", "markdown", "junit")
@@ -24,7 +24,10 @@ DEFAULT_MIN_DI = 0.8
 
 @dataclass(frozen=True)
 class Request:
-    """`given` has each flag or keyword that asks for something, by name, as the user spells it."""
+    """`given` has each flag or keyword that asks for something, by name, as the user spells it.
+
+    `replaced_attributes` are those of the config file that `sensitive` has taken the place of.
+    """
 
     command: str
     data: Any
@@ -32,6 +35,7 @@ class Request:
     call: CallOptions
     command_line: CommandLineOptions
     given: Mapping[str, str]
+    replaced_attributes: tuple[str, ...] = ()
 
     @property
     def judges_report(self) -> bool:
@@ -113,7 +117,10 @@ def read_request(
     # To turn off what is off by default, or to give an empty list, asks for nothing.
     declared = [each for each in declared if each.type is Any or values[each.name] not in ((), {})]
     given = {each.name: spell(each) for each in declared if values[each.name] is not False or each.default is not False}
-    request = Request(command, data, override(config, values), call, command_line, given)
+    overridden = override(config, values)
+    kept = {name.casefold() for name in overridden.attributes}
+    replaced = tuple(name for name in config.attributes if name.casefold() not in kept)
+    request = Request(command, data, overridden, call, command_line, given, replaced)
     _check_outputs(request, source)
     return request
 
@@ -143,6 +150,7 @@ def _check_outputs(request: Request, source: ConfigSource) -> None:
             table_suffix(path)
     if command in OPTIONS["output"].option.commands:
         outputs += rebalance_paths(config.rebalance)
+        require_own_companions(config.rebalance)
     reports = dict(request.destinations)
     if request.command_line.log:
         reports["log"] = request.command_line.log

@@ -79,7 +79,7 @@ def execute(request: Request, progress: Progress = silent) -> RunReport:
         report = replace(report, gate=gated, provenance=gated.provenance)
     stages = report.stages()
     notes = [*(note for stage in stages for note in stage.notes), *notes]
-    return finish(replace(report, notes=tuple(notes), input_checks=_every_check(stages)), config)
+    return finish(replace(report, notes=tuple(notes), input_checks=_every_check(stages)), request)
 
 
 def _every_check(stages: Iterable[Report]) -> tuple[ReportedCheck, ...]:

@@ -14,6 +14,7 @@ from fairaudit.audit.tally import FN, FP, TN, TP
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import comparison, find_level
 from fairaudit.data.favorable import possibly_favorable
+from fairaudit.data.guess import evident_favorable
 from fairaudit.data.input_checks import InputCheck
 from fairaudit.data.outcome import Outcome, read_outcome
 from fairaudit.data.table import Table
@@ -44,6 +45,7 @@ def outcome_checks(
         *_score_direction(observations, audit),
         *_inherited_favorable(observations, audit, config, table),
         *_other_favorable_values(observations),
+        *_reversed_favorable(observations, config),
     ]
     checks = []
     for check, readings in doubts:
@@ -75,6 +77,44 @@ def other_values_check(outcome: Outcome, flag: str) -> InputCheck | None:
     )
 
 
+def reversed_favorable_check(outcome: Outcome, flag: str) -> InputCheck | None:
+    """A check on a favorable value that is plainly the bad one, such as 1 in a column `default`."""
+    evident = evident_favorable(outcome.column, outcome.classes.levels)
+    if not evident or not outcome.favorable or set(evident) != set(outcome.unfavorable):
+        return None
+    return InputCheck(
+        code="reversed_favorable",
+        columns=(outcome.column,),
+        message=f"In {quoted(outcome.column)}, {listing(outcome.favorable)} was given as favorable, but it reads as "
+        "the bad outcome. The favorable value is the one that a person would want, and need not be the positive class.",
+        fix=f"Give {listing(evident)} to {flag}.",
+        blocking=True,
+    )
+
+
+def _reversed_favorable(observations: Observations, config: Config) -> Iterator[Doubt]:
+    def reversed_sides(outcome: Outcome) -> Outcome:
+        return outcome._replace(good=tuple(map(outcome.classes.levels.index, outcome.unfavorable)))
+
+    label, prediction = observations.label, observations.prediction
+    if label and (check := reversed_favorable_check(label, "--favorable")):
+        other = replace(observations, label=reversed_sides(label))
+        if observations.is_direction_assumed and observations.score is not None:
+            other = _with_lower_better(other)  # It was this label that seemed to show the direction.
+        if prediction and prediction.column in config.prediction and not config.prediction_favorable:
+            other = replace(other, prediction=reversed_sides(prediction))
+        yield Doubt(check, {"the other way round": other})
+    if prediction and (check := reversed_favorable_check(prediction, "--prediction-favorable")):
+        yield Doubt(check, {"the other way round": replace(observations, prediction=reversed_sides(prediction))})
+
+
+def _with_lower_better(observations: Observations) -> Observations:
+    other = replace(observations, higher_is_better=False, is_direction_assumed=False)
+    if other.score_column and other.score is not None and other.threshold is not None:
+        return replace(other, prediction=thresholded(other.score_column, other.score, other.threshold, False))
+    return other
+
+
 def _other_favorable_values(observations: Observations) -> Iterator[Doubt]:
     for role, flag in (("label", "--favorable"), ("prediction", "--prediction-favorable")):
         outcome: Outcome | None = getattr(observations, role)
@@ -95,9 +135,6 @@ def _score_direction(observations: Observations, audit: Audit) -> Iterator[Doubt
         return
     if (audit.overall.metrics.get("auc", Figure(None)).low or 0) > 0.5:
         return
-    other = replace(observations, higher_is_better=False, is_direction_assumed=False)
-    if observations.threshold is not None:
-        other = replace(other, prediction=thresholded(column, score, observations.threshold, False))
     check = InputCheck(
         code="score_direction",
         columns=(column,),
@@ -105,7 +142,7 @@ def _score_direction(observations: Observations, audit: Audit) -> Iterator[Doubt
         fix="Add --higher-is-better or --lower-is-better.",
         blocking=True,
     )
-    yield Doubt(check, {"with a lower score as the better one": other})
+    yield Doubt(check, {"with a lower score as the better one": _with_lower_better(observations)})
 
 
 def _inherited_favorable(observations: Observations, audit: Audit, config: Config, table: Table) -> Iterator[Doubt]:

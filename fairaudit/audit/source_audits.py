@@ -16,6 +16,7 @@ from fairaudit.config.schema import Config
 from fairaudit.data.count_tables import find_count_columns
 from fairaudit.data.input_checks import InputCheck
 from fairaudit.data.people import find_repeated_people
+from fairaudit.data.roles import ambiguous_columns, renamed
 from fairaudit.data.source import Source
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, quoted
@@ -39,7 +40,7 @@ def observe_each(table: Table, source: Source, config: Config, assumed: list[str
 
 
 def row_checks(source: Source, config: Config) -> list[ReportedCheck]:
-    """The reasons to doubt that each row is one person, with the audits of the other readings."""
+    """The reasons to doubt that the right rows and columns were counted, with the audits of the other readings."""
 
     def as_counts(check: InputCheck) -> Iterator[Reading]:
         counted = replace(config, count=check.columns[0])
@@ -49,7 +50,12 @@ def row_checks(source: Source, config: Config) -> list[ReportedCheck]:
         for description, table in person_readings(source, config, check).items():
             yield description, table, config
 
+    def by_other_column(check: InputCheck) -> Iterator[Reading]:
+        first, second = check.columns
+        yield "with the other column", count_source(renamed(source, {first: second, second: first}), config), config
+
     checks = [_with_readings(check, as_counts, source, config) for check in find_count_columns(source, config)]
+    checks += [_with_readings(check, by_other_column, source, config) for check in ambiguous_columns(source, config)]
     if repeated := find_repeated_people(source, config):
         checks.append(_with_readings(repeated, by_person, source, config))
     return checks

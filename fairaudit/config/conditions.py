@@ -68,6 +68,18 @@ def _uses_favorable(config: "Config") -> bool:
     return bool(config.label or config.stages or (has_predictions and not config.prediction_favorable))
 
 
+def _covers_every_attribute(config: "Config") -> bool:
+    rules = [rule for rule in config.gate if rule.scope != "overall"]
+    named = {name.casefold() for rule in rules for name in (*rule.attributes, *rule.groups)}
+    is_narrowed = bool(rules) and all(rule.attributes or rule.groups for rule in rules)
+    return not is_narrowed or all(name.casefold() in named for name in config.attributes)
+
+
+def _uses_every_binned_column(config: "Config") -> bool:
+    used = {*config.attributes, *config.strata, *config.control, config.label, *config.prediction, *config.stages}
+    return used.issuperset(config.bins)
+
+
 NO_DATA_ARGUMENT = Condition(
     lambda run: not run.has_data_argument, "the data is given as an argument. Give one of them."
 )
@@ -125,6 +137,15 @@ HAS_DECISIONS = Condition(
 HAS_INTERSECTIONS = Condition(
     lambda run: len(run.config.attributes) > 1 or not run.config.intersections,
     "there is only one sensitive attribute. Add another --sensitive COL.",
+)
+CHECKS_EVERY_ATTRIBUTE = Condition(
+    lambda run: run.command not in ("gate", "compare") or _covers_every_attribute(run.config),
+    "every rule is narrowed to other attributes. Add the attribute to a rule's `attributes`, or leave it out.",
+    is_about_rules=True,
+)
+USES_BINS = Condition(
+    lambda run: run.encodes_features or _uses_every_binned_column(run.config),
+    "the audit does not use that column. To compare its bins, add --sensitive COL.",
 )
 HAS_PRESET = Condition(lambda run: run.config.preset, "it is a field of a preset. Add --preset nyc-ll144.")
 HAS_MODEL_FILE = Condition(lambda run: run.config.model_file, "no saved model is named. Add --model-file FILE.")

@@ -55,7 +55,7 @@ def read_options(options: Mapping[str, Any], spell: Spelling = lambda each: each
         if name in SECTIONS:
             values[name] = value
         elif name not in OPTIONS:
-            problems.append(f"unknown key {quoted(name)}. {suggestion(name, OPTIONS)}")
+            problems.append(f"unknown key {quoted(name)}. {_nearest_keyword(name)}")
         else:
             values[name] = validate(OPTIONS[name].type, value, spell(OPTIONS[name]), problems)
             if name == "holdout" and values[name]:
@@ -63,6 +63,18 @@ def read_options(options: Mapping[str, Any], spell: Spelling = lambda each: each
                 values[name] = {key: item for key, item in vars(values[name]).items() if key in keys}
     raise_together(problems)
     return values
+
+
+def _nearest_keyword(name: str) -> str:
+    """The keyword nearest to `lower_is_better` means the opposite, so a switch's opposite is spelled out."""
+    for each in OPTIONS.values():
+        if (
+            each.option.flag
+            and each.option.flag.opposite
+            and each.option.flag.opposite[0] == "--" + name.replace("_", "-")
+        ):
+            return f"Write {each.name}=False."
+    return suggestion(name, OPTIONS)
 
 
 def _without_sections(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -297,11 +297,12 @@ class Config(Section):
         (), "The label's good value, or a comparison such as '>=70'.",
         Topic.OUTCOMES, READING, Flag("VALUE"), needs=(when.READS_FAVORABLE,), saved=SavedReport.MATCHES_AUDIT)
     sensitive: Many[Column] = option(
-        (), "A sensitive attribute.",
-        Topic.GROUPS, READING, Flag("COL"), saved=SavedReport.MATCHES_AUDIT)
+        (), "A sensitive attribute. As a flag, it takes the place of the config's attributes.",
+        Topic.GROUPS, READING, Flag("COL"), needs=(when.CHECKS_EVERY_ATTRIBUTE,), saved=SavedReport.MATCHES_AUDIT)
     privileged: dict[Column, Values] = option(
         {}, "An attribute's reference group, or several groups to pool. It makes the column sensitive.",
-        Topic.GROUPS, READING, Flag("COL=VALUE", parse=column_values), saved=SavedReport.MATCHES_AUDIT)
+        Topic.GROUPS, READING, Flag("COL=VALUE", parse=column_values), saved=SavedReport.MATCHES_AUDIT,
+        needs=(when.CHECKS_EVERY_ATTRIBUTE,))
     unprivileged: dict[Column, Values] = option(
         {}, "The groups to compare with the privileged ones. Groups on neither side are shown and not checked.",
         Topic.GROUPS, (*AUDITING, "proxies"), saved=SavedReport.MATCHES_AUDIT)
@@ -311,7 +312,8 @@ class Config(Section):
         needs=(when.bounded_by_a_rule("representation_bias", "expected_share", example="representation_bias"),))
     bins: dict[Column, Edges] = option(
         {}, "Edges that group a numeric column. Each bin includes its lower edge.",
-        Topic.GROUPS, READING, Flag("COL=25,60", parse=column_lists), saved=SavedReport.SAME_BY_COLUMN)
+        Topic.GROUPS, READING, Flag("COL=25,60", parse=column_lists), saved=SavedReport.SAME_BY_COLUMN,
+        needs=(when.USES_BINS,))
     intersections: bool | None = option(
         None, "Hold the attributes' combinations to every rule and target too. By default they are only audited.",
         Topic.GROUPS, AUDITING, Flag(opposite=("--no-intersections", "Do not audit the attributes' combinations.")),

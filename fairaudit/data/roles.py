@@ -1,13 +1,15 @@
 """Matches the columns that a config names to those of a source."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
-from fairaudit.config.columns import rename_columns
+from fairaudit.config.columns import named_columns, rename_columns
 from fairaudit.config.load import check_config
 from fairaudit.config.schema import Config
+from fairaudit.data.input_checks import InputCheck
 from fairaudit.data.source import Source
 from fairaudit.data.spelling import value_key
-from fairaudit.errors import FairauditError, listing
+from fairaudit.errors import FairauditError, listing, quoted
 
 SYNTHETIC = "_synthetic"
 WEIGHT = "_weight"
@@ -38,6 +40,32 @@ def marker_names(source: Source) -> dict[str, str]:
             raise FairauditError(f"{source.name} has the columns {listing(found)}.", "Keep one of them.")
         names |= dict.fromkeys(found, marker)
     return names
+
+
+def ambiguous_columns(source: Source, config: Config) -> Iterator[InputCheck]:
+    """A check for each column with a role whose name a later, different column has too."""
+    for repeat in (check for check in source.checks if check.code == "repeated_column_name"):
+        written, later = repeat.columns
+        first = next(
+            (
+                name
+                for name in named_columns(replace(config, preprocessing=()))
+                if value_key(name) == value_key(written)
+            ),
+            None,
+        )
+        if first not in source.columns or later not in source.columns:
+            continue
+        assert first is not None
+        both = source.sample([first, later])
+        if not both[first].equals(both[later]):
+            yield InputCheck(
+                code="ambiguous_column",
+                columns=(first, later),
+                message=f"Two different columns are called {quoted(first)}, and the first was used.",
+                fix=f"To use the other, name it as {quoted(later)}.",
+                blocking=True,
+            )
 
 
 def renamed(source: Source, new_names: dict[str, str]) -> Source:

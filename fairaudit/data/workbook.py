@@ -48,7 +48,13 @@ def open_workbook(
     repeat = pl.all_horizontal(cell == text.strip().lower() for cell, text in zip(folded, header.written, strict=True))
     skipped = Counter(table.select(**{EMPTY_ROWS: empty.sum(), REPEATED_HEADERS: repeat.sum()}).row(0, named=True))
     table, checks = table.filter(~empty & ~repeat), list(header.checks)
-    if len(titles) > 1:
+    alike = [other for other in sheets if other != title and keys and promise(other)[0] == len(keys)]
+    if alike:
+        message = f"Only the sheet {quoted(title)} was read, but the same columns are in {listing(alike)} too."
+        checks.insert(
+            0, InputCheck(code="other_sheets", message=message, fix="Name the sheet with --sheet.", blocking=True)
+        )
+    elif len(titles) > 1:
         message = f"Read the sheet {quoted(title)} of {listing(titles)}; --sheet chooses another."
         checks.insert(0, note("chosen_sheet", message))
     if table.height > 1:

@@ -20,6 +20,18 @@ def rebalance_paths(settings: Rebalance | None) -> list[str]:
     return [settings.output, holdout, *left_out]
 
 
+def require_own_companions(settings: Rebalance | None) -> None:
+    """Refuse to replace a file that the user has not named, unless it stands beside an earlier output."""
+    if settings is None or settings.output is None or Path(settings.output).exists():
+        return
+    for path in rebalance_paths(settings)[1:]:
+        if path != settings.holdout_output and Path(path).exists():
+            raise FairauditError(
+                f"Rows would be written beside the output, to {path}, and that file is already there.",
+                "Move it, choose another --output, or name the file with --holdout-output.",
+            )
+
+
 def _beside(output: str, word: str) -> str:
     path, ending = Path(output), len("".join(table_suffix(output)))
     return str(path.with_name(f"{path.name[:-ending]}.{word}{path.name[-ending:]}"))

@@ -4,14 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from fairaudit.audit.catalogue import CATALOGUE
-from fairaudit.audit.funnel import EVERY_STAGE
-from fairaudit.audit.result import Audit, OutcomeColumn
-from fairaudit.config.entries import MODEL_NAMES
-from fairaudit.errors import listing, quoted
 from fairaudit.gating.result import Check, Side, Verdict, in_order
 from fairaudit.reporting.blocks import Block, Grid, Paragraph, Row, Tone
+from fairaudit.reporting.judged import what_was_judged
 from fairaudit.reporting.reports import GateReport
-from fairaudit.reporting.words import PREDICTED, UNDEFINED, interval, is_percentage, number, plural, readable, series
+from fairaudit.reporting.words import UNDEFINED, interval, is_percentage, number, plural, readable, series
 
 TONES: dict[Verdict, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "unsure"}
 PAST_TENSE = {"fail": "failed", "inconclusive": "inconclusive", "waived": "waived", "pass": "passed"}
@@ -30,38 +27,6 @@ def gate_findings(report: GateReport) -> Iterator[Paragraph]:
         f"{what_was_judged(report)}{doubts}",
         TONES[report.verdict],
     )
-
-
-def what_was_judged(report: GateReport) -> str:
-    """Names each column or model, with its cut-off, its direction, and the values on each side."""
-    subjects = [_subject(name, audit) for name, audit in report.judged_audits.items()]
-    return f"Judged: {'; '.join(dict.fromkeys(subjects))}."
-
-
-def _subject(name: str, audit: Audit) -> str:
-    better = "higher" if audit.higher_is_better else "lower"
-    decision, parts = audit.decision, []
-    if decision and audit.label and decision.column == PREDICTED + audit.label.column:
-        is_binary = len(decision.favorable) + len(decision.unfavorable) == 2
-        rule = "at a cut-off of 0.5 on its probability" if is_binary else "by taking the likeliest value"
-        rule = rule if name.startswith(MODEL_NAMES) else "by its own predict method"
-        return f"the model {name}, which predicts {quoted(audit.label.column)} {rule}, {_sides(decision)}"
-    if decision and decision.column == audit.score:
-        parts.append(f"the score {quoted(audit.score)}, where {better} is better, {_sides(decision)}")
-    elif decision:
-        what = "the whole funnel" if decision.column == EVERY_STAGE else f"the column {quoted(decision.column)}"
-        parts.append(f"{what}, {_sides(decision)}")
-    if audit.score and not (decision and decision.column == audit.score):
-        parts.append(f"the score {quoted(audit.score)}, where {better} is better, with no cut-off")
-    if audit.amount:
-        parts.append(f"the amount {quoted(audit.amount)}, where {better} is better")
-    if audit.label and audit.label != decision:
-        parts.append(f"against the label {quoted(audit.label.column)}, {_sides(audit.label)}")
-    return ", ".join(parts)
-
-
-def _sides(outcome: OutcomeColumn) -> str:
-    return f"with {listing(outcome.favorable)} as favorable and {listing(outcome.unfavorable)} as unfavorable"
 
 
 def gate_details(report: GateReport, *, as_table: bool) -> Iterator[Block]:

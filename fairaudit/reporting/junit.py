@@ -5,7 +5,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from fairaudit.errors import FairauditError
 from fairaudit.gating.result import Check
 from fairaudit.reporting.doubts import doubt_text
-from fairaudit.reporting.gate_sections import check_line, what_was_judged
+from fairaudit.reporting.gate_sections import check_line
+from fairaudit.reporting.judged import what_was_judged
 from fairaudit.reporting.reports import GateReport, Report, RunReport
 from fairaudit.text import printable
 
