@@ -14,7 +14,8 @@ from fairaudit.reporting.words import PREDICTED, percent, series
 
 def what_was_judged(report: GateReport) -> str:
     """Names each column or model, with its cut-off, its direction, and the values on each side."""
-    judged, left_out = [], []
+    judged: list[str] = []
+    left_out: list[str] = []
     for name, audit in report.judged_audits.items():
         checks = [check for check in report.checks if (check.model or "") == name]
         needs = {need for check in checks for need in CATALOGUE[check.metric].needs.split()}
