@@ -87,7 +87,7 @@ def count_columns(source: Source, config: Config) -> list[CountColumn]:
     if config.count or config.weight or len(source.columns) > MAX_COLUMNS:
         return []
     rows = source.sample([column for column in source.columns if column not in (SYNTHETIC, WEIGHT)])
-    rows = rows.select(part for part in rows if not part.dtype.is_nested() and part.dtype != pl.Object)
+    rows = pl.DataFrame([part for part in rows if not part.dtype.is_nested() and part.dtype != pl.Object])
     if rows.height < 2:
         return []
     layout = _Layout(rows, source, config)
@@ -213,12 +213,12 @@ def _looks_numeric(column: pl.Series) -> bool:
     """Whether half of the different values are numbers, which leaves room for the marks of suppressed cells."""
     if column.dtype not in (pl.String, pl.Categorical):
         return column.dtype.is_numeric()
-    texts = column.drop_nulls().unique(maintain_order=True).head(MAX_TYPED_VALUES).cast(pl.String)
+    texts = column.drop_nulls().unique(maintain_order=True).head(MAX_TYPED_VALUES).to_list()
     return 2 * sum(bool(_NUMBER.fullmatch(text.strip())) for text in texts) >= len(texts) > 0
 
 
 def _is_row_number(numbers: Floats) -> bool:
-    if len(np.unique(numbers)) < len(numbers) or (numbers % 1).any():
+    if (numbers % 1).any() or not np.diff(np.sort(numbers)).all():
         return False
     has_no_gaps = np.ptp(numbers) == len(numbers) - 1
     if len(numbers) < MIN_SERIAL_ROWS:
@@ -229,7 +229,9 @@ def _is_row_number(numbers: Floats) -> bool:
 def _slice(source: Source, first: pl.DataFrame, column: str) -> pl.DataFrame:
     """The rows that have one of this column's first few values, wherever they stand."""
     values = first[column].drop_nulls().unique(maintain_order=True)
-    chosen = values.head(min(int(MAX_SLICE_SHARE * len(values)) + 1, MAX_SLICE_VALUES)).to_list()
-    table, names = source.select(first.columns)
-    is_chosen = nw.col(slot(first.columns.index(column))).is_in(chosen)
-    return source.collect(Query(table.head(MAX_SEARCHED_ROWS).filter(is_chosen).head(MAX_SLICE_ROWS), names))
+    chosen = values.head(min(int(MAX_SLICE_SHARE * len(values)) + 1, MAX_SLICE_VALUES))
+    searched = source.head(first.columns, MAX_SEARCHED_ROWS)
+    if not source.remote:  # A column of a pandas frame may turn out to be mixed after its first rows.
+        chosen = chosen.cast(searched.embedded().collect_schema()[column], strict=False)
+    is_chosen = nw.col(slot(first.columns.index(column))).is_in(chosen.to_list())
+    return source.collect(Query(searched.table.filter(is_chosen).head(MAX_SLICE_ROWS), searched.names))

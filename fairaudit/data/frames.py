@@ -1,4 +1,4 @@
-"""Opens a pandas frame. Only the columns that are read get converted."""
+"""Opens a pandas frame. Only the columns and rows that are read get converted."""
 
 from functools import cache
 from typing import Any
@@ -6,12 +6,19 @@ from typing import Any
 import polars as pl
 
 from fairaudit.data.header import unique_names
-from fairaudit.data.source import FRAME_NAME, Source, series_scan
+from fairaudit.data.source import FRAME_NAME, ConvertingScan, Scan, Source, series_scan
 
 
 def open_pandas(frame: Any) -> Source:
+    """The frame as a source. A column of mixed objects may have a narrower type in its first rows than as a whole."""
     names, checks = unique_names([str(column) for column in frame.columns])
-    return Source(FRAME_NAME, names, series_scan(cache(lambda at: _from_pandas(frame.iloc[:, at]))), checks=checks)
+    whole = _scan(frame)
+    scan = ConvertingScan(whole, lambda rows: _scan(frame.iloc[:rows]) if rows < len(frame) else whole)
+    return Source(FRAME_NAME, names, scan, checks=checks)
+
+
+def _scan(frame: Any) -> Scan:
+    return series_scan(cache(lambda i: _from_pandas(frame.iloc[:, i])))
 
 
 def _from_pandas(series: Any) -> pl.Series:

@@ -18,14 +18,15 @@ from fairaudit.data.person_columns import (
     columns_without_roles,
     count_people,
     find_candidates,
-    first_rows_needed,
     identifier_codes,
     identifier_text,
     person_codes,
+    placeholders,
     recorded_attributes,
+    trimmed_text,
 )
 from fairaudit.data.queries import EMPTY
-from fairaudit.data.source import Lazy, Query, Source, readable, slot
+from fairaudit.data.source import Lazy, Query, Source, first_rows_needed, readable, slot
 from fairaudit.data.spelling import value_keys
 from fairaudit.data.steps import synthetic_rows
 from fairaudit.data.table import Table
@@ -87,7 +88,7 @@ def source_candidates(source: Source, config: Config) -> dict[str, Reason]:
     if not columns:
         return {}
     columns = list(dict.fromkeys([*columns, *config.observed_attributes]))
-    first_rows = source.sample(columns, first_rows_needed(len(columns)))
+    first_rows = source.sample(columns, first_rows_needed(len(source.columns)))
     return find_candidates(Table(first_rows, value_keys(config.dataset.missing), source.decimal_comma), config)
 
 
@@ -129,7 +130,8 @@ def _repeated_values(source: Source, column: str, missing: frozenset[str]) -> pl
 
 def _repeated_hashes(source: Source, column: str, missing: frozenset[str]) -> pl.Series:
     """Sorting hashes takes eight bytes for a row, a fraction of what grouping the values would."""
-    query = _identifiers(source, column, missing).to_native().select(pl.col(PERSON).hash())
+    texts = source.select([column]).table.select(trimmed_text(slot(0))).drop_nulls()
+    query = texts.to_native().select(pl.col(slot(0)).hash())
     with readable(source.name):
         parts = [batch.to_series().to_numpy() for batch in query.collect_batches(engine="streaming")]
     hashes = np.empty(sum(len(part) for part in parts), np.uint64)
@@ -140,7 +142,8 @@ def _repeated_hashes(source: Source, column: str, missing: frozenset[str]) -> pl
         end -= len(part)
     hashes.sort()
     repeated, repeats = np.unique(hashes[1:][hashes[1:] == hashes[:-1]], return_counts=True)
-    return pl.Series(repeated[np.argsort(-repeats, kind="stable")[:MAX_PEOPLE]])
+    ranked = pl.Series(repeated[np.argsort(-repeats, kind="stable")])
+    return ranked.filter(~ranked.is_in(pl.Series(placeholders(missing)).hash().implode())).head(MAX_PEOPLE)
 
 
 def _with_people(source: Source, column: str, missing: frozenset[str], repeated: pl.Series, added: list[str]) -> Source:

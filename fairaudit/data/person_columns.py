@@ -13,6 +13,7 @@ from fairaudit.config.schema import Config
 from fairaudit.data import kinds
 from fairaudit.data.columns import MISSING, Categories
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
+from fairaudit.data.source import first_rows_needed as first_rows_needed
 from fairaudit.data.spelling import NOT_RECORDED, value_key, words
 from fairaudit.data.steps import config_steps, step_columns
 from fairaudit.data.table import Table
@@ -32,9 +33,6 @@ GROUP_WORDS = frozenset(
     | {"city", "region", "household", "product", "diagnosis", "age", "year", "date"}
 )
 NO_IDENTIFIER = NOT_RECORDED | {"", "0", "0.0", "-1", "-1.0", "none"}
-MAX_FIRST_ROWS = 10_000
-MIN_FIRST_ROWS = 2000
-MAX_FIRST_CELLS = 300_000
 # The log of how much likelier the agreement is among one person's rows than among strangers'.
 MIN_EVIDENCE = 12.0
 # Values with mixed attributes, as a share of those that chance would mix. Records have slips, so it is not 0.
@@ -57,11 +55,6 @@ class Agreement(NamedTuple):
     can_change: bool
 
 
-def first_rows_needed(columns: int) -> int:
-    """How many rows to look at for candidates."""
-    return min(MAX_FIRST_ROWS, max(MIN_FIRST_ROWS, MAX_FIRST_CELLS // max(columns, 1)))
-
-
 def columns_without_roles(columns: Iterable[str], config: Config) -> list[str]:
     """The columns that could hold an identifier. One that is dropped from the features still tells who is who."""
     roles = set(named_columns(config))
@@ -75,9 +68,14 @@ def columns_without_roles(columns: Iterable[str], config: Config) -> list[str]:
     return [column for column in columns if column not in roles and not column.startswith("_fairaudit_")]
 
 
+def trimmed_text(column: str) -> nw.Expr:
+    """The column as text, without the spaces around it."""
+    return nw.col(column).cast(nw.String).str.strip_chars()
+
+
 def identifier_text(column: str, missing: frozenset[str]) -> nw.Expr:
     """The column as trimmed text, and null where it names nobody."""
-    text = nw.col(column).cast(nw.String).str.strip_chars()
+    text = trimmed_text(column)
     return nw.when(~text.is_in(placeholders(missing))).then(text)
 
 
@@ -89,23 +87,40 @@ def placeholders(missing: frozenset[str]) -> list[str]:
 
 def identifier_codes(series: pl.Series, missing: frozenset[str]) -> Ints:
     """A code from 0 for each identifier, or MISSING. 1001.0 and 1001 are one identifier."""
-    text = nw.from_native(pl.DataFrame({"value": series})).select(identifier_text("value", missing)).to_native()
-    ranks = text.to_series().str.strip_suffix(".0").rank("dense")
-    return ranks.cast(pl.Int64).fill_null(0).to_numpy() - 1
+    texts, is_recorded = _texts(series, missing)
+    codes = np.full(len(series), MISSING, np.int64)
+    codes[is_recorded.to_numpy()] = texts.str.strip_suffix(".0").rank("dense").to_numpy() - 1
+    return codes
+
+
+def _texts(series: pl.Series, missing: frozenset[str]) -> tuple[pl.Series, pl.Series]:
+    """What `identifier_text` gives, without its nulls, and the rows that it comes from."""
+    texts = series.cast(pl.String).str.strip_chars()
+    is_recorded = ~texts.is_in(placeholders(missing)).fill_null(value=True)
+    return texts.filter(is_recorded), is_recorded
 
 
 def find_candidates(first_rows: Table, config: Config) -> dict[str, Reason]:
     """The columns that the first rows do not rule out as a person's identifier."""
     if config.holdout.entity:
         return {config.holdout.entity: "entity"}
-    attributes = recorded_attributes(first_rows, config)
-    candidates = {}
-    for column in columns_without_roles(first_rows.raw.columns, config):
-        if reason := _reason(first_rows.raw[column], first_rows.missing, config):
-            found = agreements(identifier_codes(first_rows.raw[column], first_rows.missing), attributes)
-            if not _is_ruled_out(found, reason):
-                candidates[column] = reason
-    return candidates
+    raw, missing = first_rows.raw, first_rows.missing
+    columns = columns_without_roles(raw.columns, config)
+    reasons = {column: reason for column in columns if (reason := _reason(raw[column], missing, config))}
+    attributes = recorded_attributes(first_rows, config) if reasons else []
+    return {
+        column: reason
+        for column, reason in reasons.items()
+        if not _is_ruled_out(agreements(_unordered_codes(raw[column], missing), attributes), reason)
+    }
+
+
+def _unordered_codes(series: pl.Series, missing: frozenset[str]) -> Ints:
+    """Codes that match as `identifier_codes` do. Sorting hashes is several times faster than sorting text."""
+    texts, is_recorded = _texts(series, missing)
+    codes = np.full(len(series), MISSING, np.int64)
+    codes[is_recorded.to_numpy()] = np.unique(texts.str.strip_suffix(".0").hash().to_numpy(), return_inverse=True)[1]
+    return codes
 
 
 def recorded_attributes(table: Table, config: Config) -> list[Categories]:
@@ -212,10 +227,11 @@ def _reason(series: pl.Series, missing: frozenset[str], config: Config) -> Reaso
         return None
     if name & kinds.AMOUNT_WORDS and not name & labels:
         return None
-    texts = series.unique().drop_nulls().cast(pl.String).str.strip_chars()
-    texts = texts.filter(~texts.is_in(placeholders(missing)))
     if is_named:
         return "named"
+    if series.n_unique() <= kinds.FEW_VALUES:
+        return None
+    texts, _ = _texts(series.unique(), missing)
     return _shape(texts) if len(texts) > kinds.FEW_VALUES else None
 
 
@@ -227,9 +243,10 @@ def _shape(texts: pl.Series) -> Reason | None:
 
     if share(r"^[+-]?(0|[1-9]\d*)(\.0+)?$") > 0.98:
         return _number_shape(np.sort(texts.cast(pl.Float64, strict=False).drop_nulls().to_numpy()))
-    is_amount = share(r"^[+-]?(\d*[.,]\d+(e[+-]?\d+)?|[\d,]+\.\d+|[\d.]+,\d+)$|[$€£¥%]") > 0.2
+    if share(r"^[+-]?(\d*[.,]\d+(e[+-]?\d+)?|[\d,]+\.\d+|[\d.]+,\d+)$|[$€£¥%]") > 0.2:
+        return None
     is_date = share(r"^((\d{4}|\d\d?)[-/. ](\d\d?|[A-Za-z]{3})[-/. ]\d{1,4}(\D|$)|\d\d?:\d\d)") > 0.8
-    if is_amount or is_date or share(r"^(\S+\s+){5}") > 0.5:
+    if is_date or share(r"^(\S+\s+){5}") > 0.5:
         return None
     if share(r"[\d@_]|\w\.\w") > 0.5 or texts.str.len_chars().n_unique() == 1:
         return "code"
@@ -244,4 +261,9 @@ def _number_shape(numbers: Floats) -> Reason | None:
         return None
     unevenness = np.abs((numbers - low) / (high - low) - np.linspace(0, 1, len(numbers))).max()
     is_even = unevenness < max(0.1, 1.95 / np.sqrt(len(numbers)))  # The Kolmogorov-Smirnov 0.1% point.
-    return "code" if is_even or np.median(np.diff(numbers)) <= 2 or np.median(numbers) >= 1e6 else "number"
+    return "code" if is_even or _median(np.sort(np.diff(numbers))) <= 2 or _median(numbers) >= 1e6 else "number"
+
+
+def _median(ordered: Floats) -> float:
+    """NumPy's own imports its masked arrays, which takes longer than all of this module's work."""
+    return float(ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2

@@ -18,14 +18,33 @@ from fairaudit.errors import FairauditError, quoted, suggestion
 TEXT_OPTIONS = frozenset({"columns", "separator", "encoding"})
 FRAME_NAME = "The table"
 SAMPLE_ROWS = 2000
+MAX_FIRST_ROWS = 10_000
+MAX_FIRST_CELLS = 300_000
 FILE_FIX = "Check the path, and that the file is whole and of the kind its name says."
 
 Lazy: TypeAlias = nw.LazyFrame[Any]
+Scan: TypeAlias = Callable[[Sequence[int]], Lazy]
 
 
 def slot(position: int) -> str:
     """A column's name inside a query. Each engine has its own trouble with users' dots, letter case and long names."""
     return f"c{position}"
+
+
+def first_rows_needed(columns: int) -> int:
+    """How many of the first rows to look at, in a table with this many columns."""
+    return min(MAX_FIRST_ROWS, max(SAMPLE_ROWS, MAX_FIRST_CELLS // max(columns, 1)))
+
+
+@dataclass(frozen=True)
+class ConvertingScan:
+    """A scan that converts whole columns before any query runs, so that `head` must convert the first rows apart."""
+
+    whole: Scan
+    head: Callable[[int], Scan]
+
+    def __call__(self, positions: Sequence[int]) -> Lazy:
+        return self.whole(positions)
 
 
 class Query(NamedTuple):
@@ -58,7 +77,7 @@ class Source:
 
     name: str
     columns: list[str]
-    scan: Callable[[Sequence[int]], Lazy]
+    scan: Scan
     remote: Remote | None = None
     path: Path | None = None
     separator: str | None = None
@@ -68,6 +87,8 @@ class Source:
     checks: list[InputCheck] = field(default_factory=list)
     reader_options: frozenset[str] = frozenset()
     hashes: list[tuple[str, Callable[[], str | None]]] = field(default_factory=list)
+    # Copies of a source share this, and a copy may have other names or another scan.
+    _first_rows: dict[Scan, pl.DataFrame] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def decimal_comma(self) -> bool:
@@ -91,9 +112,17 @@ class Source:
             )
 
     def select(self, columns: Sequence[str] | None = None) -> Query:
-        position = {column: at for at, column in enumerate(self.columns)}
         chosen = self.columns if columns is None else columns
-        return Query(self.scan([position[column] for column in chosen]), chosen)
+        return Query(self.scan(self._positions(chosen)), chosen)
+
+    def head(self, columns: Sequence[str], rows: int) -> Query:
+        """A query of the first rows, which reads no others."""
+        scan = self.scan.head(rows) if isinstance(self.scan, ConvertingScan) else self.scan
+        return Query(scan(self._positions(columns)).head(rows), columns)
+
+    def _positions(self, columns: Sequence[str]) -> list[int]:
+        position = {column: i for i, column in enumerate(self.columns)}
+        return [position[column] for column in columns]
 
     def collect(self, query: Query | pl.LazyFrame) -> pl.DataFrame:
         if isinstance(query, Query) and self.remote:
@@ -105,7 +134,14 @@ class Source:
         return self.collect(self.select(columns))
 
     def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
-        return self.collect(Query(self.select(columns).table.head(rows), columns))
+        """The first rows. Samples that take most of the columns share one reading."""
+        kept_rows, is_kept = first_rows_needed(len(self.columns)), self.scan in self._first_rows
+        if rows > kept_rows or not (is_kept or 2 * len(columns) > len(self.columns)):
+            return self.collect(self.head(columns, rows))
+        if not is_kept:
+            self._first_rows[self.scan] = self.collect(self.head(self.columns, kept_rows))
+        first = self._first_rows[self.scan].head(rows).get_columns()
+        return pl.DataFrame([first[i].alias(self.columns[i]) for i in self._positions(columns)])
 
     def height(self) -> int:
         first = nw.col(slot(0))
@@ -140,6 +176,6 @@ def polars_source(name: str, frame: pl.LazyFrame | pl.DataFrame, **details: Any)
     return Source(name, unique_names(lazy.collect_schema().names())[0], scan, **details)
 
 
-def series_scan(read: Callable[[int], pl.Series]) -> Callable[[Sequence[int]], Lazy]:
+def series_scan(read: Callable[[int], pl.Series]) -> Scan:
     """A scan of columns that are made one at a time."""
     return lambda positions: nw.from_native(pl.LazyFrame({slot(at): read(each) for at, each in enumerate(positions)}))
