@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from fairaudit import FairauditError, gate, measure
 from fairaudit.audit.catalogue import CATALOGUE
-from fairaudit.audit.pairs import INDIRECT, UNKNOWN_PAIR, has_pairs, pair_figure
+from fairaudit.audit.pairs import UNKNOWN_PAIR, has_pairs, pair_figure
 from fairaudit.config.load import load_config
 from fairaudit.gating.checks import overall_verdict, run_checks, skipped_rules
 
@@ -187,8 +187,6 @@ def test_a_pairs_figure_is_what_naming_one_of_them_as_privileged_gives(audits):
             direct = named[other.name].group(race=own.name).metrics[name]
             if found == UNKNOWN_PAIR:
                 assert name in unknown_in(picked)
-            elif name in INDIRECT:
-                assert found.value == pytest.approx(direct.value, rel=0.03) and found.low < direct.value < found.high
             elif name in ("adjusted_gap", "simultaneous_disparate_impact"):
                 assert found.value == pytest.approx(direct.value)
                 assert found.low <= direct.low + 1e-9 and found.high >= direct.high - 1e-9
@@ -208,7 +206,7 @@ def test_no_gap_passes_a_bound_that_some_pair_breaches(audits):
                 if not own.is_reference
             ]
         parity, widest = float(CATALOGUE[name].kind == "ratio"), max(map(abs, values))
-        for share in (0.8 if name in INDIRECT else 0.999, 1.2):
+        for share in (0.999, 1.2):
             rule = {"metric": name, "max": parity + (widest - parity) * share}
             verdict = overall_verdict(checks_of(picked, rule, policy={"judge": "point"}))
             if share < 1:
@@ -225,15 +223,15 @@ def test_a_distance_that_is_not_kept_passes_only_by_the_triangle_inequality():
     assert overall_verdict(checks) == "inconclusive" and "--privileged" in checks[-1].reason
 
 
-def test_a_ratio_within_strata_says_that_it_goes_through_the_reference():
+def test_a_ratio_within_strata_is_the_pairs_own():
     hired = {("A", "x"): (700, 1000), ("A", "y"): (20, 100), ("B", "x"): (85, 100), ("B", "y"): (2430, 10000)}
     hired |= {("C", "x"): (5740, 10000), ("C", "y"): (164, 1000)}
     rows = [(*key, y, n) for key, (hits, size) in hired.items() for y, n in ((1, hits), (0, size - hits))]
     frame, rule = pl.DataFrame(rows, ["sex", "dept", "y", "n"], orient="row"), {"metric": "adjusted_disparate_impact"}
     roles = {"label": "y", "favorable": 1, "sensitive": "sex", "strata": "dept", "count": "n"}
     check = pairs(gate(frame, gate=[rule | {"min": 0.8}], **roles))["C", "B"]
-    assert check.figure.value == pytest.approx(0.82 / 1.215, abs=0.001) and check.verdict != "pass"
-    assert check.reason.endswith("ratios to the reference")
+    by_hand = (5740 * 100 / 10100 + 164 * 10000 / 11000) / (85 * 10000 / 10100 + 2430 * 1000 / 11000)
+    assert check.figure.value == pytest.approx(by_hand) and check.verdict == "fail"
 
 
 def test_two_groups_get_one_check_on_any_gap():

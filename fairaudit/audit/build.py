@@ -9,9 +9,10 @@ from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.layout import EVERYONE, Family
 from fairaudit.audit.metric import Level, finite, rate_estimate
 from fairaudit.audit.metrics.scores import auc_estimate, calibration_curves, threshold_sweep
+from fairaudit.audit.metrics.strata import counts_by_stratum
 from fairaudit.audit.observations import Observations
 from fairaudit.audit.result import Attribute, Audit, Figure, Group, OutcomeColumn, Pool
-from fairaudit.audit.study import Study, study
+from fairaudit.audit.study import PRIVILEGED, Study, study
 from fairaudit.audit.tally import Rate, Sums, Tally
 from fairaudit.config.schema import Config
 from fairaudit.data.outcome import Outcome
@@ -129,11 +130,16 @@ class _Assembler:
         }
 
     def attribute(self, position: int, family: Family) -> Attribute:
+        compared = family.groups[family.is_compared]
+        has_pairs = len(compared) > 2 and self.study.reference_rules[position] != PRIVILEGED
+        is_stratified = {"decision", "strata"} <= self.study.has
+        by_stratum = counts_by_stratum(self.study, compared) if has_pairs and is_stratified else {}
         groups = (
             Group(
                 values=values,
                 is_reference=bool(self.study.is_within_reference[unit]),
                 is_compared=bool(is_compared),
+                by_stratum=by_stratum.get(unit),
                 **self.pool(unit, "own", "part", "versus"),
             )
             for unit, values, is_compared in zip(family.groups, family.values, family.is_compared, strict=True)

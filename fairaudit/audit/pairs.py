@@ -6,15 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from fairaudit.audit.catalogue import CATALOGUE
+from fairaudit.audit.input_checks import MIN_OVERLAP
 from fairaudit.audit.metric import RECORDED_COUNT, Estimate, Metric, effective_counts
 from fairaudit.audit.metrics.distributions import LABEL_DISTANCES
 from fairaudit.audit.metrics.errors import FALSE_POSITIVE, TRUE_POSITIVE
 from fairaudit.audit.metrics.outcomes import BASE, SELECTION
 from fairaudit.audit.result import Attribute, Audit, Figure, Group, Pool, sizeable
+from fairaudit.audit.strata_pairs import common_ratio, groups_by_strata
 from fairaudit.audit.tally import Proportion, Tally
 from fairaudit.data.spelling import is_number
 from fairaudit.stats.arrays import Bools, Floats, divide
 from fairaudit.stats.means import t_interval, welch
+from fairaudit.stats.proportions import critical_value
 from fairaudit.stats.tests import pooled_z
 
 UNKNOWN_PAIR = Figure(
@@ -30,8 +33,8 @@ OWN_FIGURES = {
     "treatment_equality_difference": "error_balance",
     "conditional_acceptance_difference": "conditional_acceptance",
 }
-# Each pair weighs the strata differently, so for these the quotient of two ratios only estimates the pair's own.
-INDIRECT = {"adjusted_disparate_impact", "adjusted_odds_ratio"}
+# The metrics whose figure for a pair is only an estimate.
+INDIRECT: frozenset[str] = frozenset()
 HIGHER_IS_WORSE = {
     "mean_absolute_error_difference",
     "treatment_equality_difference",
@@ -62,11 +65,19 @@ class Gaps(NamedTuple):
     """Functions of one group's position, which give its gap to each of the groups, and the limits of those gaps.
 
     Unless `is_known`, the gap between two groups that are not the reference is the widest that it could be.
+    A metric that `is_pairwise` rests on other people for each pair, so it can be undefined for one pair alone.
+    `overlaps` then gives the share of each comparison's information that is left.
     """
 
     values: Callable[[int], Floats]
     limits: Callable[[int], tuple[Floats, Floats]] | None = None
     is_known: bool = True
+    is_pairwise: bool = False
+    overlaps: Callable[[int], Floats] | None = None
+
+    def lacks_overlap(self, i: int) -> Bools:
+        """Which of a group's gaps rest on too little to pass."""
+        return self.overlaps(i) < MIN_OVERLAP if self.overlaps else np.array(False)
 
 
 def has_pairs(metric: Metric) -> bool:
@@ -83,8 +94,17 @@ def pair_figure(metric: Metric, audit: Audit, attribute: Attribute, own: Pool, o
         return UNKNOWN_PAIR
     with np.errstate(all="ignore"):
         values, (low, high) = gaps.values(0), gaps.limits(0) if gaps.limits else (None, None)
-    reasons = ((np.isinf(values), "it is infinite"), (np.isnan(values), "it is undefined for one of the two groups"))
+    why = "it is undefined for one of the two groups"
+    if gaps.overlaps:
+        why = "no stratum has both groups and both outcomes"
+    reasons = ((np.isinf(values), "it is infinite"), (np.isnan(values), why))
     return Estimate(values, low, high, reasons).figures()[1]
+
+
+def lacks_overlap(metric: Metric, audit: Audit, attribute: Attribute, own: Pool, other: Pool) -> bool:
+    """Whether two groups are too seldom in the same stratum. The reference's overlap has an input check instead."""
+    source = Source(metric, audit, [own, other], attribute.reference_pool)
+    return not source.is_reference.any() and bool(_gaps(source).lacks_overlap(0).any())
 
 
 def widest_pairs(
@@ -94,11 +114,14 @@ def widest_pairs(
     groups: Sequence[Group],
     limits: tuple[float | None, float | None],
     is_exempt: Callable[[Group], bool],
+    *,
+    needs_overlap: bool = True,
 ) -> Iterator[tuple[Group, Group]]:
     """At most one pair for each of `groups`, such that if any two groups are beyond the `limits`, one of these is.
 
     A group is paired with the one that it is furthest behind; or, of several beyond the limit, with the surest.
     A group that is small or exempt is not the second of such a pair, and so is also tried against those behind it.
+    Where none is beyond the limit, a pair that cannot be judged comes first, so that the bound does not pass.
     """
     pools = attribute.compared
     source = Source(metric, audit, pools, attribute.reference_pool)
@@ -118,6 +141,10 @@ def widest_pairs(
         for candidates in (is_large, is_open):
             if other is None and not is_large[i]:
                 other = _surest(np.abs(behind) - limit, noise, candidates)
+        if other is None and gaps.is_pairwise and not is_reference[i]:
+            is_unjudged = np.isnan(behind) | (needs_overlap and gaps.lacks_overlap(i))
+            is_unjudged[i] = False
+            other = _largest(sizes, is_unjudged & ~is_reference & (is_large if is_large[i] else is_open))
         if other is None and gaps.is_known:
             other = _furthest(behind, sizes, is_large, is_reference)
         if other is not None:
@@ -128,6 +155,10 @@ def _surest(excess: Floats, noise: Floats, candidates: Bools) -> int | None:
     """So that a wide gap to a few people does not hide a certain one to many."""
     beyond = np.flatnonzero(candidates & (excess > 0))
     return int(beyond[np.argmax(np.minimum(excess[beyond], MAX_EXCESS) / noise[beyond])]) if len(beyond) else None
+
+
+def _largest(sizes: Floats, candidates: Bools) -> int | None:
+    return int(np.argmax(sizes * candidates)) if candidates.any() else None
 
 
 def _furthest(behind: Floats, sizes: Floats, candidates: Bools, is_reference: Bools) -> int | None:
@@ -264,6 +295,33 @@ def _through_reference(source: Source) -> Gaps:
     return Gaps(lambda i: apart(value[i], value), lambda i: (apart(low[i], high), apart(high[i], low)))
 
 
+def _within_strata(source: Source) -> Gaps:
+    """Each pair weighs the strata in its own way, so two ratios to the reference say nothing of the pair's."""
+    table, is_reference = groups_by_strata(source.pools), source.is_reference
+    if table is None:
+        inverse = _through_reference(source)
+        return inverse._replace(
+            values=lambda i: np.where(is_reference[i] | is_reference, inverse.values(i), np.nan),
+            is_known=bool(is_reference.any()),
+            is_pairwise=True,
+        )
+    of_odds = source.metric.name == "adjusted_odds_ratio"
+
+    def limits(i: int) -> tuple[Floats, Floats]:
+        strata = table.against_each(i)
+        value, low, high = (strata.odds_ratio if of_odds else strata.rate_ratio)(
+            critical_value(source.audit.confidence)
+        )
+        return np.minimum(low, value), np.maximum(high, value)
+
+    return Gaps(
+        lambda i: common_ratio(table.against_each(i), of_odds=of_odds),
+        limits,
+        is_pairwise=True,
+        overlaps=lambda i: table.against_each(i).overlap(),
+    )
+
+
 def _threshold_ratios(source: Source) -> Gaps:
     """The reference's rate cancels at each threshold."""
     curves = np.array([pool.threshold_ratios for pool in source.pools], float)
@@ -318,8 +376,8 @@ METHODS: dict[str, Callable[[Source], Gaps]] = {
     "mean_ratio": _means,
     "standardized_mean_difference": _standardized_means,
     "adjusted_gap": _through_reference,
-    "adjusted_disparate_impact": _through_reference,
-    "adjusted_odds_ratio": _through_reference,
+    "adjusted_disparate_impact": _within_strata,
+    "adjusted_odds_ratio": _within_strata,
     "simultaneous_disparate_impact": _through_reference,
     "corrected_disparate_impact": _through_reference,
     "worst_threshold_ratio": _threshold_ratios,

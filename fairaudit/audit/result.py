@@ -71,10 +71,21 @@ class Pool(Result, frozen=True, kw_only=True, omit_defaults=True):
     threshold_ratios: tuple[float | None, ...] | None = None
 
 
+class StrataCounts(Result, frozen=True, kw_only=True):
+    """A group's people in each stratum where it has any. Strata go by number; weighted counts are effective ones."""
+
+    strata: tuple[int, ...]
+    selected: tuple[int | float, ...]
+    decided: tuple[int | float, ...]
+
+
 class Group(Pool, frozen=True, kw_only=True, omit_defaults=True):
+    """`by_stratum` is kept where a gate may compare the group with another one than the reference."""
+
     values: Values
     is_reference: bool
     is_compared: bool
+    by_stratum: StrataCounts | None = None
 
     @property
     def name(self) -> str:

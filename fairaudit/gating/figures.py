@@ -12,6 +12,9 @@ from fairaudit.audit.tally import NO_REFERENCE, Comparison, Tally
 from fairaudit.gating.subjects import Subject
 
 ALONE = Figure(None, reason="there is no other group to compare with")
+LITTLE_OVERLAP = Figure(
+    None, reason="the two groups are seldom in the same stratum. Choose a coarser --strata, or judge the pooled figure"
+)
 
 
 def figures_at(metric: Metric, subjects: Sequence[Subject], audit: Audit, confidence: float) -> list[Figure]:
@@ -45,6 +48,8 @@ def corrected_ratio(pool: Pool, against: Pool) -> float | None:
 def _rescaled(metric: Metric, subject: Subject, audit: Audit, wanted: float) -> Figure:
     """Stretch a stored interval. Student's t for the smaller side keeps that from being too narrow."""
     figure, stored = subject.pool.metrics[metric.name], audit.confidence
+    if subject.lacks_overlap:
+        return LITTLE_OVERLAP
     if subject.is_pair:
         assert subject.attribute and subject.against
         figure = pair_figure(metric, audit, subject.attribute, subject.pool, subject.against)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fairaudit.audit.catalogue import require_computed
 from fairaudit.audit.metric import Metric
-from fairaudit.audit.pairs import has_pairs, widest_pairs
+from fairaudit.audit.pairs import has_pairs, lacks_overlap, pair_figure, widest_pairs
 from fairaudit.audit.result import Attribute, Audit, Group, Pool, sizeable
 from fairaudit.audit.study import PRIVILEGED
 from fairaudit.config.entries import Rule
@@ -21,6 +21,7 @@ class Subject(NamedTuple):
     """`pool` is checked, against `against` if the metric compares. One `is_alone` has nobody to be compared with.
 
     One that `is_pair` is against another group than the reference, so that the bound holds between all the groups.
+    A pair that `lacks_overlap` is within the bound, but on too little evidence to pass.
     """
 
     pool: Pool
@@ -30,10 +31,16 @@ class Subject(NamedTuple):
     is_against_highest: bool = False
     is_alone: bool = False
     is_pair: bool = False
+    lacks_overlap: bool = False
 
 
 def subjects_of(
-    rule: Rule, metric: Metric, audit: Audit, is_waived: Callable[[Group], bool] = lambda group: False
+    rule: Rule,
+    metric: Metric,
+    audit: Audit,
+    is_waived: Callable[[Group], bool] = lambda group: False,
+    *,
+    needs_overlap: bool = True,
 ) -> Iterator[Subject]:
     """What the rule checks. A group that `is_waived` answers for its own pairs, so that its waiver covers them."""
     require_computed([metric.name], audit)
@@ -50,7 +57,7 @@ def subjects_of(
             yield Subject(Pool(n=audit.overall.n, counts=audit.overall.counts, metrics=attribute.metrics), attribute)
         elif metric.level == "versus":
             yield from _comparisons(rule, metric, attribute, audit.min_group_size)
-            yield from _pairs(rule, metric, attribute, audit, is_waived)
+            yield from _pairs(rule, metric, attribute, audit, is_waived, needs_overlap=needs_overlap)
         else:
             yield from (Subject(group, attribute) for group in _groups(rule, attribute))
 
@@ -112,7 +119,13 @@ def _comparisons(rule: Rule, metric: Metric, attribute: Attribute, min_group_siz
 
 
 def _pairs(
-    rule: Rule, metric: Metric, attribute: Attribute, audit: Audit, is_waived: Callable[[Group], bool]
+    rule: Rule,
+    metric: Metric,
+    attribute: Attribute,
+    audit: Audit,
+    is_waived: Callable[[Group], bool],
+    *,
+    needs_overlap: bool,
 ) -> Iterator[Subject]:
     """At most one more check for each group, where the data picked the reference. Disparate impact has its own."""
     if rule.against == "reference" or attribute.reference_rule == PRIVILEGED or metric.name == FOUR_FIFTHS_METRIC:
@@ -121,7 +134,12 @@ def _pairs(
         return
     groups, bound = _groups(rule, attribute), read_bound(metric, rule.min, rule.max)
     checked = {id(group) for group in groups}
-    for group, other in widest_pairs(metric, audit, attribute, groups, (bound.min, bound.max), is_waived):
+    limits = (bound.min, bound.max)
+    for group, other in widest_pairs(metric, audit, attribute, groups, limits, is_waived, needs_overlap=needs_overlap):
         is_mirror = group.is_reference and id(other) in checked and is_symmetric(metric, bound)
         if not other.is_reference and not (is_mirror and other.metrics[metric.name].value is not None):
-            yield Subject(group, attribute, other, other.name, is_pair=True)
+            pair, is_withheld = (metric, audit, attribute, group, other), False
+            if needs_overlap and lacks_overlap(*pair):
+                value = pair_figure(*pair).value
+                is_withheld = value is not None and bound.holds(value, value)
+            yield Subject(group, attribute, other, other.name, is_pair=True, lacks_overlap=is_withheld)

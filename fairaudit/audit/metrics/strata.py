@@ -4,16 +4,18 @@ import numpy as np
 
 from fairaudit.audit.metric import Estimate, Metric, Reasons, pair_reasons, ratio_estimate, versus_estimate
 from fairaudit.audit.metrics.outcomes import SELECTION
+from fairaudit.audit.result import StrataCounts
 from fairaudit.audit.study import Study, row_masses
 from fairaudit.data.columns import MISSING
 from fairaudit.errors import FairauditError
-from fairaudit.stats.arrays import Floats, divide
+from fairaudit.stats.arrays import Floats, Ints, divide
 from fairaudit.stats.strata import Strata
 from fairaudit.stats.tests import normal_p
 
 NEEDS = "decision strata"
 MANTEL = "Mantel and Haenszel (1959)"
 MAX_GROUPS_BY_STRATA = 5_000_000
+MAX_KEPT_CELLS = 50_000
 
 
 def _table(study: Study) -> Floats:
@@ -34,6 +36,22 @@ def _strata(study: Study) -> Strata:
     own = study.tally.proportion(SELECTION)
     # Weights are scaled to each group's effective size, so that they never inflate the sample.
     return _paired(study, study.once(_table) * np.nan_to_num(divide(own.effective_size, own.size))[:, None, None])
+
+
+def counts_by_stratum(study: Study, units: Ints) -> dict[int, StrataCounts]:
+    """The counts that the ratios within strata come from, for these units; or none, past MAX_KEPT_CELLS in all."""
+    strata = study.once(_strata)
+    if np.count_nonzero(strata.n1[units]) > MAX_KEPT_CELLS:
+        return {}
+    counts = {}
+    for unit in units.tolist():
+        present = np.flatnonzero(strata.n1[unit])
+        selected, decided = (
+            tuple(int(count) if count.is_integer() else count for count in table[unit, present].tolist())
+            for table in (strata.x1, strata.n1)
+        )
+        counts[unit] = StrataCounts(strata=tuple(present.tolist()), selected=selected, decided=decided)
+    return counts
 
 
 def _paired(study: Study, table: Floats) -> Strata:
