@@ -27,7 +27,10 @@ QUICK_MODEL = Model("gradient_boosting", params={"max_iter": 50, "learning_rate"
 
 @dataclass(frozen=True)
 class Scene:
-    """`matrix` has the describing columns and then, as categories, the sensitive attributes."""
+    """`matrix` has the describing columns and then, as categories, the sensitive attributes.
+
+    Where people repeat, one person's rows share a code in `entities`.
+    """
 
     config: Config
     table: Table
@@ -36,6 +39,7 @@ class Scene:
     attributes: dict[str, Categories]
     label: Outcome | None
     is_held_out: Bools
+    entities: Ints | None = None
 
     @property
     def describing(self) -> list[int]:
@@ -43,6 +47,10 @@ class Scene:
 
     def position(self, column: str) -> int:
         return self.features.names.index(column)
+
+    def entities_of(self, rows: Bools | Ints) -> Ints | None:
+        """Who is who in these rows, as a split takes it."""
+        return None if self.entities is None else self.entities[rows]
 
     def held_out_sizes(self, attribute: str) -> dict[str, int]:
         groups = self.attributes[attribute].take(self.is_held_out)
@@ -75,10 +83,11 @@ def set_scene(
         raise FairauditError(
             f"{len(table)} rows are too few to fit on some and test on others.", f"Bring at least {FEWEST_ROWS}."
         )
+    entities = entity_codes(table, config)
     if is_held_out is None:
         parts = list(observed.attributes.values())
         strata = combine_codes([part.codes for part in parts], [len(part.levels) for part in parts])[0]
-        is_held_out = holdout_rows(strata, fraction or HELD_OUT_SHARE, config.seed, entity_codes(table, config))
+        is_held_out = holdout_rows(strata, fraction or HELD_OUT_SHARE, config.seed, entities)
     outcomes = frozenset(filter(None, [config.numeric_outcome]))
     fitting = replace(table.take(~is_held_out), dropped=table.dropped | outcomes)
     features = choose_features(fitting, columns, replace(config, use_sensitive=False))
@@ -94,6 +103,7 @@ def set_scene(
         observed.attributes,
         label,
         is_held_out,
+        entities,
     )
 
 

@@ -111,9 +111,17 @@ def log_likelihood_ratio(bad: Floats, size: Floats, all_bad: int, everyone: int)
     return np.where(bad * everyone > size * all_bad, gain, -gain)
 
 
-def candidates(scene: Scene, matrix: Matrix, is_bad: Bools, target: Target, model: str | None) -> list[Candidate]:
-    """What the search half suggests, with its figures and unadjusted p from the other half."""
-    confirming = holdout_rows(is_bad.astype(int), 0.5, scene.config.seed)
+def candidates(
+    scene: Scene, matrix: Matrix, is_bad: Bools, target: Target, model: str | None, entities: Ints | None = None
+) -> list[Candidate]:
+    """What the search half suggests, with its figures and unadjusted p from the other half.
+
+    Rows with one code in `entities` are one person's. They stay in one half, and count once toward the p.
+    """
+    confirming = holdout_rows(is_bad.astype(int), 0.5, scene.config.seed, entities)
+    if confirming.all() or not confirming.any():  # Too few people to divide.
+        return []
+    is_tested = confirming if entities is None else confirming & _one_row_each(entities, scene.config.seed)
     searched = matrix[~confirming]
     fewest = max(FEWEST_ROWS, round(LEAST_SHARE * len(searched)))
     by_column = zip(scene.features.coders, searched.T, strict=True)
@@ -127,10 +135,10 @@ def candidates(scene: Scene, matrix: Matrix, is_bad: Bools, target: Target, mode
     for chosen in search(meets(scene, searched, conditions), is_bad[~confirming], columns, fewest):
         pocket = tuple(conditions[at] for at in chosen)
         inside = meets(scene, matrix, pocket).all(0)
-        own, rest = is_bad[confirming & inside], is_bad[confirming & ~inside]
+        own, rest = is_bad[is_tested & inside], is_bad[is_tested & ~inside]
         evidence = float(
             log_likelihood_ratio(
-                np.array(own.sum()), np.array(len(own)), int(is_bad[confirming].sum()), int(confirming.sum())
+                np.array(own.sum()), np.array(len(own)), int(is_bad[is_tested].sum()), int(is_tested.sum())
             )
         )
         subgroup = Subgroup(
@@ -139,14 +147,21 @@ def candidates(scene: Scene, matrix: Matrix, is_bad: Bools, target: Target, mode
             conditions=pocket,
             n=int(inside.sum()),
             share=float(inside.mean()),
-            rate=scene.rate(own),
-            others_rate=scene.rate(rest),
+            rate=scene.rate(is_bad[confirming & inside]),
+            others_rate=scene.rate(is_bad[confirming & ~inside]),
             p=fisher_p(int(own.sum()), len(own), int(rest.sum()), len(rest))
             if evidence > 0 and len(own) and len(rest)
             else 1.0,
         )
         found.append(Candidate(subgroup, evidence))
     return found
+
+
+def _one_row_each(entities: Ints, seed: int) -> Bools:
+    shuffled = np.random.default_rng(seed).permutation(len(entities))
+    is_chosen = np.zeros(len(entities), bool)
+    is_chosen[shuffled[np.unique(entities[shuffled], return_index=True)[1]]] = True
+    return is_chosen
 
 
 def confirmed(found: list[Candidate], confidence: float) -> tuple[Subgroup, ...]:

@@ -28,7 +28,9 @@ MOST_IN_MAKE_UP = 6
 def fit_surrogates(scene: Scene, decider: Decider, proxies: set[str], rng: np.random.Generator) -> Surrogates | None:
     rows = rng.permutation(np.flatnonzero(decider.flags != MISSING))[:MOST_ROWS]
     matrix, selected = scene.matrix[rows], decider.flags[rows] == 1
-    testing = holdout_rows(selected.astype(int), 0.3, scene.config.seed)
+    testing = holdout_rows(selected.astype(int), 0.3, scene.config.seed, scene.entities_of(rows))
+    if testing.all() or not testing.any():  # Too few people to divide.
+        return None
     fewest = max(FEWEST_IN_RULE, len(rows) // 200)
     by_column = zip(scene.features.coders, matrix[~testing].T, strict=True)
     conditions = [each for coder, values in by_column for each in conditions_of(coder, values, fewest, ranges=False)]
