@@ -10,8 +10,8 @@ from engines import stored
 from helpers import ADULT, GERMAN
 from hypothesis import given
 from hypothesis import strategies as st
+from source_helpers import opened
 
-from fairaudit.api.opening import opened
 from fairaudit.config.load import load_config
 from fairaudit.data.count_tables import find_count_columns
 from fairaudit.data.counts import unnamed_counts
@@ -31,13 +31,13 @@ def shuffled(frame, seed=0):
 
 
 def checks_of(data, **options):
-    with opened(data, load_config(None, ROLES | options)) as bound:
-        return find_count_columns(bound.source, bound.config)
+    with opened(data, load_config(None, ROLES | options)) as (config, source):
+        return find_count_columns(source, config)
 
 
 def test_the_check_blocks_and_names_the_flag():
     (check,) = checks_of(crossed(dept=40).rename({"v": "no of staff"}))
-    assert (check.code, check.columns, check.is_open) == ("table_of_counts", ("no of staff",), True)
+    assert (check.code, check.columns, check.blocking) == ("table_of_counts", ("no of staff",), True)
     assert "--count 'no of staff'" in check.fix
     assert checks_of(crossed(dept=40), count="v") == []
 

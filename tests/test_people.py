@@ -7,9 +7,9 @@ from engines import stored
 from helpers import ADULT, GERMAN, selections
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from source_helpers import opened
 
 import fairaudit
-from fairaudit.api.opening import opened
 from fairaudit.audit.build import build_audit
 from fairaudit.audit.observing import observe
 from fairaudit.audit.person_readings import BEST, FIRST, LAST, SHARED, person_readings
@@ -51,13 +51,13 @@ def numbered(frame, name="Kennung", start=1000):
 
 
 def found(data, **options):
-    with opened(data, load_config(None, ROLES | options)) as bound:
-        return find_repeated_people(bound.source, bound.config)
+    with opened(data, load_config(None, ROLES | options)) as (config, source):
+        return find_repeated_people(source, config)
 
 
 def rates(data, **options):
     """Each reading's number of women and their selection rate."""
-    with opened(data, load_config(None, ROLES | options)) as (config, source, _):
+    with opened(data, load_config(None, ROLES | options)) as (config, source):
         tables = person_readings(source, config, find_repeated_people(source, config))
         audits = {name: build_audit(observe(table, source, config), config) for name, table in tables.items()}
     women = {name: audit.group(sex="F") for name, audit in audits.items()}
