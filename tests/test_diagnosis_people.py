@@ -49,3 +49,7 @@ def test_surrogates_and_subgroups_are_tested_on_other_people(panel, monkeypatch)
         for codes in (None, scene.entities)
     )
     assert by_row and not by_person
+
+
+def test_explain_finds_no_pocket_in_repeated_noise(panel):
+    assert not fairaudit.explain(panel, **ROLES).subgroups

@@ -60,7 +60,7 @@ def test_a_pair_that_hardly_overlaps_does_not_pass(shared, reason, judge):
 def test_without_the_counts_a_pair_does_not_pass(write, monkeypatch):
     saved = json.loads(measure(table(ALIKE), **ROLES).to_json())
     for group in saved["audit"]["attributes"][0]["groups"]:
-        del group["by_stratum"]
+        del group["stratum_counts"]
     assert gate(write(json.dumps(saved), "audit.json"), gate=rule()).verdict == "inconclusive"
     monkeypatch.setattr(strata, "MAX_KEPT_CELLS", 2)
     assert gate(table(ALIKE), gate=rule(), **ROLES).verdict == "inconclusive"
@@ -68,8 +68,8 @@ def test_without_the_counts_a_pair_does_not_pass(write, monkeypatch):
 
 @pytest.mark.parametrize("options", [{"suppress_below": 5}, {"privileged": {"race": "A"}}])
 def test_the_counts_are_left_out_when_suppressed_or_not_needed(options):
-    assert "by_stratum" in measure(table(HIDDEN_GAP), **ROLES).to_json()
-    assert "by_stratum" not in measure(table(HIDDEN_GAP), **ROLES | options).to_json()
+    assert "stratum_counts" in measure(table(HIDDEN_GAP), **ROLES).to_json()
+    assert "stratum_counts" not in measure(table(HIDDEN_GAP), **ROLES | options).to_json()
 
 
 CELLS = st.dictionaries(
@@ -86,3 +86,8 @@ def test_a_pair_is_as_with_one_of_them_privileged_whichever_strata_are_empty(cel
         found = pair_figure(CATALOGUE[name], picked, picked.attributes[0], *(picked.group(race=r) for r in "CB"))
         direct = named.group(race="C").metrics[name]
         assert (found.value, found.low, found.high) == pytest.approx((direct.value, direct.low, direct.high))
+
+
+def test_little_overlap_can_be_accepted_for_a_pair():
+    frame = table(APART | {("C", "x"): (300, 600)})
+    assert gate(frame, gate=rule(), accept=["little_overlap"], **ROLES).verdict == "pass"

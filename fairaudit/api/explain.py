@@ -93,11 +93,20 @@ def explain_input(given: DiagnosisInput, progress: Progress) -> ExplainReport:
 
 def _pockets(scene: Scene, decider: Decider) -> list[Candidate]:
     decided = decider.flags != MISSING
-    found = candidates(scene, scene.matrix[decided], decider.flags[decided] == 0, "refusals", decider.name)
+    found = candidates(
+        scene, scene.matrix[decided], decider.flags[decided] == 0, "refusals", decider.name, scene.entities_of(decided)
+    )
     if decider.has_errors and scene.label:
         labels = scene.label.flags()
         judged = decided & (labels != MISSING)
-        found += candidates(scene, scene.matrix[judged], (decider.flags != labels)[judged], "errors", decider.name)
+        found += candidates(
+            scene,
+            scene.matrix[judged],
+            (decider.flags != labels)[judged],
+            "errors",
+            decider.name,
+            scene.entities_of(judged),
+        )
     return found
 
 

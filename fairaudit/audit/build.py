@@ -133,13 +133,13 @@ class _Assembler:
         compared = family.groups[family.is_compared]
         has_pairs = len(compared) > 2 and self.study.reference_rules[position] != PRIVILEGED
         is_stratified = {"decision", "strata"} <= self.study.has
-        by_stratum = counts_by_stratum(self.study, compared) if has_pairs and is_stratified else {}
+        stratum_counts = counts_by_stratum(self.study, compared) if has_pairs and is_stratified else {}
         groups = (
             Group(
                 values=values,
                 is_reference=bool(self.study.is_within_reference[unit]),
                 is_compared=bool(is_compared),
-                by_stratum=by_stratum.get(unit),
+                stratum_counts=stratum_counts.get(unit),
                 **self.pool(unit, "own", "part", "versus"),
             )
             for unit, values, is_compared in zip(family.groups, family.values, family.is_compared, strict=True)

@@ -33,8 +33,6 @@ OWN_FIGURES = {
     "treatment_equality_difference": "error_balance",
     "conditional_acceptance_difference": "conditional_acceptance",
 }
-# The metrics whose figure for a pair is only an estimate.
-INDIRECT: frozenset[str] = frozenset()
 HIGHER_IS_WORSE = {
     "mean_absolute_error_difference",
     "treatment_equality_difference",

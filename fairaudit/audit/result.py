@@ -80,12 +80,12 @@ class StrataCounts(Result, frozen=True, kw_only=True):
 
 
 class Group(Pool, frozen=True, kw_only=True, omit_defaults=True):
-    """`by_stratum` is kept where a gate may compare the group with another one than the reference."""
+    """`stratum_counts` is kept where a gate may compare the group with another one than the reference."""
 
     values: Values
     is_reference: bool
     is_compared: bool
-    by_stratum: StrataCounts | None = None
+    stratum_counts: StrataCounts | None = None
 
     @property
     def name(self) -> str:

@@ -30,7 +30,7 @@ class GroupsByStrata:
 
 def groups_by_strata(pools: Sequence[Pool]) -> GroupsByStrata | None:
     """None unless the audit has kept the counts of all these pools."""
-    counts = [pool.by_stratum for pool in pools if isinstance(pool, Group) and pool.by_stratum]
+    counts = [pool.stratum_counts for pool in pools if isinstance(pool, Group) and pool.stratum_counts]
     return GroupsByStrata(counts) if len(counts) == len(pools) else None
 
 

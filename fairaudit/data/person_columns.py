@@ -13,7 +13,6 @@ from fairaudit.config.schema import Config
 from fairaudit.data import kinds
 from fairaudit.data.columns import MISSING, Categories
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
-from fairaudit.data.source import first_rows_needed as first_rows_needed
 from fairaudit.data.spelling import NOT_RECORDED, value_key, words
 from fairaudit.data.steps import config_steps, step_columns
 from fairaudit.data.table import Table

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from fairaudit.audit.catalogue import find_metric, options_needed, require_computed
 from fairaudit.audit.metric import Metric
-from fairaudit.audit.pairs import INDIRECT
 from fairaudit.audit.result import Audit, Group, Pool
 from fairaudit.audit.study import PRIVILEGED
 from fairaudit.config.entries import Rule
@@ -60,7 +59,9 @@ def run_checks(
         for position, (rule, metric, bound) in enumerate(rules):
             if not audit.has(metric.name):
                 continue
-            subjects = list(subjects_of(rule, metric, audit, waived_groups(config.waivers, metric.name, model, today)))
+            is_waived = waived_groups(config.waivers, metric.name, model, today)
+            needs_overlap = "little_overlap" not in config.accept
+            subjects = list(subjects_of(rule, metric, audit, is_waived, needs_overlap=needs_overlap))
             require_two_values(metric, audit)
             if not subjects:
                 raise FairauditError(
@@ -168,8 +169,6 @@ def _check(case: Case, model: str | None, policy: Policy) -> Check:
         bound=case.bound,
         **judge(case, policy)._asdict(),
     )
-    if subject.is_pair and case.metric.name in INDIRECT:
-        check = replace(check, reason=f"{check.reason}, going by the two groups' ratios to the reference")
     # No group's name is part of the suffix, so the id stays when another group takes the lead.
     suffix = " v highest" if subject.is_against_highest else " v others" if subject.is_pair else ""
     return replace(check, id=check.name + suffix)

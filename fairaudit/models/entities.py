@@ -18,12 +18,12 @@ from fairaudit.data.person_columns import (
     choose_person_column,
     count_people,
     find_candidates,
-    first_rows_needed,
     identifier_codes,
     person_codes,
     recorded_attributes,
 )
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
+from fairaudit.data.source import first_rows_needed
 from fairaudit.data.steps import synthetic_rows
 from fairaudit.data.table import Table
 from fairaudit.errors import quoted

@@ -66,7 +66,7 @@ class Suppressor:
 
     def attribute(self, attribute: Attribute) -> Attribute:
         # A large group can have just a few people in a stratum.
-        attribute = replace(attribute, groups=tuple(replace(group, by_stratum=None) for group in attribute.groups))
+        attribute = replace(attribute, groups=tuple(replace(group, stratum_counts=None) for group in attribute.groups))
         hidden = [group for group in attribute.groups if self.hidden.hides(group.values)]
         if not hidden and not self.hidden.totals:
             return attribute
