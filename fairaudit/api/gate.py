@@ -15,9 +15,11 @@ from fairaudit.api.request import Request, read_request
 from fairaudit.api.types import Data
 from fairaudit.audit.catalogue import find_metric
 from fairaudit.config.load import ConfigSource
+from fairaudit.config.option import Topic
+from fairaudit.config.registry import OPTIONS
 from fairaudit.config.schema import Config
 from fairaudit.data.hashing import Hashing
-from fairaudit.errors import FairauditError
+from fairaudit.errors import FairauditError, raise_together
 from fairaudit.gating.baseline import uncompared
 from fairaudit.gating.checks import overall_verdict, read_rules, run_checks, skipped_rules
 from fairaudit.gating.incomplete import dropped_too_many
@@ -59,6 +61,7 @@ def execute(request: Request, progress: Progress = silent) -> GateReport:
         request.refuse_unused(config)
         report, saved_as = (request.data, None) if isinstance(request.data, Report) else _open_saved(str(request.data))
         _require_declared(report, config)
+        _refuse_model_options(report, request)
     elif request.trains(config):
         report = _test_models(request, progress)
     else:
@@ -161,6 +164,14 @@ def _require_declared(report: Report, config: Config) -> None:
     _require_evidence(report)
     audits, made_with = list(report.audits().values()), report.provenance.config
     require_declared(audits, made_with, config, of_models=report.rows.holdout is not None)
+
+
+def _refuse_model_options(report: Report, request: Request) -> None:
+    """A config may list models for other commands, but a flag must not seem to have been judged."""
+    given = [spelled for name, spelled in request.given.items() if OPTIONS[name].option.topic is Topic.MODELS]
+    if report.rows.holdout is None:
+        reason = "the report holds no trained model. Give the data in its place, or leave it out."
+        raise_together([f"{spelled} has no effect, because {reason}" for spelled in given])
 
 
 def _require_evidence(report: Report) -> None:
