@@ -48,12 +48,16 @@ def reader_takes(name: str, kind: str) -> Condition:
 
 
 def with_strategy(*names: str) -> Condition:
-    """For an option of some rebalancing strategies. `compare` tries them all."""
+    """For an option of some rebalancing strategies. `compare` tries them all, unless its remedies are named."""
+
+    def holds(run: Run) -> bool:
+        if run.command != "compare":
+            return bool(run.config.rebalance and run.config.rebalance.chosen_strategy in names)
+        tried = {remedy.partition("_by_")[0] for remedy in run.config.compare.remedies}
+        return not tried or bool(tried & {"pre", *names})
+
     return Condition(
-        lambda run: (
-            run.command == "compare" or (run.config.rebalance and run.config.rebalance.chosen_strategy in names)
-        ),
-        f"it is for the strategy {listing(names)}. Choose such a --strategy, or leave it out.",
+        holds, f"it is for the strategy {listing(names)}. Choose such a --strategy or --remedy, or leave it out."
     )
 
 
@@ -102,6 +106,10 @@ JOINS_PREDICTIONS = Condition(
 )
 ONE_MODEL_FOR_PROXIES = Condition(
     lambda run: run.command != "proxies" or len(run.config.model_list) == 1, "proxies tries one model. Name only one."
+)
+COMPARES_GROUPS = Condition(
+    lambda run: run.command != "proxies" or run.config.label,
+    "without a label, proxies compares no rates between groups. Add --label COL, or leave it out.",
 )
 ONE_DECISION_TO_EXPLAIN = Condition(
     lambda run: run.command != "explain" or len(run.config.each_decision()) == 1,

@@ -304,7 +304,7 @@ class Config(Section):
         Topic.GROUPS, READING, Flag("COL=VALUE", parse=column_values), saved=SavedReport.MATCHES_AUDIT)
     unprivileged: dict[Column, Values] = option(
         {}, "The groups to compare with the privileged ones. Groups on neither side are shown and not checked.",
-        Topic.GROUPS, (*AUDITING, "proxies"), saved=SavedReport.MATCHES_AUDIT)
+        Topic.GROUPS, (*AUDITING, "proxies"), needs=(when.COMPARES_GROUPS,), saved=SavedReport.MATCHES_AUDIT)
     population: dict[Column, dict[Text, NotNegative]] = option(
         {}, "Every group's expected share or head count. Default: equal shares.",
         Topic.GROUPS, AUDITING, Flag("COL=A:0.4,B:0.6", parse=column_mappings), saved=SavedReport.SAME_BY_COLUMN,
@@ -377,7 +377,7 @@ class Config(Section):
         Topic.GROUPS, AUDITING, Flag("COL"), saved=SavedReport.SAME)
     min_group_size: Count = option(
         30, "The fewest people in a reference, or in a group that passes.",
-        Topic.GROUPS, READING, Flag("N"), saved=SavedReport.MATCHES_AUDIT)
+        Topic.GROUPS, READING, Flag("N"), needs=(when.COMPARES_GROUPS,), saved=SavedReport.MATCHES_AUDIT)
     confidence: Annotated[float, Field(ge=0.5, lt=1)] = option(
         0.95, "The intervals' confidence.",
         Topic.GENERAL, READING, Flag("X"), saved=SavedReport.MATCHES_AUDIT)
