@@ -14,6 +14,8 @@ UNDECIDED = frozenset(
     {"pending", "withdrawn", "withdrew", "waitlist", "waitlisted", "incomplete", "cancelled", "canceled", "hold"}
     | {"review", "progress", "open", "deferred", "expired", "referred", "maybe", "undecided", "closed"}
 )
+# What follows one of these has not happened yet, as in `Pending approval`.
+AWAITING = ("pending ", "awaiting ")
 MIN_SIMILARITY = 0.8
 
 
@@ -30,6 +32,8 @@ def possibly_favorable(favorable: Sequence[str], unfavorable: Sequence[str]) -> 
     good_side = sides != {False}
     found, unknown, has_opposite = [], [], False
     for value in unfavorable:
+        if " ".join(words(value)).startswith(AWAITING) and not any(_resembles(value, other) for other in favorable):
+            continue
         side = _is_positive(value)
         if _negates(value, favorable) or side is (not good_side):
             has_opposite = True
