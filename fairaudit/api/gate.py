@@ -19,7 +19,8 @@ from fairaudit.config.option import Topic
 from fairaudit.config.registry import OPTIONS
 from fairaudit.config.schema import Config
 from fairaudit.data.hashing import Hashing
-from fairaudit.errors import FairauditError, raise_together
+from fairaudit.data.spelling import value_key
+from fairaudit.errors import FairauditError, listing, raise_together
 from fairaudit.gating.baseline import uncompared
 from fairaudit.gating.checks import overall_verdict, read_rules, run_checks, skipped_rules
 from fairaudit.gating.incomplete import dropped_too_many
@@ -61,7 +62,7 @@ def execute(request: Request, progress: Progress = silent) -> GateReport:
         request.refuse_unused(config)
         report, saved_as = (request.data, None) if isinstance(request.data, Report) else _open_saved(str(request.data))
         _require_declared(report, config)
-        _refuse_model_options(report, request)
+        _refuse_unjudged(report, request)
     elif request.trains(config):
         report = _test_models(request, progress)
     else:
@@ -166,12 +167,21 @@ def _require_declared(report: Report, config: Config) -> None:
     require_declared(audits, made_with, config, of_models=report.rows.holdout is not None)
 
 
-def _refuse_model_options(report: Report, request: Request) -> None:
-    """A config may list models for other commands, but a flag must not seem to have been judged."""
-    given = [spelled for name, spelled in request.given.items() if OPTIONS[name].option.topic is Topic.MODELS]
+def _refuse_unjudged(report: Report, request: Request) -> None:
+    """A config may name models and decisions for other commands, but a flag must not seem to have been judged."""
+    reasons: dict[str, str] = {}
     if report.rows.holdout is None:
-        reason = "the report holds no trained model. Give the data in its place, or leave it out."
-        raise_together([f"{spelled} has no effect, because {reason}" for spelled in given])
+        of_models = (name for name in request.given if OPTIONS[name].option.topic is Topic.MODELS)
+        reasons |= dict.fromkeys(of_models, "the report holds no trained model")
+    audits = report.audits().values()
+    judged = {value_key(audit.decision.column) for audit in audits if audit.decision}
+    judged |= {value_key(audit.score) for audit in audits if audit.score}
+    for name in ("prediction", "score"):
+        absent = [column for column in getattr(request.config, name) if value_key(column) not in judged]
+        if absent and name in request.given:
+            reasons[name] = f"the report holds no audit of {listing(absent)}"
+    fix = "Give the data in its place, or leave it out."
+    raise_together([f"{request.given[name]} has no effect, because {why}. {fix}" for name, why in reasons.items()])
 
 
 def _require_evidence(report: Report) -> None:
