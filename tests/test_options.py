@@ -449,6 +449,14 @@ def test_a_gate_on_a_report_without_models_refuses_a_named_model(cli, files):
     assert fairaudit.gate("saved.json", config={"models": ["decision_tree"]}, min_di=0.1)
 
 
+@pytest.mark.parametrize("named", [samples("prediction"), samples("score", "threshold")])
+def test_a_gate_on_a_report_of_models_refuses_decisions_that_it_does_not_hold(named, files):
+    with pytest.raises(FairauditError, match="has no effect, because the report holds no audit of"):
+        fairaudit.gate(fairaudit.evaluate("d.csv", config=TRAINED | named), **GATED, **named)
+    both = fairaudit.run("d.csv", config=TRAINED | named, diagnose=False)
+    assert len(fairaudit.gate(both, **GATED, **named).judged_audits) == 2
+
+
 @pytest.mark.parametrize("remedies", [[], ["pre"], ["none", "equal"], ["equal_by_sex"]])
 def test_compare_takes_a_generator_for_any_remedy_that_generates(remedies):
     request = read_request("compare", "d.csv", None, {"remedies": remedies, "generator": "copy"})
