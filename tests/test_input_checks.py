@@ -282,10 +282,7 @@ def test_an_infinite_score_is_ranked_and_has_no_mean(suffix, steps, tmp_path):
     assert others["mean_score"].value == pytest.approx(1)
 
 
-UNMARKED_DATA = pytest.param({}, marks=pytest.mark.xfail(strict=True, reason="only the data's own columns are loaded"))
-
-
-@pytest.mark.parametrize("own_marker", [{"_synthetic": False}, UNMARKED_DATA])
+@pytest.mark.parametrize("own_marker", [{"_synthetic": False}, {}])
 def test_markers_in_a_holdout_file_match_in_any_letter_case(own_marker, tmp_path):
     data = candidates(800).with_columns(**own_marker)
     candidates(400, seed=1).write_csv(tmp_path / "plain.csv")

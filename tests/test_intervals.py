@@ -101,18 +101,20 @@ def score(group, reference, first_rate, lowest, highest, slope):
 
 @given(counts(margin=1), counts(margin=1))
 def test_the_score_is_z_at_each_limit_of_a_ratio(group, reference):
-    def at(ratio):
+    def score_at(ratio):
         return score(group, reference, lambda rate: rate * ratio, 0, min(1, 1 / ratio), ratio)
 
-    assert [at(limit) for limit in limits(ratio_interval, group, reference)] == pytest.approx([Z, -Z], abs=1e-3)
+    assert [score_at(limit) for limit in limits(ratio_interval, group, reference)] == pytest.approx([Z, -Z], abs=1e-3)
 
 
 @given(counts(margin=1), counts(margin=1))
 def test_the_score_is_z_at_each_limit_of_a_difference(group, reference):
-    def at(gap):
+    def score_at(gap):
         return score(group, reference, lambda rate: rate + gap, max(0, -gap), min(1, 1 - gap), 1)
 
-    assert [at(limit) for limit in limits(difference_interval, group, reference)] == pytest.approx([Z, -Z], abs=1e-3)
+    assert [score_at(limit) for limit in limits(difference_interval, group, reference)] == pytest.approx(
+        [Z, -Z], abs=1e-3
+    )
 
 
 @given(counts(10**7), counts(10**7))

@@ -162,7 +162,7 @@ def test_the_saved_model_gives_the_saved_predictions_and_can_be_audited(model, t
     saved = pd.read_csv(paths["save_predictions"])
     holdout = table.iloc[saved["_row"] - 1]
     assert load_model(paths["save_model"]).predict(holdout).astype(int).tolist() == saved["prediction"].tolist()
-    audit = fairaudit.measure(holdout, model_file=paths["save_model"], **ROLES).audit
+    audit = fairaudit.measure(holdout, model_file=paths["save_model"], config=ROLES).audit
     assert audit.overall.counts["true_positives"] == report.recommended.audit.overall.counts["true_positives"]
 
 
@@ -171,12 +171,12 @@ def test_a_pickle_needs_the_flag_and_a_skops_file_may_hold_no_foreign_code(tmp_p
     model = LogisticRegression().fit(table[["skill"]], table["hired"])
     (tmp_path / "m.pkl").write_bytes(pickle.dumps(model))
     with pytest.raises(fairaudit.FairauditError, match="allow-pickle"):
-        fairaudit.measure(table, model_file=tmp_path / "m.pkl", **ROLES)
-    audit = fairaudit.measure(table, model_file=tmp_path / "m.pkl", allow_pickle=True, **ROLES).audit
+        fairaudit.measure(table, model_file=tmp_path / "m.pkl", config=ROLES)
+    audit = fairaudit.measure(table, model_file=tmp_path / "m.pkl", allow_pickle=True, config=ROLES).audit
     assert audit.overall.counts["selected"] == model.predict(table[["skill"]]).sum()
     skops.io.dump(make_pipeline(FunctionTransformer(print), model), tmp_path / "m.skops")
     with pytest.raises(fairaudit.FairauditError, match="print"):
-        fairaudit.measure(table, model_file=tmp_path / "m.skops", **ROLES)
+        fairaudit.measure(table, model_file=tmp_path / "m.skops", config=ROLES)
 
 
 def test_correlation_removal_takes_away_what_fairlearns_does():

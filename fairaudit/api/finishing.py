@@ -11,10 +11,10 @@ from fairaudit.errors import listing
 from fairaudit.reporting.reports import Report
 from fairaudit.reporting.suppression import suppress
 
-AnyReport = TypeVar("AnyReport", bound=Report)
+FinishedReport = TypeVar("FinishedReport", bound=Report)
 
 
-def finish(report: AnyReport, request: Request) -> AnyReport:
+def finish(report: FinishedReport, request: Request) -> FinishedReport:
     """The last step of every command."""
     report = suppress(report, request.config.suppress_below)
     notes = [*_notes_on_checks(report, request.config), *report.notes]

@@ -6,7 +6,7 @@ BLOCKING_CHECKS = {
     "repeated_people": "Some people are in several rows, and so are counted several times.",
     "holdout_overlap": "The same people are in the training data and in the holdout file.",
     "score_direction": "Neither an option nor a label shows whether a higher score is better.",
-    "other_favorable_values": "The outcome has further values that may be favorable, such as `Y` beside `yes`.",
+    "other_favorable_values": "The outcome has further values that may be favorable, such as `Approved - auto`.",
     "reversed_favorable": "The value that was given as favorable reads as the bad outcome, such as 1 in `default`.",
     "other_sheets": "Other sheets of the workbook have the named columns too, and were not read.",
     "ambiguous_column": "Two different columns have the name that was given, and the first was used.",

@@ -13,6 +13,7 @@ NEGATING_PREFIXES = ("un", "in", "im", "dis", "non", "not", "de", "ir", "mis", "
 UNDECIDED = frozenset(
     {"pending", "withdrawn", "withdrew", "waitlist", "waitlisted", "incomplete", "cancelled", "canceled", "hold"}
     | {"review", "progress", "open", "deferred", "expired", "referred", "maybe", "undecided", "closed"}
+    | {"charged", "late", "lost"}
 )
 # What follows one of these has not happened yet, as in `Pending approval`.
 AWAITING = ("pending ", "awaiting ")

@@ -73,7 +73,7 @@ def load_rows(sources: Sequence[Source], config: Config) -> Table:
     columns = sources[0].columns
     frames = []
     for source in sources:
-        present = [column for column in columns if column in source.columns]
+        present = [column for column in dict.fromkeys([*columns, SYNTHETIC]) if column in source.columns]
         if lacking := [column for column in columns if column not in (*present, SYNTHETIC, WEIGHT)]:
             raise FairauditError(
                 f"{source.name} lacks the columns {listing(lacking)}.", "Give both files the same ones."

@@ -4,10 +4,10 @@ from typing import TypeVar
 
 from fairaudit.reporting.reports import Report
 
-AnyReport = TypeVar("AnyReport", bound=Report)
+SuppressedReport = TypeVar("SuppressedReport", bound=Report)
 
 
-def suppress(report: AnyReport, minimum: int | None) -> AnyReport:
+def suppress(report: SuppressedReport, minimum: int | None) -> SuppressedReport:
     if minimum is None:
         return report
     # Every command calls this, and few need to load the rest.

@@ -8,13 +8,13 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from typing import TypeVar
 
-Cell = TypeVar("Cell", bound=Hashable)
+Edge = TypeVar("Edge", bound=Hashable)
 Ends = tuple[Hashable, Hashable]
 
 
-def bridges(edges: Mapping[Cell, Ends]) -> Iterator[tuple[Cell, set[Hashable], set[Hashable]]]:
+def bridges(edges: Mapping[Edge, Ends]) -> Iterator[tuple[Edge, set[Hashable], set[Hashable]]]:
     """Each bridge, with the nodes on one side of it and those on either side."""
-    around: dict[Hashable, list[tuple[Cell, Hashable]]] = defaultdict(list)
+    around: dict[Hashable, list[tuple[Edge, Hashable]]] = defaultdict(list)
     for cell, (first, second) in edges.items():
         around[first].append((cell, second))
         around[second].append((cell, first))
@@ -24,8 +24,8 @@ def bridges(edges: Mapping[Cell, Ends]) -> Iterator[tuple[Cell, set[Hashable], s
             continue
         # A depth-first walk, without recursion. `low` is the earliest node that a node's subtree has an edge to.
         order, low = {root: 0}, {root: 0}
-        found: list[tuple[Cell, int, int]] = []
-        path: list[tuple[Hashable, Cell | None, Iterator[tuple[Cell, Hashable]]]] = [(root, None, iter(around[root]))]
+        found: list[tuple[Edge, int, int]] = []
+        path: list[tuple[Hashable, Edge | None, Iterator[tuple[Edge, Hashable]]]] = [(root, None, iter(around[root]))]
         while path:
             node, came_by, rest = path[-1]
             if step := next(rest, None):
