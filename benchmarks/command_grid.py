@@ -59,7 +59,7 @@ def time_calls_on_a_frame(path, attribute, *commands):
     import fairaudit
 
     frame, seconds = pl.read_csv(path).to_pandas(), {}
-    import_module("fairaudit.reporting.html")
+    import_module("fairaudit.reporting.formats.html")
     SAVED.write_text(fairaudit.measure(frame, **options("measure", attribute)).to_json())
     for command in commands:
         call, started = getattr(fairaudit, command), time.perf_counter()

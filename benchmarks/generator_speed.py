@@ -13,14 +13,14 @@ from harness import print_table, start
 from tasks import task
 
 import fairaudit
+from fairaudit.api.experiment import prepare
 from fairaudit.api.opening import open_data
-from fairaudit.api.preparing import prepare
 from fairaudit.api.request import read_request
 from fairaudit.config.schema import Rebalance
 from fairaudit.mitigation.cells import divide_into_cells
 from fairaudit.mitigation.strategies import apply_strategy
 from fairaudit.progress import silent
-from fairaudit.synthesis.rows import open_workshop
+from fairaudit.synthesis.context import open_workshop
 
 TIMED_EPOCHS = 6
 

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from fairaudit.config.load import load_config
-from fairaudit.data.count_tables import find_count_columns
-from fairaudit.data.source import polars_source
+from fairaudit.data.checks.count_tables import find_count_columns
+from fairaudit.io.source import polars_source
 
 ROLES = {"sensitive": "sex", "label": "hired", "favorable": "yes"}
 

@@ -3,8 +3,8 @@
 from contextlib import contextmanager
 
 from fairaudit.config.columns import named_columns
-from fairaudit.data.opening import open_source
 from fairaudit.data.roles import bind
+from fairaudit.io.opening import open_source
 
 
 @contextmanager

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from source_helpers import opened
 
 from fairaudit.config.load import load_config
-from fairaudit.data.count_tables import find_count_columns
+from fairaudit.data.checks.count_tables import find_count_columns
 from fairaudit.data.counts import unnamed_counts
-from fairaudit.data.source import polars_source
+from fairaudit.io.source import polars_source
 
 
 def crossed(seed=0, **levels):

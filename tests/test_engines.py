@@ -9,7 +9,7 @@ from helpers import HIRING, applicants
 import fairaudit
 from fairaudit.config.load import load_config
 from fairaudit.data import loading, sampling
-from fairaudit.data.opening import open_source
+from fairaudit.io.opening import open_source
 
 LONG_NAME = "years.of service, as the payroll office counted them, at most 63"[:63]
 CASES = {

@@ -11,7 +11,7 @@ import pytest
 from helpers import HIRING_FLAGS, applicants
 
 from fairaudit import FairauditError
-from fairaudit.data.writing import write_tables
+from fairaudit.io.writing import write_tables
 
 resource = pytest.importorskip("resource")
 needs_full_device = pytest.mark.skipif(not os.path.exists("/dev/full"), reason="no /dev/full")

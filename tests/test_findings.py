@@ -11,7 +11,7 @@ import fairaudit
 from fairaudit.audit.result import Rows
 from fairaudit.reporting.blocks import Grid
 from fairaudit.reporting.document import sections
-from fairaudit.reporting.words import ledger
+from fairaudit.reporting.formatting import ledger
 
 WORKBOOK = ROOT / "sample_data" / "hiring.xlsx"
 FUNNEL = {"stages": ["Passed screen", "Passed interview", "Offered"], "favorable": "yes", "sensitive": ["Sex", "Race"]}

@@ -7,7 +7,7 @@ from helpers import HIRING, applicants, repeated, selections
 import fairaudit
 from fairaudit import FairauditError, gate
 from fairaudit.audit.result import Rows
-from fairaudit.gating.incomplete import dropped_too_many
+from fairaudit.gating.missing_data import dropped_too_many
 
 FAIR = {"Female": (500, 1000), "Male": (500, 1000)}
 

@@ -8,7 +8,7 @@ from helpers import ADULT, GERMAN, repeated, tallies
 import fairaudit
 from fairaudit import FairauditError, measure
 from fairaudit.config.schema import Config
-from fairaudit.data.kinds import fit_coder
+from fairaudit.data.infer_types import fit_coder
 from fairaudit.data.table import Table
 
 

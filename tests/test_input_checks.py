@@ -11,8 +11,8 @@ from helpers import repeated, selections
 from test_false_passes import DECISIONS, FAIR, LABEL_FLAGS, LABELS, MEMORISING, UNFAIR, candidates, open_checks
 
 import fairaudit
-from fairaudit.config.check_codes import BLOCKING_CHECKS
-from fairaudit.data.favorable import possibly_favorable
+from fairaudit.data.checks.favorable import possibly_favorable
+from fairaudit.input_checks import BLOCKING_CHECKS
 
 GATE_FLAGS = (*LABEL_FLAGS, "--min-di", 0.8)
 RATIO = [{"metric": "disparate_impact", "min": 0.8}]

@@ -13,7 +13,7 @@ from statsmodels.stats.multitest import multipletests
 
 from fairaudit.stats.distribution import Distribution, area_under_curve
 from fairaudit.stats.proportions import critical_value, difference_interval, ratio_interval, wilson_interval
-from fairaudit.stats.tests import chi_square_p, fisher_p, holm, pooled_z
+from fairaudit.stats.significance import chi_square_p, fisher_p, holm, pooled_z
 
 Z = 1.959963984540054
 

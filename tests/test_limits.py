@@ -51,7 +51,7 @@ def test_too_many_columns(tmp_path, monkeypatch, method):
 
 
 def test_a_row_without_end(write, monkeypatch):
-    monkeypatch.setattr("fairaudit.data.delimited.MAX_RECORD", 200_000)
+    monkeypatch.setattr("fairaudit.io.delimited.MAX_RECORD", 200_000)
     with pytest.raises(FairauditError, match="row of over 200,000 characters"):
         measure(write("sex,hired\n" + "x" * 300_000), **HIRING)
     with pytest.raises(FairauditError, match="row of over 200,000 characters"):

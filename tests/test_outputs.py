@@ -13,8 +13,8 @@ from helpers import HIRING, selections
 
 import fairaudit
 from fairaudit import FairauditError
-from fairaudit.data.output_checks import check_outputs
-from fairaudit.data.writing import write_text
+from fairaudit.io.output_checks import check_outputs
+from fairaudit.io.writing import write_text
 from fairaudit.reporting.log import append_to_log, report_entry
 
 FORMATS = ("json", "html", "markdown", "junit", "log", "config")
@@ -108,7 +108,7 @@ def test_empty_files_streams_and_step_summaries_take_anything(write, monkeypatch
 
 def test_redirected_standard_output_keeps_what_it_has(write):
     path = write("Built\nTested\n", "build.log")
-    script = "from fairaudit.data.output_checks import *; from fairaudit.data.writing import *;"
+    script = "from fairaudit.io.output_checks import *; from fairaudit.io.writing import *;"
     script += "check_outputs([], [], reports={'json': '/dev/stdout'})"
     with path.open("a") as log:
         subprocess.run([sys.executable, "-c", script + "; write_text('/dev/stdout', '{}')"], stdout=log, check=True)

@@ -11,15 +11,15 @@ from source_helpers import opened
 
 import fairaudit
 from fairaudit.audit.build import build_audit
-from fairaudit.audit.observing import observe
 from fairaudit.audit.person_readings import BEST, FIRST, LAST, SHARED, person_readings
+from fairaudit.audit.read_observations import observe
 from fairaudit.config.load import load_config
-from fairaudit.data import people
+from fairaudit.data.checks import people
+from fairaudit.data.checks.people import find_repeated_people
 from fairaudit.data.loading import load_rows
-from fairaudit.data.people import find_repeated_people
-from fairaudit.data.source import polars_source
-from fairaudit.diagnosis.scene import set_scene
+from fairaudit.diagnosis.data import set_scene
 from fairaudit.errors import FairauditError
+from fairaudit.io.source import polars_source
 from fairaudit.models.experiment import one_row_per_person, prepare_experiment
 from fairaudit.models.split import holdout_rows
 

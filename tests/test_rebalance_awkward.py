@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 
 import fairaudit
-from fairaudit.data.writing import write_tables
+from fairaudit.io.writing import write_tables
 
 ROWS = 400
 ROLES = {"label": "y", "favorable": "1", "sensitive": ["sex"]}

@@ -4,7 +4,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import fairaudit
-from fairaudit.mitigation import folds
+from fairaudit.mitigation.search import folds
 from fairaudit.stats.paired import accuracy_change, auc_change
 
 ROLES = {"label": "hired", "favorable": 1, "privileged": {"group": "a"}, "models": "logistic_regression"}

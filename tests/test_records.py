@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from fairaudit import FairauditError
 from fairaudit.config.schema import Dataset
-from fairaudit.data import records
-from fairaudit.data.opening import open_source
+from fairaudit.io import records
+from fairaudit.io.opening import open_source
 
 NAMES = ["first", "second", "third"]
 CELLS = st.lists(st.sampled_from([*'ab1é ,;"\n', "\r\n", "x" * 61]), max_size=4).map("".join)

@@ -192,7 +192,7 @@ def test_correlation_removal_takes_away_what_fairlearns_does():
 
 
 def test_many_training_rows_are_sampled_unless_a_result_is_saved(monkeypatch, tmp_path):
-    monkeypatch.setattr("fairaudit.comparison.contest.DEFAULT_ROWS", 1000)
+    monkeypatch.setattr("fairaudit.comparison.runner.DEFAULT_ROWS", 1000)
     report = fairaudit.compare(applicants(3000), remedies="reweigh", **ROLES)
     assert report.fitted_rows + report.validation_rows == 1000 and report.remedies[0].audit.rows.used == 600
     assert any("sample of 1,000 of the 2,400" in note for note in report.notes)

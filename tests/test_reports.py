@@ -185,7 +185,7 @@ def inert(name):
 
 
 def test_markup_in_names_is_text_in_the_terminal(hostile):
-    from fairaudit.reporting.terminal import render_terminal
+    from fairaudit.reporting.formats.terminal import render_terminal
 
     text = render_terminal(hostile, width=200)
     assert "\x1b" not in text and all(inert(name) in text for name in HOSTILE)

@@ -7,9 +7,9 @@ import pandas as pd
 import polars as pl
 
 from fairaudit import measure
-from fairaudit.data import frames
 from fairaudit.data.roles import renamed
-from fairaudit.data.source import MAX_FIRST_ROWS, polars_source
+from fairaudit.io import frames
+from fairaudit.io.source import MAX_FIRST_ROWS, polars_source
 
 
 def test_samples_share_one_reading_and_follow_a_copys_names_and_scan():

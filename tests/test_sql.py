@@ -51,7 +51,7 @@ def test_variables_fill_a_url(monkeypatch):
 
 
 def test_without_the_extra_the_error_says_how_to_install_it(cli, monkeypatch):
-    monkeypatch.setattr("fairaudit.data.remote.find_spec", lambda module: None)
+    monkeypatch.setattr("fairaudit.io.remote.find_spec", lambda module: None)
     assert 'pip install ".[sql]"' in cli("measure", "sqlite://people.db").err
     assert 'pip install ".[spark]"' in cli("measure", "--spark", "local", "--table", "people").err
 

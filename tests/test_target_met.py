@@ -13,7 +13,7 @@ from sklearn.dummy import DummyClassifier
 import fairaudit
 from fairaudit.config.entries import Target
 from fairaudit.config.schema import Policy
-from fairaudit.mitigation import goal
+from fairaudit.mitigation.search import constraints as goal
 from fairaudit.mitigation.verdict import judge_target
 
 ROLES = {"label": "hired", "favorable": 1, "sensitive": ["group"], "models": "logistic_regression"}

@@ -10,12 +10,12 @@ import msgspec
 
 from fairaudit.audit.catalogue import ALIASES, FAMILIES, HOW_TO_PROVIDE
 from fairaudit.cli.flags import flags_of
-from fairaudit.config.check_codes import BLOCKING_CHECKS, INFORMATIVE_CHECKS
 from fairaudit.config.commands import COMMANDS
 from fairaudit.config.option import SavedReport, Topic
 from fairaudit.config.registry import OPTIONS
 from fairaudit.config.schema import Config
 from fairaudit.config.validation import json_schema
+from fairaudit.input_checks import BLOCKING_CHECKS, INFORMATIVE_CHECKS
 from fairaudit.reporting.reports import AnyReport
 
 DOCS = Path(__file__).resolve().parent.parent

@@ -5,19 +5,19 @@ from typing import Unpack
 import numpy as np
 import polars as pl
 
-from fairaudit.api.finishing import finish
+from fairaudit.api.experiment import prepare
+from fairaudit.api.finish import finish
 from fairaudit.api.keywords import CompareOptions
 from fairaudit.api.opening import open_data
-from fairaudit.api.preparing import prepare
 from fairaudit.api.request import Request, read_request
 from fairaudit.api.types import Data
-from fairaudit.comparison.contest import Contest, Entry, methods
+from fairaudit.comparison.runner import Contest, Entry, methods
 from fairaudit.config.load import ConfigSource
 from fairaudit.data.loading import ORIGIN
-from fairaudit.data.steps import synthetic_rows
-from fairaudit.data.writing import write_tables
+from fairaudit.data.preprocessing import synthetic_rows
 from fairaudit.errors import FairauditError
 from fairaudit.gating.checks import read_rules
+from fairaudit.io.writing import write_tables
 from fairaudit.models.experiment import Experiment
 from fairaudit.models.input_checks import model_checks
 from fairaudit.models.saved import save_model

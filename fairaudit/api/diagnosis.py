@@ -4,19 +4,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fairaudit.api.experiment import Prepared
 from fairaudit.api.opening import OpenedData
-from fairaudit.api.preparing import Prepared
 from fairaudit.api.provenance import provenance, source_inputs
 from fairaudit.audit.count import row_ledger
-from fairaudit.audit.input_checks import reported
 from fairaudit.audit.observations import Observations
-from fairaudit.audit.observing import observe
+from fairaudit.audit.outcome_checks import reported
+from fairaudit.audit.read_observations import observe
 from fairaudit.config.entries import Holdout
 from fairaudit.data.loading import HELD_OUT, ORIGIN, load_rows, load_sample
+from fairaudit.data.preprocessing import synthetic_rows
 from fairaudit.data.sampling import drawn
-from fairaudit.data.steps import synthetic_rows
 from fairaudit.data.table import Table
-from fairaudit.diagnosis.scene import Scene, set_scene
+from fairaudit.diagnosis.data import Scene, set_scene
 from fairaudit.errors import FairauditError
 from fairaudit.stats.arrays import Bools
 

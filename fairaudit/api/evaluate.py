@@ -2,10 +2,10 @@
 
 from typing import Unpack
 
-from fairaudit.api.finishing import finish
+from fairaudit.api.experiment import Prepared, prepare
+from fairaudit.api.finish import finish
 from fairaudit.api.keywords import EvaluateOptions
 from fairaudit.api.opening import open_data
-from fairaudit.api.preparing import Prepared, prepare
 from fairaudit.api.request import Request, read_request
 from fairaudit.api.types import Data
 from fairaudit.audit.catalogue import find_metrics, require_computed

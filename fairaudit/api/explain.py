@@ -5,25 +5,25 @@ from typing import Unpack
 import numpy as np
 
 from fairaudit.api.diagnosis import DiagnosisInput, load_diagnosis
-from fairaudit.api.finishing import finish
+from fairaudit.api.experiment import prepare
+from fairaudit.api.finish import finish
 from fairaudit.api.keywords import ExplainOptions
 from fairaudit.api.opening import open_data
-from fairaudit.api.preparing import prepare
 from fairaudit.api.request import Request, read_request
 from fairaudit.api.types import Data
 from fairaudit.config.load import ConfigSource
 from fairaudit.data.columns import MISSING
 from fairaudit.data.sampling import drawn
-from fairaudit.data.writing import write_tables
 from fairaudit.diagnosis.associations import Associations
 from fairaudit.diagnosis.contributions import effects, gap_by_column
-from fairaudit.diagnosis.deciders import Decider, contrasts, file_decider, model_deciders, without_own_scores
+from fairaudit.diagnosis.counterfactuals import like_cases
+from fairaudit.diagnosis.data import Scene
+from fairaudit.diagnosis.explained_models import Decider, contrasts, file_decider, model_deciders, without_own_scores
 from fairaudit.diagnosis.extracts import chosen_rows, review_sample
-from fairaudit.diagnosis.like_cases import like_cases
-from fairaudit.diagnosis.scene import Scene
 from fairaudit.diagnosis.subgroups import Candidate, candidates, confirmed
 from fairaudit.diagnosis.surrogates import fit_surrogates
 from fairaudit.errors import FairauditError, quoted
+from fairaudit.io.writing import write_tables
 from fairaudit.models.training import model_names
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import ExplainReport

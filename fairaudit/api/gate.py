@@ -6,7 +6,7 @@ from typing import NamedTuple, Unpack
 
 from msgspec.structs import replace
 
-from fairaudit.api.finishing import finish
+from fairaudit.api.finish import finish
 from fairaudit.api.keywords import GateOptions
 from fairaudit.api.measure import measure_opened
 from fairaudit.api.opening import open_data
@@ -18,19 +18,19 @@ from fairaudit.config.load import ConfigSource
 from fairaudit.config.option import Topic
 from fairaudit.config.registry import OPTIONS
 from fairaudit.config.schema import Config
-from fairaudit.data.hashing import Hashing
-from fairaudit.data.spelling import value_key
 from fairaudit.errors import FairauditError, listing, raise_together
 from fairaudit.gating.baseline import uncompared
 from fairaudit.gating.checks import overall_verdict, read_rules, run_checks, skipped_rules
-from fairaudit.gating.incomplete import dropped_too_many
-from fairaudit.gating.readings import Audits, settle, withhold_passes
+from fairaudit.gating.input_checks import Audits, settle, withhold_passes
+from fairaudit.gating.missing_data import dropped_too_many
 from fairaudit.gating.result import Check, in_order
 from fairaudit.gating.rules import bounded_figures
 from fairaudit.gating.waivers import apply_waivers
+from fairaudit.io.hashing import Hashing
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import ExplainReport, GateReport, Input, ProxiesReport, Report, RunReport
 from fairaudit.reporting.saved import load_report
+from fairaudit.spelling import value_key
 
 
 class SavedReport(NamedTuple):
@@ -79,7 +79,7 @@ def _test_models(request: Request, progress: Progress) -> Report:
             "and score. `fairaudit run` judges both.",
         )
     from fairaudit.api.evaluate import evaluate_prepared
-    from fairaudit.api.preparing import prepare
+    from fairaudit.api.experiment import prepare
     from fairaudit.api.rebalance import rebalance_prepared
 
     with open_data(request) as opened:
@@ -162,7 +162,7 @@ def _may_go_on(checks: list[Check], config: Config) -> bool:
 
 
 def _require_declared(report: Report, config: Config) -> None:
-    from fairaudit.gating.declared import require_declared
+    from fairaudit.gating.saved_reports import require_declared
 
     _require_evidence(report)
     audits, made_with = list(report.audits().values()), report.provenance.config

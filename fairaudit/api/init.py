@@ -9,7 +9,7 @@ from fairaudit.api.opening import open_data
 from fairaudit.api.request import Request, read_request
 from fairaudit.api.types import Data
 from fairaudit.audit.count import count_source
-from fairaudit.audit.observing import observe
+from fairaudit.audit.read_observations import observe
 from fairaudit.config.starter import starter_config
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Unpack
 
-from fairaudit.api.finishing import finish
+from fairaudit.api.finish import finish
 from fairaudit.api.keywords import MeasureOptions
 from fairaudit.api.opening import OpenedData, open_data
 from fairaudit.api.provenance import provenance, source_inputs
@@ -12,8 +12,8 @@ from fairaudit.api.types import Data
 from fairaudit.audit.build import build_audit
 from fairaudit.audit.catalogue import find_metrics, require_computed
 from fairaudit.audit.count import count_source
-from fairaudit.audit.input_checks import outcome_checks, reported
-from fairaudit.audit.ll144 import summarise
+from fairaudit.audit.ll144.summary import summarise
+from fairaudit.audit.outcome_checks import outcome_checks, reported
 from fairaudit.audit.source_audits import observe_each, row_checks
 from fairaudit.config.load import ConfigSource
 from fairaudit.progress import Progress, silent

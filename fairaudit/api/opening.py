@@ -11,14 +11,14 @@ from fairaudit.config.columns import named_columns
 from fairaudit.config.load import override
 from fairaudit.config.schema import Config, Dataset
 from fairaudit.data.counts import require_named_counts, unnamed_counts
-from fairaudit.data.guess import guess_roles
-from fairaudit.data.hashing import Hashing
-from fairaudit.data.joining import joined
-from fairaudit.data.opening import open_source
+from fairaudit.data.infer_roles import guess_roles
 from fairaudit.data.roles import SYNTHETIC, WEIGHT, bind, marker_names, renamed
 from fairaudit.data.sampling import drawn
-from fairaudit.data.source import Source
 from fairaudit.errors import FairauditError, listing, quoted, raise_together
+from fairaudit.io.hashing import Hashing
+from fairaudit.io.joining import joined
+from fairaudit.io.opening import open_source
+from fairaudit.io.source import Source
 
 GUESSING_COMMANDS = ("measure", "proxies", "explain", "init")
 
@@ -89,7 +89,7 @@ def _with_predictions(source: Source, request: Request, stack: ExitStack) -> Sou
 
 
 def _with_model_file(source: Source, config: Config, request: Request) -> tuple[Source, Config]:
-    from fairaudit.api.predicting import PREDICTION, with_model_decisions
+    from fairaudit.api.saved_model import PREDICTION, with_model_decisions
 
     assert config.model_file is not None
     source = with_model_decisions(drawn(source, config), config.model_file, allow_pickle=request.call.allow_pickle)

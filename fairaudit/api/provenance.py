@@ -11,8 +11,8 @@ from fairaudit.config.load import dump_config
 from fairaudit.config.schema import Config
 from fairaudit.config.urls import is_url, without_credentials
 from fairaudit.data.queries import ROWS
-from fairaudit.data.source import Source
 from fairaudit.data.table import Table
+from fairaudit.io.source import Source
 from fairaudit.reporting.reports import Input, Provenance
 
 COUNTING_LIBRARIES = ("numpy", "polars")

@@ -3,7 +3,7 @@
 from typing import Unpack
 
 from fairaudit.api.diagnosis import DiagnosisInput, load_diagnosis
-from fairaudit.api.finishing import finish
+from fairaudit.api.finish import finish
 from fairaudit.api.keywords import ProxiesOptions
 from fairaudit.api.opening import open_data
 from fairaudit.api.request import Request, read_request

@@ -8,29 +8,29 @@ import narwhals as nw
 import polars as pl
 from msgspec.structs import replace
 
-from fairaudit.api.finishing import finish
+from fairaudit.api.experiment import Prepared, prepare
+from fairaudit.api.finish import finish
 from fairaudit.api.keywords import RebalanceOptions
 from fairaudit.api.opening import open_data
-from fairaudit.api.preparing import Prepared, prepare
 from fairaudit.api.request import Request, read_request
 from fairaudit.api.returned_frames import frame_like
 from fairaudit.api.types import Data
 from fairaudit.audit.catalogue import find_metrics
-from fairaudit.audit.input_checks import DECISIONS
+from fairaudit.audit.outcome_checks import DECISIONS
 from fairaudit.audit.result import ReportedCheck
 from fairaudit.config.load import ConfigSource
 from fairaudit.config.schema import Rebalance
 from fairaudit.data.loading import ORIGIN
+from fairaudit.data.preprocessing import synthetic_rows
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
-from fairaudit.data.steps import synthetic_rows
 from fairaudit.data.table import Table
-from fairaudit.data.writing import write_tables
 from fairaudit.errors import FairauditError
-from fairaudit.gating.readings import Audits, settle
+from fairaudit.gating.input_checks import Audits, settle
+from fairaudit.io.writing import write_tables
+from fairaudit.mitigation.before_after import describe_target, prove
 from fairaudit.mitigation.cells import cell_notes, describe_cells, divide_into_cells, with_resampling
 from fairaudit.mitigation.outputs import rebalance_paths
 from fairaudit.mitigation.plans import fillable
-from fairaudit.mitigation.proof import describe_target, prove
 from fairaudit.mitigation.result import BeforeAfter
 from fairaudit.mitigation.strategies import Change, apply_strategy
 from fairaudit.mitigation.verdict import judge_target
@@ -39,9 +39,9 @@ from fairaudit.models.experiment import Experiment
 from fairaudit.models.input_checks import TrainingSet, model_checks
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import RebalanceReport
+from fairaudit.synthesis.context import open_workshop
 from fairaudit.synthesis.generators import check_generator
 from fairaudit.synthesis.quality import measure_quality
-from fairaudit.synthesis.rows import open_workshop
 
 
 class Rebalanced:

@@ -6,15 +6,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from fairaudit.config.conditions import Run
 from fairaudit.config.load import ConfigSource, Spelling, override, read_config, read_options
 from fairaudit.config.option import SavedReport, Topic
 from fairaudit.config.registry import OPTIONS, DeclaredOption
+from fairaudit.config.requirements import Run
 from fairaudit.config.schema import CallOptions, CommandLineOptions, Config
-from fairaudit.data.output_checks import check_outputs
-from fairaudit.data.writing import table_suffix
 from fairaudit.errors import FairauditError, raise_together
 from fairaudit.gating.rules import bounded_figures, with_min_di
+from fairaudit.io.output_checks import check_outputs
+from fairaudit.io.writing import table_suffix
 from fairaudit.mitigation.outputs import rebalance_paths, require_own_companions
 from fairaudit.reporting.reports import Report
 

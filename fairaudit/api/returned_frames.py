@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 
 from fairaudit.data.roles import SYNTHETIC
-from fairaudit.data.writing import with_numbers
+from fairaudit.io.writing import with_numbers
 
 
 def frame_like(given: Any, table: pl.DataFrame, origins: np.ndarray) -> Any:

@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from fairaudit.api.diagnosis import DiagnosisInput
 from fairaudit.api.evaluate import evaluate_prepared, evaluation_before
+from fairaudit.api.experiment import prepare
 from fairaudit.api.explain import explain_input
-from fairaudit.api.finishing import finish
+from fairaudit.api.finish import finish
 from fairaudit.api.gate import judge_report, read_gate
 from fairaudit.api.keywords import RunOptions
 from fairaudit.api.measure import measure_opened
 from fairaudit.api.opening import open_data
-from fairaudit.api.preparing import prepare
 from fairaudit.api.proxies import find_proxies
 from fairaudit.api.rebalance import rebalance_prepared
 from fairaudit.api.request import Request, read_request

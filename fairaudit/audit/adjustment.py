@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from fairaudit.audit.layout import Family
-from fairaudit.audit.study import Study
-from fairaudit.audit.tally import NO_REFERENCE
+from fairaudit.audit.group_counts import NO_REFERENCE
+from fairaudit.audit.group_index import Family
+from fairaudit.audit.group_stats import Study
 from fairaudit.data.columns import Categories
 from fairaudit.stats.arrays import Bools, Floats, Ints
 from fairaudit.stats.regression import Chunk, GroupEffects

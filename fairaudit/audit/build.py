@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from fairaudit.audit.catalogue import CATALOGUE
-from fairaudit.audit.layout import EVERYONE, Family
+from fairaudit.audit.group_counts import Rate, Sums, Tally
+from fairaudit.audit.group_index import EVERYONE, Family
+from fairaudit.audit.group_stats import PRIVILEGED, Study, study
 from fairaudit.audit.metric import Level, finite, rate_estimate
 from fairaudit.audit.metrics.scores import auc_estimate, calibration_curves, threshold_sweep
 from fairaudit.audit.metrics.strata import counts_by_stratum
 from fairaudit.audit.observations import Observations
 from fairaudit.audit.result import Attribute, Audit, Figure, Group, OutcomeColumn, Pool
-from fairaudit.audit.study import PRIVILEGED, Study, study
-from fairaudit.audit.tally import Rate, Sums, Tally
 from fairaudit.config.schema import Config
 from fairaudit.data.outcome import Outcome
 from fairaudit.errors import FairauditError, quoted

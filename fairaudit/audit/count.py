@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
+from fairaudit.audit.read_roles import MAX_GROUPS, too_many_groups
 from fairaudit.audit.result import Rows
-from fairaudit.audit.roles import MAX_GROUPS, too_many_groups
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import comparison, try_numbers
 from fairaudit.data.loading import load_counts
+from fairaudit.data.preprocessing import step_columns
 from fairaudit.data.queries import combinations
-from fairaudit.data.source import Source
-from fairaudit.data.spelling import value_keys
-from fairaudit.data.steps import step_columns
 from fairaudit.data.table import Table
+from fairaudit.io.source import Source
+from fairaudit.spelling import value_keys
 
 FIRST_ROWS = 30_000
 SMALL_FILE = 1 << 23

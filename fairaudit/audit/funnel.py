@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from fairaudit.audit.observations import Observations
+from fairaudit.audit.read_roles import judged
 from fairaudit.audit.result import Rows
-from fairaudit.audit.roles import judged
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import MISSING, Categories, find_level
 from fairaudit.data.outcome import Outcome, read_outcome

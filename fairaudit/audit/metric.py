@@ -5,10 +5,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from fairaudit.audit.layout import Family
+from fairaudit.audit.group_counts import NO_REFERENCE, Comparison, Proportion, Rate
+from fairaudit.audit.group_index import Family
+from fairaudit.audit.group_stats import Study
 from fairaudit.audit.result import Figure
-from fairaudit.audit.study import Study
-from fairaudit.audit.tally import NO_REFERENCE, Comparison, Proportion, Rate
 from fairaudit.stats.arrays import Bools, Floats, divide
 from fairaudit.stats.proportions import difference_interval, ratio_interval, wilson_interval
 

@@ -6,19 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from fairaudit.audit.catalogue import CATALOGUE
-from fairaudit.audit.input_checks import MIN_OVERLAP
+from fairaudit.audit.group_counts import Proportion, Tally
 from fairaudit.audit.metric import RECORDED_COUNT, Estimate, Metric, effective_counts
 from fairaudit.audit.metrics.distributions import LABEL_DISTANCES
 from fairaudit.audit.metrics.errors import FALSE_POSITIVE, TRUE_POSITIVE
 from fairaudit.audit.metrics.outcomes import BASE, SELECTION
+from fairaudit.audit.outcome_checks import MIN_OVERLAP
 from fairaudit.audit.result import Attribute, Audit, Figure, Group, Pool, sizeable
 from fairaudit.audit.strata_pairs import common_ratio, groups_by_strata
-from fairaudit.audit.tally import Proportion, Tally
-from fairaudit.data.spelling import is_number
+from fairaudit.spelling import is_number
 from fairaudit.stats.arrays import Bools, Floats, divide
 from fairaudit.stats.means import t_interval, welch
 from fairaudit.stats.proportions import critical_value
-from fairaudit.stats.tests import pooled_z
+from fairaudit.stats.significance import pooled_z
 
 UNKNOWN_PAIR = Figure(
     None, reason="this metric is only kept against the reference, and these two groups may be too far apart"

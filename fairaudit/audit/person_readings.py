@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from fairaudit.audit.observing import observe
+from fairaudit.audit.read_observations import observe
 from fairaudit.config.columns import named_columns
 from fairaudit.config.schema import Config
+from fairaudit.data.checks.people import PeopleCounts, count_by_person, source_candidates
+from fairaudit.data.checks.person_columns import columns_without_roles
 from fairaudit.data.columns import MISSING
-from fairaudit.data.input_checks import InputCheck
-from fairaudit.data.people import PeopleCounts, count_by_person, source_candidates
-from fairaudit.data.person_columns import columns_without_roles
-from fairaudit.data.source import Source
 from fairaudit.data.table import Table
+from fairaudit.input_checks import InputCheck
+from fairaudit.io.source import Source
 from fairaudit.stats.arrays import Floats, Ints
 
 MAX_ROWS = 2_000_000

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from fairaudit.data.input_checks import InputCheck
+from fairaudit.input_checks import InputCheck
 
 MISSING_NAME = "(missing)"
 

@@ -6,20 +6,20 @@ from dataclasses import replace
 from fairaudit.audit.build import build_audit
 from fairaudit.audit.count import count_source
 from fairaudit.audit.funnel import funnel
-from fairaudit.audit.input_checks import reported
-from fairaudit.audit.ll144_inputs import apply_preset
+from fairaudit.audit.ll144.inputs import apply_preset
 from fairaudit.audit.observations import Observations
-from fairaudit.audit.observing import observe
+from fairaudit.audit.outcome_checks import reported
 from fairaudit.audit.person_readings import person_readings
+from fairaudit.audit.read_observations import observe
 from fairaudit.audit.result import OtherReading, ReportedCheck
 from fairaudit.config.schema import Config
-from fairaudit.data.count_tables import find_count_columns
-from fairaudit.data.input_checks import InputCheck
-from fairaudit.data.people import find_repeated_people
+from fairaudit.data.checks.count_tables import find_count_columns
+from fairaudit.data.checks.people import find_repeated_people
 from fairaudit.data.roles import ambiguous_columns, renamed
-from fairaudit.data.source import Source
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, quoted
+from fairaudit.input_checks import InputCheck
+from fairaudit.io.source import Source
 
 Reading = tuple[str, Table, Config]
 

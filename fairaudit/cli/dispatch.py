@@ -10,9 +10,9 @@ from typing import Any
 from fairaudit.api.request import Request, read_request
 from fairaudit.cli.console import progress, say, show
 from fairaudit.config.urls import is_url
-from fairaudit.data.output_checks import check_outputs
-from fairaudit.data.writing import write_text, write_texts
 from fairaudit.errors import BAD_INPUT, FairauditError
+from fairaudit.io.output_checks import check_outputs
+from fairaudit.io.writing import write_text, write_texts
 from fairaudit.reporting.reports import Report
 
 
@@ -52,7 +52,7 @@ def _deliver(report: Report, destinations: dict[str, str]) -> None:
         sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
         show(report.render(form))
         return
-    from fairaudit.reporting.terminal import WIDTH, render_terminal
+    from fairaudit.reporting.formats.terminal import WIDTH, render_terminal
 
     is_terminal = sys.stdout.isatty()
     text = render_terminal(

@@ -10,7 +10,7 @@ from contextlib import suppress
 from threading import Thread
 from typing import NoReturn
 
-from fairaudit.data.scratch import abandon
+from fairaudit.io.tempfiles import abandon
 
 INTERRUPTED = 130
 SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]

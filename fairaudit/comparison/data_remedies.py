@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from fairaudit.comparison.bench import Bench, Fitted
+from fairaudit.comparison.context import Bench, Fitted
 from fairaudit.config.entries import Model
 from fairaudit.config.schema import Rebalance
-from fairaudit.data.kinds import Coder
+from fairaudit.data.infer_types import Coder
 from fairaudit.diagnosis.associations import Associations
-from fairaudit.diagnosis.scene import Scene
+from fairaudit.diagnosis.data import Scene
 from fairaudit.errors import FairauditError
 from fairaudit.mitigation.cells import divide_into_cells
 from fairaudit.mitigation.strategies import apply_strategy
@@ -19,7 +19,7 @@ from fairaudit.models.features import Features, Matrix, transposed
 from fairaudit.models.training import assemble, train
 from fairaudit.stats.arrays import Ints
 from fairaudit.stats.distribution import Distribution
-from fairaudit.synthesis.rows import open_workshop
+from fairaudit.synthesis.context import open_workshop
 
 QUANTILES = np.linspace(0, 1, 101)
 

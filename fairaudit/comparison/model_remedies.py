@@ -10,9 +10,9 @@ from fairlearn import reductions
 from fairlearn.postprocessing import ThresholdOptimizer
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from fairaudit.comparison.bench import Bench, Fitted
+from fairaudit.comparison.context import Bench, Fitted
 from fairaudit.data.columns import MISSING
-from fairaudit.diagnosis.scene import as_classes
+from fairaudit.diagnosis.data import as_classes
 from fairaudit.errors import FairauditError
 from fairaudit.models.experiment import Sample
 from fairaudit.models.training import Predictions

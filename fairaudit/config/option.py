@@ -5,7 +5,7 @@ from dataclasses import field
 from enum import Enum, auto
 from typing import Any, NamedTuple, TypeVar
 
-from fairaudit.config.conditions import Condition
+from fairaudit.config.requirements import Condition
 from fairaudit.errors import quoted
 
 T = TypeVar("T")

@@ -7,8 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
-from fairaudit.config import conditions as when
-from fairaudit.config.check_codes import CHECK_CODES
+from fairaudit.config import requirements as when
 from fairaudit.config.commands import (
     ANALYSING,
     AUDITING,
@@ -50,6 +49,7 @@ from fairaudit.config.option import (
 )
 from fairaudit.config.urls import has_written_secret, is_url
 from fairaudit.errors import quoted, suggestion
+from fairaudit.input_checks import CHECK_CODES
 
 SWITCH = Flag()
 WITH_DECISIONS = (*MEASURING, "explain")

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from fairaudit.data.spelling import (
+from fairaudit.errors import FairauditError, listing, quoted
+from fairaudit.spelling import (
     INFINITIES,
     NOT_RECORDED,
     TRUTH,
@@ -19,7 +20,6 @@ from fairaudit.data.spelling import (
     tidy,
     value_key,
 )
-from fairaudit.errors import FairauditError, listing, quoted
 from fairaudit.stats.arrays import Bools, Floats, Ints, pieces
 
 MISSING = -1

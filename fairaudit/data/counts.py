@@ -7,12 +7,12 @@ import polars as pl
 
 from fairaudit.config.columns import named_columns
 from fairaudit.config.schema import Config
-from fairaudit.data.count_tables import CountColumn, count_columns, has_count_name
-from fairaudit.data.input_checks import note
-from fairaudit.data.source import Source, polars_source
-from fairaudit.data.spelling import value_keys
+from fairaudit.data.checks.count_tables import CountColumn, count_columns, has_count_name
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, quoted
+from fairaudit.input_checks import note
+from fairaudit.io.source import Source, polars_source
+from fairaudit.spelling import value_keys
 from fairaudit.stats.arrays import Floats
 
 MAX_TABLE_COLUMNS = 10

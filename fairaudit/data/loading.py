@@ -10,13 +10,13 @@ import polars as pl
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import try_numbers
 from fairaudit.data.counts import read_counts
+from fairaudit.data.preprocessing import apply_steps, config_steps, step_columns, synthetic_rows
 from fairaudit.data.queries import EMPTY, ROWS, coarsened, counted, flagged
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
-from fairaudit.data.source import Query, Source
-from fairaudit.data.spelling import value_keys
-from fairaudit.data.steps import apply_steps, config_steps, step_columns, synthetic_rows
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, listing
+from fairaudit.io.source import Query, Source
+from fairaudit.spelling import value_keys
 
 ORIGIN = "_fairaudit_origin"
 HELD_OUT = "_fairaudit_held_out"

@@ -7,10 +7,10 @@ import narwhals as nw
 import numpy as np
 
 from fairaudit.config.schema import Config
+from fairaudit.data.preprocessing import INCOMPLETE, config_steps, step_columns
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
-from fairaudit.data.source import Query, Source, slot
-from fairaudit.data.spelling import missing_codes, value_keys
-from fairaudit.data.steps import INCOMPLETE, config_steps, step_columns
+from fairaudit.io.source import Query, Source, slot
+from fairaudit.spelling import missing_codes, value_keys
 
 EMPTY = "_fairaudit_empty_"
 ROWS = "_fairaudit_rows"

@@ -6,10 +6,10 @@ from dataclasses import replace
 from fairaudit.config.columns import named_columns, rename_columns
 from fairaudit.config.load import check_config
 from fairaudit.config.schema import Config
-from fairaudit.data.input_checks import InputCheck
-from fairaudit.data.source import Source
-from fairaudit.data.spelling import value_key
 from fairaudit.errors import FairauditError, listing, quoted
+from fairaudit.input_checks import InputCheck
+from fairaudit.io.source import Source
+from fairaudit.spelling import value_key
 
 SYNTHETIC = "_synthetic"
 WEIGHT = "_weight"

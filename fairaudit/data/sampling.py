@@ -7,10 +7,10 @@ import narwhals as nw
 import polars as pl
 
 from fairaudit.config.schema import Config
-from fairaudit.data.input_checks import note
-from fairaudit.data.source import Lazy, Query, Source, polars_source, slot
-from fairaudit.data.steps import config_steps, step_columns
+from fairaudit.data.preprocessing import config_steps, step_columns
 from fairaudit.errors import listing
+from fairaudit.input_checks import note
+from fairaudit.io.source import Lazy, Query, Source, polars_source, slot
 
 DEFAULT_ROWS = 200_000
 SHARD_ROWS = 5_000_000

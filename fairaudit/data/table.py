@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from fairaudit.data.columns import Categories, read_categories, require_numbers
-from fairaudit.data.input_checks import InputCheck, note
-from fairaudit.data.spelling import read_numbers
 from fairaudit.errors import FairauditError, listing, quoted
+from fairaudit.input_checks import InputCheck, note
+from fairaudit.spelling import read_numbers
 from fairaudit.stats.arrays import Bools, Floats, Ints
 
 MAX_LEVELS = 200_000

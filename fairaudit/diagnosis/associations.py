@@ -6,7 +6,7 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from fairaudit.data.outcome import Outcome
-from fairaudit.diagnosis.scene import Scene
+from fairaudit.diagnosis.data import Scene
 from fairaudit.models.features import discretised
 from fairaudit.stats.arrays import Ints
 from fairaudit.stats.information import entropy, shared_information

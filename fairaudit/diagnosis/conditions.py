@@ -7,9 +7,9 @@ from itertools import combinations
 import numpy as np
 from msgspec.structs import replace
 
-from fairaudit.data.kinds import Coder
+from fairaudit.data.infer_types import Coder
+from fairaudit.diagnosis.data import Scene
 from fairaudit.diagnosis.result import Condition
-from fairaudit.diagnosis.scene import Scene
 from fairaudit.models.features import Matrix
 from fairaudit.stats.arrays import Bools
 

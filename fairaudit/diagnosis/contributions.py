@@ -4,10 +4,10 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from fairaudit.audit.result import Figure
-from fairaudit.data.kinds import Coder
-from fairaudit.diagnosis.deciders import Contrast, Decider
+from fairaudit.data.infer_types import Coder
+from fairaudit.diagnosis.data import Scene
+from fairaudit.diagnosis.explained_models import Contrast, Decider
 from fairaudit.diagnosis.result import ColumnShare, Effect, GapByColumn
-from fairaudit.diagnosis.scene import Scene
 from fairaudit.diagnosis.shapley import contributions, coupling
 from fairaudit.models.features import Matrix
 from fairaudit.stats.arrays import Floats, Ints

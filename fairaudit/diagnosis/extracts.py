@@ -7,8 +7,8 @@ import polars as pl
 
 from fairaudit.data.loading import ORIGIN
 from fairaudit.diagnosis.contributions import ROW_BACKGROUNDS, ROW_BUDGET, row_contributions
-from fairaudit.diagnosis.deciders import Decider
-from fairaudit.diagnosis.scene import Scene
+from fairaudit.diagnosis.data import Scene
+from fairaudit.diagnosis.explained_models import Decider
 from fairaudit.errors import FairauditError, listing
 
 ROW = "_row"

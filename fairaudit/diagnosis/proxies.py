@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from fairaudit.audit.result import Figure
 from fairaudit.data.columns import MISSING
 from fairaudit.diagnosis.associations import PROXY_NMI, Associations
+from fairaudit.diagnosis.data import Scene, as_classes
 from fairaudit.diagnosis.result import DropStep, Proxies, ProxyColumn
-from fairaudit.diagnosis.scene import Scene, as_classes
 from fairaudit.models.evaluation import evaluate_predictions
 from fairaudit.models.experiment import Sample
 from fairaudit.models.gaps import lowest_ratio

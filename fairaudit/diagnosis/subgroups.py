@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from scipy.special import xlogy
 
 from fairaudit.diagnosis.conditions import conditions_of, meets
+from fairaudit.diagnosis.data import Scene
 from fairaudit.diagnosis.result import Subgroup
-from fairaudit.diagnosis.scene import Scene
 from fairaudit.models.features import Matrix
 from fairaudit.models.split import holdout_rows
 from fairaudit.stats.arrays import Bools, Floats, Ints
-from fairaudit.stats.tests import fisher_p, holm
+from fairaudit.stats.significance import fisher_p, holm
 
 DEPTH = 3
 BEAM = 300

@@ -10,9 +10,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from fairaudit.data.columns import MISSING
 from fairaudit.diagnosis.conditions import between, conditions_of, meets, negated
-from fairaudit.diagnosis.deciders import Decider
+from fairaudit.diagnosis.data import Scene
+from fairaudit.diagnosis.explained_models import Decider
 from fairaudit.diagnosis.result import Condition, Surrogates, TreeRule
-from fairaudit.diagnosis.scene import Scene
 from fairaudit.models.features import Matrix
 from fairaudit.models.split import holdout_rows
 from fairaudit.stats.arrays import Bools, Ints

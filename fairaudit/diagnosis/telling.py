@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from fairaudit.audit.catalogue import CATALOGUE
+from fairaudit.audit.group_stats import PRIVILEGED
 from fairaudit.audit.result import Attribute, Audit, Figure, Group, sizeable
-from fairaudit.audit.study import PRIVILEGED
 from fairaudit.gating.figures import figures_at
 from fairaudit.gating.subjects import Subject
 

@@ -7,11 +7,11 @@ from msgspec.structs import replace
 from fairaudit.audit.metric import Metric
 from fairaudit.audit.result import Attribute, Audit, Figure, Group, Pool, Values
 from fairaudit.config.entries import Rule
-from fairaudit.data.spelling import value_key, value_keys
 from fairaudit.errors import FairauditError, listing, quoted
 from fairaudit.gating.figures import figures_at
 from fairaudit.gating.result import Bound, Check, Side, Verdict
 from fairaudit.gating.subjects import Subject, checked_attributes
+from fairaudit.spelling import value_key, value_keys
 
 # So that a change of exactly the tolerance is not over it by a rounding error.
 ROUNDING = 1e-12

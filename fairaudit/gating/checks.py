@@ -7,18 +7,18 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from fairaudit.audit.catalogue import find_metric, options_needed, require_computed
+from fairaudit.audit.group_stats import PRIVILEGED
 from fairaudit.audit.metric import Metric
 from fairaudit.audit.result import Audit, Group, Pool
-from fairaudit.audit.study import PRIVILEGED
 from fairaudit.config.entries import Rule
 from fairaudit.config.schema import Config, Policy
 from fairaudit.errors import FairauditError, quoted, raise_together
 from fairaudit.gating.baseline import Baseline, match_baselines
 from fairaudit.gating.bounds import read_bound
 from fairaudit.gating.figures import figures_at
+from fairaudit.gating.missing_data import require_two_values
 from fairaudit.gating.result import WORST_FIRST, Bound, Check, Side, Verdict, with_unique_ids
 from fairaudit.gating.subjects import Subject, subjects_of
-from fairaudit.gating.unrecorded import require_two_values
 from fairaudit.gating.verdicts import Case, judge
 from fairaudit.gating.waivers import waived_groups
 

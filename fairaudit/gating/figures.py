@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fairaudit.audit.group_counts import NO_REFERENCE, Comparison, Tally
 from fairaudit.audit.metric import Metric
 from fairaudit.audit.pairs import pair_figure
 from fairaudit.audit.result import Audit, Figure, Pool
-from fairaudit.audit.tally import NO_REFERENCE, Comparison, Tally
 from fairaudit.gating.subjects import Subject
 
 ALONE = Figure(None, reason="there is no other group to compare with")

@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from fairaudit.audit.catalogue import require_computed
+from fairaudit.audit.group_stats import PRIVILEGED
 from fairaudit.audit.metric import Metric
 from fairaudit.audit.pairs import has_pairs, lacks_overlap, pair_figure, widest_pairs
 from fairaudit.audit.result import Attribute, Audit, Group, Pool, sizeable
-from fairaudit.audit.study import PRIVILEGED
 from fairaudit.config.entries import Rule
 from fairaudit.data.columns import require_levels
-from fairaudit.data.spelling import value_key, value_keys
 from fairaudit.errors import FairauditError, quoted, suggestion
 from fairaudit.gating.bounds import is_symmetric, read_bound
+from fairaudit.spelling import value_key, value_keys
 
 FOUR_FIFTHS_METRIC = "disparate_impact"
 

@@ -3,14 +3,14 @@
 import math
 from typing import NamedTuple
 
+from fairaudit.audit.group_counts import FN, FP, TN, TP
 from fairaudit.audit.metric import RECORDED_COUNT, Metric
 from fairaudit.audit.pairs import UNKNOWN_PAIR
 from fairaudit.audit.result import Audit, Figure, Pool
-from fairaudit.audit.tally import FN, FP, TN, TP
 from fairaudit.config.schema import Policy
 from fairaudit.gating.bounds import gross_breach
 from fairaudit.gating.figures import corrected_ratio, stretched
-from fairaudit.gating.incomplete import MISSING_ONE_IN
+from fairaudit.gating.missing_data import MISSING_ONE_IN
 from fairaudit.gating.result import Bound, Verdict
 from fairaudit.gating.subjects import Subject
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from fairaudit.config.schema import Rebalance
-from fairaudit.data.writing import table_suffix
 from fairaudit.errors import FairauditError
+from fairaudit.io.writing import table_suffix
 
 
 def rebalance_paths(settings: Rebalance | None) -> list[str]:

@@ -13,15 +13,15 @@ from fairaudit.errors import FairauditError
 from fairaudit.mitigation.cells import Cells
 from fairaudit.mitigation.latent import rarity
 from fairaudit.mitigation.plans import PLANS, fillable
-from fairaudit.mitigation.search import Found, Search
+from fairaudit.mitigation.search.target import Found, Search
 from fairaudit.mitigation.subset import Diversity, diverse_subset, undersampled
 from fairaudit.mitigation.weights import cell_weights, row_weights
 from fairaudit.models.features import Matrix, discretised
 from fairaudit.progress import Progress
 from fairaudit.stats.arrays import Floats, Ints
+from fairaudit.synthesis.context import Workshop
 from fairaudit.synthesis.generators import fit_generator
 from fairaudit.synthesis.protocol import Donors, Generator
-from fairaudit.synthesis.rows import Workshop
 
 MAX_SYNTHETIC_ROWS = 20_000_000
 MAX_SYNTHETIC_VALUES = 400_000_000

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fairaudit.audit.catalogue import CATALOGUE
+from fairaudit.audit.group_stats import PRIVILEGED
 from fairaudit.audit.result import Attribute, Audit, Group, Values, group_name
-from fairaudit.audit.study import PRIVILEGED
 from fairaudit.config.entries import Rule, Target
 from fairaudit.config.schema import Config, Policy
 from fairaudit.errors import FairauditError

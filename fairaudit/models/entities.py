@@ -7,13 +7,9 @@ import numpy as np
 import polars as pl
 
 from fairaudit.config.schema import Config
-from fairaudit.data.columns import MISSING, Categories
-from fairaudit.data.duplicates import copied_rows
-from fairaudit.data.input_checks import InputCheck
-from fairaudit.data.kinds import HOLDOUT_OVERLAP, PEOPLE_KEPT_TOGETHER, REPEATED_PEOPLE, SAMPLE
-from fairaudit.data.loading import HELD_OUT
-from fairaudit.data.people import ONE_ROW_EACH, people_with_rows
-from fairaudit.data.person_columns import (
+from fairaudit.data.checks.duplicates import copied_rows
+from fairaudit.data.checks.people import ONE_ROW_EACH, people_with_rows
+from fairaudit.data.checks.person_columns import (
     Reason,
     choose_person_column,
     count_people,
@@ -22,11 +18,15 @@ from fairaudit.data.person_columns import (
     person_codes,
     recorded_attributes,
 )
+from fairaudit.data.columns import MISSING, Categories
+from fairaudit.data.infer_types import HOLDOUT_OVERLAP, PEOPLE_KEPT_TOGETHER, REPEATED_PEOPLE, SAMPLE
+from fairaudit.data.loading import HELD_OUT
+from fairaudit.data.preprocessing import synthetic_rows
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
-from fairaudit.data.source import first_rows_needed
-from fairaudit.data.steps import synthetic_rows
 from fairaudit.data.table import Table
 from fairaudit.errors import quoted
+from fairaudit.input_checks import InputCheck
+from fairaudit.io.source import first_rows_needed
 from fairaudit.stats.arrays import Bools, Ints
 
 MAX_PERIOD = 12

@@ -7,16 +7,16 @@ import numpy as np
 from msgspec.structs import replace
 
 from fairaudit.audit.count import row_ledger
+from fairaudit.audit.read_roles import judged, one_class_error, read_attributes, read_strata, read_weights
 from fairaudit.audit.result import Rows
-from fairaudit.audit.roles import judged, one_class_error, read_attributes, read_strata, read_weights
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import Categories
 from fairaudit.data.loading import HELD_OUT, load_rows
 from fairaudit.data.outcome import Outcome, read_outcome
-from fairaudit.data.source import Source
-from fairaudit.data.steps import synthetic_rows
+from fairaudit.data.preprocessing import synthetic_rows
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, quoted
+from fairaudit.io.source import Source
 from fairaudit.models.entities import check_held_out_repeats, find_entities
 from fairaudit.models.features import Features, Matrix, choose_features
 from fairaudit.models.split import holdout_rows

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fairaudit.config.schema import Config
-from fairaudit.data.kinds import Coder, fit_coder
+from fairaudit.data.infer_types import Coder, fit_coder
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, listing

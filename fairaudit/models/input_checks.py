@@ -3,12 +3,12 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from fairaudit.audit.input_checks import audit_checks, reported
+from fairaudit.audit.outcome_checks import audit_checks, reported
 from fairaudit.audit.result import Audit, OtherReading, ReportedCheck
-from fairaudit.data.input_checks import InputCheck
-from fairaudit.data.kinds import REPEATED_PEOPLE
+from fairaudit.data.infer_types import REPEATED_PEOPLE
 from fairaudit.data.outcome import Outcome
 from fairaudit.errors import FairauditError, listing
+from fairaudit.input_checks import InputCheck
 from fairaudit.models.evaluation import evaluate_predictions, holdout_predictions
 from fairaudit.models.experiment import Experiment, one_row_per_person
 from fairaudit.models.features import Features, Matrix

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from fairaudit.data.columns import MISSING
-from fairaudit.data.input_checks import InputCheck
-from fairaudit.data.kinds import Coder
-from fairaudit.data.spelling import NOT_RECORDED, value_key
+from fairaudit.data.infer_types import Coder
 from fairaudit.errors import listing, quoted
+from fairaudit.input_checks import InputCheck
 from fairaudit.models.experiment import Experiment, Sample
 from fairaudit.models.features import Matrix
+from fairaudit.spelling import NOT_RECORDED, value_key
 from fairaudit.stats.arrays import Bools, Ints
 from fairaudit.stats.association import cross_table, cut_into_classes, log_likelihood_ratio
 

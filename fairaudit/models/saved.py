@@ -10,15 +10,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from fairaudit.config.load import dump_config, load_config
 from fairaudit.config.schema import Config, Dataset
-from fairaudit.data.kinds import Coder
-from fairaudit.data.opening import open_source
-from fairaudit.data.spelling import value_keys
-from fairaudit.data.steps import apply_recodings, config_steps
+from fairaudit.data.infer_types import Coder
+from fairaudit.data.preprocessing import apply_recodings, config_steps
 from fairaudit.data.table import Table
-from fairaudit.data.writing import atomic_file
 from fairaudit.errors import FairauditError, listing
+from fairaudit.io.opening import open_source
+from fairaudit.io.writing import atomic_file
 from fairaudit.models.features import Features
 from fairaudit.models.training import Trained
+from fairaudit.spelling import value_keys
 
 # Parts of scikit-learn's estimators that skops asks about. A partial's own function is listed, and checked, apart.
 TRUSTED = frozenset(

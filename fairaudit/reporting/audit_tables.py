@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from fairaudit.audit.catalogue import CATALOGUE
+from fairaudit.audit.group_counts import FN, FP, TN, TP
+from fairaudit.audit.group_stats import PRIVILEGED
 from fairaudit.audit.result import Attribute, Audit, Figure, Group, Pool
-from fairaudit.audit.study import PRIVILEGED
-from fairaudit.audit.tally import FN, FP, TN, TP
 from fairaudit.reporting.blocks import Grid, Row
+from fairaudit.reporting.formatting import condition, figure_text, outcome_phrase, plural, series
 from fairaudit.reporting.named_groups import named_groups
 from fairaudit.reporting.withheld import SUPPRESSED, lacks_groups
-from fairaudit.reporting.words import condition, figure_text, outcome_phrase, plural, series
 
 MOST_GROUPS = 30
 MOST_INTERSECTIONS = 12

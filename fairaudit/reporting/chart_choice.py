@@ -12,6 +12,7 @@ from fairaudit.audit.result import Attribute, Audit, Figure, Group, group_name
 from fairaudit.gating.figures import figure_against
 from fairaudit.reporting import charts as draw
 from fairaudit.reporting.audit_tables import shown_groups
+from fairaudit.reporting.formatting import outcome_phrase
 from fairaudit.reporting.reports import (
     CompareReport,
     ExplainReport,
@@ -23,7 +24,6 @@ from fairaudit.reporting.reports import (
     RunReport,
 )
 from fairaudit.reporting.withheld import lacks_groups
-from fairaudit.reporting.words import outcome_phrase
 
 MOST_BARS = 20
 MOST_LINES = len(draw.COLOURS)

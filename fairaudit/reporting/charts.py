@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 from fairaudit.audit.result import MISSING_NAME, Attribute, Figure, Group
 from fairaudit.comparison.result import Remedy
 from fairaudit.mitigation.result import Cell, SearchStep
-from fairaudit.reporting.words import absent
+from fairaudit.reporting.formatting import absent
 from fairaudit.text import printable
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")

@@ -4,13 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fairaudit.reporting.blocks import Block, Grid, Heading, Paragraph, Row
-from fairaudit.reporting.compare_sections import compare_details, compare_findings
-from fairaudit.reporting.diagnosis_sections import explain_details, explain_findings, proxy_details, proxy_findings
-from fairaudit.reporting.doubts import doubts
-from fairaudit.reporting.gate_sections import gate_details, gate_findings
-from fairaudit.reporting.measure_sections import measure_details, measure_findings
-from fairaudit.reporting.model_sections import evaluate_details, evaluate_findings
-from fairaudit.reporting.rebalance_sections import rebalance_details, rebalance_findings
+from fairaudit.reporting.formatting import ledger, plural
 from fairaudit.reporting.reports import (
     CompareReport,
     EvaluateReport,
@@ -22,8 +16,14 @@ from fairaudit.reporting.reports import (
     Report,
     RunReport,
 )
+from fairaudit.reporting.sections.compare import compare_details, compare_findings
+from fairaudit.reporting.sections.diagnosis import explain_details, explain_findings, proxy_details, proxy_findings
+from fairaudit.reporting.sections.evaluate import evaluate_details, evaluate_findings
+from fairaudit.reporting.sections.gate import gate_details, gate_findings
+from fairaudit.reporting.sections.input_checks import doubts
+from fairaudit.reporting.sections.measure import measure_details, measure_findings
+from fairaudit.reporting.sections.rebalance import rebalance_details, rebalance_findings
 from fairaudit.reporting.withheld import lacks_totals
-from fairaudit.reporting.words import ledger, plural
 
 METHOD = (
     "Disparate impact is how often a group gets the good outcome, divided by how often the reference group does. "

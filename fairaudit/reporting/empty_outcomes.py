@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
+from fairaudit.audit.read_roles import FILL_IN
 from fairaudit.audit.result import Audit, Pool, sizeable
-from fairaudit.audit.roles import FILL_IN
-from fairaudit.gating.incomplete import MISSING_ONE_IN
-from fairaudit.gating.unrecorded import lone_value, outcomes_of
+from fairaudit.gating.missing_data import MISSING_ONE_IN, lone_value, outcomes_of
 from fairaudit.reporting.blocks import Paragraph
-from fairaudit.reporting.words import named, percent
+from fairaudit.reporting.formatting import named, percent
 
 USE_STAGES = "If they were turned down at an earlier step, name every step in order with --stage."
 

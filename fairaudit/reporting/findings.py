@@ -3,14 +3,14 @@
 from collections.abc import Collection, Iterator, Mapping
 
 from fairaudit.audit.result import Attribute, Audit
-from fairaudit.data.spelling import value_key, value_keys
 from fairaudit.diagnosis.telling import widest
 from fairaudit.reporting.blocks import Paragraph
 from fairaudit.reporting.empty_outcomes import empty_outcome_findings, holds_one_value
+from fairaudit.reporting.formatting import condition, named, percent, series
 from fairaudit.reporting.named_groups import value_of
 from fairaudit.reporting.outcome_findings import amount_finding, chance_finding, score_finding, strata_finding
 from fairaudit.reporting.selection_findings import Basis, selection_finding, stage_finding
-from fairaudit.reporting.words import condition, named, percent, series
+from fairaudit.spelling import value_key, value_keys
 
 UNDER_REPRESENTED = -0.2
 

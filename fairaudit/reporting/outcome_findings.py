@@ -6,8 +6,8 @@ from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.result import Attribute, Audit
 from fairaudit.diagnosis.telling import Gap, gaps, is_reversed, widest, within_strata
 from fairaudit.reporting.blocks import Paragraph
+from fairaudit.reporting.formatting import figure_text, number, percent, series
 from fairaudit.reporting.named_groups import value_of
-from fairaudit.reporting.words import figure_text, number, percent, series
 
 MANY_GROUPS = 3
 LIKELY_FLAG = 0.2

@@ -6,7 +6,7 @@ from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.result import Audit, Pool
 from fairaudit.reporting.audit_tables import Column, count_column, group_grid, metric_column, shown_attributes
 from fairaudit.reporting.blocks import Grid, Row
-from fairaudit.reporting.words import figure_text, plural, series
+from fairaudit.reporting.formatting import figure_text, plural, series
 
 
 def _columns(audit: Audit, *names: str, intervals: Sequence[str] = (), legend: bool = True) -> list[Column]:

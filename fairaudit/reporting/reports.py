@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from fairaudit.audit.ll144 import Summary
+from fairaudit.audit.ll144.summary import Summary
 from fairaudit.audit.result import Audit, OtherReading, ReportedCheck, Result, Rows
 from fairaudit.comparison.result import Remedy
 from fairaudit.diagnosis.result import Effect, GapByColumn, LikeCases, Proxies, Subgroup, Surrogates
@@ -91,7 +91,7 @@ class Report(Result, frozen=True, kw_only=True, tag_field="command"):
         """A format's libraries are loaded only when it is asked for."""
         if form == "json":
             return self.to_json()
-        return getattr(import_module(f"fairaudit.reporting.{form}"), f"render_{form}")(self)
+        return getattr(import_module(f"fairaudit.reporting.formats.{form}"), f"render_{form}")(self)
 
 
 class MeasureReport(Report, frozen=True, kw_only=True, tag="measure"):

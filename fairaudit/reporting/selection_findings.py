@@ -10,9 +10,9 @@ from fairaudit.gating.figures import corrected_ratio, figures_at
 from fairaudit.gating.subjects import Subject
 from fairaudit.reporting.blocks import Paragraph, Tone
 from fairaudit.reporting.empty_outcomes import how_empty
+from fairaudit.reporting.formatting import outcome_phrase, percent
 from fairaudit.reporting.named_groups import by_figure, value_of
 from fairaudit.reporting.withheld import lacks_groups
-from fairaudit.reporting.words import outcome_phrase, percent
 
 SEVERITY: tuple[Tone, ...] = ("plain", "unsure", "bad")
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from fairaudit.stats.arrays import Bools, Floats, divide
 from fairaudit.stats.proportions import pooled_ratio_interval
-from fairaudit.stats.tests import chi_square_p
+from fairaudit.stats.significance import chi_square_p
 
 
 class Strata(NamedTuple):

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from fairaudit.data.kinds import Coder
+from fairaudit.data.infer_types import Coder
 from fairaudit.errors import FairauditError, quoted, suggestion
 from fairaudit.models.features import Matrix
 from fairaudit.progress import Progress

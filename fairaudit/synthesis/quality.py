@@ -11,9 +11,9 @@ from fairaudit.config.entries import Model
 from fairaudit.models.features import Matrix
 from fairaudit.models.training import MAX_BOOSTING_CODE, train
 from fairaudit.stats.arrays import Bools, Floats, Ints, divide
+from fairaudit.synthesis.context import Workshop
 from fairaudit.synthesis.protocol import Donors, Generator, Material
 from fairaudit.synthesis.result import Quality, Resemblance
-from fairaudit.synthesis.rows import Workshop
 from fairaudit.threads import on_threads
 
 MOST_ROWS = 40_000

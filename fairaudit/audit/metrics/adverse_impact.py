@@ -5,14 +5,14 @@ from fractions import Fraction
 
 import numpy as np
 
-from fairaudit.audit.layout import Family
+from fairaudit.audit.group_counts import NO_REFERENCE, Comparison
+from fairaudit.audit.group_index import Family
+from fairaudit.audit.group_stats import PRIVILEGED, Study
 from fairaudit.audit.metric import Estimate, Metric, effective_counts, pair_reasons, per_attribute, ratio_estimate
 from fairaudit.audit.metrics.outcomes import SELECTION
-from fairaudit.audit.study import PRIVILEGED, Study
-from fairaudit.audit.tally import NO_REFERENCE, Comparison
 from fairaudit.stats.arrays import Floats, Ints, divide
 from fairaudit.stats.proportions import critical_value
-from fairaudit.stats.tests import chi_square_p, fisher_p, holm, normal_p, pooled_z
+from fairaudit.stats.significance import chi_square_p, fisher_p, holm, normal_p, pooled_z
 
 FOUR_FIFTHS = Fraction(4, 5)
 GUIDELINES = "29 CFR 1607.4(D)"

@@ -3,9 +3,9 @@
 import numpy as np
 
 from fairaudit.audit.adjustment import adjusted_gaps, control_overlap
+from fairaudit.audit.group_samples import distributions, moments
+from fairaudit.audit.group_stats import Study
 from fairaudit.audit.metric import Estimate, Metric, Reasons, gap_between, versus_estimate
-from fairaudit.audit.samples import distributions, moments
-from fairaudit.audit.study import Study
 from fairaudit.stats.arrays import Floats, divide
 from fairaudit.stats.means import Moments, squares_interval, t_interval, t_p, welch
 

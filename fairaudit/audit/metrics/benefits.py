@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fairaudit.audit.layout import Family
+from fairaudit.audit.group_counts import FN, FP, TN, TP, Rate
+from fairaudit.audit.group_index import Family
+from fairaudit.audit.group_stats import Study
 from fairaudit.audit.metric import Estimate, Metric, gap_between, per_attribute
 from fairaudit.audit.metrics.distributions import CLARIFY, FOULDS, differential_fairness
 from fairaudit.audit.metrics.errors import ALL_JUDGED, NEEDS
-from fairaudit.audit.study import Study
-from fairaudit.audit.tally import FN, FP, TN, TP, Rate
 from fairaudit.stats.arrays import Floats, divide
 from fairaudit.stats.proportions import wilson_interval
 

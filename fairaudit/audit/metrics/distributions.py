@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fairaudit.audit.layout import EVERYONE, Family
+from fairaudit.audit.group_counts import Comparison, Rate
+from fairaudit.audit.group_index import EVERYONE, Family
+from fairaudit.audit.group_stats import Study, row_masses
 from fairaudit.audit.metric import Estimate, Metric, of_rate, per_attribute, versus_estimate
 from fairaudit.audit.metrics.outcomes import BASE
-from fairaudit.audit.study import Study, row_masses
-from fairaudit.audit.tally import Comparison, Rate
-from fairaudit.data.spelling import is_number
+from fairaudit.spelling import is_number
 from fairaudit.stats.arrays import Floats, divide
 from fairaudit.stats.proportions import wilson_interval
 

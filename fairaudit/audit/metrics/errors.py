@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fairaudit.audit.group_counts import FN, FP, TN, TP, Comparison, Rate
 from fairaudit.audit.metric import Direction, Estimate, Metric, difference_estimate, of_rate
-from fairaudit.audit.tally import FN, FP, TN, TP, Comparison, Rate
 from fairaudit.stats.arrays import Floats
 from fairaudit.stats.proportions import critical_value
 

@@ -1,7 +1,7 @@
 """Who gets the favorable outcome."""
 
+from fairaudit.audit.group_counts import Rate
 from fairaudit.audit.metric import of_rate
-from fairaudit.audit.tally import Rate
 
 BASE = Rate(("favorable",), ("labelled",), "people with a label")
 SELECTION = Rate(("selected",), ("decided",), "people with a decision")

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from fairaudit.audit.layout import EVERYONE
+from fairaudit.audit.group_counts import Comparison, Rate, Sums, Tally
+from fairaudit.audit.group_index import EVERYONE
+from fairaudit.audit.group_stats import Study
 from fairaudit.audit.metric import Estimate, Metric, rate_estimate
 from fairaudit.audit.metrics.outcomes import SELECTION
-from fairaudit.audit.study import Study
-from fairaudit.audit.tally import Comparison, Rate, Sums, Tally
 from fairaudit.stats.arrays import Floats, divide
 from fairaudit.stats.proportions import ratio_interval
 

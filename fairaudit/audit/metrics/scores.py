@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fairaudit.audit.group_samples import distributions, moments
+from fairaudit.audit.group_stats import Study, row_masses
 from fairaudit.audit.metric import Estimate, Metric, gap_between
 from fairaudit.audit.metrics.amounts import mean_estimate
 from fairaudit.audit.result import CalibrationBin
-from fairaudit.audit.samples import distributions, moments
-from fairaudit.audit.study import Study, row_masses
 from fairaudit.data.columns import MISSING
 from fairaudit.stats.arrays import Floats, divide
 from fairaudit.stats.distribution import Distribution, area_between, area_under_curve, auc_interval, roc_curve

@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from fairaudit.audit.group_stats import Study, row_masses
 from fairaudit.audit.metric import Estimate, Metric, Reasons, pair_reasons, ratio_estimate, versus_estimate
 from fairaudit.audit.metrics.outcomes import SELECTION
 from fairaudit.audit.result import StrataCounts
-from fairaudit.audit.study import Study, row_masses
 from fairaudit.data.columns import MISSING
 from fairaudit.errors import FairauditError
 from fairaudit.stats.arrays import Floats, Ints, divide
+from fairaudit.stats.significance import normal_p
 from fairaudit.stats.strata import Strata
-from fairaudit.stats.tests import normal_p
 
 NEEDS = "decision strata"
 MANTEL = "Mantel and Haenszel (1959)"

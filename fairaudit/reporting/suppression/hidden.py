@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from fairaudit.audit.ll144 import Summary
+from fairaudit.audit.ll144.summary import Summary
 from fairaudit.audit.result import Audit, Figure, Group, Values, group_name
 from fairaudit.reporting.named_groups import by_figure
 from fairaudit.reporting.reports import (

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from fairaudit.audit.catalogue import CATALOGUE
-from fairaudit.audit.ll144 import RateTable, Summary, recognised_only
+from fairaudit.audit.ll144.summary import RateTable, Summary, recognised_only
 from fairaudit.audit.result import Attribute, Audit, Figure, Group, Pool, ReportedCheck, Rows, Values
 from fairaudit.comparison.result import Remedy
 from fairaudit.diagnosis.result import Proxies

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from fairaudit.data.columns import find_level
-from fairaudit.data.spelling import value_key, value_keys
 from fairaudit.errors import quoted
 from fairaudit.mitigation.result import SMALL_CELLS
 from fairaudit.reporting.suppression.hidden import NO_NAME, Hidden
+from fairaudit.spelling import value_key, value_keys
 
 NO_DETAILS = "the details are suppressed"
 

@@ -1,0 +1,1 @@
+"""The preset for New York City's Local Law 144."""

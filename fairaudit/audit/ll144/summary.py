@@ -1,0 +1,142 @@
+"""The tables and summary fields of New York City's Local Law 144 (6 RCNY 5-301 and 5-303)."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from msgspec.structs import replace as replace_fields
+
+from fairaudit.audit.build import build_audit
+from fairaudit.audit.ll144.inputs import StatedObservations
+from fairaudit.audit.observations import Observations
+from fairaudit.audit.result import Attribute, Audit, Figure, Group, Result, Values
+from fairaudit.config.schema import Config
+from fairaudit.data.outcome import threshold_outcome
+from fairaudit.errors import FairauditError
+from fairaudit.stats.distribution import Distribution
+
+REQUIRED_FIELDS = ("audit_date", "auditor", "data_source", "in_use_since")
+SMALL_ONE_IN = 50
+LEFT_OUT = Figure(None, reason="left out, as under 2% of the data")
+UNRECOGNISED = Figure(None, reason="not recognised as one of the rule's categories")
+
+
+class Category(Result, frozen=True, kw_only=True):
+    """One row of a table."""
+
+    values: Values
+    assessed: int
+    selected: int
+    rate: Figure
+    impact_ratio: Figure
+
+
+class RateTable(Result, frozen=True, kw_only=True):
+    """`basis` is `selection`, `scoring` or a class. `unknown` people lack a column, and are in no category.
+
+    `unrecognised` people are in the rows whose ratio is UNRECOGNISED.
+    """
+
+    basis: str
+    columns: tuple[str, ...]
+    categories: tuple[Category, ...]
+    unknown: int
+    unrecognised: int = 0
+
+
+class Summary(Result, frozen=True, kw_only=True):
+    """It is a draft while it has `missing_fields`, or a column has `unrecognised` values."""
+
+    is_draft: bool
+    missing_fields: tuple[str, ...]
+    fields: dict[str, str | None]
+    median_score: float | None
+    tables: tuple[RateTable, ...]
+    unrecognised: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
+
+
+def summarise(observations: Observations, audit: Audit, config: Config) -> Summary:
+    """The rule's summary of an audit, whose `observations` have been through `apply_preset`."""
+    assert isinstance(observations, StatedObservations)
+    unrecognised = observations.unrecognised
+    observations = replace(observations, attributes=observations.stated, strata=None)
+    config = replace(config, strata=(), population={})
+    if unrecognised:  # Only this audit's counts and rates are used, and never its reference.
+        audit = build_audit(observations, config)
+    bases = {"selection": audit} if audit.has("selection_rate") else {}
+    bases |= {f"class {name}": each for name, each in (audit.classes or {}).items()}
+    median = None
+    if observations.score is not None:
+        median, above = _above_median(observations)
+        bases["scoring"] = build_audit(above, config)
+    if not bases:
+        raise FairauditError("The rule asks for selections or scores.", "Add --prediction and --favorable, or --score.")
+    settings = config.ll144
+    may_exclude = bool(settings.small_category_justification)
+    fields = {name: str(value) if (value := getattr(settings, name)) else None for name in vars(settings)}
+    missing = tuple(name for name in REQUIRED_FIELDS if not (fields[name] or "").strip())
+    tables = (
+        _table(basis, attribute, each.overall.n, may_exclude, unrecognised)
+        for basis, each in bases.items()
+        for attribute in each.attributes
+    )
+    return Summary(
+        is_draft=bool(missing or unrecognised),
+        missing_fields=missing,
+        fields=fields,
+        median_score=median,
+        tables=tuple(tables),
+        unrecognised=unrecognised,
+    )
+
+
+def recognised_only(table: RateTable) -> RateTable:
+    """The table as the report's audit has it, with the people of unrecognised value among the unknown."""
+    categories = tuple(each for each in table.categories if each.impact_ratio != UNRECOGNISED)
+    return replace_fields(table, categories=categories, unknown=table.unknown + table.unrecognised, unrecognised=0)
+
+
+def _above_median(observations: Observations) -> tuple[float, Observations]:
+    """Strictly on the better side of the whole sample's median."""
+    score, mass = observations.score, observations.people
+    assert score is not None
+    known = ~np.isnan(score)
+    median = float(Distribution(score[known], None if mass is None else mass[known]).quantiles(np.array([0.5]))[0])
+    is_better = score > median if observations.higher_is_better else score < median
+    scored = threshold_outcome("score", score, is_better, "beyond the median")
+    return median, replace(observations, label=None, prediction=scored, score=None, is_probability=False, strata=None)
+
+
+def is_small(people: int, everyone: int) -> bool:
+    return people * SMALL_ONE_IN < everyone
+
+
+def _table(
+    basis: str, attribute: Attribute, everyone: int, may_exclude: bool, unrecognised: dict[str, tuple[str, ...]]
+) -> RateTable:
+    known = [group for group in attribute.groups if not group.is_missing]
+    others = [g for g in known if any(value in unrecognised.get(column, ()) for column, value in g.values.items())]
+    excluded = {id(group): LEFT_OUT for group in known if may_exclude and is_small(group.n, everyone)}
+    excluded |= {id(group): UNRECOGNISED for group in others}
+    # The rule compares with the highest rate, however small that category is.
+    highest = max((g.metrics["selection_rate"].value or 0 for g in known if id(g) not in excluded), default=0)
+    return RateTable(
+        basis=basis,
+        columns=attribute.columns,
+        categories=tuple(_categories(known, excluded, highest)),
+        unknown=sum(group.n for group in attribute.groups if group.is_missing),
+        unrecognised=sum(group.n for group in others),
+    )
+
+
+def _categories(known: list[Group], excluded: dict[int, Figure], highest: float) -> Iterator[Category]:
+    for group in known:
+        rate = group.metrics["selection_rate"]
+        if id(group) in excluded:
+            ratio = excluded[id(group)]
+        elif rate.value is None or not highest:
+            ratio = Figure(None, reason=rate.reason or "the highest rate is 0")
+        else:
+            ratio = Figure(rate.value / highest)
+        assessed, selected = (round(group.counts[name]) for name in ("decided", "selected"))
+        yield Category(values=group.values, assessed=assessed, selected=selected, rate=rate, impact_ratio=ratio)

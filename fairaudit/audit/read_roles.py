@@ -1,0 +1,113 @@
+"""Reads the groups, the weights and the yes-or-no outcomes, for audits and for training alike."""
+
+from fairaudit.audit.result import group_name
+from fairaudit.config.schema import Config
+from fairaudit.data.columns import Categories, find_level
+from fairaudit.data.infer_roles import evident_favorable
+from fairaudit.data.outcome import Outcome, read_outcome
+from fairaudit.data.table import Table
+from fairaudit.errors import FairauditError, listing, quoted
+from fairaudit.stats.arrays import Floats, combine_codes
+
+FILL_IN = "If an empty cell means no, write No in each one, and run again."
+SEXES = ("female", "male")
+MAX_GROUPS = 5000
+# With this many groups, of fewer than two people on average, a column names persons.
+IDENTIFIER_GROUPS = 50
+
+
+def one_class_error(label: Outcome) -> FairauditError:
+    return FairauditError(
+        f"The label {quoted(label.column)} has one class only ({listing(label.classes.present().levels)}), "
+        "so there is nothing to compare.",
+        f"Check --label and --favorable, and any step that filters rows. {FILL_IN}",
+    )
+
+
+def read_attributes(table: Table, config: Config) -> dict[str, Categories]:
+    attributes = {column: table.categories(column) for column in config.observed_attributes}
+    for column, groups in attributes.items():
+        count, keys = len(groups.levels), {level.casefold(): level for level in groups.levels}
+        if twins := [
+            f"{quoted(keys[word[0]])} and {quoted(keys[word])}" for word in SEXES if {word, word[0]} <= {*keys}
+        ]:
+            message = f"In {quoted(column)}, {', and '.join(twins)} are separate groups."
+            table.note("similar_groups", message, column, fix="If they are one, merge them with the step recode.")
+        if not count:
+            raise FairauditError(f"The sensitive column {quoted(column)} has no values.", "Choose another column.")
+        if count > MAX_GROUPS or (count > IDENTIFIER_GROUPS and 2 * count > table.size()):
+            raise too_many_groups(column, f"{count:,} different values in {table.size():,} rows")
+    return attributes
+
+
+def too_many_groups(column: str, found: str) -> FairauditError:
+    return FairauditError(
+        f"The sensitive column {quoted(column)} has {found}, so it looks like an identifier or an amount "
+        f"(at most {MAX_GROUPS:,} groups, of two people on average).",
+        f"Choose another column, or group its numbers with --bins {column}=25,60.",
+    )
+
+
+def read_strata(table: Table, config: Config) -> Categories | None:
+    """Each combination of the strata columns. Rows that lack one form a stratum too."""
+    if not config.strata:
+        return None
+    parts = [table.categories(column) for column in config.strata]
+    codes, examples = combine_codes([part.codes for part in parts], [len(part.levels) for part in parts])
+    return Categories(codes, tuple(group_name(part.name(part.codes[row]) for part in parts) for row in examples))
+
+
+def read_weights(table: Table, config: Config) -> Floats | None:
+    if not config.weight:
+        return None
+    weight = table.numbers(config.weight)
+    # Leaving such rows out could turn any rate around, and nobody would see it.
+    if (unusable := ~(weight >= 0)).any() or not weight.any():
+        raise FairauditError(
+            f"{table.size(unusable) or 'All'} rows have a missing or negative weight in {quoted(config.weight)}"
+            f"{'' if unusable.any() else ', or 0'}.",
+            f"Give each a weight, or remove them with the step `drop_missing: [{config.weight}]`.",
+        )
+    return weight
+
+
+def judged(outcome: Outcome, flag: str, assumed: list[str] | None) -> Outcome:
+    if outcome.good is not None:
+        return outcome
+    levels = outcome.classes.levels
+    evident = evident_favorable(outcome.column, levels)
+    if assumed is None:
+        raise FairauditError(
+            f"The favorable value of {quoted(outcome.column)} is not given, and this command does not guess.",
+            f"Add {flag} with one of {listing(levels)}.",
+        )
+    if not evident:
+        return outcome
+    assumed.append(f"The favorable value of {quoted(outcome.column)} is {listing(evident)} ({flag}).")
+    return outcome._replace(good=tuple(levels.index(level) for level in evident))
+
+
+def read_prediction(
+    table: Table, column: str, config: Config, label: Outcome | None, assumed: list[str] | None
+) -> Outcome:
+    flag = "--prediction-favorable"
+    favorable = config.prediction_favorable or config.favorable or (label.favorable if label else ())
+    prediction = read_outcome(table, column, favorable, flag, checked=False)
+    if not favorable:
+        return judged(prediction, flag, assumed)
+    levels = prediction.classes.levels
+    # A model may refuse everyone. If it speaks the label's words, an absent favorable value is no typing mistake.
+    if label and all(find_level(label.classes.levels, level) is not None for level in levels):
+        is_odd = False
+    else:
+        read_outcome(table, column, favorable, flag)
+        is_odd = label is not None and len(levels) > max(len(label.classes.levels), 2)
+    # `approved = 0` is not good just because `default = 0` is.
+    contradicts = evident_favorable(column, levels) not in ((), prediction.favorable)
+    if not config.prediction_favorable and label and (is_odd or contradicts):
+        raise FairauditError(
+            f"The label's favorable value, {listing(favorable)}, does not seem to fit the prediction {quoted(column)}, "
+            f"which has {listing(levels)}.",
+            f"Name its good value with {flag}. If it holds scores, use --score and --threshold.",
+        )
+    return prediction

@@ -1,0 +1,1 @@
+"""The input checks that look at a source's rows and values."""

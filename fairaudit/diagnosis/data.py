@@ -1,0 +1,111 @@
+"""The rows that a diagnosis looks at, encoded with what its fitting rows alone show."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fairaudit.audit.observations import Observations
+from fairaudit.audit.result import Figure
+from fairaudit.config.entries import Model
+from fairaudit.config.schema import Config
+from fairaudit.data.columns import MISSING, Categories
+from fairaudit.data.infer_types import Coder
+from fairaudit.data.outcome import Outcome
+from fairaudit.data.table import Table
+from fairaudit.errors import FairauditError
+from fairaudit.models.entities import entity_codes
+from fairaudit.models.features import Features, Matrix, choose_features
+from fairaudit.models.split import holdout_rows
+from fairaudit.models.training import Trained, train
+from fairaudit.stats.arrays import Bools, Ints, combine_codes
+from fairaudit.stats.proportions import critical_value, wilson_interval
+
+FEWEST_ROWS = 40
+HELD_OUT_SHARE = 0.3
+QUICK_MODEL = Model("gradient_boosting", params={"max_iter": 50, "learning_rate": 0.15, "early_stopping": False})
+
+
+@dataclass(frozen=True)
+class Scene:
+    """`matrix` has the describing columns and then, as categories, the sensitive attributes.
+
+    Where people repeat, one person's rows share a code in `entities`.
+    """
+
+    config: Config
+    table: Table
+    features: Features
+    matrix: Matrix
+    attributes: dict[str, Categories]
+    label: Outcome | None
+    is_held_out: Bools
+    entities: Ints | None = None
+
+    @property
+    def describing(self) -> list[int]:
+        return [at for at, name in enumerate(self.features.names) if name not in self.attributes]
+
+    def position(self, column: str) -> int:
+        return self.features.names.index(column)
+
+    def entities_of(self, rows: Bools | Ints) -> Ints | None:
+        """Who is who in these rows, as a split takes it."""
+        return None if self.entities is None else self.entities[rows]
+
+    def held_out_sizes(self, attribute: str) -> dict[str, int]:
+        groups = self.attributes[attribute].take(self.is_held_out)
+        return {f"{attribute} = {level}": int(size) for level, size in zip(groups.levels, groups.sizes(), strict=True)}
+
+    def fit(self, columns: list[int], target: Outcome, model: Model = QUICK_MODEL) -> Trained:
+        """Trained on the fitting rows, with these columns only."""
+        features = Features(tuple(self.features.coders[at] for at in columns), {})
+        fitting = ~self.is_held_out
+        return train(model, features, self.matrix[fitting][:, columns], target.take(fitting), self.config.seed)
+
+    def rate(self, hits: Bools, reason: str = "there are no such rows") -> Figure:
+        if not len(hits):
+            return Figure(None, reason=reason)
+        low, high = wilson_interval(
+            np.array(float(hits.sum())), np.array(float(len(hits))), critical_value(self.config.confidence)
+        )
+        return Figure(float(hits.mean()), float(low), float(high))
+
+
+def set_scene(
+    table: Table,
+    columns: list[str],
+    observed: Observations,
+    config: Config,
+    is_held_out: Bools | None = None,
+    fraction: float | None = None,
+) -> Scene:
+    if len(table) < FEWEST_ROWS:
+        raise FairauditError(
+            f"{len(table)} rows are too few to fit on some and test on others.", f"Bring at least {FEWEST_ROWS}."
+        )
+    entities = entity_codes(table, config)
+    if is_held_out is None:
+        parts = list(observed.attributes.values())
+        strata = combine_codes([part.codes for part in parts], [len(part.levels) for part in parts])[0]
+        is_held_out = holdout_rows(strata, fraction or HELD_OUT_SHARE, config.seed, entities)
+    outcomes = frozenset(filter(None, [config.numeric_outcome]))
+    fitting = replace(table.take(~is_held_out), dropped=table.dropped | outcomes)
+    features = choose_features(fitting, columns, replace(config, use_sensitive=False))
+    sensitive = tuple(Coder(name, "category", groups.levels) for name, groups in observed.attributes.items())
+    codes = [np.where(groups.codes == MISSING, np.nan, groups.codes) for groups in observed.attributes.values()]
+    matrix = np.column_stack([features.encode(table), *codes]).astype(np.float32)
+    label = observed.label if observed.label and observed.label.good is not None else None
+    return Scene(
+        config,
+        table,
+        features._replace(coders=features.coders + sensitive),
+        matrix,
+        observed.attributes,
+        label,
+        is_held_out,
+        entities,
+    )
+
+
+def as_classes(codes: Ints, good: tuple[int, ...] = (1,)) -> Outcome:
+    return Outcome("", Categories(codes, ()), good)

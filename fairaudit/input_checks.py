@@ -1,0 +1,73 @@
+"""What was noticed while reading the data, and the reasons to doubt that it was read as the user meant."""
+
+from msgspec import Struct
+
+
+class InputCheck(Struct, frozen=True, kw_only=True):
+    """One thing that was noticed about the input.
+
+    `code` is stable, and `fix` names the flag that settles the matter. A check that is `blocking` stands for another
+    plausible reading of the data, under which a pass must hold too. If it `affects` only some figures, that names
+    what their metrics need, such as `strata`.
+    """
+
+    code: str
+    columns: tuple[str, ...] = ()
+    message: str
+    fix: str = ""
+    blocking: bool = False
+    affects: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return f"{self.message} {self.fix}".strip()
+
+
+def note(code: str, message: str, *columns: str, fix: str = "") -> InputCheck:
+    """A check that says how the data was read, and never changes a verdict."""
+    return InputCheck(code=code, columns=columns, message=message, fix=fix)
+
+
+# These stand for another plausible reading of the data, and can keep a gate from passing.
+BLOCKING_CHECKS = {
+    "table_of_counts": "A column seems to hold the number of people in each row, and each row was read as one person.",
+    "repeated_people": "Some people are in several rows, and so are counted several times.",
+    "holdout_overlap": "The same people are in the training data and in the holdout file.",
+    "score_direction": "Neither an option nor a label shows whether a higher score is better.",
+    "other_favorable_values": "The outcome has further values that may be favorable, such as `Approved - auto`.",
+    "reversed_favorable": "The value that was given as favorable reads as the bad outcome, such as 1 in `default`.",
+    "other_sheets": "Other sheets of the workbook have the named columns too, and were not read.",
+    "ambiguous_column": "Two different columns have the name that was given, and the first was used.",
+    "single_outcome": "Everyone has the favorable outcome, or nobody has, so no gap can show.",
+    "prediction_favorable": "The prediction took its favorable value from the label, where that may not fit.",
+    "label_copy": "A feature is a copy of the label.",
+    "filled_for_one_outcome": "A feature is filled in only for one outcome.",
+    "attribute_copy": "A feature is a copy of a sensitive attribute that the models are not meant to see.",
+    "unrecognised_categories": "Under the Local Law 144 preset, some people's category is not recognised.",
+    "little_overlap": "An adjusted figure rests on a small part of the rows.",
+}
+
+# These say how the data was read, and never change a verdict.
+INFORMATIVE_CHECKS = {
+    "encoding": "The text is not UTF-8, and its encoding was detected.",
+    "archive_member": "The data is one file of an archive.",
+    "chosen_sheet": "The workbook has several sheets, and one was chosen.",
+    "skipped_lines": "Lines above the table, or a row of units, were skipped.",
+    "possible_totals": "The last row may hold totals, and was read as data.",
+    "repeated_column_name": "Two columns have one name, so the second was renamed.",
+    "differing_files": "The files of a folder differ in their columns or types.",
+    "merged_spellings": "Several spellings count as one value.",
+    "similar_groups": "Two groups may be one, such as `F` and `Female`.",
+    "missing_values": "Some values are read as missing.",
+    "column_type": "A column's type, or the order of day and month in its dates, was inferred from little.",
+    "estimated_groups": "The groups are estimated from probabilities.",
+    "skipped_stage": "Some people passed a stage of a funnel without passing the earlier ones.",
+    "sampled_rows": "A sample of the rows was used.",
+    "expanded_counts": "A table of counts became one row for each person.",
+    "people_kept_together": "Each person's rows are kept on one side of every split.",
+    "weights": "Weights were used in training, or left out of a diagnosis.",
+    "not_converged": "A model stopped before it converged on these rows.",
+    "left_out_column": "A column was left out of a diagnosis.",
+}
+
+CHECK_CODES = BLOCKING_CHECKS | INFORMATIVE_CHECKS

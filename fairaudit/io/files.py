@@ -1,0 +1,76 @@
+"""Opens a file or folder, in the format that its name gives."""
+
+from collections.abc import Collection
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import polars as pl
+
+from fairaudit.config.schema import Dataset
+from fairaudit.errors import FairauditError
+from fairaudit.io.delimited import open_delimited
+from fairaudit.io.hashing import Hashing
+from fairaudit.io.header import check_width
+from fairaudit.io.source import TEXT_OPTIONS, Source, polars_source
+from fairaudit.io.tempfiles import Scratch
+from fairaudit.io.unpacking import unpacked
+
+PARQUET = (".parquet", ".pq")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+JSON_LINES = (".jsonl", ".ndjson")
+
+
+def open_file(given: Path, dataset: Dataset, wanted: Collection[str], stack: ExitStack) -> Source:
+    name = "Standard input" if str(given) == "-" else str(given)
+    if str(given) != "-" and not given.exists():
+        raise FairauditError(f"The file {given} does not exist.", "Check the path and its spelling.")
+    is_folder = str(given) != "-" and given.is_dir()
+    scratch = stack.enter_context(closing(Scratch()))
+    path, suffix, checks = (given, "", []) if is_folder else unpacked(given, name, scratch)
+    digest = Hashing(given if given.is_file() else path)
+    stack.callback(digest.stop)
+    source = _open_folder(path) if is_folder else _open_plain(path, suffix, name, dataset, wanted, scratch)
+    check_width(len(source.columns), name)
+    source.path = None if str(given) == "-" else given
+    source.hashes = [(name, digest)]
+    source.checks = checks + source.checks
+    return source
+
+
+def _open_folder(folder: Path) -> Source:
+    from fairaudit.io.folders import scan_folder
+
+    frame, checks = scan_folder(folder, PARQUET)
+    return polars_source(str(folder), frame, checks=checks)
+
+
+def _open_plain(
+    path: Path, suffix: str, name: str, dataset: Dataset, wanted: Collection[str], scratch: Scratch
+) -> Source:
+    if suffix in PARQUET:
+        return polars_source(name, pl.scan_parquet(path, glob=False))
+    if suffix in JSON_LINES:
+        from fairaudit.io.json_lines import scan_json_lines
+
+        return polars_source(name, scan_json_lines(path, name, scratch))
+    if suffix == ".json":
+        raise FairauditError(
+            f"{name} is JSON, which is read only as JSON Lines.",
+            "Write one record to a line, and end the name in .jsonl.",
+        )
+    if suffix in WORKBOOKS:
+        from fairaudit.io.workbook import open_workbook
+
+        table, skipped, checks = open_workbook(path, name, dataset, wanted)
+        return polars_source(
+            name, table, skipped=skipped, checks=checks, reader_options=frozenset({"sheet", "columns"})
+        )
+    text = open_delimited(path, name, dataset, wanted, scratch)
+    return polars_source(
+        name,
+        text.frame,
+        separator=text.separator,
+        skipped=text.skipped,
+        checks=text.checks,
+        reader_options=TEXT_OPTIONS,
+    )

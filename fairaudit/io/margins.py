@@ -1,0 +1,83 @@
+"""Tells a row of units under the header, and a last row of totals, from a person. In doubt, a row is a person."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from fairaudit.errors import quoted
+from fairaudit.input_checks import InputCheck, note
+from fairaudit.spelling import NOT_RECORDED, TRUTH, is_number, read_numbers, value_key
+
+TOTALS = "rows of totals"
+TOTAL = re.compile(r"((grand|sub) ?)?(totals?|totale|totaal|sum|summe|gesamt)\s*:?", re.IGNORECASE)
+# Such as `years`, `%`, `[EUR]` or `kg/m2`, but not `<18` or `40 hours`.
+_UNIT = re.compile(r"[^\d]{1,20}[23]?[)\]]?")
+_BRACKETED = re.compile(r"\(.+\)|\[.+\]")
+FEWEST_ROWS = 3
+
+Row = Sequence[str]
+
+
+def is_units(row: Row, below: Iterable[Row]) -> bool:
+    """Whether the row has words where every other has numbers, and says nothing that a person's row would."""
+    if _is_dashes(row):  # "No unit", or the rule that some database clients draw.
+        return not any(_is_dashes(other) for other in below)
+    cells = {at: cell.strip() for at, cell in enumerate(row) if _is_recorded(cell)}
+    if not cells or not all(_UNIT.fullmatch(cell) and not is_number(cell) for cell in cells.values()):
+        return False
+    if any(value_key(cell) in TRUTH for cell in cells.values()):
+        return False  # A `yes` among ones and zeros.
+    others = list(below)
+    if len(others) < FEWEST_ROWS or len(row) != len(others[0]):
+        return False
+    over_text = [at for at in cells if not _holds_numbers(others, at)]
+    return len(over_text) < len(cells) and all(
+        _BRACKETED.fullmatch(cells[at]) and cells[at] not in _column(others, at) for at in over_text
+    )
+
+
+def read_footer(row: Row, above: Sequence[Row], skipped: Counter[str], checks: list[InputCheck]) -> bool:
+    """Whether the last row holds totals, given some rows `above` it, with the nearest. It then counts as skipped."""
+    cells = [(at, cell.strip()) for at, cell in enumerate(row) if _is_recorded(cell)]
+    if not cells or not TOTAL.fullmatch(cells[0][1]):
+        return False
+    (place, word), figures = cells[0], cells[1:]
+    if (
+        len(above) >= FEWEST_ROWS
+        and value_key(word) not in map(value_key, _column(above, place))
+        and all(is_number(cell) for _, cell in figures)
+        and (not figures or _holds_numbers(above, place) or any(_is_no_value(cell, above, at) for at, cell in figures))
+    ):
+        skipped[TOTALS] += 1
+        return True
+    message = f"The last row starts with {quoted(word)}, and is read as data."
+    checks.append(note("possible_totals", message, fix="Remove it if it holds totals."))
+    return False
+
+
+def _is_no_value(cell: str, above: Sequence[Row], at: int) -> bool:
+    """Whether the number stands under words, or is as large as the sum of the numbers above it."""
+    texts = _column(above, at)
+    *read, total = read_numbers([*texts, cell])
+    numbers = [number for number in read if number is not None]
+    if not numbers:
+        return bool(texts)
+    return total is not None and total > max(numbers) > 0 and total >= 0.99 * sum(numbers)
+
+
+def _is_dashes(row: Row) -> bool:
+    return not "".join(row).strip("- \t")
+
+
+def _is_recorded(cell: str) -> bool:
+    return bool(cell.strip()) and value_key(cell) not in NOT_RECORDED
+
+
+def _column(rows: Sequence[Row], at: int) -> list[str]:
+    return [row[at].strip() for row in rows if _is_recorded(row[at])]
+
+
+def _holds_numbers(rows: Sequence[Row], at: int) -> bool:
+    """Whether the column holds numbers or dates, and nothing else."""
+    texts = _column(rows, at)
+    return bool(texts) and all(is_number(text) or re.match(r"\d+[-/.]\d+[-/.]\d", text) for text in texts)

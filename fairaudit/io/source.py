@@ -1,0 +1,181 @@
+"""One interface to every file, frame and database: column names, and a lazy table of chosen columns."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import narwhals as nw
+import polars as pl
+
+from fairaudit.errors import FairauditError, quoted, suggestion
+from fairaudit.input_checks import InputCheck
+from fairaudit.io.header import unique_names
+from fairaudit.spelling import value_key
+
+TEXT_OPTIONS = frozenset({"columns", "separator", "encoding"})
+FRAME_NAME = "The table"
+SAMPLE_ROWS = 2000
+MAX_FIRST_ROWS = 10_000
+MAX_FIRST_CELLS = 300_000
+FILE_FIX = "Check the path, and that the file is whole and of the kind its name says."
+
+Lazy: TypeAlias = nw.LazyFrame[Any]
+Scan: TypeAlias = Callable[[Sequence[int]], Lazy]
+
+
+def slot(position: int) -> str:
+    """A column's name inside a query. Each engine has its own trouble with users' dots, letter case and long names."""
+    return f"c{position}"
+
+
+def first_rows_needed(columns: int) -> int:
+    """How many of the first rows to look at, in a table with this many columns."""
+    return min(MAX_FIRST_ROWS, max(SAMPLE_ROWS, MAX_FIRST_CELLS // max(columns, 1)))
+
+
+@dataclass(frozen=True)
+class ConvertingScan:
+    """A scan that converts whole columns before any query runs, so that `head` must convert the first rows apart."""
+
+    whole: Scan
+    head: Callable[[int], Scan]
+
+    def __call__(self, positions: Sequence[int]) -> Lazy:
+        return self.whole(positions)
+
+
+class Query(NamedTuple):
+    """The `table`'s columns are slots, and `names` says what each one holds."""
+
+    table: Lazy
+    names: Sequence[str]
+
+    def embedded(self) -> pl.LazyFrame:
+        """For a source that is not remote: the Polars query, with its real names."""
+        return self.table.to_native().rename({slot(at): name for at, name in enumerate(self.names)})
+
+
+class Remote(NamedTuple):
+    """An engine that runs queries where the data lives.
+
+    `shard`, where one sort cannot use every machine, adds a named column that deals the rows into so many piles.
+    """
+
+    fetch: Callable[[Lazy], pl.DataFrame]
+    shard: Callable[[Lazy, str, int], Lazy] | None = None
+
+
+@dataclass
+class Source:
+    """`scan` puts the columns at these positions into slots. `undrawn` counts the rows that a sample left behind.
+
+    `reader_options` names the keys of `dataset` that had a say in how it was read.
+    """
+
+    name: str
+    columns: list[str]
+    scan: Scan
+    remote: Remote | None = None
+    path: Path | None = None
+    separator: str | None = None
+    undrawn: int = 0
+    is_numbered: bool = True
+    skipped: Counter[str] = field(default_factory=Counter)
+    checks: list[InputCheck] = field(default_factory=list)
+    reader_options: frozenset[str] = frozenset()
+    hashes: list[tuple[str, Callable[[], str | None]]] = field(default_factory=list)
+    # Copies of a source share this, and a copy may have other names or another scan.
+    _first_rows: dict[Scan, pl.DataFrame] = field(default_factory=dict, repr=False, compare=False)
+
+    @property
+    def decimal_comma(self) -> bool:
+        """Whether an ambiguous 1,234 is a decimal, as it is where spreadsheets separate with semicolons."""
+        return self.separator == ";"
+
+    def resolve(self, name: str) -> str:
+        """The column that the user means, whatever the letter case and spaces."""
+        if name in self.columns:
+            return name
+        matching = [column for column in self.columns if value_key(column) == value_key(name)]
+        if len(matching) == 1:
+            return matching[0]
+        raise FairauditError(f"{self.name} has no column {quoted(name)}.", suggestion(name, self.columns))
+
+    def require_numbered(self, flag: str) -> None:
+        if not self.is_numbered:
+            raise FairauditError(
+                f"{flag} goes by row numbers, and the people in {self.name} have none.",
+                "Export them to a file first, with one row for each.",
+            )
+
+    def select(self, columns: Sequence[str] | None = None) -> Query:
+        chosen = self.columns if columns is None else columns
+        return Query(self.scan(self._positions(chosen)), chosen)
+
+    def head(self, columns: Sequence[str], rows: int) -> Query:
+        """A query of the first rows, which reads no others."""
+        scan = self.scan.head(rows) if isinstance(self.scan, ConvertingScan) else self.scan
+        return Query(scan(self._positions(columns)).head(rows), columns)
+
+    def _positions(self, columns: Sequence[str]) -> list[int]:
+        position = {column: i for i, column in enumerate(self.columns)}
+        return [position[column] for column in columns]
+
+    def collect(self, query: Query | pl.LazyFrame) -> pl.DataFrame:
+        if isinstance(query, Query) and self.remote:
+            return self.remote.fetch(query.table).rename({slot(at): name for at, name in enumerate(query.names)})
+        with readable(self.name):
+            return (query.embedded() if isinstance(query, Query) else query).collect(engine="streaming")
+
+    def read(self, columns: Sequence[str] | None = None) -> pl.DataFrame:
+        return self.collect(self.select(columns))
+
+    def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
+        """The first rows. Samples that take most of the columns share one reading."""
+        kept_rows, is_kept = first_rows_needed(len(self.columns)), self.scan in self._first_rows
+        if rows > kept_rows or not (is_kept or 2 * len(columns) > len(self.columns)):
+            return self.collect(self.head(columns, rows))
+        if not is_kept:
+            self._first_rows[self.scan] = self.collect(self.head(self.columns, kept_rows))
+        first = self._first_rows[self.scan].head(rows).get_columns()
+        return pl.DataFrame([first[i].alias(self.columns[i]) for i in self._positions(columns)])
+
+    def height(self) -> int:
+        first = nw.col(slot(0))
+        # A bare length would map a whole file at once.
+        rows = nw.len() if self.remote else first.count() + first.null_count()
+        return int(self.collect(Query(self.scan([0]).select(rows.alias(slot(0))), ["rows"])).item())
+
+    def checksum(self, rows: pl.DataFrame | None = None) -> str:
+        """Of these rows or all, in any order. It can differ between Polars versions, which reports record."""
+        table = self.select().embedded() if rows is None else rows.lazy()
+        plain = table.select(pl.exclude(pl.Object))
+        # A categorical's codes depend on what else the process has read; its text does not.
+        values = pl.struct(pl.exclude(pl.Categorical), pl.col(pl.Categorical).cast(pl.String))
+        return f"rows:{self.collect(plain.select(values.hash().sum())).item():016x}"
+
+
+@contextmanager
+def readable(name: str, fix: str = FILE_FIX) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, pl.exceptions.PolarsError) as error:
+        cause = getattr(error, "strerror", None) or str(error).strip().splitlines()[0]
+        raise FairauditError(f"Cannot read {name}: {cause.rstrip('.')}.", fix) from error
+
+
+def polars_source(name: str, frame: pl.LazyFrame | pl.DataFrame, **details: Any) -> Source:
+    lazy = frame.lazy()
+
+    def scan(positions: Sequence[int]) -> Lazy:
+        return nw.from_native(lazy.select(pl.nth(position).alias(slot(at)) for at, position in enumerate(positions)))
+
+    return Source(name, unique_names(lazy.collect_schema().names())[0], scan, **details)
+
+
+def series_scan(read: Callable[[int], pl.Series]) -> Scan:
+    """A scan of columns that are made one at a time."""
+    return lambda positions: nw.from_native(pl.LazyFrame({slot(at): read(each) for at, each in enumerate(positions)}))

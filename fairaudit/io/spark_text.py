@@ -1,0 +1,63 @@
+"""Reads delimited text with Spark, as strictly as the embedded engine does."""
+
+import csv
+from collections import Counter
+from collections.abc import Collection
+from functools import reduce
+from operator import and_
+from typing import Any, NamedTuple
+
+from fairaudit.config.schema import Dataset
+from fairaudit.errors import FairauditError
+from fairaudit.input_checks import InputCheck
+from fairaudit.io.delimited import HEAD_LINES, find_separator
+from fairaudit.io.header import EMPTY_ROWS, REPEATED_HEADERS, find_header
+from fairaudit.io.source import slot
+
+
+class SparkText(NamedTuple):
+    frame: Any
+    separator: str
+    skipped: Counter[str]
+    checks: list[InputCheck]
+
+
+def read_text(spark: Any, pattern: str, name: str, dataset: Dataset, wanted: Collection[str]) -> SparkText:
+    """Every field is read as text, as the embedded engine reads it, so that leading zeros survive."""
+    from pyspark.sql import functions
+
+    encoding = dataset.encoding or "UTF-8"
+    lines = spark.read.csv(pattern, schema="line string", sep="\x01", quote="", encoding=encoding).head(HEAD_LINES)
+    head = [(row.line or "").lstrip("\ufeff") + "\n" for row in lines]
+    separator = find_separator(head, dataset.separator)
+    header = find_header(
+        list(csv.reader(head, delimiter=separator, skipinitialspace=True)), dataset.columns, wanted, name
+    )
+    if header.first_data_row > (0 if dataset.columns else 1) or "\ufffd" in "".join(head):
+        raise FairauditError(
+            f"Spark reads text that starts with its header and is {encoding}; {name} is not such a file.",
+            "Leave out --spark; or remove the lines above the header, or name its encoding with --encoding.",
+        )
+    fields = [slot(at) for at in range(len(header.names))]
+    rows = spark.read.options(
+        sep=separator,
+        encoding=encoding,
+        escape='"',
+        multiLine=True,
+        ignoreLeadingWhiteSpace=True,
+        mode="FAILFAST",
+        unescapedQuoteHandling="RAISE_ERROR",
+    ).csv(pattern, schema=", ".join(f"{field} string" for field in fields))
+    texts = [functions.lower(functions.btrim(functions.coalesce(rows[field], functions.lit("")))) for field in fields]
+    is_header = reduce(and_, (text == cell.strip().lower() for text, cell in zip(texts, header.written, strict=True)))
+    filler = functions.when(functions.concat(*texts) == "", EMPTY_ROWS).when(is_header, REPEATED_HEADERS)
+    # This pass reads every field, so it also finds the ragged rows that a count of a few columns would not.
+    kinds = rows.groupBy(filler.alias("kind"), functions.input_file_name().alias("file")).count().collect()
+    skipped: Counter[str] = Counter()
+    for kind, _, count in kinds:
+        skipped[kind] += count - (kind == REPEATED_HEADERS and not dataset.columns) if kind else 0
+    headed = {file for kind, file, _ in kinds if kind == REPEATED_HEADERS}
+    if not dataset.columns and any(file not in headed for kind, file, _ in kinds if kind is None):
+        raise FairauditError(f"The files of {name} do not all have the same header.", "Give them one, or use Parquet.")
+    partitions = [column for column in rows.columns if column not in fields]
+    return SparkText(rows.filter(filler.isNull()).toDF(*header.names, *partitions), separator, +skipped, header.checks)

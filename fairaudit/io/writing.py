@@ -1,0 +1,201 @@
+"""Writes files whole or not at all."""
+
+import io
+import json
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Self
+
+import polars as pl
+
+from fairaudit.errors import FairauditError, listing, quoted
+from fairaudit.io.files import JSON_LINES, PARQUET
+from fairaudit.io.output_checks import redirected_descriptor, require_not_read_only
+from fairaudit.io.tempfiles import LOCK, TEMPORARY, discard
+from fairaudit.io.unpacking import COMPRESSED
+
+TEXT_SEPARATORS = {".csv": ",", ".txt": ",", ".data": ",", ".tsv": "\t", ".tab": "\t"}
+TABLE_SUFFIXES = (*TEXT_SEPARATORS, *PARQUET, *JSON_LINES, ".xlsx")
+MAX_PARTIAL_NAME = 50  # A character can take four of the 255 bytes that a name may have.
+MAX_SHEET_ROWS = 1_048_575
+MAX_SHEET_COLUMNS = 16_384
+MAX_CELL_TEXT = 32_767
+MAX_CELL_INTEGER = 10**15 - 1
+
+
+class _Outputs:
+    """Files that take their places together, once every one is whole."""
+
+    def __init__(self) -> None:
+        self.targets: dict[Path, Path] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        with LOCK, ExitStack() as partials:
+            for partial in self.targets:
+                partials.callback(discard, partial)
+            for partial, target in self.targets.items() if failure is None else ():
+                with _writable(target):
+                    partial.replace(target)
+
+    @contextmanager
+    def file(self, path: str | Path) -> Iterator[IO[bytes]]:
+        with _writable(path), self._open(Path(path)) as file:
+            yield file
+
+    def _open(self, path: Path) -> IO[bytes]:
+        if path.exists() and not path.is_file():
+            return path.open("wb")  # A pipe or /dev/stdout cannot be replaced.
+        if (descriptor := redirected_descriptor(path)) is not None:
+            return os.fdopen(os.dup(descriptor), "wb")
+        require_not_read_only(path)
+        target = path.resolve()
+        partial = target.with_name(f".{target.name[:MAX_PARTIAL_NAME]}.{os.urandom(4).hex()}.partial")
+        with LOCK:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            file = partial.open("xb")
+            self.targets[partial] = target
+            TEMPORARY.add(partial)
+            if target.exists():
+                partial.chmod(target.stat().st_mode)
+        return file
+
+
+@contextmanager
+def _writable(path: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, pl.exceptions.ComputeError) as error:  # The Parquet writer wraps the system's error.
+        cause = getattr(error, "strerror", None) or str(error).splitlines()[0]
+        raise FairauditError(
+            f"Cannot write {path}: {cause}.", "Check the folder's permissions and free space."
+        ) from error
+
+
+@contextmanager
+def atomic_file(path: str | Path) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` only when the block ends well."""
+    with _Outputs() as outputs, outputs.file(path) as file:
+        yield file
+
+
+def write_text(path: str, text: str) -> None:
+    write_texts({path: text})
+
+
+def write_texts(texts: dict[str, str]) -> None:
+    """All of them, or none."""
+    with _Outputs() as outputs:
+        for path, text in texts.items():
+            with outputs.file(path) as file:
+                file.write(text.encode("utf-8", "replace"))
+
+
+def table_suffix(path: str | Path) -> tuple[str, str]:
+    """The format's suffix and the compression's, such as `.csv` and `.gz`."""
+    name = Path(Path(path).name.lower())
+    compression = name.suffix if name.suffix in COMPRESSED else ""
+    suffix = Path(name.stem).suffix if compression else name.suffix
+    if suffix not in TABLE_SUFFIXES or (compression and suffix not in (*TEXT_SEPARATORS, *JSON_LINES)):
+        raise FairauditError(f"Cannot tell which format {path} should have.", f"End it in {listing(TABLE_SUFFIXES)}.")
+    return suffix, compression
+
+
+def write_tables(tables: dict[str, pl.DataFrame], separator: str | None = None) -> None:
+    """Write each table in the format of its extension: all of them, or none. A CSV keeps the input's `separator`."""
+    with _Outputs() as outputs:
+        for path, table in tables.items():
+            suffix, compression = table_suffix(path)
+            with outputs.file(path) as file:
+                if compression:
+                    from xopen import xopen
+
+                    # Polars would write past the compressor, straight to the file's descriptor.
+                    _write_table(table, plain := io.BytesIO(), suffix, separator)
+                    with xopen(file, "wb", format=compression[1:], threads=0) as packed:
+                        packed.write(plain.getbuffer())
+                else:
+                    _write_table(table, file, suffix, separator)
+
+
+def _write_table(table: pl.DataFrame, file: IO[bytes], suffix: str, separator: str | None) -> None:
+    if suffix in TEXT_SEPARATORS:
+        kept = separator if separator in (";", "|") and TEXT_SEPARATORS[suffix] == "," else None
+        _spelled_out(table).write_csv(file, separator=kept or TEXT_SEPARATORS[suffix])
+    elif suffix in PARQUET:
+        with_numbers(table).write_parquet(file)
+    elif suffix in JSON_LINES:
+        _spelled_out(with_numbers(table), keeps_nesting=True).write_ndjson(file)
+    else:
+        _write_workbook(_spelled_out(with_numbers(table)), file)
+
+
+def _spelled_out(table: pl.DataFrame, *, keeps_nesting: bool = False) -> pl.DataFrame:
+    """Types that only Parquet holds become text: durations as ISO 8601, bytes as hex, and lists as JSON."""
+
+    def spelled(series: pl.Series) -> pl.Series:
+        if series.dtype == pl.Duration:
+            return series.dt.to_string("iso")
+        if series.dtype == pl.Binary:
+            return series.bin.encode("hex")
+        if series.dtype.is_nested() and not keeps_nesting:
+            texts = [None if each is None else json.dumps(each, default=str) for each in series.to_list()]
+            return pl.Series(series.name, texts, pl.String)
+        return series
+
+    return pl.DataFrame([spelled(series) for series in table])
+
+
+def _fit_for_sheet(series: pl.Series) -> pl.Series:
+    """A cell keeps 15 digits, so longer identifiers go in as text. Text that is too long would cut its row short."""
+    if series.dtype.is_integer() and (series.cast(pl.Float64).abs() > MAX_CELL_INTEGER).any():
+        return series.cast(pl.String)
+    if series.dtype == pl.String and (series.str.len_chars() > MAX_CELL_TEXT).any():
+        raise FairauditError(
+            f"A sheet's cell holds {MAX_CELL_TEXT:,} characters, and {quoted(series.name)} has longer text.",
+            "Write CSV or Parquet.",
+        )
+    return series.fill_nan(None) if series.dtype.is_float() else series
+
+
+def _write_workbook(table: pl.DataFrame, file: IO[bytes]) -> None:
+    from datetime import datetime
+
+    import xlsxwriter
+
+    if table.height > MAX_SHEET_ROWS:
+        raise FairauditError(f"A sheet holds {MAX_SHEET_ROWS:,} rows, not {table.height:,}.", "Write CSV or Parquet.")
+    if table.width > MAX_SHEET_COLUMNS:
+        raise FairauditError(f"A sheet holds {MAX_SHEET_COLUMNS:,} columns.", "Write CSV or Parquet.")
+    table = pl.DataFrame([_fit_for_sheet(series) for series in table])
+    options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True, "in_memory": True}
+    zipped = io.BytesIO()  # On a full disk, the library would leave its zip file open, to fail again on exit.
+    with xlsxwriter.Workbook(zipped, options | {"default_date_format": "yyyy-mm-dd", "remove_timezone": True}) as book:
+        book.set_properties({"created": datetime(2000, 1, 1)})  # The same seed gives the same bytes.
+        sheet = book.add_worksheet()
+        # The generic `write` would still take `{=...}` for an array formula.
+        sheet.add_write_handler(str, lambda sheet, row, column, *rest: sheet.write_string(row, column, *rest))
+        sheet.write_row(0, 0, table.columns)
+        for position, row in enumerate(table.iter_rows(), 1):
+            sheet.write_row(position, 0, row)
+    file.write(zipped.getbuffer())
+
+
+def with_numbers(table: pl.DataFrame) -> pl.DataFrame:
+    """Text columns of plain numbers become numbers. Codes with leading zeros, and very long ones, stay text."""
+
+    def typed(series: pl.Series) -> pl.Series:
+        if series.dtype != pl.String or series.null_count() == len(series):
+            return series
+        text = series.str.strip_chars().replace("", None)
+        if text.str.contains(r"^-?(0|[1-9][0-9]{0,14})$").all():
+            return text.cast(pl.Int64)
+        if text.str.contains(r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][+-][0-9]+)?$").all():
+            return text.cast(pl.Float64)
+        return series
+
+    return pl.DataFrame([typed(series) for series in table])

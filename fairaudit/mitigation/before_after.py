@@ -1,0 +1,150 @@
+"""Scores the holdout, once, with every model before and after a change: the gain, and its price."""
+
+from collections.abc import Iterator
+
+from fairaudit.audit.catalogue import CATALOGUE
+from fairaudit.audit.result import Audit, Group
+from fairaudit.config.entries import Target
+from fairaudit.gating.figures import figures_at
+from fairaudit.gating.subjects import Subject
+from fairaudit.mitigation.result import BeforeAfter, SearchStep, TargetResult, Worsened
+from fairaudit.mitigation.search.constraints import MAX_CONSTRAINED, Goal
+from fairaudit.mitigation.search.history import selection_limits
+from fairaudit.mitigation.strategies import Change
+from fairaudit.mitigation.verdict import TargetVerdict, judge_target, subject_name
+from fairaudit.models.evaluation import evaluate_predictions, holdout_predictions, paired_changes
+from fairaudit.models.experiment import Experiment
+from fairaudit.models.result import Evaluation
+from fairaudit.progress import Progress
+
+WATCHED = (
+    "disparate_impact",
+    "equal_opportunity_difference",
+    "false_positive_rate_difference",
+    "equalized_odds_difference",
+    "precision_difference",
+    "accuracy_difference",
+)
+NOTICEABLE = 0.01
+# The holdout's selection rate may stray this far outside the limits that the search kept to.
+SELECTION_SLACK = 0.5
+
+
+def prove(
+    experiment: Experiment, change: Change, target: Target | None, progress: Progress
+) -> tuple[tuple[BeforeAfter, ...], TargetResult | None]:
+    """Each model on the holdout before and after the change, and the outcome of the target over all of them."""
+    training, config = experiment.training, experiment.config
+    before = dict(holdout_predictions(experiment, training.features, training.label, progress))
+    after = (
+        dict(holdout_predictions(experiment, *change.training_set(), progress, change.weights))
+        if not change.is_empty
+        else before
+    )
+    models = []
+    for name in before:
+        old, new = (evaluate_predictions(experiment.holdout, side[name], config) for side in (before, after))
+        was, now = (judge_target(side.audit, target, config.policy) if target else None for side in (old, new))
+        models.append(
+            BeforeAfter(
+                name=name,
+                before=old,
+                after=new,
+                change=paired_changes(experiment.holdout, before[name], after[name], config.confidence),
+                worsened=tuple(_worsened(old.audit, new.audit)),
+                target_met=now.met and not _is_degenerate(old, new) if now else None,
+                target_checks=now.checks if now else (),
+                met_before=bool(was and was.met),
+            )
+        )
+    if target is None:
+        return tuple(models), None
+    first = next((model for model in models if not model.target_met), models[0])
+    return tuple(models), describe_target(change, target, change.found.goal if change.found else None, first)
+
+
+def describe_target(change: Change, target: Target, goal: Goal | None, first: BeforeAfter | None) -> TargetResult:
+    """The outcome of a target. `goal` is the search's, if there was one.
+
+    `first` is the first model that misses the target, or any model if all meet it. A dry run has none.
+    """
+    config = change.workshop.experiment.config
+    if first is None:
+        too_small = tuple(goal.too_small) if goal else ()
+        why = next(iter(change.found.shortfalls.values()), None) if change.found else None
+    else:
+        verdict = judge_target(first.after.audit, target, config.policy)
+        too_small = verdict.too_small
+        why = None if first.target_met else _why_missed(change, first, verdict)
+    return TargetResult(
+        limits=target.limits(),
+        too_small=too_small,
+        why_missed=why,
+        path=_publishable_path(change, first, config.suppress_below or 0),
+        min_group_size=config.min_group_size if first else None,
+    )
+
+
+def _why_missed(change: Change, model: BeforeAfter, verdict: TargetVerdict) -> str:
+    """The reason names no group, because suppression does not look into it."""
+    misses = [check for check in verdict.checks if not check.met]
+    if verdict.why_unjudged:
+        return verdict.why_unjudged
+    if _is_degenerate(model.before, model.after):
+        return "the model selects nearly everyone, or nearly no one"
+    if all(check.figure.value is None for check in misses):
+        return "a figure is undefined on the holdout, so it cannot be shown to be within the bound"
+    if not change.found:
+        return "this strategy does not aim at it; the strategy target does"
+    if shortfall := change.found.shortfalls.get(model.name):
+        return shortfall
+    constrained = change.found.goal.constrained()
+    if any(subject_name(check.values) not in constrained for check in misses):
+        return (
+            "the search left out a group that misses it, which is too small to constrain or is not among the "
+            f"{MAX_CONSTRAINED} largest"
+        )
+    return "the validation rows showed no clear miss, but the holdout's figures vary by chance, most in small groups"
+
+
+def _publishable_path(change: Change, model: BeforeAfter | None, suppress_below: int) -> tuple[SearchStep, ...]:
+    """A round's widest gap is some group's own figure, so there is no path if the search saw a suppressed group."""
+    if not change.found:
+        return ()
+    constrained = change.found.goal.constrained()
+    sizes = list(constrained.values())
+    for attribute in model.after.audit.attributes if model else ():
+        sizes += [group.n for group in attribute.groups if subject_name(group.values) in constrained]
+    return () if any(size < suppress_below for size in sizes) else change.found.path
+
+
+def _is_degenerate(before: Evaluation, after: Evaluation) -> bool:
+    old, new = (side.performance["selection_rate"].value or 0 for side in (before, after))
+    low, high = selection_limits(old, 0)
+    return new in (0, 1) or not low * SELECTION_SLACK <= new <= 1 - (1 - high) * SELECTION_SLACK
+
+
+def _worsened(before: Audit, after: Audit) -> Iterator[Worsened]:
+    """Both sides are taken against the reference from before, which a remedy could otherwise change."""
+    for old, new in zip(before.singles, after.singles, strict=True):
+        if old.reference_pool is None:
+            continue
+        reference = old.reference_pool
+        now = new.group(*reference.values.values()) if isinstance(reference, Group) else new.reference_pool
+        chosen = [
+            at
+            for at, g in enumerate(old.groups)
+            if g.is_compared and not g.is_reference and g.n >= before.min_group_size
+        ]
+        for metric in (CATALOGUE[name] for name in WATCHED if chosen):
+            was, became = (
+                figures_at(
+                    metric, [Subject(attribute.groups[at], against=against) for at in chosen], audit, audit.confidence
+                )
+                for audit, attribute, against in ((before, old, reference), (after, new, now))
+            )
+            for at, first, second in zip(chosen, was, became, strict=True):
+                if first.value is not None and second.value is not None:
+                    growth = metric.distance(second.value) - metric.distance(first.value)
+                    if growth > NOTICEABLE:
+                        yield Worsened(metric=metric.name, values=old.groups[at].values, before=first, after=second)

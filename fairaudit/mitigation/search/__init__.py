@@ -1,0 +1,1 @@
+"""The search for the rows that bring the models to a target."""

@@ -1,0 +1,73 @@
+"""The sections on trained models."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from fairaudit.audit.catalogue import CATALOGUE, find_metric
+from fairaudit.models.result import Evaluation, Inputs
+from fairaudit.reporting.audit_tables import key_to_tables
+from fairaudit.reporting.blocks import Block, Grid, Heading, Paragraph, Row
+from fairaudit.reporting.findings import findings
+from fairaudit.reporting.formatting import figure_text, series
+from fairaudit.reporting.reports import EvaluateReport
+from fairaudit.reporting.sections.measure import audit_grids
+
+PERFORMANCE_TITLES = {
+    "accuracy": "Accuracy",
+    "auc": "AUC",
+    "recall": "Recall",
+    "precision": "Precision",
+    "false_alarm_rate": "False alarms",
+}
+
+
+def evaluate_findings(report: EvaluateReport) -> Iterator[Paragraph]:
+    for model in report.models:
+        yield from (
+            finding._replace(text=f"{model.name}: {finding.text}") for finding in findings(model.audit, brief=True)
+        )
+
+
+def evaluate_details(report: EvaluateReport) -> Iterator[Block]:
+    yield performance_grid({model.name: model for model in report.models})
+    yield inputs_note(report.inputs)
+    for model in report.models:
+        yield Heading(model.name, 3)
+        yield from audit_grids(model.audit, report.shown_metrics, legend=model is report.models[0], scores=False)
+        yield mean_gaps_line(model)
+    yield Paragraph(key_to_tables(report.models[0].audit), "quiet")
+
+
+def performance_grid(models: Mapping[str, Evaluation]) -> Grid:
+    rows = [
+        Row(
+            [
+                name,
+                *(
+                    figure_text(find_metric(key), model.performance[key], with_interval=False)
+                    for key in PERFORMANCE_TITLES
+                ),
+            ]
+        )
+        for name, model in models.items()
+    ]
+    note = "Recall and false alarms: how often people with the good label, and with the bad one, get the good decision."
+    return Grid("On the held-out rows", ["Model", *PERFORMANCE_TITLES.values()], rows, [note])
+
+
+def mean_gaps_line(model: Evaluation) -> Paragraph:
+    gaps = [
+        f"{CATALOGUE[name].title.lower()} {figure_text(CATALOGUE[name], figure).lstrip('+')}"
+        for name, figure in model.mean_gaps.items()
+    ]
+    return Paragraph(f"Mean of the attributes' widest gaps: {', '.join(gaps)}.")
+
+
+def inputs_note(inputs: Inputs) -> Paragraph:
+    by_reason = defaultdict(list)
+    for column, reason in inputs.left_out.items():
+        by_reason[reason].append(column)
+    kept_out = "; ".join(f"{series(columns, most=30)} ({reason})" for reason, columns in by_reason.items())
+    return Paragraph(
+        f"The models see {len(inputs.used)} columns." + (f" Kept out: {kept_out}." if kept_out else ""), "quiet"
+    )

@@ -1,0 +1,87 @@
+"""Says exactly what a gate's verdict covers, and what the audit holds that it does not."""
+
+from collections.abc import Iterator
+
+from fairaudit.audit.catalogue import CATALOGUE
+from fairaudit.audit.funnel import EVERY_STAGE
+from fairaudit.audit.result import Audit, OutcomeColumn
+from fairaudit.config.entries import MODEL_NAMES
+from fairaudit.errors import listing, quoted
+from fairaudit.gating.result import Check
+from fairaudit.reporting.formatting import PREDICTED, percent, series
+from fairaudit.reporting.reports import GateReport
+
+
+def what_was_judged(report: GateReport) -> str:
+    """Names each column or model, with its cut-off, its direction, and the values on each side."""
+    judged: list[str] = []
+    left_out: list[str] = []
+    for name, audit in report.judged_audits.items():
+        checks = [check for check in report.checks if (check.model or "") == name]
+        needs = {need for check in checks for need in CATALOGUE[check.metric].needs.split()}
+        judged.append(", ".join(_subjects(name, audit, needs)) or "the sizes of the groups")
+        left_out += _not_judged(audit, checks, needs)
+    attributes = list(dict.fromkeys(" & ".join(check.columns) for check in report.checks if check.columns))
+    text = f"Judged by {series(attributes)}" if attributes else "Judged for everyone together"
+    text += f": {'; '.join(dict.fromkeys(judged))}."
+    return f"{text} Not judged: {'; '.join(dict.fromkeys(left_out))}." if left_out else text
+
+
+def _is_model(audit: Audit) -> bool:
+    return bool(audit.decision and audit.label and audit.decision.column == PREDICTED + audit.label.column)
+
+
+def _subjects(name: str, audit: Audit, needs: set[str]) -> Iterator[str]:
+    decision, better = audit.decision, "higher" if audit.higher_is_better else "lower"
+    if decision and audit.label and _is_model(audit):
+        yield f"the model {name}, which predicts {quoted(audit.label.column)} {_model_rule(name, decision)}"
+        yield _sides(decision)
+        return
+    uses_decision = bool(needs & {"decision", "prediction"})
+    if decision and decision.column == audit.score and uses_decision:
+        yield f"the score {quoted(audit.score)}, where {better} is better, {_sides(decision)}"
+    else:
+        if decision and uses_decision:
+            what = "the whole funnel" if decision.column == EVERY_STAGE else f"the column {quoted(decision.column)}"
+            yield f"{what}, {_sides(decision)}"
+        if needs & {"score", "probability"}:
+            yield f"the score {quoted(audit.score)}, where {better} is better, with no cut-off"
+    if "amount" in needs:
+        yield f"the amount {quoted(audit.amount)}, where {better} is better"
+    if audit.label and needs & {"label", "classes"} and not (uses_decision and audit.label == decision):
+        yield f"the label {quoted(audit.label.column)}, {_sides(audit.label)}"
+
+
+def _model_rule(name: str, decision: OutcomeColumn) -> str:
+    if not name.startswith(MODEL_NAMES):
+        return "by its own predict method"
+    if len(decision.favorable) + len(decision.unfavorable) > 2:
+        return "by taking the likeliest value"
+    return "at a cut-off of 0.5 on its probability"
+
+
+def _sides(outcome: OutcomeColumn) -> str:
+    return f"with {listing(outcome.favorable)} as favorable and {listing(outcome.unfavorable)} as unfavorable"
+
+
+def _not_judged(audit: Audit, checks: list[Check], needs: set[str]) -> Iterator[str]:
+    is_cut = audit.decision and audit.decision.column == audit.score
+    if audit.score and not _is_model(audit) and not is_cut and not needs & {"score", "probability"}:
+        yield f"the score {quoted(audit.score)}"
+    if audit.has_prediction and audit.decision and not needs & {"decision", "prediction"}:
+        yield f"the decisions in {quoted(audit.decision.column)}"
+    if audit.amount and "amount" not in needs:
+        yield f"the amount {quoted(audit.amount)}"
+    for need, columns in (("strata", audit.strata), ("control", audit.controls)):
+        if columns and need not in needs:
+            yield f"gaps adjusted for {listing(columns)}"
+    checked = {check.columns for check in checks}
+    for attribute in audit.singles:
+        if attribute.columns not in checked:
+            yield f"the groups of {attribute.name}"
+        for group in (group for group in attribute.groups if group.is_missing and group.n):
+            rate = group.metrics["selection_rate"].value if "selection_rate" in group.metrics else None
+            selected = f" ({percent(rate)} favorable)" if rate is not None and not _is_model(audit) else ""
+            yield f"{group.n:,} people whose {attribute.name} is missing{selected}"
+    if len(audit.attributes) > len(audit.singles) and all(len(columns) < 2 for columns in checked):
+        yield "the intersections (add --intersections)"

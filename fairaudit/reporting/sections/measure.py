@@ -1,0 +1,63 @@
+"""The sections of `measure`."""
+
+from collections.abc import Iterator, Sequence
+
+from fairaudit.audit.result import Audit
+from fairaudit.reporting.audit_tables import error_grids, key_to_tables, outcome_grids, representation_grid
+from fairaudit.reporting.blocks import Block, Grid, Paragraph
+from fairaudit.reporting.findings import findings, representation_finding
+from fairaudit.reporting.outcome_tables import (
+    amount_grids,
+    chosen_grids,
+    missing_grids,
+    score_grids,
+    side_by_side,
+    strata_grids,
+)
+from fairaudit.reporting.reports import MeasureReport
+from fairaudit.reporting.sections.ll144 import ll144_bases, ll144_details, ll144_findings
+
+RATES_AND_RATIOS = "Each cell holds the rate and the disparate impact."
+
+
+def measure_findings(report: MeasureReport) -> Iterator[Paragraph]:
+    audit, summary = report.audit, report.ll144
+    if summary:
+        yield from ll144_findings(summary, audit)
+    if not report.predictions:
+        yield from findings(audit, stages=report.stages, bases=ll144_bases(summary, audit) if summary else None)
+    for each in (*report.predictions.values(), *report.stages.values()):
+        yield from findings(each, brief=True, stages=report.stages)
+    yield from representation_finding(audit, report.provenance.config.get("population") or ())
+
+
+def measure_details(report: MeasureReport) -> Iterator[Block]:
+    if report.ll144:
+        yield from ll144_details(report.ll144, report.audit)
+        if not report.shown_metrics:
+            return
+    if report.predictions:
+        yield side_by_side("The predictions side by side", report.predictions, RATES_AND_RATIOS)
+    if report.stages:
+        note = f"{RATES_AND_RATIOS} A stage counts only those who passed every stage before it."
+        yield side_by_side("The funnel", {**report.stages, "Overall": report.audit}, note)
+    for at, audit in enumerate(report.predictions.values() or [report.audit]):
+        yield from audit_grids(audit, report.shown_metrics, legend=not at)
+    for audit in report.stages.values():
+        yield from (*outcome_grids(audit), *strata_grids(audit), *chosen_grids(audit, report.shown_metrics))
+    yield representation_grid(report.audit)
+    yield from missing_grids(report.audit)
+    yield Paragraph(key_to_tables(report.audit), "quiet")
+
+
+def audit_grids(audit: Audit, chosen: Sequence[str], *, legend: bool = True, scores: bool = True) -> Iterator[Grid]:
+    yield from outcome_grids(audit)
+    if audit.classes and audit.decision and not audit.decision.favorable:
+        yield side_by_side(
+            "Each class against the rest", audit.classes, "Each cell holds the rate and its ratio to the reference's."
+        )
+    yield from strata_grids(audit)
+    yield from error_grids(audit, legend=legend)
+    yield from score_grids(audit) if scores else ()
+    yield from amount_grids(audit)
+    yield from chosen_grids(audit, chosen)
