@@ -20,7 +20,7 @@ from harness import print_table, start
 from msgspec.structs import replace
 
 import fairaudit
-from fairaudit.audit.result import Figure
+from fairaudit.audit.result import MetricValue
 from fairaudit.config.load import load_config
 from fairaudit.gating.checks import overall_verdict, run_checks
 
@@ -43,7 +43,7 @@ def with_hits(audit, hits):
         replace(
             group,
             counts=group.counts | {"selected": int(count)},
-            metrics=group.metrics | {"selection_rate": Figure(count / group.n)},
+            metrics=group.metrics | {"selection_rate": MetricValue(count / group.n)},
             is_reference=at == hits.argmax(),
         )
         for at, (group, count) in enumerate(zip(audit.attributes[0].groups, hits, strict=True))

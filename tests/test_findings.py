@@ -8,7 +8,7 @@ import pytest
 from helpers import ADULT, GERMAN, HIRING, ROOT, selections
 
 import fairaudit
-from fairaudit.audit.result import Rows
+from fairaudit.audit.result import RowCounts
 from fairaudit.reporting.blocks import Grid
 from fairaudit.reporting.document import sections
 from fairaudit.reporting.formatting import ledger
@@ -168,7 +168,7 @@ def test_a_check_reads_in_one_unit_and_asks_for_no_absurd_sample():
 
 
 def test_the_ledger_and_bins_read_plainly():
-    rows = Rows(read=1000, used=700, removed={"synthetic": 200, "sampling": 100})
+    rows = RowCounts(read=1000, used=700, removed={"synthetic": 200, "sampling": 100})
     assert ledger(rows) == "1,000 rows read: 700 used, 200 left out as synthetic and 100 not in the sample."
     text = printed(fairaudit.gate(GERMAN, config=CREDIT, min_di=0.8))
     assert "age <25" in text and "= <" not in text

@@ -6,7 +6,7 @@ from helpers import HIRING, applicants, repeated, selections
 
 import fairaudit
 from fairaudit import FairauditError, gate
-from fairaudit.audit.result import Rows
+from fairaudit.audit.result import RowCounts
 from fairaudit.gating.missing_data import dropped_too_many
 
 FAIR = {"Female": (500, 1000), "Male": (500, 1000)}
@@ -101,7 +101,7 @@ def test_at_most_a_fifth_of_the_rows_may_be_dropped_as_incomplete(blanks, elsewh
 def test_a_sample_neither_counts_as_dropped_rows_nor_dilutes_them():
     def is_incomplete(dropped):
         return dropped_too_many(
-            Rows(read=9800 + dropped, used=800, removed={"sampling": 9000, "drop_missing": dropped}), [DROP]
+            RowCounts(read=9800 + dropped, used=800, removed={"sampling": 9000, "drop_missing": dropped}), [DROP]
         )
 
     assert (is_incomplete(200), is_incomplete(201)) == (False, True)

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import skops.io
-from matplotlib.figure import Figure as Canvas
+from matplotlib.figure import MetricValue as Canvas
 from matplotlib.text import Text
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -13,7 +13,7 @@ from sklearn.preprocessing import FunctionTransformer
 from test_rebalance_target import ROLES, applicants
 
 import fairaudit
-from fairaudit.audit.result import Figure
+from fairaudit.audit.result import MetricValue
 from fairaudit.comparison import data_remedies
 from fairaudit.comparison.result import Remedy
 from fairaudit.models.saved import load_model
@@ -83,8 +83,8 @@ def test_the_names_on_the_pareto_chart_do_not_overlap(count):
             family="pre",
             model="mlp",
             seconds=0,
-            performance={"accuracy": Figure(0.9 - at / 10_000 if at < count - 1 else 0.7)},
-            gaps={"disparate_impact": Figure(0.4 + at / 10_000)},
+            performance={"accuracy": MetricValue(0.9 - at / 10_000 if at < count - 1 else 0.7)},
+            gaps={"disparate_impact": MetricValue(0.4 + at / 10_000)},
             is_on_front=True,
         )
         for at in range(count)

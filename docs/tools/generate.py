@@ -22,7 +22,12 @@ DOCS = Path(__file__).resolve().parent.parent
 SCHEMAS = DOCS.parent / "fairaudit" / "schemas"
 STAMP = "<!-- Written by docs/tools/generate.py. Edit the code, not this page. -->\n"
 MUST_MATCH = set(SavedReport) - {SavedReport.NO_EFFECT, SavedReport.APPLIES}
-LEVELS = {"own": "group, everyone", "part": "group", "versus": "group v reference", "attribute": "attribute"}
+LEVELS = {
+    "per_group": "group, everyone",
+    "share_of_total": "group",
+    "vs_reference": "group v reference",
+    "attribute": "attribute",
+}
 
 
 def table(header, rows):

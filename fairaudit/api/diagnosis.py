@@ -7,7 +7,7 @@ import numpy as np
 from fairaudit.api.experiment import Prepared
 from fairaudit.api.opening import OpenedData
 from fairaudit.api.provenance import provenance, source_inputs
-from fairaudit.audit.count import row_ledger
+from fairaudit.audit.count import row_counts
 from fairaudit.audit.observations import Observations
 from fairaudit.audit.outcome_checks import reported
 from fairaudit.audit.read_observations import observe
@@ -65,7 +65,7 @@ def load_diagnosis(given: DiagnosisInput, max_rows: int) -> Loaded:
     scene = set_scene(table, sources[0].columns, observed, config, is_held_out, fraction)
     recorded = {
         "source": sources[0].name,
-        "rows": row_ledger(table, sources[0]),
+        "rows": row_counts(table, sources[0]),
         "assumed": tuple(opened.assumed or ()),
         "provenance": provenance(config, [each for source in sources for each in source_inputs(source)], trained=True),
     }

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from fairaudit.audit.group_counts import NO_REFERENCE
-from fairaudit.audit.group_index import Family
-from fairaudit.audit.group_stats import Study
+from fairaudit.audit.group_index import Grouping
+from fairaudit.audit.group_stats import GroupStats
 from fairaudit.data.columns import Categories
 from fairaudit.stats.arrays import Bools, Floats, Ints
 from fairaudit.stats.regression import Chunk, GroupEffects
@@ -17,47 +17,47 @@ VALUES_IN_CHUNK = 200_000
 SAMPLE = 200_000
 
 
-def adjusted_gaps(study: Study) -> Floats:
+def adjusted_gaps(stats: GroupStats) -> Floats:
     """Each unit's gap, its variance and its degrees of freedom."""
-    return study.once(_against_reference)[:3]
+    return stats.once(_against_reference)[:3]
 
 
-def control_overlap(study: Study) -> Floats:
+def control_overlap(stats: GroupStats) -> Floats:
     """The share of the information on each unit's gap that is left once the controls are in the fit."""
-    return study.once(_against_reference)[3]
+    return stats.once(_against_reference)[3]
 
 
-def _against_reference(study: Study) -> Floats:
+def _against_reference(stats: GroupStats) -> Floats:
     """Gaps, variances, degrees of freedom and overlaps. The missing group is a group like any other here."""
-    results = np.full((4, study.layout.size), np.nan)
-    for family in study.layout.families:
-        reference = int(study.reference[family.groups[0]])
+    results = np.full((4, stats.group_index.size), np.nan)
+    for grouping in stats.group_index.groupings:
+        reference = int(stats.reference[grouping.groups[0]])
         if reference == NO_REFERENCE:
             continue
         merged = (
-            np.where(family.is_privileged, reference, family.groups)
-            if reference == family.privileged_pool
-            else family.groups
+            np.where(grouping.is_privileged, reference, grouping.groups)
+            if reference == grouping.privileged_pool
+            else grouping.groups
         )
-        results[:, np.unique(merged)] = _gaps(study, family, merged, reference)
-        others = family.is_compared & ~family.is_privileged
-        if (pool := family.unprivileged_pool) is None or not family.is_privileged.any():
+        results[:, np.unique(merged)] = _gaps(stats, grouping, merged, reference)
+        others = grouping.is_compared & ~grouping.is_privileged
+        if (pool := grouping.unprivileged_pool) is None or not grouping.is_privileged.any():
             continue
         if others.sum() == 1:
-            results[:, pool] = results[:, family.groups[others][0]]
+            results[:, pool] = results[:, grouping.groups[others][0]]
         elif others.any():
             pooled = np.where(others, pool, merged)
-            results[:, pool] = _gaps(study, family, pooled, reference)[:, np.unique(pooled) == pool][:, 0]
+            results[:, pool] = _gaps(stats, grouping, pooled, reference)[:, np.unique(pooled) == pool][:, 0]
     return results
 
 
-def _gaps(study: Study, family: Family, unit_of_group: Ints, reference: int) -> Floats:
+def _gaps(stats: GroupStats, grouping: Grouping, unit_of_group: Ints, reference: int) -> Floats:
     units, codes = np.unique(unit_of_group, return_inverse=True)
-    fit, position = _fit(study, codes[family.group_of_cell], len(units)), units.tolist().index(reference)
+    fit, position = _fit(stats, codes[grouping.group_of_cell], len(units)), units.tolist().index(reference)
     return np.array([*fit.gaps(position), fit.overlap(position)])
 
 
-class _Rows(NamedTuple):
+class _RegressionRows(NamedTuple):
     """What the fits read. `scatter` is the variance of the amounts of the people whom a row stands for."""
 
     cells: Ints
@@ -69,12 +69,12 @@ class _Rows(NamedTuple):
     scatter: Floats | None = None
 
 
-def _rows(study: Study) -> _Rows:
+def _rows(stats: GroupStats) -> _RegressionRows:
     """People who agree in their cell and every control are merged, as millions often make a few thousand kinds."""
-    seen = study.observations
+    seen = stats.observations
     assert seen.amount is not None
-    rows = _Rows(
-        study.layout.cell_of_row,
+    rows = _RegressionRows(
+        stats.group_index.cell_of_row,
         list(seen.controls.values()),
         seen.amount,
         seen.is_adjustable(),
@@ -96,11 +96,13 @@ def _rows(study: Study) -> _Rows:
         for key, each in zip(keys, rows.controls, strict=True)
     ]
     everyone = np.ones(len(columns["cell"]), bool)
-    return _Rows(columns["cell"], controls, columns["amount"], everyone, columns["people"], None, columns["scatter"])
+    return _RegressionRows(
+        columns["cell"], controls, columns["amount"], everyone, columns["people"], None, columns["scatter"]
+    )
 
 
-def _fit(study: Study, group_of_cell: Ints, groups: int) -> GroupEffects:
-    given = study.once(_rows)
+def _fit(stats: GroupStats, group_of_cell: Ints, groups: int) -> GroupEffects:
+    given = stats.once(_rows)
     width = sum(len(control.levels) - 1 if isinstance(control, Categories) else 1 for control in given.controls)
     step = max(VALUES_IN_CHUNK // (width + 1), 1000)
 

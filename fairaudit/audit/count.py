@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from fairaudit.audit.read_roles import MAX_GROUPS, too_many_groups
-from fairaudit.audit.result import Rows
+from fairaudit.audit.result import RowCounts
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import comparison, try_numbers
 from fairaudit.data.loading import load_counts
@@ -55,6 +55,8 @@ def _is_small(path: Path) -> bool:
     return path.stat().st_size < SMALL_FILE
 
 
-def row_ledger(table: Table, source: Source) -> Rows:
+def row_counts(table: Table, source: Source) -> RowCounts:
     used = table.size()
-    return Rows(read=used + table.removed.total(), used=used, removed=dict(table.removed), skipped=dict(source.skipped))
+    return RowCounts(
+        read=used + table.removed.total(), used=used, removed=dict(table.removed), skipped=dict(source.skipped)
+    )

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from fairaudit.audit.observations import Observations
-from fairaudit.audit.read_roles import judged
-from fairaudit.audit.result import Rows
+from fairaudit.audit.read_roles import with_favorable
+from fairaudit.audit.result import RowCounts
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import MISSING, Categories, find_level
 from fairaudit.data.outcome import Outcome, read_outcome
@@ -40,7 +40,7 @@ def funnel(
             )
         used = table.size(reached)
         removed = everyone.rows.removed | ({"an earlier stage": table.size() - used} if at else {})
-        rows = Rows(read=everyone.rows.read, used=used, removed=removed, skipped=everyone.rows.skipped)
+        rows = RowCounts(read=everyone.rows.read, used=used, removed=removed, skipped=everyone.rows.skipped)
         stages[outcome.column] = replace(everyone, rows=rows, prediction=outcome).take(reached)
         is_refused |= flags[at] == 0
         reached = reached & (flags[at] == 1)
@@ -57,7 +57,7 @@ def _stage(table: Table, column: str, config: Config, assumed: list[str] | None)
     good = {code for value in config.favorable if (code := find_level(levels, value)) is not None}
     if good:
         return outcome._replace(good=tuple(sorted(good)))
-    outcome = judged(outcome, "--favorable", assumed)
+    outcome = with_favorable(outcome, "--favorable", assumed)
     if outcome.good is None:
         raise FairauditError(
             f"The favorable value of the stage {quoted(column)} is not given.",

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from fairaudit.audit.result import Pool
+from fairaudit.audit.result import GroupSummary
 from fairaudit.stats.arrays import Bools, Floats, Ints, divide
 from fairaudit.stats.proportions import critical_value
 
@@ -41,13 +41,13 @@ class Proportion(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Tally:
+class GroupCounts:
     people: Sums
     weights: Sums | None = None
     squared_weights: Sums | None = None
 
     @classmethod
-    def of_pools(cls, pools: Sequence[Pool]) -> Self:
+    def of_summaries(cls, pools: Sequence[GroupSummary]) -> Self:
         def stack(sums: list[dict[str, float] | None]) -> Sums:
             return {name: np.array([(each or {})[name] for each in sums], float) for name in sums[0] or {}}
 
@@ -60,11 +60,11 @@ class Tally:
     def count(self, names: Sequence[str]) -> Floats:
         return _total(self.people, names)
 
-    def mass(self, names: Sequence[str]) -> Floats:
+    def weighted_count(self, names: Sequence[str]) -> Floats:
         return _total(self.weights or self.people, names)
 
     def proportion(self, rate: Rate) -> Proportion:
-        hits, size = self.mass(rate.hits), self.mass(rate.among)
+        hits, size = self.weighted_count(rate.hits), self.weighted_count(rate.among)
         if self.squared_weights is None:
             return Proportion(hits, size, hits, size)
         value = np.clip(np.nan_to_num(divide(hits, size)), 0, 1)
@@ -82,10 +82,10 @@ def _total(sums: Sums, names: Sequence[str]) -> Floats:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Comparison:
+class GroupComparison:
     """Sets of people, each with the position of its reference. One `is_within_reference` has no interval against it."""
 
-    tally: Tally
+    group_counts: GroupCounts
     reference: Ints
     is_within_reference: Bools
     confidence: float
@@ -95,7 +95,7 @@ class Comparison:
         return critical_value(self.confidence)
 
     def pair(self, rate: Rate) -> tuple[Proportion, Proportion]:
-        own = self.tally.proportion(rate)
+        own = self.group_counts.proportion(rate)
         return own, own.at(self.reference)
 
     def of_reference(self, values: Floats) -> Floats:

@@ -11,7 +11,7 @@ from itertools import combinations
 
 import numpy as np
 
-from fairaudit.audit.result import Values
+from fairaudit.audit.result import GroupValues
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import MISSING, Categories, find_level, require_levels
 from fairaudit.errors import FairauditError, listing, quoted
@@ -24,12 +24,12 @@ ALL_SUBSETS_UP_TO = 4
 
 
 @dataclass
-class Family:
+class Grouping:
     """The units of one attribute or intersection. Its arrays have one entry for each of its `groups`."""
 
     columns: tuple[str, ...]
     groups: Ints
-    values: list[Values]
+    values: list[GroupValues]
     group_of_cell: Ints
     is_known: Bools
     is_privileged: Bools
@@ -51,10 +51,10 @@ class Family:
 
 
 @dataclass
-class Layout:
+class GroupIndex:
     cell_of_row: Ints
     cell_count: int
-    families: list[Family] = field(default_factory=list)
+    groupings: list[Grouping] = field(default_factory=list)
     size: int = 0
     _units: list[Ints] = field(default_factory=list)
     _cells: list[Ints] = field(default_factory=list)
@@ -96,18 +96,18 @@ class Layout:
         )
 
 
-def lay_out(attributes: dict[str, Categories], config: Config, *, intersections: bool) -> Layout:
+def index_groups(attributes: dict[str, Categories], config: Config, *, intersections: bool) -> GroupIndex:
     if len(attributes) > MAX_ATTRIBUTES:
         raise FairauditError(f"An audit takes at most {MAX_ATTRIBUTES} sensitive attributes.", "Run it in parts.")
     cell_of_row, examples = combine_codes(
         [groups.codes for groups in attributes.values()], [len(groups.levels) for groups in attributes.values()]
     )
-    layout = Layout(cell_of_row, len(examples))
-    layout.add_pool(np.ones(len(examples), bool))
+    group_index = GroupIndex(cell_of_row, len(examples))
+    group_index.add_pool(np.ones(len(examples), bool))
     described = {column: _describe(column, groups.take(examples), config) for column, groups in attributes.items()}
     for columns in column_sets(list(attributes), intersections=intersections):
-        layout.families.append(_family(layout, {column: described[column] for column in columns}))
-    return layout
+        group_index.groupings.append(_grouping(group_index, {column: described[column] for column in columns}))
+    return group_index
 
 
 def column_sets(columns: Sequence[str], *, intersections: bool) -> list[tuple[str, ...]]:
@@ -118,7 +118,7 @@ def column_sets(columns: Sequence[str], *, intersections: bool) -> list[tuple[st
 
 
 @dataclass
-class _Column:
+class _AttributeGroups:
     """`groups` has a code for each cell. The arrays are indexed by code, so their last entry is for MISSING."""
 
     groups: Categories
@@ -127,7 +127,7 @@ class _Column:
     expected: Floats
 
 
-def _describe(column: str, groups: Categories, config: Config) -> _Column:
+def _describe(column: str, groups: Categories, config: Config) -> _AttributeGroups:
     expected, groups = _expected_shares(column, groups, config.population.get(column))
 
     def chosen(values: Sequence[str], setting: str) -> Bools:
@@ -145,7 +145,7 @@ def _describe(column: str, groups: Categories, config: Config) -> _Column:
                 "Give each side its own values.",
             )
         allowed |= privileged
-    return _Column(groups, privileged, allowed, np.append(expected, np.nan))
+    return _AttributeGroups(groups, privileged, allowed, np.append(expected, np.nan))
 
 
 def _expected_shares(column: str, groups: Categories, population: dict[str, float] | None) -> tuple[Floats, Categories]:
@@ -172,14 +172,14 @@ def _expected_shares(column: str, groups: Categories, population: dict[str, floa
     return np.array([sizes[code] / total for code in range(len(levels))]), groups._replace(levels=tuple(levels))
 
 
-def _family(layout: Layout, columns: dict[str, _Column]) -> Family:
+def _grouping(group_index: GroupIndex, columns: dict[str, _AttributeGroups]) -> Grouping:
     parts = list(columns.values())
     # The missing group sorts last.
     ranks = [np.where(part.groups.codes == MISSING, len(part.groups.levels), part.groups.codes) for part in parts]
     if len(parts) == 1:
         ranks = [np.concatenate([ranks[0], np.arange(len(parts[0].groups.levels))])]  # Absent groups are shown too.
     group_of_cell, examples = combine_codes(ranks, [len(part.groups.levels) + 1 for part in parts])
-    group_of_cell = group_of_cell[: layout.cell_count]
+    group_of_cell = group_of_cell[: group_index.cell_count]
     codes = [
         np.where(rank[examples] == len(part.groups.levels), MISSING, rank[examples])
         for part, rank in zip(parts, ranks, strict=True)
@@ -187,9 +187,9 @@ def _family(layout: Layout, columns: dict[str, _Column]) -> Family:
     by_part = list(zip(parts, codes, strict=True))
     is_known = np.all([code != MISSING for code in codes], axis=0)
     named = [part.privileged[code] for part, code in by_part if part.privileged is not None]
-    family = Family(
+    grouping = Grouping(
         columns=tuple(columns),
-        groups=layout.add_units(group_of_cell, len(examples)),
+        groups=group_index.add_units(group_of_cell, len(examples)),
         values=[
             {column: part.groups.name(code[at]) for column, (part, code) in zip(columns, by_part, strict=True)}
             for at in range(len(examples))
@@ -202,8 +202,10 @@ def _family(layout: Layout, columns: dict[str, _Column]) -> Family:
         expected_share=np.prod([part.expected[code] for part, code in by_part], axis=0),
         possible_groups=math.prod(len(part.groups.levels) for part in parts),
     )
-    if family.is_fully_named:
-        family.unprivileged_pool = layout.add_pool((family.is_compared & ~family.is_privileged)[group_of_cell])
-        if family.is_privileged.sum() > 1:
-            family.privileged_pool = layout.add_pool(family.is_privileged[group_of_cell])
-    return family
+    if grouping.is_fully_named:
+        grouping.unprivileged_pool = group_index.add_pool(
+            (grouping.is_compared & ~grouping.is_privileged)[group_of_cell]
+        )
+        if grouping.is_privileged.sum() > 1:
+            grouping.privileged_pool = group_index.add_pool(grouping.is_privileged[group_of_cell])
+    return grouping

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fairaudit.audit.group_stats import Study, row_masses
+from fairaudit.audit.group_stats import GroupStats, row_weight_sums
 from fairaudit.stats.arrays import Bools, Floats, Ints, pieces
 from fairaudit.stats.distribution import Distribution
 from fairaudit.stats.means import Moments, sample_moments
@@ -12,22 +12,22 @@ from fairaudit.stats.means import Moments, sample_moments
 Masses = tuple[Floats | None, Floats | None]
 
 
-def _rows_by_cell(study: Study) -> list[Ints]:
-    layout = study.layout
-    order = np.argsort(layout.cell_of_row.astype(np.min_scalar_type(layout.cell_count)), kind="stable")
-    return np.split(order.astype(np.int32), np.cumsum(np.bincount(layout.cell_of_row))[:-1])
+def _rows_by_cell(stats: GroupStats) -> list[Ints]:
+    group_index = stats.group_index
+    order = np.argsort(group_index.cell_of_row.astype(np.min_scalar_type(group_index.cell_count)), kind="stable")
+    return np.split(order.astype(np.int32), np.cumsum(np.bincount(group_index.cell_of_row))[:-1])
 
 
-def unit_samples(study: Study, values: Floats, usable: Bools | None = None) -> Iterator[tuple[Floats, Masses]]:
+def unit_samples(stats: GroupStats, values: Floats, usable: Bools | None = None) -> Iterator[tuple[Floats, Masses]]:
     """For each unit in turn, a copy of its usable values, with their mass and squared mass."""
     usable = ~np.isnan(values) if usable is None else usable & ~np.isnan(values)
-    masses = row_masses(study.observations)
+    masses = row_weight_sums(stats.observations)
     mass, squared = masses[1:] or [masses[0], None]
-    rows = [cell[usable[cell]] for cell in study.once(_rows_by_cell)]
+    rows = [cell[usable[cell]] for cell in stats.once(_rows_by_cell)]
     # Gathered once by cell, so that each unit only joins runs that lie together in memory.
     by_cell = [None if array is None else [array[cell] for cell in rows] for array in (values, mass, squared)]
     del rows
-    for cells in study.layout.cells_of_units():
+    for cells in stats.group_index.cells_of_units():
         joined = [
             None if parts is None else np.concatenate([values[:0], *(parts[c] for c in cells)]) for parts in by_cell
         ]
@@ -35,13 +35,17 @@ def unit_samples(study: Study, values: Floats, usable: Bools | None = None) -> I
         yield joined[0], (joined[1], joined[2])
 
 
-def distributions(study: Study, values: Floats, usable: Bools | None = None) -> Iterator[Distribution]:
-    return (Distribution(sample, *masses) for sample, masses in unit_samples(study, values, usable))
+def distributions(stats: GroupStats, values: Floats, usable: Bools | None = None) -> Iterator[Distribution]:
+    return (Distribution(sample, *masses) for sample, masses in unit_samples(stats, values, usable))
 
 
-def moments(study: Study, values: Floats) -> Moments:
+def moments(stats: GroupStats, values: Floats) -> Moments:
     """From each cell's sums, so that the rows are passed once however many units there are."""
-    cells, count, masses = study.layout.cell_of_row, study.layout.cell_count, row_masses(study.observations)
+    cells, count, masses = (
+        stats.group_index.cell_of_row,
+        stats.group_index.cell_count,
+        row_weight_sums(stats.observations),
+    )
     masses = masses[1:] or masses
     centre = float(np.nan_to_num(values[np.isnan(values).argmin()]))
     sums = np.zeros((len(masses), 3, count))
@@ -53,5 +57,5 @@ def moments(study: Study, values: Floats) -> Moments:
             for power in range(3):
                 of_mass[power] += np.bincount(cells[piece], term, count)
                 term *= centred
-    table = study.layout.sum_cells(sums.reshape(-1, count).T)
+    table = stats.group_index.sum_cells(sums.reshape(-1, count).T)
     return sample_moments(table[:, :3].T, table[:, -3:].T, centre)

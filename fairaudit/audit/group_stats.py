@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fairaudit.audit.group_counts import FN, FP, NO_REFERENCE, TN, TP, Comparison, Sums, Tally
-from fairaudit.audit.group_index import Family, Layout, lay_out
+from fairaudit.audit.group_counts import FN, FP, NO_REFERENCE, TN, TP, GroupComparison, GroupCounts, Sums
+from fairaudit.audit.group_index import GroupIndex, Grouping, index_groups
 from fairaudit.audit.observations import Observations
 from fairaudit.audit.result import sizeable
 from fairaudit.config.schema import Config
@@ -21,31 +21,36 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Study(Comparison):
+class GroupStats(GroupComparison):
     """All that a metric may read. `has` names what the observations offer, and is matched with a metric's needs."""
 
     observations: Observations
-    layout: Layout
+    group_index: GroupIndex
     config: Config
     has: frozenset[str]
     highest: Ints
     reference_rules: list[str]
     computed: dict[Callable[..., Any], Any] = field(default_factory=dict)
 
-    def once(self, compute: Callable[["Study"], T]) -> T:
+    def once(self, compute: Callable[["GroupStats"], T]) -> T:
         """Work that several metrics share."""
         if compute not in self.computed:
             self.computed[compute] = compute(self)
         return self.computed[compute]
 
-    def class_tally(self, outcome: Outcome) -> Tally:
+    def class_counts(self, outcome: Outcome) -> GroupCounts:
         """Each class's count, under its code, and their sum under `recorded`."""
         levels = len(outcome.classes.levels)
-        tables = (self.layout.sum_rows(outcome.classes.codes, levels, mass) for mass in row_masses(self.observations))
-        return Tally(*({"recorded": t[:, 1:].sum(1), **{str(c): t[:, c + 1] for c in range(levels)}} for t in tables))
+        tables = (
+            self.group_index.sum_rows(outcome.classes.codes, levels, mass)
+            for mass in row_weight_sums(self.observations)
+        )
+        return GroupCounts(
+            *({"recorded": t[:, 1:].sum(1), **{str(c): t[:, c + 1] for c in range(levels)}} for t in tables)
+        )
 
 
-def row_masses(observations: Observations) -> list[Floats | None]:
+def row_weight_sums(observations: Observations) -> list[Floats | None]:
     """Each row's people and, with survey weights, the sums of their weights and squared weights."""
     people, weight = observations.people, observations.weight
     if weight is None:
@@ -54,8 +59,8 @@ def row_masses(observations: Observations) -> list[Floats | None]:
     return [people, mass, mass * weight]
 
 
-def study(observations: Observations, config: Config) -> Study:
-    layout = lay_out(observations.attributes, config, intersections=config.audits_intersections)
+def count_groups(observations: Observations, config: Config) -> GroupStats:
+    group_index = index_groups(observations.attributes, config, intersections=config.audits_intersections)
     label, decision = (_judged(outcome) for outcome in (observations.label, observations.decision))
     offered = {
         "label": label,
@@ -71,33 +76,35 @@ def study(observations: Observations, config: Config) -> Study:
         "estimated": observations.mixing or None,
     }
     has = frozenset(name for name, value in offered.items() if value is not None)
-    absent = np.full(len(layout.cell_of_row), MISSING, np.int8)
+    absent = np.full(len(group_index.cell_of_row), MISSING, np.int8)
     joint = (label.flags() if label else absent) * np.int8(3) + (decision.flags() if decision else absent) + np.int8(3)
-    tally = Tally(*(_sums(layout.sum_rows(joint, 8, mass).reshape(-1, 3, 3), has) for mass in row_masses(observations)))
-    _count_numbers(tally, layout, observations)
-    standing, size, by = _standing(tally, layout, observations, has)
-    reference, highest = np.full(layout.size, NO_REFERENCE), np.full(layout.size, NO_REFERENCE)
-    is_within_reference = np.zeros(layout.size, bool)
+    group_counts = GroupCounts(
+        *(_sums(group_index.sum_rows(joint, 8, mass).reshape(-1, 3, 3), has) for mass in row_weight_sums(observations))
+    )
+    _count_numbers(group_counts, group_index, observations)
+    standing, size, by = _standing(group_counts, group_index, observations, has)
+    reference, highest = np.full(group_index.size, NO_REFERENCE), np.full(group_index.size, NO_REFERENCE)
+    is_within_reference = np.zeros(group_index.size, bool)
     rules = []
-    for family in layout.families:
-        highest[family.units] = _highest(family, family.is_compared, standing, size, config.min_group_size)
-        if family.is_fully_named and family.is_privileged.any():
-            chosen = family.privileged_pool or int(family.groups[family.is_privileged][0])
-            is_within_reference[family.groups[family.is_privileged]] = True
+    for grouping in group_index.groupings:
+        highest[grouping.units] = _highest(grouping, grouping.is_compared, standing, size, config.min_group_size)
+        if grouping.is_fully_named and grouping.is_privileged.any():
+            chosen = grouping.privileged_pool or int(grouping.groups[grouping.is_privileged][0])
+            is_within_reference[grouping.groups[grouping.is_privileged]] = True
             rules.append(PRIVILEGED)
         else:
-            candidates = family.is_privileged if family.is_privileged.any() else family.is_compared
-            chosen = _highest(family, candidates, standing, size, config.min_group_size)
-            rules.append(by + " among the privileged" * bool(family.is_privileged.any()))
-        reference[family.units] = chosen
+            candidates = grouping.is_privileged if grouping.is_privileged.any() else grouping.is_compared
+            chosen = _highest(grouping, candidates, standing, size, config.min_group_size)
+            rules.append(by + " among the privileged" * bool(grouping.is_privileged.any()))
+        reference[grouping.units] = chosen
         is_within_reference[chosen] |= chosen != NO_REFERENCE
-    return Study(
-        tally=tally,
+    return GroupStats(
+        group_counts=group_counts,
         reference=reference,
         is_within_reference=is_within_reference,
         confidence=config.confidence,
         observations=observations,
-        layout=layout,
+        group_index=group_index,
         config=config,
         has=has,
         highest=highest,
@@ -121,7 +128,7 @@ def _sums(table: Floats, has: frozenset[str]) -> Sums:
     return sums
 
 
-def _count_numbers(tally: Tally, layout: Layout, observations: Observations) -> None:
+def _count_numbers(group_counts: GroupCounts, group_index: GroupIndex, observations: Observations) -> None:
     """Adds the people who have a score, an amount, and an amount with every control."""
     numbers = {
         "scored": observations.score,
@@ -137,36 +144,42 @@ def _count_numbers(tally: Tally, layout: Layout, observations: Observations) -> 
         present["adjusted"] = observations.is_adjustable()
     for name, rows in present.items():
         for sums, mass in zip(
-            (tally.people, tally.weights, tally.squared_weights), row_masses(observations), strict=False
+            (group_counts.people, group_counts.weights, group_counts.squared_weights),
+            row_weight_sums(observations),
+            strict=False,
         ):
             assert sums is not None
-            sums[name] = layout.sum_rows(rows.view(np.int8) - np.int8(1), 1, mass)[:, 1]
+            sums[name] = group_index.sum_rows(rows.view(np.int8) - np.int8(1), 1, mass)[:, 1]
 
 
 def _standing(
-    tally: Tally, layout: Layout, observations: Observations, has: frozenset[str]
+    group_counts: GroupCounts, group_index: GroupIndex, observations: Observations, has: frozenset[str]
 ) -> tuple[Floats, Floats, str]:
     """How well each unit fares, how many people that rests on, and the rule's name."""
     if "decision" in has:
-        rate = divide(tally.mass(["selected"]), tally.mass(["decided"]))
-        return rate, tally.people["decided"], "highest selection rate"
+        rate = divide(group_counts.weighted_count(["selected"]), group_counts.weighted_count(["decided"]))
+        return rate, group_counts.people["decided"], "highest selection rate"
     if "label" in has:
-        rate = divide(tally.mass(["favorable"]), tally.mass(["labelled"]))
-        return rate, tally.people["labelled"], "highest base rate"
+        rate = divide(group_counts.weighted_count(["favorable"]), group_counts.weighted_count(["labelled"]))
+        return rate, group_counts.people["labelled"], "highest base rate"
     for name, values, word in (("measured", observations.amount, "amount"), ("scored", observations.score, "score")):
         if values is not None:
-            mass = row_masses(observations)[observations.weight is not None]
-            sums = np.bincount(layout.cell_of_row, np.nan_to_num(values) * (1 if mass is None else mass))
+            mass = row_weight_sums(observations)[observations.weight is not None]
+            sums = np.bincount(group_index.cell_of_row, np.nan_to_num(values) * (1 if mass is None else mass))
             mean, is_up = (
-                divide(layout.sum_cells(sums.astype(float)), tally.mass([name])),
+                divide(group_index.sum_cells(sums.astype(float)), group_counts.weighted_count([name])),
                 observations.higher_is_better,
             )
-            return mean if is_up else -mean, tally.people[name], f"{'highest' if is_up else 'lowest'} mean {word}"
-    return tally.people["n"], tally.people["n"], "largest"
+            return (
+                mean if is_up else -mean,
+                group_counts.people[name],
+                f"{'highest' if is_up else 'lowest'} mean {word}",
+            )
+    return group_counts.people["n"], group_counts.people["n"], "largest"
 
 
-def _highest(family: Family, candidates: Bools, standing: Floats, size: Floats, minimum: int) -> int:
-    units = family.groups[candidates]
+def _highest(grouping: Grouping, candidates: Bools, standing: Floats, size: Floats, minimum: int) -> int:
+    units = grouping.groups[candidates]
     units = units[~np.isnan(standing[units]) & (size[units] > 0)]
     large = sizeable(units.tolist(), minimum, size=size.__getitem__)
     return max(large, key=lambda unit: (standing[unit], size[unit]), default=NO_REFERENCE)

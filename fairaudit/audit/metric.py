@@ -5,19 +5,23 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from fairaudit.audit.group_counts import NO_REFERENCE, Comparison, Proportion, Rate
-from fairaudit.audit.group_index import Family
-from fairaudit.audit.group_stats import Study
-from fairaudit.audit.result import Figure
+from fairaudit.audit.group_counts import NO_REFERENCE, GroupComparison, Proportion, Rate
+from fairaudit.audit.group_index import Grouping
+from fairaudit.audit.group_stats import GroupStats
+from fairaudit.audit.result import MetricValue
 from fairaudit.stats.arrays import Bools, Floats, divide
 from fairaudit.stats.proportions import difference_interval, ratio_interval, wilson_interval
 
-Kind = Literal["rate", "ratio", "difference", "distance", "p", "flag", "count", "amount", "number"]
-Level = Literal["own", "part", "versus", "attribute"]
+MetricKind = Literal["rate", "ratio", "difference", "distance", "p", "flag", "count", "amount", "number"]
+MetricLevel = Literal["per_group", "share_of_total", "vs_reference", "attribute"]
 Direction = Literal["higher is better", "lower is better", "1 is parity", "0 is parity", "descriptive"]
 Reasons = tuple[tuple[Bools, str], ...]
 
-DIRECTIONS: dict[Kind, Direction] = {"ratio": "1 is parity", "difference": "0 is parity", "distance": "0 is parity"}
+DIRECTIONS: dict[MetricKind, Direction] = {
+    "ratio": "1 is parity",
+    "difference": "0 is parity",
+    "distance": "0 is parity",
+}
 # The count of the people who have what a metric needs.
 RECORDED_COUNT = {
     "label": "labelled",
@@ -39,11 +43,11 @@ class Estimate(NamedTuple):
     high: Floats | None = None
     reasons: Reasons = ()
 
-    def figures(self, *, intervals: bool = True) -> list[Figure]:
+    def figures(self, *, intervals: bool = True) -> list[MetricValue]:
         absent = [None] * len(self.value)
         lows, highs = (finite(limit) if limit is not None and intervals else absent for limit in (self.low, self.high))
         return [
-            Figure(value, low, high) if value is not None else Figure(None, reason=self._reason(unit))
+            MetricValue(value, low, high) if value is not None else MetricValue(None, reason=self._reason(unit))
             for unit, (value, low, high) in enumerate(zip(finite(self.value), lows, highs, strict=True))
         ]
 
@@ -58,25 +62,25 @@ def finite(array: Floats) -> list[float | None]:
 class Metric(NamedTuple):
     """One entry of the catalogue.
 
-    `level` is `own` for a figure of a group alone (and of everyone), `part` for one of its place in the whole,
-    `versus` for one against the reference, and `attribute` for one figure for all of an attribute's groups.
+    `level` is `per_group` for a figure of a group alone (and of everyone), `share_of_total` for one of its place in the whole,
+    `vs_reference` for one against the reference, and `attribute` for one figure for all of an attribute's groups.
     `on_counts` computes it again from a saved report's counts.
     `peers` holds its names in Fairlearn, AIF360, Aequitas and SageMaker Clarify.
     """
 
     name: str
     title: str
-    kind: Kind
-    level: Level
+    kind: MetricKind
+    level: MetricLevel
     needs: str
-    compute: Callable[[Study], Estimate]
+    compute: Callable[[GroupStats], Estimate]
     formula: str
     meaning: str
     source: str
     better: Direction | None = None
     peers: tuple[str, str, str, str] = ("", "", "", "")
     rate: Rate | None = None
-    on_counts: Callable[[Comparison], Estimate] | None = None
+    on_counts: Callable[[GroupComparison], Estimate] | None = None
     has_interval: bool = True
     is_inference: bool = False
 
@@ -91,13 +95,13 @@ class Metric(NamedTuple):
         return abs(value) if self.direction == "0 is parity" else -value if self.better == "higher is better" else value
 
 
-def rate_estimate(comparison: Comparison, rate: Rate) -> Estimate:
-    own = comparison.tally.proportion(rate)
+def rate_estimate(comparison: GroupComparison, rate: Rate) -> Estimate:
+    own = comparison.group_counts.proportion(rate)
     low, high = wilson_interval(own.effective_hits, own.effective_size, comparison.z)
     return Estimate(own.value, *_around(own.value, low, high), ((own.size == 0, f"the group has no {rate.whom}"),))
 
 
-def ratio_estimate(comparison: Comparison, rate: Rate, z: float | Floats | None = None) -> Estimate:
+def ratio_estimate(comparison: GroupComparison, rate: Rate, z: float | Floats | None = None) -> Estimate:
     own, reference = comparison.pair(rate)
     # One division of whole numbers, so that 3/5 against 3/4 is exactly 0.8.
     value = divide(own.hits * reference.size, own.size * reference.hits)
@@ -106,14 +110,16 @@ def ratio_estimate(comparison: Comparison, rate: Rate, z: float | Floats | None 
     return versus_estimate(comparison, value, *limits, reasons)
 
 
-def difference_estimate(comparison: Comparison, rate: Rate, z: float | None = None) -> Estimate:
+def difference_estimate(comparison: GroupComparison, rate: Rate, z: float | None = None) -> Estimate:
     own, reference = comparison.pair(rate)
     value = divide(own.hits * reference.size - reference.hits * own.size, own.size * reference.size)
     limits = difference_interval(*effective_counts(own, reference), comparison.z if z is None else z)
     return versus_estimate(comparison, value, *limits, pair_reasons(comparison, rate))
 
 
-def versus_estimate(comparison: Comparison, value: Floats, low: Floats, high: Floats, reasons: Reasons) -> Estimate:
+def versus_estimate(
+    comparison: GroupComparison, value: Floats, low: Floats, high: Floats, reasons: Reasons
+) -> Estimate:
     low, high = (np.where(comparison.is_within_reference, np.nan, limit) for limit in _around(value, low, high))
     return Estimate(value, low, high, reasons)
 
@@ -126,7 +132,7 @@ def effective_counts(own: Proportion, reference: Proportion) -> tuple[Floats, Fl
     return own.effective_hits, own.effective_size, reference.effective_hits, reference.effective_size
 
 
-def pair_reasons(comparison: Comparison, rate: Rate) -> Reasons:
+def pair_reasons(comparison: GroupComparison, rate: Rate) -> Reasons:
     own, reference = comparison.pair(rate)
     return (
         (own.size == 0, f"the group has no {rate.whom}"),
@@ -135,31 +141,31 @@ def pair_reasons(comparison: Comparison, rate: Rate) -> Reasons:
     )
 
 
-def gap_between(own: Callable[[Study], Estimate]) -> Callable[[Study], Estimate]:
+def gap_between(own: Callable[[GroupStats], Estimate]) -> Callable[[GroupStats], Estimate]:
     """A figure less the reference's. The distances to their limits add in quadrature (Zou and Donner, 2008)."""
 
-    def compute(study: Study) -> Estimate:
-        value, low, high, reasons = study.once(own)
+    def compute(stats: GroupStats) -> Estimate:
+        value, low, high, reasons = stats.once(own)
         assert low is not None and high is not None
-        below, above, gap = value - low, high - value, value - study.of_reference(value)
-        limits = gap - np.hypot(below, study.of_reference(above)), gap + np.hypot(above, study.of_reference(below))
+        below, above, gap = value - low, high - value, value - stats.of_reference(value)
+        limits = gap - np.hypot(below, stats.of_reference(above)), gap + np.hypot(above, stats.of_reference(below))
         own_reasons = tuple((holds & np.isnan(value), reason) for holds, reason in reasons)
         return versus_estimate(
-            study, gap, *limits, (*own_reasons, (np.isnan(gap), "it is undefined for the reference"))
+            stats, gap, *limits, (*own_reasons, (np.isnan(gap), "it is undefined for the reference"))
         )
 
     return compute
 
 
-def per_attribute(compute: Callable[[Study, Family], float]) -> Callable[[Study], Estimate]:
-    def estimate(study: Study) -> Estimate:
-        value = np.array([compute(study, family) for family in study.layout.families], float)
+def per_attribute(compute: Callable[[GroupStats, Grouping], float]) -> Callable[[GroupStats], Estimate]:
+    def estimate(stats: GroupStats) -> Estimate:
+        value = np.array([compute(stats, grouping) for grouping in stats.group_index.groupings], float)
         return Estimate(value, reasons=((np.isnan(value), "it needs two groups with outcomes, and a rate above 0"),))
 
     return estimate
 
 
-ESTIMATORS: dict[Kind, Callable[[Comparison, Rate], Estimate]] = {
+ESTIMATORS: dict[MetricKind, Callable[[GroupComparison, Rate], Estimate]] = {
     "rate": rate_estimate,
     "ratio": ratio_estimate,
     "difference": difference_estimate,
@@ -169,7 +175,7 @@ ESTIMATORS: dict[Kind, Callable[[Comparison, Rate], Estimate]] = {
 def of_rate(
     name: str,
     title: str,
-    kind: Kind,
+    kind: MetricKind,
     rate: Rate,
     needs: str,
     *,
@@ -181,8 +187,8 @@ def of_rate(
 ) -> Metric:
     """A rate, or its ratio to or difference from the reference's."""
 
-    def compute(comparison: Comparison) -> Estimate:
+    def compute(comparison: GroupComparison) -> Estimate:
         return ESTIMATORS[kind](comparison, rate)
 
-    level: Level = "own" if kind == "rate" else "versus"
+    level: MetricLevel = "per_group" if kind == "rate" else "vs_reference"
     return Metric(name, title, kind, level, needs, compute, formula, meaning, source, better, peers, rate, compute)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fairaudit.audit.result import Rows
+from fairaudit.audit.result import RowCounts
 from fairaudit.data.columns import MISSING, Categories, find_level
 from fairaudit.data.outcome import Outcome
 from fairaudit.stats.arrays import Bools, Floats, Ints
@@ -23,7 +23,7 @@ class Observations:
     number beyond the finite ones, which keeps its rank, and is marked in `has_infinite_score`.
     """
 
-    rows: Rows
+    rows: RowCounts
     attributes: dict[str, Categories]
     label: Outcome | None = None
     prediction: Outcome | None = None

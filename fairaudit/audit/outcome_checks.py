@@ -10,7 +10,7 @@ from fairaudit.audit.build import build_audit
 from fairaudit.audit.group_counts import FN, FP, TN, TP
 from fairaudit.audit.observations import Observations
 from fairaudit.audit.read_observations import thresholded
-from fairaudit.audit.result import Audit, Figure, OtherReading, ReportedCheck, sizeable
+from fairaudit.audit.result import Audit, MetricValue, OtherReading, ReportedCheck, sizeable
 from fairaudit.config.schema import Config
 from fairaudit.data.checks.favorable import possibly_favorable
 from fairaudit.data.columns import comparison, find_level
@@ -133,7 +133,7 @@ def _score_direction(observations: Observations, audit: Audit) -> Iterator[Doubt
     column, score = observations.score_column, observations.score
     if column is None or score is None or not observations.is_direction_assumed:
         return
-    if (audit.overall.metrics.get("auc", Figure(None)).low or 0) > 0.5:
+    if (audit.overall.metrics.get("auc", MetricValue(None)).low or 0) > 0.5:
         return
     check = InputCheck(
         code="score_direction",

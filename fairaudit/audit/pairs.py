@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from fairaudit.audit.catalogue import CATALOGUE
-from fairaudit.audit.group_counts import Proportion, Tally
+from fairaudit.audit.group_counts import GroupCounts, Proportion
 from fairaudit.audit.metric import RECORDED_COUNT, Estimate, Metric, effective_counts
 from fairaudit.audit.metrics.distributions import LABEL_DISTANCES
 from fairaudit.audit.metrics.errors import FALSE_POSITIVE, TRUE_POSITIVE
 from fairaudit.audit.metrics.outcomes import BASE, SELECTION
 from fairaudit.audit.outcome_checks import MIN_OVERLAP
-from fairaudit.audit.result import Attribute, Audit, Figure, Group, Pool, sizeable
+from fairaudit.audit.result import Attribute, Audit, Group, GroupSummary, MetricValue, sizeable
 from fairaudit.audit.strata_pairs import common_ratio, groups_by_strata
 from fairaudit.spelling import is_number
 from fairaudit.stats.arrays import Bools, Floats, divide
@@ -20,7 +20,7 @@ from fairaudit.stats.means import t_interval, welch
 from fairaudit.stats.proportions import critical_value
 from fairaudit.stats.significance import pooled_z
 
-UNKNOWN_PAIR = Figure(
+UNKNOWN_PAIR = MetricValue(
     None, reason="this metric is only kept against the reference, and these two groups may be too far apart"
 )
 # Stands in for an infinite gap, so that such pairs can still be ranked by their size.
@@ -46,8 +46,8 @@ class Source(NamedTuple):
 
     metric: Metric
     audit: Audit
-    pools: Sequence[Pool]
-    reference: Pool | None
+    pools: Sequence[GroupSummary]
+    reference: GroupSummary | None
 
     def stored(self, name: str) -> Floats:
         """The values, lower limits and upper limits of a metric, with NaN for what is undefined."""
@@ -80,10 +80,12 @@ class Gaps(NamedTuple):
 
 def has_pairs(metric: Metric) -> bool:
     """Whether the metric is a gap, which has a meaning between any two groups."""
-    return metric.level == "versus" and metric.kind in ("difference", "distance", "ratio")
+    return metric.level == "vs_reference" and metric.kind in ("difference", "distance", "ratio")
 
 
-def pair_figure(metric: Metric, audit: Audit, attribute: Attribute, own: Pool, other: Pool) -> Figure:
+def pair_figure(
+    metric: Metric, audit: Audit, attribute: Attribute, own: GroupSummary, other: GroupSummary
+) -> MetricValue:
     """One group against another, at the audit's confidence. A metric with `on_counts` gets its interval from that."""
     if other is attribute.reference_pool:
         return own.metrics[metric.name]
@@ -99,7 +101,7 @@ def pair_figure(metric: Metric, audit: Audit, attribute: Attribute, own: Pool, o
     return Estimate(values, low, high, reasons).figures()[1]
 
 
-def lacks_overlap(metric: Metric, audit: Audit, attribute: Attribute, own: Pool, other: Pool) -> bool:
+def lacks_overlap(metric: Metric, audit: Audit, attribute: Attribute, own: GroupSummary, other: GroupSummary) -> bool:
     """Whether two groups are too seldom in the same stratum. The reference's overlap has an input check instead."""
     source = Source(metric, audit, [own, other], attribute.reference_pool)
     return not source.is_reference.any() and bool(_gaps(source).lacks_overlap(0).any())
@@ -177,14 +179,17 @@ def _is_higher_worse(metric: Metric, audit: Audit) -> bool:
 
 def _sizes(source: Source) -> Floats:
     """How many people each group's figure rests on; where it needs both labels, those with the rarer one."""
-    metric, tally, needs = source.metric, Tally.of_pools(source.pools), source.metric.needs.split()
+    metric, group_counts, needs = source.metric, GroupCounts.of_summaries(source.pools), source.metric.needs.split()
     if metric.name in ("average_odds_difference", "equalized_odds_difference"):
-        return np.minimum(tally.count(TRUE_POSITIVE.among), tally.count(FALSE_POSITIVE.among))
+        return np.minimum(group_counts.count(TRUE_POSITIVE.among), group_counts.count(FALSE_POSITIVE.among))
     if metric.rate:
-        return tally.count(metric.rate.among)
-    sizes = [tally.count([key]) for key in ("n", *map(RECORDED_COUNT.get, needs)) if key in tally.people]
+        return group_counts.count(metric.rate.among)
+    sizes = [group_counts.count([key]) for key in ("n", *map(RECORDED_COUNT.get, needs)) if key in group_counts.people]
     if "label" in needs:
-        sizes += [tally.count(["favorable"]), tally.count(["labelled"]) - tally.count(["favorable"])]
+        sizes += [
+            group_counts.count(["favorable"]),
+            group_counts.count(["labelled"]) - group_counts.count(["favorable"]),
+        ]
     return np.min(sizes, axis=0)
 
 
@@ -194,7 +199,7 @@ def _gaps(source: Source) -> Gaps:
     if name in METHODS:
         return METHODS[name](source)
     if source.metric.rate:
-        return _between(source.metric, Tally.of_pools(source.pools).proportion(source.metric.rate).value)
+        return _between(source.metric, GroupCounts.of_summaries(source.pools).proportion(source.metric.rate).value)
     return _unknown(source)
 
 
@@ -203,20 +208,20 @@ def _between(metric: Metric, values: Floats) -> Gaps:
 
 
 def _odds(source: Source) -> Gaps:
-    tally = Tally.of_pools(source.pools)
-    rates = np.array([tally.proportion(rate).value for rate in (TRUE_POSITIVE, FALSE_POSITIVE)])
+    group_counts = GroupCounts.of_summaries(source.pools)
+    rates = np.array([group_counts.proportion(rate).value for rate in (TRUE_POSITIVE, FALSE_POSITIVE)])
     if source.metric.kind == "distance":
         return Gaps(lambda i: np.abs(rates - rates[:, [i]]).max(0))
     return _between(source.metric, rates.mean(0))
 
 
 def _z_scores(source: Source) -> Gaps:
-    rates = Tally.of_pools(source.pools).proportion(SELECTION)
+    rates = GroupCounts.of_summaries(source.pools).proportion(SELECTION)
     return Gaps(lambda i: pooled_z(*effective_counts(Proportion(*(array[i] for array in rates)), rates)))
 
 
 def _class_imbalances(source: Source) -> Gaps:
-    mass = Tally.of_pools(source.pools).mass(["n"])
+    mass = GroupCounts.of_summaries(source.pools).weighted_count(["n"])
     return Gaps(lambda i: (mass[i] - mass) / (mass[i] + mass))
 
 
@@ -234,10 +239,10 @@ def _own_figures(source: Source) -> Gaps:
 def _mean_errors(source: Source) -> tuple[Floats, Floats, Floats]:
     """Each group's mean, its standard error, read back from its interval, and its effective size."""
     mean, _, high = source.stored("mean")
-    tally = Tally.of_pools(source.pools)
-    size = tally.count(["measured"])
-    if tally.squared_weights:
-        size = divide(tally.mass(["measured"]) ** 2, tally.squared_weights["measured"])
+    group_counts = GroupCounts.of_summaries(source.pools)
+    size = group_counts.count(["measured"])
+    if group_counts.squared_weights:
+        size = divide(group_counts.weighted_count(["measured"]) ** 2, group_counts.squared_weights["measured"])
     _, quantile = t_interval(np.zeros_like(mean), np.ones_like(mean), size - 1, source.audit.confidence)
     return mean, (high - mean) / quantile, size
 
@@ -339,7 +344,7 @@ def _label_distances(source: Source) -> Gaps:
         shares = np.array([[figure.value for figure in (pool.outcomes or {}).values()] for pool in pools], float)
         is_ordered = all(map(is_number, pools[0].outcomes))
     elif label and label.favorable and len(label.favorable + label.unfavorable) <= 2:
-        rate = Tally.of_pools(pools).proportion(BASE).value
+        rate = GroupCounts.of_summaries(pools).proportion(BASE).value
         shares, is_ordered = np.column_stack([rate, 1 - rate]), False
     else:
         return _unknown(source)

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from fairaudit.audit.count import row_ledger
+from fairaudit.audit.count import row_counts
 from fairaudit.audit.estimated import with_estimated_groups
 from fairaudit.audit.observations import Observations
 from fairaudit.audit.read_roles import (
-    judged,
     one_class_error,
     read_attributes,
     read_prediction,
     read_strata,
     read_weights,
+    with_favorable,
 )
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import Categories, try_numbers
@@ -36,7 +36,9 @@ def observe(table: Table, source: Source, config: Config, assumed: list[str] | N
     predicted, scored = next(iter(config.prediction), None), next(iter(config.score), None)
     label = prediction = None
     if config.label:
-        label = judged(read_outcome(table, config.label, config.favorable, "--favorable"), "--favorable", assumed)
+        label = with_favorable(
+            read_outcome(table, config.label, config.favorable, "--favorable"), "--favorable", assumed
+        )
         if not predicted and not scored and len(label.classes.present().levels) < 2:
             raise one_class_error(label)
     score, is_infinite = _scores(table, scored, config.threshold) if scored else (None, None)
@@ -47,7 +49,7 @@ def observe(table: Table, source: Source, config: Config, assumed: list[str] | N
     people = np.ones(len(table)) if table.people is None and config.missingness else table.people
     empty = [name for name in table.raw.columns if name.startswith(EMPTY)]
     observations = Observations(
-        rows=row_ledger(table, source),
+        rows=row_counts(table, source),
         attributes=read_attributes(table, config),
         label=label,
         prediction=prediction,

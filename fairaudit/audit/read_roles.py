@@ -71,7 +71,7 @@ def read_weights(table: Table, config: Config) -> Floats | None:
     return weight
 
 
-def judged(outcome: Outcome, flag: str, assumed: list[str] | None) -> Outcome:
+def with_favorable(outcome: Outcome, flag: str, assumed: list[str] | None) -> Outcome:
     if outcome.good is not None:
         return outcome
     levels = outcome.classes.levels
@@ -94,7 +94,7 @@ def read_prediction(
     favorable = config.prediction_favorable or config.favorable or (label.favorable if label else ())
     prediction = read_outcome(table, column, favorable, flag, checked=False)
     if not favorable:
-        return judged(prediction, flag, assumed)
+        return with_favorable(prediction, flag, assumed)
     levels = prediction.classes.levels
     # A model may refuse everyone. If it speaks the label's words, an absent favorable value is no typing mistake.
     if label and all(find_level(label.classes.levels, level) is not None for level in levels):

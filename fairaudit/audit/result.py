@@ -10,7 +10,7 @@ from fairaudit.input_checks import InputCheck
 
 MISSING_NAME = "(missing)"
 
-Values = dict[str, str | None]
+GroupValues = dict[str, str | None]
 T = TypeVar("T")
 
 
@@ -18,7 +18,7 @@ class Result(Struct, frozen=True):
     pass
 
 
-class Figure(Struct, frozen=True, omit_defaults=True, gc=False):
+class MetricValue(Struct, frozen=True, omit_defaults=True, gc=False):
     """A number with its interval. An undefined one has no value, and a reason."""
 
     value: float | None
@@ -27,7 +27,7 @@ class Figure(Struct, frozen=True, omit_defaults=True, gc=False):
     reason: str | None = None
 
 
-class Rows(Result, frozen=True, kw_only=True, omit_defaults=True):
+class RowCounts(Result, frozen=True, kw_only=True, omit_defaults=True):
     """Where every row went. `read` is `used` plus all that were `removed`; `skipped` lines were never rows.
 
     Where models are trained, the used rows are divided into `training` and `holdout`.
@@ -53,7 +53,7 @@ class CalibrationBin(Result, frozen=True, kw_only=True):
     rate: float
 
 
-class Pool(Result, frozen=True, kw_only=True, omit_defaults=True):
+class GroupSummary(Result, frozen=True, kw_only=True, omit_defaults=True):
     """Any set of people. `counts` holds numbers of people; the two weight sums have the same keys.
 
     `outcomes` has each class's rate, `missing` each column's rate of empty cells, and `threshold_ratios` the disparate
@@ -62,11 +62,11 @@ class Pool(Result, frozen=True, kw_only=True, omit_defaults=True):
 
     n: int
     counts: dict[str, int | float]
-    metrics: dict[str, Figure]
+    metrics: dict[str, MetricValue]
     weights: dict[str, int | float] | None = None
     squared_weights: dict[str, int | float] | None = None
-    outcomes: dict[str, Figure] | None = None
-    missing: dict[str, Figure] | None = None
+    outcomes: dict[str, MetricValue] | None = None
+    missing: dict[str, MetricValue] | None = None
     calibration: tuple[CalibrationBin, ...] | None = None
     threshold_ratios: tuple[float | None, ...] | None = None
 
@@ -79,10 +79,10 @@ class StrataCounts(Result, frozen=True, kw_only=True):
     decided: tuple[int | float, ...]
 
 
-class Group(Pool, frozen=True, kw_only=True, omit_defaults=True):
+class Group(GroupSummary, frozen=True, kw_only=True, omit_defaults=True):
     """`stratum_counts` is kept where a gate may compare the group with another one than the reference."""
 
-    values: Values
+    values: GroupValues
     is_reference: bool
     is_compared: bool
     stratum_counts: StrataCounts | None = None
@@ -101,11 +101,11 @@ class Attribute(Result, frozen=True, kw_only=True, omit_defaults=True):
 
     columns: tuple[str, ...]
     groups: tuple[Group, ...]
-    metrics: dict[str, Figure]
+    metrics: dict[str, MetricValue]
     reference_rule: str
     is_estimated: bool = False
-    reference: Pool | None = None
-    unprivileged: Pool | None = None
+    reference: GroupSummary | None = None
+    unprivileged: GroupSummary | None = None
 
     @property
     def name(self) -> str:
@@ -121,7 +121,7 @@ class Attribute(Result, frozen=True, kw_only=True, omit_defaults=True):
         return [group for group in self.compared if not group.is_reference]
 
     @property
-    def reference_pool(self) -> Pool | None:
+    def reference_pool(self) -> GroupSummary | None:
         return self.reference or next((group for group in self.groups if group.is_reference), None)
 
     @property
@@ -141,14 +141,14 @@ class Audit(Result, frozen=True, kw_only=True, omit_defaults=True):
     With more than two classes, `classes` holds an audit of each against the rest.
     """
 
-    rows: Rows
+    rows: RowCounts
     label: OutcomeColumn | None
     decision: OutcomeColumn | None
     has_prediction: bool
     confidence: float
     min_group_size: int
     is_evidence: bool
-    overall: Pool
+    overall: GroupSummary
     attributes: tuple[Attribute, ...]
     score: str | None = None
     amount: str | None = None

@@ -21,7 +21,7 @@ from fairaudit.errors import FairauditError, quoted
 from fairaudit.input_checks import InputCheck
 from fairaudit.io.source import Source
 
-Reading = tuple[str, Table, Config]
+CountedReading = tuple[str, Table, Config]
 
 
 def observe_each(table: Table, source: Source, config: Config, assumed: list[str] | None) -> dict[str, Observations]:
@@ -42,15 +42,15 @@ def observe_each(table: Table, source: Source, config: Config, assumed: list[str
 def row_checks(source: Source, config: Config) -> list[ReportedCheck]:
     """The reasons to doubt that the right rows and columns were counted, with the audits of the other readings."""
 
-    def as_counts(check: InputCheck) -> Iterator[Reading]:
+    def as_counts(check: InputCheck) -> Iterator[CountedReading]:
         counted = replace(config, count=check.columns[0])
         yield f"with {quoted(counted.count)} as the number of people", count_source(source, counted), counted
 
-    def by_person(check: InputCheck) -> Iterator[Reading]:
+    def by_person(check: InputCheck) -> Iterator[CountedReading]:
         for description, table in person_readings(source, config, check).items():
             yield description, table, config
 
-    def by_other_column(check: InputCheck) -> Iterator[Reading]:
+    def by_other_column(check: InputCheck) -> Iterator[CountedReading]:
         first, second = check.columns
         yield "with the other column", count_source(renamed(source, {first: second, second: first}), config), config
 
@@ -62,7 +62,7 @@ def row_checks(source: Source, config: Config) -> list[ReportedCheck]:
 
 
 def _with_readings(
-    check: InputCheck, read: Callable[[InputCheck], Iterator[Reading]], source: Source, config: Config
+    check: InputCheck, read: Callable[[InputCheck], Iterator[CountedReading]], source: Source, config: Config
 ) -> ReportedCheck:
     readings = []
     try:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairaudit.audit.result import Group, Pool, StrataCounts
+from fairaudit.audit.result import Group, GroupSummary, StrataCounts
 from fairaudit.stats.arrays import Floats
 from fairaudit.stats.strata import Strata
 
@@ -28,7 +28,7 @@ class GroupsByStrata:
         return Strata(np.broadcast_to(x0[i], x0.shape), np.broadcast_to(n0[i], n0.shape), x0, n0)
 
 
-def groups_by_strata(pools: Sequence[Pool]) -> GroupsByStrata | None:
+def groups_by_strata(pools: Sequence[GroupSummary]) -> GroupsByStrata | None:
     """None unless the audit has kept the counts of all these pools."""
     counts = [pool.stratum_counts for pool in pools if isinstance(pool, Group) and pool.stratum_counts]
     return GroupsByStrata(counts) if len(counts) == len(pools) else None

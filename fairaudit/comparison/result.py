@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from fairaudit.audit.result import Audit, Figure, Result
+from fairaudit.audit.result import Audit, MetricValue, Result
 from fairaudit.gating.result import Verdict
 
 Family = Literal["none", "pre", "in", "post"]
@@ -20,9 +20,9 @@ class Remedy(Result, frozen=True, kw_only=True):
     seconds: float
     error: str | None = None
     needs_attribute: bool = False
-    performance: dict[str, Figure] = {}  # noqa: RUF012
-    gaps: dict[str, Figure] = {}  # noqa: RUF012
-    change: dict[str, Figure] = {}  # noqa: RUF012
+    performance: dict[str, MetricValue] = {}  # noqa: RUF012
+    gaps: dict[str, MetricValue] = {}  # noqa: RUF012
+    change: dict[str, MetricValue] = {}  # noqa: RUF012
     helps: tuple[str, ...] = ()
     harms: tuple[str, ...] = ()
     validation_accuracy: float | None = None

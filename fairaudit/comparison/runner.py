@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import to_builtins
 from msgspec.structs import replace as replace_fields
 
-from fairaudit.audit.result import Audit, Figure
+from fairaudit.audit.result import Audit, MetricValue
 from fairaudit.comparison import data_remedies as data
 from fairaudit.comparison import model_remedies as fitting
 from fairaudit.comparison.context import Bench, Fitted
@@ -181,7 +181,7 @@ class Contest:
     def _verdict(self, audit: Audit) -> Verdict:
         return overall_verdict(run_checks({None: audit}, self.config, is_incomplete=self.is_incomplete))
 
-    def _selection_changes(self, before: Predictions, after: Predictions) -> Iterator[tuple[str, Figure]]:
+    def _selection_changes(self, before: Predictions, after: Predictions) -> Iterator[tuple[str, MetricValue]]:
         """For everyone, under an empty name, and for each group of the minimum size."""
         holdout: Sample = self.holdout
         was, now = (np.isin(side.classes, holdout.label.good or ()) for side in (before, after))
@@ -193,7 +193,9 @@ class Contest:
         for name, rows in members.items():
             yield (
                 name,
-                Figure(*accuracy_change(was[rows], now[rows], weight[rows], critical_value(self.config.confidence))),
+                MetricValue(
+                    *accuracy_change(was[rows], now[rows], weight[rows], critical_value(self.config.confidence))
+                ),
             )
 
     def _with_recommendation(self, entries: list[Entry]) -> list[Entry]:

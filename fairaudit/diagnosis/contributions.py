@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.stats import spearmanr
 
-from fairaudit.audit.result import Figure
+from fairaudit.audit.result import MetricValue
 from fairaudit.data.infer_types import Coder
 from fairaudit.diagnosis.data import Scene
 from fairaudit.diagnosis.explained_models import Contrast, Decider
@@ -32,7 +32,7 @@ def gap_by_column(scene: Scene, decider: Decider, contrast: Contrast, rng: np.ra
     deviations = [np.bincount(persons, weights * column) for column in (per_pair - means).T]
     spreads = critical_value(scene.config.confidence) * np.linalg.norm(deviations, axis=1)
     shares = [
-        ColumnShare(name=scene.features.names[at], contribution=Figure(mean, mean - spread, mean + spread))
+        ColumnShare(name=scene.features.names[at], contribution=MetricValue(mean, mean - spread, mean + spread))
         for at, mean, spread in zip(decider.columns, means.tolist(), spreads.tolist(), strict=True)
     ]
     return GapByColumn(

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.metrics import pairwise_distances_argmin
 
-from fairaudit.audit.result import Figure
+from fairaudit.audit.result import MetricValue
 from fairaudit.diagnosis.data import Scene
 from fairaudit.diagnosis.explained_models import Contrast, Decider
 from fairaudit.diagnosis.result import LikeCases
@@ -34,10 +34,10 @@ def like_cases(scene: Scene, decider: Decider, contrast: Contrast, rng: np.rando
     )
 
 
-def _flip_rate(scene: Scene, decider: Decider, contrast: Contrast, rows: Ints, rng: np.random.Generator) -> Figure:
+def _flip_rate(scene: Scene, decider: Decider, contrast: Contrast, rows: Ints, rng: np.random.Generator) -> MetricValue:
     at = scene.position(next(iter(contrast.values)))
     if at not in decider.columns:
-        return Figure(0.0)
+        return MetricValue(0.0)
     changed = scene.matrix[rows]
     changed[:, at] = scene.matrix[rng.choice(contrast.reference_rows, len(rows)), at]
     return scene.rate(

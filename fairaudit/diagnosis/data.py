@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fairaudit.audit.observations import Observations
-from fairaudit.audit.result import Figure
+from fairaudit.audit.result import MetricValue
 from fairaudit.config.entries import Model
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import MISSING, Categories
@@ -62,13 +62,13 @@ class Scene:
         fitting = ~self.is_held_out
         return train(model, features, self.matrix[fitting][:, columns], target.take(fitting), self.config.seed)
 
-    def rate(self, hits: Bools, reason: str = "there are no such rows") -> Figure:
+    def rate(self, hits: Bools, reason: str = "there are no such rows") -> MetricValue:
         if not len(hits):
-            return Figure(None, reason=reason)
+            return MetricValue(None, reason=reason)
         low, high = wilson_interval(
             np.array(float(hits.sum())), np.array(float(len(hits))), critical_value(self.config.confidence)
         )
-        return Figure(float(hits.mean()), float(low), float(high))
+        return MetricValue(float(hits.mean()), float(low), float(high))
 
 
 def set_scene(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairaudit.audit.result import Values
+from fairaudit.audit.result import GroupValues
 from fairaudit.data.columns import MISSING, require_levels
 from fairaudit.data.outcome import Flags, Outcome
 from fairaudit.diagnosis.associations import Associations
@@ -76,7 +76,7 @@ def file_decider(scene: Scene, flags: Flags, *, has_errors: bool) -> Decider:
 class Contrast(NamedTuple):
     """Held-out rows of a group and of its reference."""
 
-    values: Values
+    values: GroupValues
     against: str
     rows: Ints
     reference_rows: Ints

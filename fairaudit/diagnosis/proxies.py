@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from fairaudit.audit.result import Figure
+from fairaudit.audit.result import MetricValue
 from fairaudit.data.columns import MISSING
 from fairaudit.diagnosis.associations import PROXY_NMI, Associations
 from fairaudit.diagnosis.data import Scene, as_classes
@@ -28,11 +28,11 @@ MOST_DROPPED = 4
 PREDICTABLE_AUC = 0.55
 HIDDEN_AUC = 0.6
 PROXY_IMPORTANCE = 0.01
-NO_LABEL = Figure(None, reason="it needs a label with a favorable value")
+NO_LABEL = MetricValue(None, reason="it needs a label with a favorable value")
 
 
 class Prediction(NamedTuple):
-    auc: Figure
+    auc: MetricValue
     is_predictable: bool
     importances: dict[int, float]
 
@@ -50,7 +50,7 @@ class ProxyFinder:
         groups, columns = self._groups(attribute), scene.describing
         first = latest = self._predict(groups, columns)
         steps = [
-            self._step(attribute, [*columns, scene.position(attribute)], Figure(1.0)),
+            self._step(attribute, [*columns, scene.position(attribute)], MetricValue(1.0)),
             self._step(attribute, columns, first.auc),
         ]
         # Ranked afresh each time, as a column matters more once its twin is gone.
@@ -67,9 +67,9 @@ class ProxyFinder:
         listed = [
             ProxyColumn(
                 name=name,
-                importance=Figure(importances[name])
+                importance=MetricValue(importances[name])
                 if name in importances
-                else Figure(None, reason="no model sees it"),
+                else MetricValue(None, reason="no model sees it"),
                 nmi=nmi,
                 label_nmi=self.label_nmi.get(name),
                 is_proxy=first.is_predictable and (importances.get(name, 0) >= PROXY_IMPORTANCE or nmi >= PROXY_NMI),
@@ -99,7 +99,7 @@ class ProxyFinder:
     def _predict(self, groups: Ints, columns: list[int]) -> Prediction:
         scene, rng = self.scene, np.random.default_rng(self.scene.config.seed)
         if len(np.unique(groups[groups != MISSING])) < 2:
-            return Prediction(Figure(None, reason="fewer than two groups are large enough"), False, {})
+            return Prediction(MetricValue(None, reason="fewer than two groups are large enough"), False, {})
         trained = scene.fit(columns, as_classes(groups))
         rows = rng.permutation(np.flatnonzero(scene.is_held_out & (groups != MISSING)))[:MOST_SCORED]
         matrix, truth = scene.matrix[rows][:, columns], np.searchsorted(trained.estimator.classes_, groups[rows])
@@ -111,10 +111,10 @@ class ProxyFinder:
             importances[column] = area - _auc(trained.chances(shuffled), truth)[0]
         spread = critical_value(scene.config.confidence) * error
         strict = critical_value(1 - (1 - scene.config.confidence) / len(scene.attributes)) * error
-        figure = Figure(area, max(area - spread, 0), min(area + spread, 1))
+        figure = MetricValue(area, max(area - spread, 0), min(area + spread, 1))
         return Prediction(figure, area >= PREDICTABLE_AUC and area - strict > 0.5, importances)
 
-    def _step(self, attribute: str, columns: list[int], auc: Figure) -> DropStep:
+    def _step(self, attribute: str, columns: list[int], auc: MetricValue) -> DropStep:
         accuracy, ratios = self.outcome_figures(tuple(columns))
         return DropStep(
             dropped=(),
@@ -124,7 +124,7 @@ class ProxyFinder:
             disparate_impact=ratios.get(attribute, NO_LABEL),
         )
 
-    def _outcome_figures(self, columns: tuple[int, ...]) -> tuple[Figure, dict[str, Figure]]:
+    def _outcome_figures(self, columns: tuple[int, ...]) -> tuple[MetricValue, dict[str, MetricValue]]:
         """The first model's accuracy with these columns, and each attribute's lowest ratio to its highest group."""
         scene = self.scene
         if scene.label is None:

@@ -2,14 +2,14 @@
 
 from typing import Literal
 
-from fairaudit.audit.result import Figure, Result, Values
+from fairaudit.audit.result import GroupValues, MetricValue, Result
 
 
 class ProxyColumn(Result, frozen=True, kw_only=True):
     """`importance` is the held-out AUC lost when the column is shuffled. `nmi` is the share of an entropy explained."""
 
     name: str
-    importance: Figure
+    importance: MetricValue
     nmi: float
     label_nmi: float | None
     is_proxy: bool
@@ -18,16 +18,16 @@ class ProxyColumn(Result, frozen=True, kw_only=True):
 class DropStep(Result, frozen=True, kw_only=True):
     dropped: tuple[str, ...]
     sees_attribute: bool
-    attribute_auc: Figure
-    accuracy: Figure
-    disparate_impact: Figure
+    attribute_auc: MetricValue
+    accuracy: MetricValue
+    disparate_impact: MetricValue
 
 
 class Proxies(Result, frozen=True, kw_only=True):
     """`group_sizes` counts each group among the held-out rows."""
 
     attribute: str
-    auc: Figure
+    auc: MetricValue
     is_predictable: bool
     columns: tuple[ProxyColumn, ...]
     steps: tuple[DropStep, ...]
@@ -55,14 +55,14 @@ class Subgroup(Result, frozen=True, kw_only=True):
     conditions: tuple[Condition, ...]
     n: int
     share: float
-    rate: Figure
-    others_rate: Figure
+    rate: MetricValue
+    others_rate: MetricValue
     p: float
 
 
 class ColumnShare(Result, frozen=True, kw_only=True):
     name: str
-    contribution: Figure
+    contribution: MetricValue
 
 
 class GapByColumn(Result, frozen=True, kw_only=True):
@@ -70,7 +70,7 @@ class GapByColumn(Result, frozen=True, kw_only=True):
 
     model: str | None
     is_surrogate: bool
-    values: Values
+    values: GroupValues
     against: str
     gap: float
     columns: tuple[ColumnShare, ...]
@@ -89,7 +89,7 @@ class Effect(Result, frozen=True, kw_only=True):
 class TreeRule(Result, frozen=True, kw_only=True):
     conditions: tuple[Condition, ...]
     n: int
-    rate: Figure
+    rate: MetricValue
     make_up: dict[str, float]
     sensitive: tuple[str, ...]
     proxies: tuple[str, ...]
@@ -100,9 +100,9 @@ class Surrogates(Result, frozen=True, kw_only=True):
 
     model: str | None
     baseline: float
-    tree_fidelity: Figure
+    tree_fidelity: MetricValue
     rules: tuple[TreeRule, ...]
-    linear_fidelity: Figure
+    linear_fidelity: MetricValue
     coefficients: dict[str, float]
 
 
@@ -110,9 +110,9 @@ class LikeCases(Result, frozen=True, kw_only=True):
     """`worse` and `better` are the shares of the group whose decision is so, beside their nearest in the reference."""
 
     model: str | None
-    values: Values
+    values: GroupValues
     against: str
-    flip_rate: Figure
-    agreement: Figure
-    worse: Figure
-    better: Figure
+    flip_rate: MetricValue
+    agreement: MetricValue
+    worse: MetricValue
+    better: MetricValue

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.group_stats import PRIVILEGED
-from fairaudit.audit.result import Attribute, Audit, Figure, Group, sizeable
+from fairaudit.audit.result import Attribute, Audit, Group, MetricValue, sizeable
 from fairaudit.gating.figures import figures_at
 from fairaudit.gating.subjects import Subject
 
@@ -21,7 +21,7 @@ class Gap(NamedTuple):
 
 
 def gaps(audit: Audit, attribute: Attribute, name: str) -> list[Gap]:
-    defined = [group for group in attribute.others if group.metrics.get(name, Figure(None)).value is not None]
+    defined = [group for group in attribute.others if group.metrics.get(name, MetricValue(None)).value is not None]
     metric, groups = CATALOGUE[name], sizeable(defined, audit.min_group_size)
     if not groups:
         return []
@@ -30,7 +30,7 @@ def gaps(audit: Audit, attribute: Attribute, name: str) -> list[Gap]:
     count = len(groups) if attribute.reference_rule == PRIVILEGED else len(groups) * (len(groups) + 1) // 2
     parity = float(metric.kind == "ratio")
 
-    def excludes_parity(figure: Figure) -> bool:
+    def excludes_parity(figure: MetricValue) -> bool:
         is_above = figure.low is not None and figure.low > parity
         return audit.is_evidence and (is_above or (figure.high is not None and figure.high < parity))
 
@@ -74,7 +74,7 @@ def is_reversed(group: Group) -> bool:
     return is_gap and bool(group.metrics["strata_reversal"].value)
 
 
-def telling_pair(audit: Audit, attribute: Attribute) -> tuple[Group, Group, Figure] | None:
+def telling_pair(audit: Audit, attribute: Attribute) -> tuple[Group, Group, MetricValue] | None:
     """The groups that are most surely lowest and highest, since a tiny one at either extreme tells little; and their
     ratio.
 
@@ -101,7 +101,7 @@ def telling_pair(audit: Audit, attribute: Attribute) -> tuple[Group, Group, Figu
     )
 
 
-def _rate(group: Group) -> Figure:
+def _rate(group: Group) -> MetricValue:
     return group.metrics["selection_rate"]
 
 

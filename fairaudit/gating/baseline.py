@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from msgspec.structs import replace
 
 from fairaudit.audit.metric import Metric
-from fairaudit.audit.result import Attribute, Audit, Figure, Group, Pool, Values
+from fairaudit.audit.result import Attribute, Audit, Group, GroupSummary, GroupValues, MetricValue
 from fairaudit.config.entries import Rule
 from fairaudit.errors import FairauditError, listing, quoted
 from fairaudit.gating.figures import figures_at
-from fairaudit.gating.result import Bound, Check, Side, Verdict
+from fairaudit.gating.result import Bound, Check, CheckSide, Verdict
 from fairaudit.gating.subjects import Subject, checked_attributes
 from fairaudit.spelling import value_key, value_keys
 
@@ -99,7 +99,7 @@ class Baseline:
             )
         return Subject(group, attribute, against)
 
-    def _against(self, attribute: Attribute, against: Pool | None) -> Pool | None:
+    def _against(self, attribute: Attribute, against: GroupSummary | None) -> GroupSummary | None:
         return (
             self.groups.get(values_key(against.values))
             if isinstance(against, Group)
@@ -120,14 +120,14 @@ class Baseline:
                     and values_key(group.values) not in present
                     and _is_named(rule, group.values)
                 ):
-                    absent = Figure(None, reason="the group has vanished")
+                    absent = MetricValue(None, reason="the group has vanished")
                     check = Check(
                         id="",
                         metric=metric.name,
                         model=model,
                         columns=attribute.columns,
                         values=group.values,
-                        group=Side(group.name, 0),
+                        group=CheckSide(group.name, 0),
                         against=None,
                         figure=absent,
                         adjusted=absent,
@@ -139,7 +139,7 @@ class Baseline:
                     yield replace(check, id=f"{check.name} v baseline")
 
 
-def _is_named(rule: Rule, values: Values) -> bool:
+def _is_named(rule: Rule, values: GroupValues) -> bool:
     wanted = {value_key(column): value_keys(names) for column, names in rule.groups.items()}
     return all(column not in wanted or value in wanted[column] for column, value in values_key(values))
 

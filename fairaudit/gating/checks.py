@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from fairaudit.audit.catalogue import find_metric, options_needed, require_computed
 from fairaudit.audit.group_stats import PRIVILEGED
 from fairaudit.audit.metric import Metric
-from fairaudit.audit.result import Audit, Group, Pool
+from fairaudit.audit.result import Audit, Group, GroupSummary
 from fairaudit.config.entries import Rule
 from fairaudit.config.schema import Config, Policy
 from fairaudit.errors import FairauditError, quoted, raise_together
@@ -17,9 +17,9 @@ from fairaudit.gating.baseline import Baseline, match_baselines
 from fairaudit.gating.bounds import read_bound
 from fairaudit.gating.figures import figures_at
 from fairaudit.gating.missing_data import require_two_values
-from fairaudit.gating.result import WORST_FIRST, Bound, Check, Side, Verdict, with_unique_ids
+from fairaudit.gating.result import WORST_FIRST, Bound, Check, CheckSide, Verdict, with_unique_ids
 from fairaudit.gating.subjects import Subject, subjects_of
-from fairaudit.gating.verdicts import Case, judge
+from fairaudit.gating.verdicts import CheckInput, judge
 from fairaudit.gating.waivers import waived_groups
 
 
@@ -74,7 +74,10 @@ def run_checks(
         plain = figures_at(metric, subjects, audit, audit.confidence)
         adjusted = figures_at(metric, subjects, audit, 1 - (1 - audit.confidence) / comparisons)
         checked = [
-            (subject, _check(Case(metric, subject, audit, bound, figure, wider, is_incomplete), model, config.policy))
+            (
+                subject,
+                _check(CheckInput(metric, subject, audit, bound, figure, wider, is_incomplete), model, config.policy),
+            )
             for subject, figure, wider in zip(subjects, plain, adjusted, strict=True)
         ]
         checks += [check for _, check in checked]
@@ -153,7 +156,7 @@ def _picked_comparisons(subjects: Sequence[Subject]) -> float:
     return sum(map(pairs, subjects))
 
 
-def _check(case: Case, model: str | None, policy: Policy) -> Check:
+def _check(case: CheckInput, model: str | None, policy: Policy) -> Check:
     subject = case.subject
     group = subject.pool if isinstance(subject.pool, Group) else None
     check = Check(
@@ -174,8 +177,8 @@ def _check(case: Case, model: str | None, policy: Policy) -> Check:
     return replace(check, id=check.name + suffix)
 
 
-def _side(metric: Metric, pool: Pool, name: str) -> Side:
+def _side(metric: Metric, pool: GroupSummary, name: str) -> CheckSide:
     if metric.rate is None:
-        return Side(name, pool.n)
+        return CheckSide(name, pool.n)
     hits, among = (round(sum(pool.counts[key] for key in keys)) for keys in (metric.rate.hits, metric.rate.among))
-    return Side(name, pool.n, hits, among)
+    return CheckSide(name, pool.n, hits, among)

@@ -5,27 +5,27 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairaudit.audit.group_counts import NO_REFERENCE, Comparison, Tally
+from fairaudit.audit.group_counts import NO_REFERENCE, GroupComparison, GroupCounts
 from fairaudit.audit.metric import Metric
 from fairaudit.audit.pairs import pair_figure
-from fairaudit.audit.result import Audit, Figure, Pool
+from fairaudit.audit.result import Audit, GroupSummary, MetricValue
 from fairaudit.gating.subjects import Subject
 
-ALONE = Figure(None, reason="there is no other group to compare with")
-LITTLE_OVERLAP = Figure(
+ALONE = MetricValue(None, reason="there is no other group to compare with")
+LITTLE_OVERLAP = MetricValue(
     None, reason="the two groups are seldom in the same stratum. Choose a coarser --strata, or judge the pooled figure"
 )
 
 
-def figures_at(metric: Metric, subjects: Sequence[Subject], audit: Audit, confidence: float) -> list[Figure]:
+def figures_at(metric: Metric, subjects: Sequence[Subject], audit: Audit, confidence: float) -> list[MetricValue]:
     if metric.on_counts is None:
         found = [_rescaled(metric, subject, audit, confidence) for subject in subjects]
     else:
         count = len(subjects)
         pools = [subject.pool for subject in subjects] + [subject.against or subject.pool for subject in subjects]
         references = [count + at if subject.against else NO_REFERENCE for at, subject in enumerate(subjects)]
-        comparison = Comparison(
-            tally=Tally.of_pools(pools),
+        comparison = GroupComparison(
+            group_counts=GroupCounts.of_summaries(pools),
             reference=np.array(references + [NO_REFERENCE] * count),
             is_within_reference=np.zeros(2 * count, bool),
             confidence=confidence,
@@ -34,18 +34,18 @@ def figures_at(metric: Metric, subjects: Sequence[Subject], audit: Audit, confid
     return [ALONE if subject.is_alone else figure for subject, figure in zip(subjects, found, strict=True)]
 
 
-def figure_against(metric: Metric, pool: Pool, against: Pool | None, audit: Audit) -> Figure:
+def figure_against(metric: Metric, pool: GroupSummary, against: GroupSummary | None, audit: Audit) -> MetricValue:
     """For a metric of counts: its figure against any other people, and not only the reference."""
     return figures_at(metric, [Subject(pool, against=against)], audit, audit.confidence)[0]
 
 
-def corrected_ratio(pool: Pool, against: Pool) -> float | None:
+def corrected_ratio(pool: GroupSummary, against: GroupSummary) -> float | None:
     """Disparate impact between two estimated groups, without their blur."""
     own, other = (side.metrics["corrected_disparate_impact"].value for side in (pool, against))
     return own / other if own is not None and other else None
 
 
-def _rescaled(metric: Metric, subject: Subject, audit: Audit, wanted: float) -> Figure:
+def _rescaled(metric: Metric, subject: Subject, audit: Audit, wanted: float) -> MetricValue:
     """Stretch a stored interval. Student's t for the smaller side keeps that from being too narrow."""
     figure, stored = subject.pool.metrics[metric.name], audit.confidence
     if subject.lacks_overlap:
@@ -61,7 +61,7 @@ def _rescaled(metric: Metric, subject: Subject, audit: Audit, wanted: float) -> 
     return stretched(metric, figure, float(stdtrit(degrees, (1 + wanted) / 2) / stdtrit(degrees, (1 + stored) / 2)))
 
 
-def stretched(metric: Metric, figure: Figure, factor: float) -> Figure:
+def stretched(metric: Metric, figure: MetricValue, factor: float) -> MetricValue:
     value = figure.value
     assert value is not None
     if factor == 1:
@@ -75,4 +75,4 @@ def stretched(metric: Metric, figure: Figure, factor: float) -> Figure:
         position = value + (limit - value) * factor
         return min(max(position, 0), 1) if metric.kind == "rate" else position
 
-    return Figure(value, moved(figure.low), moved(figure.high))
+    return MetricValue(value, moved(figure.low), moved(figure.high))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from fairaudit.audit.metric import Metric
 from fairaudit.audit.read_roles import FILL_IN
-from fairaudit.audit.result import Audit, OutcomeColumn, Rows
+from fairaudit.audit.result import Audit, OutcomeColumn, RowCounts
 from fairaudit.errors import FairauditError, quoted
 
 
@@ -51,7 +51,7 @@ def require_two_values(metric: Metric, audit: Audit) -> None:
 MISSING_ONE_IN = 5
 
 
-def dropped_too_many(rows: Rows, steps: Sequence[Mapping[str, Any]]) -> bool:
+def dropped_too_many(rows: RowCounts, steps: Sequence[Mapping[str, Any]]) -> bool:
     """The share is of the rows that reached the step. `steps` are the preprocessing, as a report records it."""
     dropped = rows.removed.get("drop_missing", 0)
     order = [name for step in steps for name in ("drop_missing", "keep_rows") if step.get(name)]

@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from fairaudit.audit.result import Figure, Result, Values, group_name
+from fairaudit.audit.result import GroupValues, MetricValue, Result, group_name
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 WORST_FIRST: tuple[Verdict, ...] = ("fail", "inconclusive", "pass")
@@ -29,7 +29,7 @@ class Bound(Result, frozen=True):
         )
 
 
-class Side(Result, frozen=True):
+class CheckSide(Result, frozen=True):
     """One of the two sets of people in a check. For a rate, `hits` of `among` people."""
 
     name: str
@@ -53,16 +53,16 @@ class Check(Result, frozen=True, kw_only=True):
     metric: str
     model: str | None
     columns: tuple[str, ...]
-    values: Values
-    group: Side
-    against: Side | None
-    figure: Figure
-    adjusted: Figure
+    values: GroupValues
+    group: CheckSide
+    against: CheckSide | None
+    figure: MetricValue
+    adjusted: MetricValue
     bound: Bound
     verdict: Verdict
     reason: str
     more_rows: int | None = None
-    baseline: Figure | None = None
+    baseline: MetricValue | None = None
     waiver: Waived | None = None
 
     @property

@@ -7,7 +7,7 @@ from fairaudit.audit.catalogue import require_computed
 from fairaudit.audit.group_stats import PRIVILEGED
 from fairaudit.audit.metric import Metric
 from fairaudit.audit.pairs import has_pairs, lacks_overlap, pair_figure, widest_pairs
-from fairaudit.audit.result import Attribute, Audit, Group, Pool, sizeable
+from fairaudit.audit.result import Attribute, Audit, Group, GroupSummary, sizeable
 from fairaudit.config.entries import Rule
 from fairaudit.data.columns import require_levels
 from fairaudit.errors import FairauditError, quoted, suggestion
@@ -24,9 +24,9 @@ class Subject(NamedTuple):
     A pair that `lacks_overlap` is within the bound, but on too little evidence to pass.
     """
 
-    pool: Pool
+    pool: GroupSummary
     attribute: Attribute | None = None
-    against: Pool | None = None
+    against: GroupSummary | None = None
     against_name: str = ""
     is_against_highest: bool = False
     is_alone: bool = False
@@ -44,7 +44,7 @@ def subjects_of(
 ) -> Iterator[Subject]:
     """What the rule checks. A group that `is_waived` answers for its own pairs, so that its waiver covers them."""
     require_computed([metric.name], audit)
-    is_performance = metric.level == "own" and metric.direction != "descriptive"
+    is_performance = metric.level == "per_group" and metric.direction != "descriptive"
     is_narrowed = bool(rule.groups or rule.attributes)
     if rule.scope == "overall" or (is_performance and not rule.scope and not is_narrowed):
         if metric.name not in audit.overall.metrics:
@@ -54,8 +54,10 @@ def subjects_of(
         return
     for attribute in checked_attributes(rule, audit):
         if metric.level == "attribute":
-            yield Subject(Pool(n=audit.overall.n, counts=audit.overall.counts, metrics=attribute.metrics), attribute)
-        elif metric.level == "versus":
+            yield Subject(
+                GroupSummary(n=audit.overall.n, counts=audit.overall.counts, metrics=attribute.metrics), attribute
+            )
+        elif metric.level == "vs_reference":
             yield from _comparisons(rule, metric, attribute, audit.min_group_size)
             yield from _pairs(rule, metric, attribute, audit, is_waived, needs_overlap=needs_overlap)
         else:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fairaudit.audit.group_counts import FN, FP, TN, TP
 from fairaudit.audit.metric import RECORDED_COUNT, Metric
 from fairaudit.audit.pairs import UNKNOWN_PAIR
-from fairaudit.audit.result import Audit, Figure, Pool
+from fairaudit.audit.result import Audit, GroupSummary, MetricValue
 from fairaudit.config.schema import Policy
 from fairaudit.gating.bounds import gross_breach
 from fairaudit.gating.figures import corrected_ratio, stretched
@@ -25,17 +25,17 @@ class Judgement(NamedTuple):
     more_rows: int | None = None
 
 
-class Case(NamedTuple):
+class CheckInput(NamedTuple):
     metric: Metric
     subject: Subject
     audit: Audit
     bound: Bound
-    figure: Figure
-    adjusted: Figure
+    figure: MetricValue
+    adjusted: MetricValue
     is_incomplete: bool
 
 
-def judge(case: Case, policy: Policy) -> Judgement:
+def judge(case: CheckInput, policy: Policy) -> Judgement:
     if case.figure.value is None:
         advice = f". {UNKNOWN_PAIR_FIX}" if case.figure == UNKNOWN_PAIR else ""
         return Judgement("inconclusive", f"undefined: {case.figure.reason}{advice}")
@@ -60,12 +60,12 @@ def judge(case: Case, policy: Policy) -> Judgement:
     return Judgement("inconclusive", doubt, more)
 
 
-def _limits(case: Case, figure: Figure) -> tuple[float | None, float | None]:
+def _limits(case: CheckInput, figure: MetricValue) -> tuple[float | None, float | None]:
     """A metric that has no interval is judged on its value."""
     return (figure.low, figure.high) if case.metric.has_interval else (figure.value, figure.value)
 
 
-def _doubt(case: Case, policy: Policy, growth: float) -> str | None:
+def _doubt(case: CheckInput, policy: Policy, growth: float) -> str | None:
     """Why there would be no verdict yet with `growth` times the rows, at the same rates."""
     shrink = growth**-0.5
     if not case.bound.holds(case.figure.value, case.figure.value):
@@ -86,7 +86,7 @@ def _doubt(case: Case, policy: Policy, growth: float) -> str | None:
     return None
 
 
-def _too_few(case: Case, growth: float) -> str | None:
+def _too_few(case: CheckInput, growth: float) -> str | None:
     minimum, needs = case.audit.min_group_size, case.metric.needs.split()
     for who, pool in _sides(case.subject):
         if pool.n * growth < minimum:
@@ -98,12 +98,12 @@ def _too_few(case: Case, growth: float) -> str | None:
     return None
 
 
-def _sides(subject: Subject) -> list[tuple[str, Pool]]:
+def _sides(subject: Subject) -> list[tuple[str, GroupSummary]]:
     other = "the other group" if subject.is_pair else "the reference"
     return [("the group", subject.pool)] + [(other, pool) for pool in [subject.against] if pool]
 
 
-def _summed_up(case: Case) -> list[Pool]:
+def _summed_up(case: CheckInput) -> list[GroupSummary]:
     """The groups whose outcomes a figure for a whole attribute compares. It cannot pass where one of them could not."""
     metric, attribute = case.metric, case.subject.attribute
     if attribute is None or metric.level != "attribute" or not metric.needs or metric.kind == "count":
@@ -111,7 +111,7 @@ def _summed_up(case: Case) -> list[Pool]:
     return [group for group in attribute.compared if group.n]
 
 
-def _missing_data(case: Case) -> str | None:
+def _missing_data(case: CheckInput) -> str | None:
     for who, pool in [*_sides(case.subject), *(("one of the groups", group) for group in _summed_up(case))]:
         if (pool.n - _recorded(case.metric, pool)) * MISSING_ONE_IN > pool.n:
             return f"{who} lacks over a fifth of its outcomes"
@@ -121,14 +121,14 @@ def _missing_data(case: Case) -> str | None:
     return "drop_missing removed over a fifth of the rows" if case.is_incomplete else None
 
 
-def _holds_when_corrected(case: Case) -> bool:
+def _holds_when_corrected(case: CheckInput) -> bool:
     if case.metric.name != "disparate_impact" or case.subject.against is None:
         return False
     ratio = corrected_ratio(case.subject.pool, case.subject.against)
     return ratio is not None and case.bound.holds(ratio, ratio)
 
 
-def _recorded(metric: Metric, pool: Pool) -> float:
+def _recorded(metric: Metric, pool: GroupSummary) -> float:
     needs = metric.needs.split()
     counts = [pool.counts[RECORDED_COUNT[need]] for need in needs if RECORDED_COUNT.get(need) in pool.counts]
     if {"label", "prediction"} <= set(needs):

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 from msgspec.structs import replace
 
-from fairaudit.audit.result import Values
+from fairaudit.audit.result import GroupValues
 from fairaudit.data.columns import MISSING, Categories
 from fairaudit.errors import FairauditError, listing
 from fairaudit.mitigation.result import SMALL_CELLS, Cell
@@ -24,7 +24,7 @@ class Cells:
     """Arrays over cells are groups by classes. A row that lacks a sensitive value or its label has no cell."""
 
     of_row: Ints
-    groups: list[Values]
+    groups: list[GroupValues]
     classes: tuple[str, ...]
     is_favorable: Bools
     real: Ints

@@ -1,6 +1,6 @@
 """The result of rebalancing."""
 
-from fairaudit.audit.result import Figure, Result, Values, group_name
+from fairaudit.audit.result import GroupValues, MetricValue, Result, group_name
 from fairaudit.models.result import Evaluation
 
 # Notes that name small cells start like this, so that suppression can leave them out.
@@ -10,7 +10,7 @@ SMALL_CELLS = "These cells have"
 class Cell(Result, frozen=True, kw_only=True):
     """`wanted` rows were planned; that is also how many real ones would have to be collected instead."""
 
-    values: Values
+    values: GroupValues
     label: str
     favorable: bool
     real: int
@@ -26,17 +26,17 @@ class Cell(Result, frozen=True, kw_only=True):
 
 class TargetCheck(Result, frozen=True, kw_only=True):
     metric: str
-    values: Values
+    values: GroupValues
     against: str
-    figure: Figure
+    figure: MetricValue
     met: bool
 
 
 class Worsened(Result, frozen=True, kw_only=True):
     metric: str
-    values: Values
-    before: Figure
-    after: Figure
+    values: GroupValues
+    before: MetricValue
+    after: MetricValue
 
 
 class BeforeAfter(Result, frozen=True, kw_only=True):
@@ -45,7 +45,7 @@ class BeforeAfter(Result, frozen=True, kw_only=True):
     name: str
     before: Evaluation
     after: Evaluation
-    change: dict[str, Figure]
+    change: dict[str, MetricValue]
     worsened: tuple[Worsened, ...]
     target_met: bool | None
     target_checks: tuple[TargetCheck, ...]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.group_stats import PRIVILEGED
-from fairaudit.audit.result import Attribute, Audit, Group, Values, group_name
+from fairaudit.audit.result import Attribute, Audit, Group, GroupValues, group_name
 from fairaudit.config.entries import Rule, Target
 from fairaudit.config.schema import Config, Policy
 from fairaudit.errors import FairauditError
@@ -81,7 +81,7 @@ def judge_target(audit: Audit, target: Target, policy: Policy | None = None) -> 
     return TargetVerdict(tuple(checks.values()), too_small, why if unjudged else None)
 
 
-def subject_name(values: Values) -> str:
+def subject_name(values: GroupValues) -> str:
     """A group with its columns, such as `sex & race = Female & Black`."""
     return f"{' & '.join(values)} = {group_name(values.values())}"
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from fairaudit.audit.build import build_audit
 from fairaudit.audit.observations import Observations
-from fairaudit.audit.result import Figure, Rows
+from fairaudit.audit.result import MetricValue, RowCounts
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import MISSING, Categories
 from fairaudit.data.outcome import Outcome
@@ -29,7 +29,7 @@ PERFORMANCE = {
     "selection_rate": "selection_rate",
 }
 GAPS = ("disparate_impact", "parity_difference", "equal_opportunity_difference", "equalized_odds_difference")
-NO_SCORE = Figure(None, reason="the model gives no score")
+NO_SCORE = MetricValue(None, reason="the model gives no score")
 
 
 def holdout_predictions(
@@ -50,7 +50,7 @@ def holdout_predictions(
 def evaluate_predictions(sample: Sample, predictions: Predictions, config: Config) -> Evaluation:
     decided = Categories(predictions.classes, sample.label.classes.levels)
     observations = Observations(
-        rows=Rows(read=len(sample), used=len(sample)),
+        rows=RowCounts(read=len(sample), used=len(sample)),
         attributes=sample.attributes,
         label=sample.label,
         prediction=sample.label._replace(column=f"predicted {sample.label.column}", classes=decided),
@@ -65,19 +65,21 @@ def evaluate_predictions(sample: Sample, predictions: Predictions, config: Confi
     return Evaluation(performance=performance, mean_gaps={gap: mean_gap(audit, gap) for gap in GAPS}, audit=audit)
 
 
-def paired_changes(sample: Sample, before: Predictions, after: Predictions, confidence: float) -> dict[str, Figure]:
+def paired_changes(
+    sample: Sample, before: Predictions, after: Predictions, confidence: float
+) -> dict[str, MetricValue]:
     """After less before, with intervals that use the fact that both were tested on the same rows."""
     flags, z = sample.label.flags(), critical_value(confidence)
     rows = flags != MISSING
     is_good, weight = flags[rows] == 1, (np.ones(len(flags)) if sample.weight is None else sample.weight)[rows]
-    changes = dict.fromkeys(("accuracy", "auc"), Figure(None, reason="the holdout lacks one of the two labels"))
+    changes = dict.fromkeys(("accuracy", "auc"), MetricValue(None, reason="the holdout lacks one of the two labels"))
     if rows.any():
         was_right, is_right = (np.isin(p.classes[rows], sample.label.good or ()) == is_good for p in (before, after))
-        changes["accuracy"] = Figure(*accuracy_change(was_right, is_right, weight, z))
+        changes["accuracy"] = MetricValue(*accuracy_change(was_right, is_right, weight, z))
     if before.score is None or after.score is None:
         changes["auc"] = NO_SCORE
     elif is_good.any() and not is_good.all():
-        changes["auc"] = Figure(*auc_change(before.score[rows], after.score[rows], is_good, weight, z))
+        changes["auc"] = MetricValue(*auc_change(before.score[rows], after.score[rows], is_good, weight, z))
     return changes
 
 

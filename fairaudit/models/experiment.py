@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
-from fairaudit.audit.count import row_ledger
-from fairaudit.audit.read_roles import judged, one_class_error, read_attributes, read_strata, read_weights
-from fairaudit.audit.result import Rows
+from fairaudit.audit.count import row_counts
+from fairaudit.audit.read_roles import one_class_error, read_attributes, read_strata, read_weights, with_favorable
+from fairaudit.audit.result import RowCounts
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import Categories
 from fairaudit.data.loading import HELD_OUT, load_rows
@@ -61,7 +61,7 @@ class Experiment:
     config: Config
     columns: list[str]
     features: Features
-    rows: Rows
+    rows: RowCounts
     training: Sample
     holdout: Sample
     training_table: Table
@@ -80,7 +80,7 @@ def prepare_experiment(sources: Sequence[Source], config: Config) -> Experiment:
         )
     table = table.remove(synthetic_rows(table) & is_given_holdout, "synthetic")
     weight = read_weights(table, config)
-    label = judged(read_outcome(table, config.label, config.favorable, "--favorable"), "--favorable", None)
+    label = with_favorable(read_outcome(table, config.label, config.favorable, "--favorable"), "--favorable", None)
     attributes = read_attributes(table, config) or {"people": Categories(np.zeros(len(table), np.int32), ("everyone",))}
     people = find_entities(table, config)
     entities = None if people is None else people.codes
@@ -99,7 +99,7 @@ def prepare_experiment(sources: Sequence[Source], config: Config) -> Experiment:
         config=config,
         columns=sources[0].columns,
         features=features,
-        rows=replace(row_ledger(table, sources[0]), training=len(training_table), holdout=int(held_out.sum())),
+        rows=replace(row_counts(table, sources[0]), training=len(training_table), holdout=int(held_out.sum())),
         training=everyone.take(~held_out),
         holdout=everyone.take(held_out),
         training_table=training_table,

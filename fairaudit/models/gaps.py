@@ -3,13 +3,13 @@
 import math
 
 from fairaudit.audit.catalogue import CATALOGUE
-from fairaudit.audit.result import Attribute, Audit, Figure, sizeable
+from fairaudit.audit.result import Attribute, Audit, MetricValue, sizeable
 from fairaudit.gating.figures import ALONE, figure_against
 
 RATIO = "disparate_impact"
 
 
-def lowest_ratio(audit: Audit, attribute: Attribute) -> Figure:
+def lowest_ratio(audit: Audit, attribute: Attribute) -> MetricValue:
     """The lowest selection rate over the highest, so at most 1."""
     rated = [group for group in attribute.compared if group.metrics["selection_rate"].value is not None]
     if len(rated) < 2:
@@ -19,7 +19,7 @@ def lowest_ratio(audit: Audit, attribute: Attribute) -> Figure:
     return figure_against(CATALOGUE[RATIO], ranked[0], ranked[-1], audit)
 
 
-def widest_gap(audit: Audit, metric: str) -> Figure:
+def widest_gap(audit: Audit, metric: str) -> MetricValue:
     """Over every attribute. It is undefined if one of the gaps is."""
     if metric == RATIO:
         figures = [lowest_ratio(audit, attribute) for attribute in audit.singles]
@@ -29,7 +29,7 @@ def widest_gap(audit: Audit, metric: str) -> Figure:
     return max(figures, key=lambda figure: math.inf if figure.value is None else distance(figure.value))
 
 
-def mean_gap(audit: Audit, metric: str) -> Figure:
+def mean_gap(audit: Audit, metric: str) -> MetricValue:
     """The mean of each attribute's widest gap to its reference.
 
     Gaps are folded, so that opposite ones cannot cancel: a ratio is at most 1, and a difference at least 0.
@@ -39,10 +39,10 @@ def mean_gap(audit: Audit, metric: str) -> Figure:
         figures = _against_reference(audit, attribute, metric)
         values = [figure.value for figure in figures if figure.value is not None]
         if len(values) < len(figures):
-            return Figure(None, reason=f"it is undefined for {attribute.name}")
+            return MetricValue(None, reason=f"it is undefined for {attribute.name}")
         gaps.append(min(x if x <= 1 else 1 / x for x in values) if metric == RATIO else max(map(abs, values)))
-    return Figure(sum(gaps) / len(gaps))
+    return MetricValue(sum(gaps) / len(gaps))
 
 
-def _against_reference(audit: Audit, attribute: Attribute, metric: str) -> list[Figure]:
+def _against_reference(audit: Audit, attribute: Attribute, metric: str) -> list[MetricValue]:
     return [group.metrics[metric] for group in sizeable(attribute.others, audit.min_group_size)] or [ALONE]

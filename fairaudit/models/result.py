@@ -1,13 +1,13 @@
 """The result of testing a model on held-out rows."""
 
-from fairaudit.audit.result import Audit, Figure, Result
+from fairaudit.audit.result import Audit, MetricValue, Result
 
 
 class Evaluation(Result, frozen=True, kw_only=True):
     """`mean_gaps` averages, over the attributes, each one's widest gap."""
 
-    performance: dict[str, Figure]
-    mean_gaps: dict[str, Figure]
+    performance: dict[str, MetricValue]
+    mean_gaps: dict[str, MetricValue]
     audit: Audit
 
 

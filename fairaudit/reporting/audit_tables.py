@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.group_counts import FN, FP, TN, TP
 from fairaudit.audit.group_stats import PRIVILEGED
-from fairaudit.audit.result import Attribute, Audit, Figure, Group, Pool
+from fairaudit.audit.result import Attribute, Audit, Group, GroupSummary, MetricValue
 from fairaudit.reporting.blocks import Grid, Row
 from fairaudit.reporting.formatting import condition, figure_text, outcome_phrase, plural, series
 from fairaudit.reporting.named_groups import named_groups
@@ -22,22 +22,22 @@ SMALL_MARK = " ~"
 
 class Column(NamedTuple):
     title: str
-    text: Callable[[Pool], str]
-    figure: Callable[[Pool], Figure | None] = lambda pool: None
+    text: Callable[[GroupSummary], str]
+    figure: Callable[[GroupSummary], MetricValue | None] = lambda pool: None
     legend: str = ""
 
 
 def metric_column(name: str, *, with_interval: bool = False, legend: bool = True) -> Column:
     metric = CATALOGUE[name]
 
-    def text(pool: Pool) -> str:
-        if metric.level == "versus" and isinstance(pool, Group) and pool.is_reference:
+    def text(pool: GroupSummary) -> str:
+        if metric.level == "vs_reference" and isinstance(pool, Group) and pool.is_reference:
             parity = 1 if metric.kind == "ratio" else 0
             if pool.metrics[name].value in (parity, None) or metric.kind in ("p", "count"):
                 return "reference"
         return figure_text(metric, pool.metrics[name], with_interval=with_interval)
 
-    def figure(pool: Pool) -> Figure | None:
+    def figure(pool: GroupSummary) -> MetricValue | None:
         return None if text(pool) == "reference" else pool.metrics[name]
 
     return Column(metric.title, text, figure, f"{metric.title}: {metric.meaning}" if legend else "")
@@ -57,7 +57,7 @@ def shown_groups(audit: Audit, attribute: Attribute) -> list[Group]:
 
     def urgency(group: Group) -> tuple[bool, bool, float, int]:
         is_fixed = id(group) in named or group.is_reference or (group.is_missing and len(attribute.columns) == 1)
-        rate = (group.metrics.get("selection_rate") or group.metrics.get("mean") or Figure(None)).value
+        rate = (group.metrics.get("selection_rate") or group.metrics.get("mean") or MetricValue(None)).value
         return not is_fixed, group.n < audit.min_group_size, math.inf if rate is None else rate, -group.n
 
     chosen = {id(group) for group in sorted(attribute.groups, key=urgency)[:most]}
@@ -130,7 +130,7 @@ def outcome_grids(audit: Audit) -> Iterator[Grid]:
 
 
 def _class_column(name: str, *, with_interval: bool) -> Column:
-    def figure(pool: Pool) -> Figure:
+    def figure(pool: GroupSummary) -> MetricValue:
         return (pool.outcomes or {})[name]
 
     return Column(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from matplotlib.axes import Axes
 
 from fairaudit.audit.catalogue import CATALOGUE
-from fairaudit.audit.result import Attribute, Audit, Figure, Group, group_name
+from fairaudit.audit.result import Attribute, Audit, Group, MetricValue, group_name
 from fairaudit.gating.figures import figure_against
 from fairaudit.reporting import charts as draw
 from fairaudit.reporting.audit_tables import shown_groups
@@ -83,7 +83,7 @@ def _chart(title: str, caption: str, height: float, paint: Callable[[Axes], None
 
 
 def _lowness(audit: Audit, group: Group, metric: str) -> tuple[bool, bool, float]:
-    value = group.metrics.get(metric, Figure(None)).value
+    value = group.metrics.get(metric, MetricValue(None)).value
     return value is None, group.n < audit.min_group_size, value or 0
 
 
@@ -102,11 +102,11 @@ def _ratio_chart(
     chosen = set(sorted(turns, key=turns.__getitem__)[:MOST_BARS])
     rows = [pair for pairs in listed for pair in pairs if id(pair[1]) in chosen]
 
-    def figure(audit: Audit, attribute: Attribute, group: Group) -> Figure:
+    def figure(audit: Audit, attribute: Attribute, group: Group) -> MetricValue:
         groups = {tuple(g.values.items()): g for a in audit.singles for g in a.groups}
         own, reference = groups.get(tuple(group.values.items())), attribute.reference_pool
         if audit is first or own is None or not isinstance(reference, Group):
-            return own.metrics[metric] if own else Figure(None)
+            return own.metrics[metric] if own else MetricValue(None)
         against = groups.get(tuple(reference.values.items()))
         return figure_against(CATALOGUE[metric], own, against, audit)
 

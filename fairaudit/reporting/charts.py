@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure as Canvas
+from matplotlib.figure import MetricValue as Canvas
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from fairaudit.audit.result import MISSING_NAME, Attribute, Figure, Group
+from fairaudit.audit.result import MISSING_NAME, Attribute, Group, MetricValue
 from fairaudit.comparison.result import Remedy
 from fairaudit.mitigation.result import Cell, SearchStep
 from fairaudit.reporting.formatting import absent
@@ -72,7 +72,7 @@ def _legend(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:
     )
 
 
-def ratios(axes: Axes, names: Sequence[str], series: Mapping[str, Sequence[Figure]], band: Band) -> None:
+def ratios(axes: Axes, names: Sequence[str], series: Mapping[str, Sequence[MetricValue]], band: Band) -> None:
     values = [figure.value for figures in series.values() for figure in figures if figure.value is not None]
     right = min(max([band.high * 1.15, *(value * 1.15 for value in values)]), 4)
     axes.axvspan(band.low, band.high, color=BAND, linewidth=0)

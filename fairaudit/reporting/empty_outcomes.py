@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fairaudit.audit.read_roles import FILL_IN
-from fairaudit.audit.result import Audit, Pool, sizeable
+from fairaudit.audit.result import Audit, GroupSummary, sizeable
 from fairaudit.gating.missing_data import MISSING_ONE_IN, lone_value, outcomes_of
 from fairaudit.reporting.blocks import Paragraph
 from fairaudit.reporting.formatting import named, percent
@@ -33,10 +33,10 @@ def how_empty(audit: Audit, count: str) -> str | None:
     if count not in audit.overall.counts:
         return None
 
-    def lacking(pool: Pool) -> int:
+    def lacking(pool: GroupSummary) -> int:
         return round(pool.n - pool.counts[count])
 
-    pools: list[tuple[str, Pool]] = [
+    pools: list[tuple[str, GroupSummary]] = [
         (f"people with {named(attribute.name, group.name)}", group)
         for attribute in audit.singles
         for group in sizeable(attribute.compared, audit.min_group_size, fewest=0)

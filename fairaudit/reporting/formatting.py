@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from fairaudit.audit.funnel import EVERY_STAGE
 from fairaudit.audit.metric import Metric
-from fairaudit.audit.result import Audit, Figure, OutcomeColumn, Rows
+from fairaudit.audit.result import Audit, MetricValue, OutcomeColumn, RowCounts
 from fairaudit.errors import quoted
 from fairaudit.reporting.withheld import SUPPRESSED
 
@@ -39,15 +39,15 @@ def is_percentage(metric: Metric) -> bool:
     return number(metric, 0.5).endswith("%")
 
 
-def _largest(figure: Figure) -> float:
+def _largest(figure: MetricValue) -> float:
     return max(abs(part or 0) for part in (figure.value, figure.low, figure.high))
 
 
-def absent(figure: Figure) -> str:
+def absent(figure: MetricValue) -> str:
     return "suppressed" if figure == SUPPRESSED else UNDEFINED
 
 
-def interval(metric: Metric, figure: Figure) -> str:
+def interval(metric: Metric, figure: MetricValue) -> str:
     if figure.low is None and figure.high is None:
         return ""
     scale = _largest(figure)
@@ -55,7 +55,7 @@ def interval(metric: Metric, figure: Figure) -> str:
     return f"{low} to {high}"
 
 
-def figure_text(metric: Metric, figure: Figure, *, with_interval: bool = True) -> str:
+def figure_text(metric: Metric, figure: MetricValue, *, with_interval: bool = True) -> str:
     if figure.value is None:
         return absent(figure)
     limits = interval(metric, figure) if with_interval else ""
@@ -64,7 +64,7 @@ def figure_text(metric: Metric, figure: Figure, *, with_interval: bool = True) -
     return f"{number(metric, figure.value, scale=_largest(figure))} ({limits})"
 
 
-def plain(figure: Figure, form: str = ".3f", *, with_interval: bool = False) -> str:
+def plain(figure: MetricValue, form: str = ".3f", *, with_interval: bool = False) -> str:
     """A figure that is no metric's, in this format."""
     if figure.value is None:
         return absent(figure)
@@ -72,7 +72,7 @@ def plain(figure: Figure, form: str = ".3f", *, with_interval: bool = False) -> 
     return f"{figure.value:{form}}" + (f" ({figure.low:{form}} to {figure.high:{form}})" if has_limits else "")
 
 
-def paired_text(metric: Metric, change: Figure) -> str:
+def paired_text(metric: Metric, change: MetricValue) -> str:
     if change.value is None:
         return UNDEFINED
     scale, form, unit = (100, "+.1f", " pts") if is_percentage(metric) else (1, "+.3f", "")
@@ -117,7 +117,7 @@ def outcome_phrase(audit: Audit) -> str:
     return f"have {condition(outcome)}"
 
 
-def ledger(rows: Rows) -> str:
+def ledger(rows: RowCounts) -> str:
     parts = [f"{rows.used:,} used"]
     if rows.training is not None:
         parts = [f"{rows.training:,} for training", f"{rows.holdout:,} held out"]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from fairaudit.audit.catalogue import CATALOGUE
-from fairaudit.audit.result import Audit, Pool
+from fairaudit.audit.result import Audit, GroupSummary
 from fairaudit.reporting.audit_tables import Column, count_column, group_grid, metric_column, shown_attributes
 from fairaudit.reporting.blocks import Grid, Row
 from fairaudit.reporting.formatting import figure_text, plural, series
@@ -104,7 +104,7 @@ def side_by_side(title: str, audits: dict[str, Audit], note: str) -> Grid:
     def column(name: str, audit: Audit) -> Column:
         by_values = {tuple(group.values.items()): group for attribute in audit.attributes for group in attribute.groups}
 
-        def text(pool: Pool) -> str:
+        def text(pool: GroupSummary) -> str:
             group = by_values.get(tuple(getattr(pool, "values", {}).items()))
             if group is None or "selection_rate" not in group.metrics:
                 return "nobody"

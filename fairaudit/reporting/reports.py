@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from fairaudit.audit.ll144.summary import Summary
-from fairaudit.audit.result import Audit, OtherReading, ReportedCheck, Result, Rows
+from fairaudit.audit.ll144.summary import LocalLaw144Summary
+from fairaudit.audit.result import Audit, OtherReading, ReportedCheck, Result, RowCounts
 from fairaudit.comparison.result import Remedy
 from fairaudit.diagnosis.result import Effect, GapByColumn, LikeCases, Proxies, Subgroup, Surrogates
 from fairaudit.gating.result import Check, Verdict
@@ -44,7 +44,7 @@ class Report(Result, frozen=True, kw_only=True, tag_field="command"):
 
     schema_version: int = SCHEMA_VERSION
     source: str
-    rows: Rows
+    rows: RowCounts
     assumed: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     input_checks: tuple[ReportedCheck, ...] = ()
@@ -100,7 +100,7 @@ class MeasureReport(Report, frozen=True, kw_only=True, tag="measure"):
     audit: Audit
     predictions: dict[str, Audit] = {}  # noqa: RUF012
     stages: dict[str, Audit] = {}  # noqa: RUF012
-    ll144: Summary | None = None
+    ll144: LocalLaw144Summary | None = None
 
     @property
     def subject(self) -> str:

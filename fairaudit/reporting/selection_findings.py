@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from fairaudit.audit.catalogue import CATALOGUE
-from fairaudit.audit.result import Attribute, Audit, Figure, Group, Pool
+from fairaudit.audit.result import Attribute, Audit, Group, GroupSummary, MetricValue
 from fairaudit.diagnosis.telling import FOUR_FIFTHS, telling_pair
 from fairaudit.gating.figures import corrected_ratio, figures_at
 from fairaudit.gating.subjects import Subject
@@ -21,13 +21,13 @@ class Basis(NamedTuple):
     """What a table compares: its `groups`, each with the `reference`. It may have no ratios to show."""
 
     groups: Sequence[Group]
-    reference: Pool | None
+    reference: GroupSummary | None
     reference_name: str
 
 
 class Side(NamedTuple):
     name: str
-    pool: Pool
+    pool: GroupSummary
 
     @property
     def rate(self) -> str:
@@ -119,13 +119,13 @@ def stage_finding(whole: Audit, attribute: Attribute, stages: Mapping[str, Audit
         yield Paragraph(f"By {attribute.name}, no single stage shows the gap beyond chance.", "unsure")
 
 
-def _same_people(attribute: Attribute, pool: Pool) -> Pool | None:
+def _same_people(attribute: Attribute, pool: GroupSummary) -> GroupSummary | None:
     if not isinstance(pool, Group):
         return attribute.reference
     return next((g for g in attribute.groups if g.values == pool.values and g.counts["decided"]), None)
 
 
-def _standing(audit: Audit, attribute: Attribute, low: Pool) -> str:
+def _standing(audit: Audit, attribute: Attribute, low: GroupSummary) -> str:
     rated = [group for group in attribute.compared if group.counts["decided"]]
     if len(rated) == 2:
         return "has the lower rate"
@@ -135,7 +135,7 @@ def _standing(audit: Audit, attribute: Attribute, low: Pool) -> str:
     return "has the lowest rate" + " of the larger groups" * bool(lower)
 
 
-def _judged(audit: Audit, attribute: Attribute, low: Pool, high: Pool) -> tuple[str, Tone, bool]:
+def _judged(audit: Audit, attribute: Attribute, low: GroupSummary, high: GroupSummary) -> tuple[str, Tone, bool]:
     """How sure the gap is, in words and as a tone, and whether it is more than chance."""
     # The widest of many gaps is wide by chance alone, so the interval allows for every pair.
     count = sum(bool(group.counts["decided"]) for group in attribute.compared)
@@ -146,7 +146,7 @@ def _judged(audit: Audit, attribute: Attribute, low: Pool, high: Pool) -> tuple[
     return text, tone, audit.is_evidence and ratio.high is not None and ratio.high < 1
 
 
-def _certainty(ratio: Figure, audit: Audit, groups: int) -> tuple[str, Tone]:
+def _certainty(ratio: MetricValue, audit: Audit, groups: int) -> tuple[str, Tone]:
     if not audit.is_evidence or ratio.value is None or ratio.high is None or ratio.low is None:
         return "With synthetic rows included, this describes the file and is no evidence.", "plain"
     if ratio.high < FOUR_FIFTHS:
@@ -162,7 +162,7 @@ def _certainty(ratio: Figure, audit: Audit, groups: int) -> tuple[str, Tone]:
     return f"{chance} could explain that, but there are too few people to rule out a wide gap.", "unsure"
 
 
-def _blurred(ratio: Figure, worst: Pool, best: Pool) -> tuple[str, Tone]:
+def _blurred(ratio: MetricValue, worst: GroupSummary, best: GroupSummary) -> tuple[str, Tone]:
     """Estimated groups blur into each other, so their ratio can show a gap but never rule one out."""
     text = "The groups are estimated, so the true gap is likely wider"
     corrected = corrected_ratio(worst, best)

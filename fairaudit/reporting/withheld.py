@@ -1,8 +1,8 @@
 """How a report shows that something was suppressed."""
 
-from fairaudit.audit.result import Attribute, Audit, Figure
+from fairaudit.audit.result import Attribute, Audit, MetricValue
 
-SUPPRESSED = Figure(None, reason="suppressed, as it rests on a small group")
+SUPPRESSED = MetricValue(None, reason="suppressed, as it rests on a small group")
 
 
 def lacks_groups(attribute: Attribute) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
-from fairaudit.audit.result import Figure
+from fairaudit.audit.result import MetricValue
 from fairaudit.config.entries import Model
 from fairaudit.models.features import Matrix
 from fairaudit.models.training import MAX_BOOSTING_CODE, train
@@ -41,11 +41,11 @@ def measure_quality(
     )
 
 
-def _holdout_auc(workshop: Workshop, matrix: Matrix, labelled_like: Ints) -> Figure:
+def _holdout_auc(workshop: Workshop, matrix: Matrix, labelled_like: Ints) -> MetricValue:
     experiment = workshop.experiment
     label, flags = experiment.training.label.take(labelled_like), experiment.holdout.label.flags()
     if any(not {0, 1} <= set(np.unique(outcomes).tolist()) for outcomes in (flags, label.flags())):
-        return Figure(None, reason="one of the two outcomes does not occur")
+        return MetricValue(None, reason="one of the two outcomes does not occur")
     model = Model("gradient_boosting", params={"early_stopping": False})
     score = (
         train(model, experiment.features, matrix, label, experiment.config.seed)
@@ -53,7 +53,7 @@ def _holdout_auc(workshop: Workshop, matrix: Matrix, labelled_like: Ints) -> Fig
         .score
     )
     assert score is not None
-    return Figure(float(roc_auc_score(flags[flags >= 0], score[flags >= 0])))
+    return MetricValue(float(roc_auc_score(flags[flags >= 0], score[flags >= 0])))
 
 
 def _resemblance(
@@ -90,8 +90,8 @@ def _resemblance(
             np.array(list(columns.values())), "there is no column besides the groups and the label"
         ),
         pair_similarity=_mean(np.array(list(joint.values())), "there is no pair of columns"),
-        exact_copies=Figure(float(exact[: len(values)].mean())),
-        near_copies=Figure(float(near[: len(values)].mean())),
+        exact_copies=MetricValue(float(exact[: len(values)].mean())),
+        near_copies=MetricValue(float(near[: len(values)].mean())),
         holdout_exact_copies=_mean(exact[len(values) :], "the holdout has no rows of these cells", holdout_weight),
         holdout_near_copies=_mean(near[len(values) :], "the holdout has no rows of these cells", holdout_weight),
         columns=columns,
@@ -99,10 +99,10 @@ def _resemblance(
     )
 
 
-def _mean(values: Floats, reason: str, weight: Floats | None = None) -> Figure:
+def _mean(values: Floats, reason: str, weight: Floats | None = None) -> MetricValue:
     if not len(values) or (weight is not None and not weight.any()):
-        return Figure(None, reason=reason)
-    return Figure(float(np.average(values, weights=weight)))
+        return MetricValue(None, reason=reason)
+    return MetricValue(float(np.average(values, weights=weight)))
 
 
 def _weights_like(cells: Ints, wanted: Ints) -> Floats:
@@ -154,12 +154,12 @@ def _copies(material: Material, values: Matrix) -> tuple[Floats, Floats]:
     return exact.astype(float), near.astype(float)
 
 
-def _detection_auc(material: Material, values: Matrix, cells: Ints, rng: np.random.Generator) -> Figure:
+def _detection_auc(material: Material, values: Matrix, cells: Ints, rng: np.random.Generator) -> MetricValue:
     """A classifier learns from half of the rows, and is scored on the other half."""
     real = material.values[_matched(material.cells, cells, MOST_DETECTED, rng, exactly=True)]
     made = values[_matched(cells, material.cells, MOST_DETECTED, rng, exactly=True)]
     if len(made) < FEWEST_DETECTED:
-        return Figure(None, reason="there are too few rows to train a classifier")
+        return MetricValue(None, reason="there are too few rows to train a classifier")
     is_category = np.array([coder.kind == "category" for coder in material.coders])
     rows = np.minimum(np.concatenate([real, made]), np.where(is_category, MAX_BOOSTING_CODE, np.inf))
     is_made, is_learnt = np.arange(len(rows)) >= len(real), np.arange(len(rows)) % 2 == 0
@@ -167,6 +167,6 @@ def _detection_auc(material: Material, values: Matrix, cells: Ints, rng: np.rand
     classifier = HistGradientBoostingClassifier(
         max_iter=50, categorical_features=is_category[usable], early_stopping=False, random_state=0
     ).fit(rows[is_learnt][:, usable], is_made[is_learnt])
-    return Figure(
+    return MetricValue(
         float(roc_auc_score(is_made[~is_learnt], classifier.predict_proba(rows[~is_learnt][:, usable])[:, 1]))
     )

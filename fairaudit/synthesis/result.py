@@ -1,6 +1,6 @@
 """How like the real rows the synthetic ones are."""
 
-from fairaudit.audit.result import Figure, Result
+from fairaudit.audit.result import MetricValue, Result
 
 
 class Resemblance(Result, frozen=True, kw_only=True):
@@ -10,13 +10,13 @@ class Resemblance(Result, frozen=True, kw_only=True):
     """
 
     rows: int
-    detection_auc: Figure
-    column_similarity: Figure
-    pair_similarity: Figure
-    exact_copies: Figure
-    near_copies: Figure
-    holdout_exact_copies: Figure
-    holdout_near_copies: Figure
+    detection_auc: MetricValue
+    column_similarity: MetricValue
+    pair_similarity: MetricValue
+    exact_copies: MetricValue
+    near_copies: MetricValue
+    holdout_exact_copies: MetricValue
+    holdout_near_copies: MetricValue
     columns: dict[str, float]
     least_similar_pair: tuple[str, ...]
 
@@ -30,5 +30,5 @@ class Quality(Result, frozen=True, kw_only=True):
 
     added: Resemblance
     generator: Resemblance
-    utility_auc: Figure
-    real_auc: Figure
+    utility_auc: MetricValue
+    real_auc: MetricValue

@@ -9,7 +9,7 @@ from msgspec.structs import replace as replace_fields
 from fairaudit.audit.build import build_audit
 from fairaudit.audit.ll144.inputs import StatedObservations
 from fairaudit.audit.observations import Observations
-from fairaudit.audit.result import Attribute, Audit, Figure, Group, Result, Values
+from fairaudit.audit.result import Attribute, Audit, Group, GroupValues, MetricValue, Result
 from fairaudit.config.schema import Config
 from fairaudit.data.outcome import threshold_outcome
 from fairaudit.errors import FairauditError
@@ -17,18 +17,18 @@ from fairaudit.stats.distribution import Distribution
 
 REQUIRED_FIELDS = ("audit_date", "auditor", "data_source", "in_use_since")
 SMALL_ONE_IN = 50
-LEFT_OUT = Figure(None, reason="left out, as under 2% of the data")
-UNRECOGNISED = Figure(None, reason="not recognised as one of the rule's categories")
+LEFT_OUT = MetricValue(None, reason="left out, as under 2% of the data")
+UNRECOGNISED = MetricValue(None, reason="not recognised as one of the rule's categories")
 
 
-class Category(Result, frozen=True, kw_only=True):
+class CategoryRate(Result, frozen=True, kw_only=True):
     """One row of a table."""
 
-    values: Values
+    values: GroupValues
     assessed: int
     selected: int
-    rate: Figure
-    impact_ratio: Figure
+    rate: MetricValue
+    impact_ratio: MetricValue
 
 
 class RateTable(Result, frozen=True, kw_only=True):
@@ -39,12 +39,12 @@ class RateTable(Result, frozen=True, kw_only=True):
 
     basis: str
     columns: tuple[str, ...]
-    categories: tuple[Category, ...]
+    categories: tuple[CategoryRate, ...]
     unknown: int
     unrecognised: int = 0
 
 
-class Summary(Result, frozen=True, kw_only=True):
+class LocalLaw144Summary(Result, frozen=True, kw_only=True):
     """It is a draft while it has `missing_fields`, or a column has `unrecognised` values."""
 
     is_draft: bool
@@ -55,7 +55,7 @@ class Summary(Result, frozen=True, kw_only=True):
     unrecognised: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
 
 
-def summarise(observations: Observations, audit: Audit, config: Config) -> Summary:
+def summarise(observations: Observations, audit: Audit, config: Config) -> LocalLaw144Summary:
     """The rule's summary of an audit, whose `observations` have been through `apply_preset`."""
     assert isinstance(observations, StatedObservations)
     unrecognised = observations.unrecognised
@@ -80,7 +80,7 @@ def summarise(observations: Observations, audit: Audit, config: Config) -> Summa
         for basis, each in bases.items()
         for attribute in each.attributes
     )
-    return Summary(
+    return LocalLaw144Summary(
         is_draft=bool(missing or unrecognised),
         missing_fields=missing,
         fields=fields,
@@ -129,14 +129,14 @@ def _table(
     )
 
 
-def _categories(known: list[Group], excluded: dict[int, Figure], highest: float) -> Iterator[Category]:
+def _categories(known: list[Group], excluded: dict[int, MetricValue], highest: float) -> Iterator[CategoryRate]:
     for group in known:
         rate = group.metrics["selection_rate"]
         if id(group) in excluded:
             ratio = excluded[id(group)]
         elif rate.value is None or not highest:
-            ratio = Figure(None, reason=rate.reason or "the highest rate is 0")
+            ratio = MetricValue(None, reason=rate.reason or "the highest rate is 0")
         else:
-            ratio = Figure(rate.value / highest)
+            ratio = MetricValue(rate.value / highest)
         assessed, selected = (round(group.counts[name]) for name in ("decided", "selected"))
-        yield Category(values=group.values, assessed=assessed, selected=selected, rate=rate, impact_ratio=ratio)
+        yield CategoryRate(values=group.values, assessed=assessed, selected=selected, rate=rate, impact_ratio=ratio)

@@ -5,9 +5,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from fairaudit.audit.group_counts import NO_REFERENCE, Comparison
-from fairaudit.audit.group_index import Family
-from fairaudit.audit.group_stats import PRIVILEGED, Study
+from fairaudit.audit.group_counts import NO_REFERENCE, GroupComparison
+from fairaudit.audit.group_index import Grouping
+from fairaudit.audit.group_stats import PRIVILEGED, GroupStats
 from fairaudit.audit.metric import Estimate, Metric, effective_counts, pair_reasons, per_attribute, ratio_estimate
 from fairaudit.audit.metrics.outcomes import SELECTION
 from fairaudit.stats.arrays import Floats, Ints, divide
@@ -22,92 +22,94 @@ SIMULATED_COUNTS = 1_000_000
 SMALL_EXPECTATION = 5
 
 
-def _tested(study: Comparison, value: Floats, *more: tuple[np.ndarray, str]) -> Estimate:
-    reasons = (*pair_reasons(study, SELECTION), (study.is_within_reference, "the group is the reference"), *more)
+def _tested(stats: GroupComparison, value: Floats, *more: tuple[np.ndarray, str]) -> Estimate:
+    reasons = (*pair_reasons(stats, SELECTION), (stats.is_within_reference, "the group is the reference"), *more)
     return Estimate(np.where(np.any([holds for holds, _ in reasons], axis=0), np.nan, value), reasons=reasons)
 
 
-def _impact_ratio(study: Study) -> Estimate:
-    is_highest = study.highest == np.arange(study.layout.size)
-    return ratio_estimate(replace(study, reference=study.highest, is_within_reference=is_highest), SELECTION)
+def _impact_ratio(stats: GroupStats) -> Estimate:
+    is_highest = stats.highest == np.arange(stats.group_index.size)
+    return ratio_estimate(replace(stats, reference=stats.highest, is_within_reference=is_highest), SELECTION)
 
 
-def _four_fifths_flag(study: Study) -> Estimate:
-    own = study.tally.proportion(SELECTION)
+def _four_fifths_flag(stats: GroupStats) -> Estimate:
+    own = stats.group_counts.proportion(SELECTION)
     rates = [Fraction(hits) / Fraction(size) if size else None for hits, size in zip(own.hits, own.size, strict=True)]
     flags = np.full(len(rates), np.nan)
     # Sums of weights carry rounding error, which must not tip a ratio of exactly four fifths.
-    limit = FOUR_FIFTHS - (0 if study.tally.weights is None else Fraction(1, 10**12))
+    limit = FOUR_FIFTHS - (0 if stats.group_counts.weights is None else Fraction(1, 10**12))
     for unit, rate in enumerate(rates):
-        bars = [rates[other] or 0 for other in (study.reference[unit], study.highest[unit]) if other != NO_REFERENCE]
+        bars = [rates[other] or 0 for other in (stats.reference[unit], stats.highest[unit]) if other != NO_REFERENCE]
         if rate is not None and any(bars):
             flags[unit] = rate < limit * max(bars)
-    return Estimate(flags, reasons=(pair_reasons(study, SELECTION)[0], (np.isnan(flags), "the highest rate is 0")))
+    return Estimate(flags, reasons=(pair_reasons(stats, SELECTION)[0], (np.isnan(flags), "the highest rate is 0")))
 
 
-def _z_score(study: Comparison) -> Estimate:
-    z = pooled_z(*effective_counts(*study.pair(SELECTION)))
-    return _tested(study, z, (np.isnan(z), "everyone in the two groups has the same outcome"))
+def _z_score(stats: GroupComparison) -> Estimate:
+    z = pooled_z(*effective_counts(*stats.pair(SELECTION)))
+    return _tested(stats, z, (np.isnan(z), "everyone in the two groups has the same outcome"))
 
 
-def _fisher_p(study: Study) -> Estimate:
-    counts = np.array(effective_counts(*study.pair(SELECTION)))
-    is_exact = (counts == np.round(counts)).all(0) & (study.tally.weights is None)
-    estimate = _tested(study, np.zeros(study.layout.size), (~is_exact, "an exact test needs whole, unweighted people"))
+def _fisher_p(stats: GroupStats) -> Estimate:
+    counts = np.array(effective_counts(*stats.pair(SELECTION)))
+    is_exact = (counts == np.round(counts)).all(0) & (stats.group_counts.weights is None)
+    estimate = _tested(
+        stats, np.zeros(stats.group_index.size), (~is_exact, "an exact test needs whole, unweighted people")
+    )
     for unit in np.flatnonzero(estimate.value == 0):
         estimate.value[unit] = fisher_p(*counts[:, unit].astype(int).tolist())
     return estimate
 
 
-def _shortfall(study: Study) -> Estimate:
-    own, reference = study.pair(SELECTION)
+def _shortfall(stats: GroupStats) -> Estimate:
+    own, reference = stats.pair(SELECTION)
     pooled = divide(own.hits + reference.hits, own.size + reference.size)
-    return _tested(study, np.maximum(pooled - own.value, 0) * study.tally.people["decided"])
+    return _tested(stats, np.maximum(pooled - own.value, 0) * stats.group_counts.people["decided"])
 
 
-def _one_selection_reverses(study: Study) -> Estimate:
-    x1, n1, x0, n0 = effective_counts(*study.pair(SELECTION))
+def _one_selection_reverses(stats: GroupStats) -> Estimate:
+    x1, n1, x0, n0 = effective_counts(*stats.pair(SELECTION))
     # One selection moved from the higher group to the lower changes x1 * n0 - x0 * n1 by n0 + n1.
     # Equal rates have no order to reverse.
     lead = np.abs(x1 * n0 - x0 * n1)
-    return _tested(study, ((lead > 1e-6) & (lead < n0 + n1)).astype(float))
+    return _tested(stats, ((lead > 1e-6) & (lead < n0 + n1)).astype(float))
 
 
-def _compared(study: Study, family: Family) -> Ints:
-    units = family.groups[family.is_compared]
-    return units[study.tally.mass(["decided"])[units] > 0]
+def _compared(stats: GroupStats, grouping: Grouping) -> Ints:
+    units = grouping.groups[grouping.is_compared]
+    return units[stats.group_counts.weighted_count(["decided"])[units] > 0]
 
 
-def _comparisons(study: Study, at: int) -> int:
+def _comparisons(stats: GroupStats, at: int) -> int:
     """A reference that the data picked could have been any group, so then every pair counts."""
-    units = _compared(study, study.layout.families[at])
-    if study.reference_rules[at] == PRIVILEGED:
-        return max(int((~study.is_within_reference[units]).sum()), 1)
+    units = _compared(stats, stats.group_index.groupings[at])
+    if stats.reference_rules[at] == PRIVILEGED:
+        return max(int((~stats.is_within_reference[units]).sum()), 1)
     return max(len(units) * (len(units) - 1) // 2, 1)
 
 
-def _adjusted_p(study: Study) -> Estimate:
-    exact, approximate = study.once(_fisher_p), study.once(_z_score)
+def _adjusted_p(stats: GroupStats) -> Estimate:
+    exact, approximate = stats.once(_fisher_p), stats.once(_z_score)
     plain = np.where(np.isnan(exact.value), normal_p(approximate.value), exact.value)
     adjusted = np.full(len(plain), np.nan)
-    for at, family in enumerate(study.layout.families):
-        units = _compared(study, family)
-        adjusted[units] = holm(plain[units], _comparisons(study, at))
+    for at, grouping in enumerate(stats.group_index.groupings):
+        units = _compared(stats, grouping)
+        adjusted[units] = holm(plain[units], _comparisons(stats, at))
     return Estimate(
         adjusted, reasons=(*approximate.reasons, (np.isnan(adjusted), "the group is not one of those compared"))
     )
 
 
-def _simultaneous_ratio(study: Study) -> Estimate:
-    z = np.full(study.layout.size, study.z)
-    for at, family in enumerate(study.layout.families):
-        z[family.groups] = critical_value(1 - (1 - study.confidence) / _comparisons(study, at))
-    return ratio_estimate(study, SELECTION, z)
+def _simultaneous_ratio(stats: GroupStats) -> Estimate:
+    z = np.full(stats.group_index.size, stats.z)
+    for at, grouping in enumerate(stats.group_index.groupings):
+        z[grouping.groups] = critical_value(1 - (1 - stats.confidence) / _comparisons(stats, at))
+    return ratio_estimate(stats, SELECTION, z)
 
 
-def _lowest_ratio(study: Study, family: Family) -> float:
-    units, rates = _compared(study, family), study.tally.proportion(SELECTION).value
-    return float(divide(rates[units].min(), rates[study.highest[units[0]]])) if len(units) > 1 else np.nan
+def _lowest_ratio(stats: GroupStats, grouping: Grouping) -> float:
+    units, rates = _compared(stats, grouping), stats.group_counts.proportion(SELECTION).value
+    return float(divide(rates[units].min(), rates[stats.highest[units[0]]])) if len(units) > 1 else np.nan
 
 
 def _chi_square(hits: Floats, sizes: Floats) -> Floats:
@@ -115,12 +117,12 @@ def _chi_square(hits: Floats, sizes: Floats) -> Floats:
     return divide(((hits - pooled * sizes) ** 2 / sizes).sum(-1), (pooled * (1 - pooled))[..., 0])
 
 
-def _chance(study: Study) -> list[tuple[float, float, float, float, float]]:
+def _chance(stats: GroupStats) -> list[tuple[float, float, float, float, float]]:
     """For each family, if all groups had one rate: the lowest ratio's median and range, its chance of a flag, and p."""
-    own, rng = study.tally.proportion(SELECTION), np.random.default_rng(study.config.seed)
+    own, rng = stats.group_counts.proportion(SELECTION), np.random.default_rng(stats.config.seed)
     results = []
-    for family in study.layout.families:
-        units = _compared(study, family)
+    for grouping in stats.group_index.groupings:
+        units = _compared(stats, grouping)
         hits, effective = own.effective_hits[units], own.effective_size[units]
         if len(units) < 2 or not 0 < (pooled := hits.sum() / effective.sum()) < 1:
             results.append((np.nan,) * 5)
@@ -129,32 +131,32 @@ def _chance(study: Study) -> list[tuple[float, float, float, float, float]]:
         draws = rng.binomial(
             sizes.astype(int), pooled, (min(SIMULATIONS, SIMULATED_COUNTS // len(units) + 1), len(units))
         )
-        is_large = study.tally.people["decided"][units] >= study.config.min_group_size
+        is_large = stats.group_counts.people["decided"][units] >= stats.config.min_group_size
         rates = draws / sizes
         ratios = np.sort(np.nan_to_num(divide(rates.min(1), rates[:, is_large | ~is_large.any()].max(1)), nan=1))
         statistic = float(_chi_square(hits, effective))
         p = chi_square_p(statistic, len(units) - 1)
         if effective.min() * min(pooled, 1 - pooled) < SMALL_EXPECTATION:
             p = (1 + np.count_nonzero(_chi_square(draws.astype(float), sizes) >= statistic - 1e-9)) / (1 + len(draws))
-        tail = (1 - study.confidence) / 2
+        tail = (1 - stats.confidence) / 2
         median, low, high = (float(ratios[round(share * (len(ratios) - 1))]) for share in (0.5, tail, 1 - tail))
         results.append((median, low, high, float(np.mean(ratios < 0.8 - 1e-12)), float(p)))
     return results
 
 
-def _from_chance(study: Study, value: int, *limits: int) -> Estimate:
-    table = np.array(study.once(_chance))
+def _from_chance(stats: GroupStats, value: int, *limits: int) -> Estimate:
+    table = np.array(stats.once(_chance))
     reasons = ((np.isnan(table[:, 0]), "it needs two groups and both outcomes"),)
     return Estimate(table[:, value], *(table[:, limit] for limit in limits))._replace(reasons=reasons)  # type: ignore[arg-type]
 
 
-def _corrected_ratio(study: Study) -> Estimate:
-    value, rates = np.full(study.layout.size, np.nan), study.tally.proportion(SELECTION).value
-    for family in study.layout.families:
-        mixing = study.observations.mixing.get(family.columns[0]) if len(family.columns) == 1 else None
-        if mixing is not None and np.isfinite(rates[family.known]).all() and np.linalg.cond(mixing) < 1e6:
-            value[family.known] = np.clip(np.linalg.solve(mixing, rates[family.known]), 0, 1)
-    value = divide(value, study.of_reference(value))
+def _corrected_ratio(stats: GroupStats) -> Estimate:
+    value, rates = np.full(stats.group_index.size, np.nan), stats.group_counts.proportion(SELECTION).value
+    for grouping in stats.group_index.groupings:
+        mixing = stats.observations.mixing.get(grouping.columns[0]) if len(grouping.columns) == 1 else None
+        if mixing is not None and np.isfinite(rates[grouping.known]).all() and np.linalg.cond(mixing) < 1e6:
+            value[grouping.known] = np.clip(np.linalg.solve(mixing, rates[grouping.known]), 0, 1)
+    value = divide(value, stats.of_reference(value))
     return Estimate(
         value, reasons=((np.isnan(value), "it needs one attribute whose probabilities tell its groups apart"),)
     )
@@ -162,55 +164,55 @@ def _corrected_ratio(study: Study) -> Estimate:
 
 METRICS = (
     Metric(
-        "impact_ratio", "Ratio to highest", "ratio", "part", "decision", _impact_ratio,
+        "impact_ratio", "Ratio to highest", "ratio", "share_of_total", "decision", _impact_ratio,
         formula="selection rate / the highest among groups of at least `min_group_size`",
         meaning="Disparate impact against the group that fares best, whichever is the reference.", source=GUIDELINES,
     ),
     Metric(
-        "four_fifths_flag", "Below 4/5", "flag", "part", "decision", _four_fifths_flag,
+        "four_fifths_flag", "Below 4/5", "flag", "share_of_total", "decision", _four_fifths_flag,
         formula="selection rate < 4/5 of the reference's or of the highest, in exact fractions",
         meaning="Whether the four-fifths rule of thumb is breached. Exactly 0.8 is not.",
         source=GUIDELINES, better="lower is better", has_interval=False,
     ),
     Metric(
-        "z_score", "z", "difference", "versus", "decision", lambda study: study.once(_z_score),
+        "z_score", "z", "difference", "vs_reference", "decision", lambda stats: stats.once(_z_score),
         formula="parity difference / its standard error at the pooled rate",
         meaning="The gap in standard deviations. Beyond 2, chance is an unlikely cause.",
         source="The pooled two-sample z test", on_counts=_z_score, has_interval=False, is_inference=True,
     ),
     Metric(
-        "fisher_p", "Fisher p", "p", "versus", "decision", lambda study: study.once(_fisher_p),
+        "fisher_p", "Fisher p", "p", "vs_reference", "decision", lambda stats: stats.once(_fisher_p),
         formula="Fisher's exact test against the reference, two-sided",
         meaning="How often chance alone would give so wide a gap.", source="Fisher (1935)",
         has_interval=False, is_inference=True,
     ),
     Metric(
-        "adjusted_p", "Adjusted p", "p", "versus", "decision", _adjusted_p,
+        "adjusted_p", "Adjusted p", "p", "vs_reference", "decision", _adjusted_p,
         formula="Holm's adjustment of `fisher_p` (of the z test, with weights) for the attribute's comparisons; "
         "for all its pairs if the data picked the reference",
         meaning="The p-value, allowing for how many groups were compared.", source="Holm (1979)",
         has_interval=False, is_inference=True,
     ),
     Metric(
-        "simultaneous_disparate_impact", "Simultaneous ratio", "ratio", "versus", "decision", _simultaneous_ratio,
+        "simultaneous_disparate_impact", "Simultaneous ratio", "ratio", "vs_reference", "decision", _simultaneous_ratio,
         formula="disparate impact, with a Bonferroni interval for the same comparisons as `adjusted_p`",
         meaning="Intervals that hold for all of an attribute's groups together.",
         source="Dunn (1961)", is_inference=True,
     ),
     Metric(
-        "shortfall", "Shortfall", "number", "versus", "decision", _shortfall,
+        "shortfall", "Shortfall", "number", "vs_reference", "decision", _shortfall,
         formula="(pooled rate of the group and the reference - selection rate) x people, or 0 if that is negative",
         meaning="How many more of the group would be selected if both had one rate.",
         source="This project", better="lower is better", has_interval=False,
     ),
     Metric(
-        "one_selection_reverses", "One flips it", "flag", "versus", "decision", _one_selection_reverses,
+        "one_selection_reverses", "One flips it", "flag", "vs_reference", "decision", _one_selection_reverses,
         formula="whether moving one selection from the higher group to the lower would reverse their order",
         meaning="If so, the gap rests on one person.", source="Uniform Guidelines, Questions and Answers, no. 21",
         has_interval=False, is_inference=True,
     ),
     Metric(
-        "corrected_disparate_impact", "Corrected ratio", "ratio", "versus", "decision estimated", _corrected_ratio,
+        "corrected_disparate_impact", "Corrected ratio", "ratio", "vs_reference", "decision estimated", _corrected_ratio,
         formula="disparate impact from a regression of the decision on the group probabilities",
         meaning="Weighting by probabilities blurs groups into each other and narrows gaps; this undoes the blur.",
         source="Elzayn et al. (2023)", has_interval=False,
@@ -223,20 +225,20 @@ METRICS = (
     ),
     Metric(
         "chance_lowest_ratio", "Lowest by chance", "number", "attribute", "decision",
-        lambda study: _from_chance(study, 0, 1, 2),
+        lambda stats: _from_chance(stats, 0, 1, 2),
         formula="the median and range of `lowest_ratio` in up to 2,000 seeded draws "
         "where all groups have the pooled rate",
         meaning="The worst ratio that chance alone would give groups of these sizes.",
         source="This project", is_inference=True,
     ),
     Metric(
-        "chance_of_flag", "Flag by chance", "rate", "attribute", "decision", lambda study: _from_chance(study, 3),
+        "chance_of_flag", "Flag by chance", "rate", "attribute", "decision", lambda stats: _from_chance(stats, 3),
         formula="the share of those draws whose lowest ratio is below 0.8",
         meaning="How often some group would be flagged if all were treated alike.",
         source="This project", has_interval=False, is_inference=True,
     ),
     Metric(
-        "homogeneity_p", "Overall p", "p", "attribute", "decision", lambda study: _from_chance(study, 4),
+        "homogeneity_p", "Overall p", "p", "attribute", "decision", lambda stats: _from_chance(stats, 4),
         formula="Pearson's chi-square test of one common rate; from those draws if a cell expects fewer than 5",
         meaning="How often chance alone would set the groups so far apart.",
         source="Pearson (1900)", has_interval=False, is_inference=True,

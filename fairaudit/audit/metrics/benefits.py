@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from fairaudit.audit.group_counts import FN, FP, TN, TP, Rate
-from fairaudit.audit.group_index import Family
-from fairaudit.audit.group_stats import Study
+from fairaudit.audit.group_index import Grouping
+from fairaudit.audit.group_stats import GroupStats
 from fairaudit.audit.metric import Estimate, Metric, gap_between, per_attribute
 from fairaudit.audit.metrics.distributions import CLARIFY, FOULDS, differential_fairness
 from fairaudit.audit.metrics.errors import ALL_JUDGED, NEEDS
@@ -17,23 +17,23 @@ SPEICHER = "Speicher et al. (2018)"
 NO_PAIRS = "the group has no people with a label and a decision"
 
 
-def _error_balance(study: Study) -> Estimate:
-    errors = study.tally.proportion(Rate((FN,), (FN, FP), ""))
-    low, high = wilson_interval(errors.effective_hits, errors.effective_size, study.z)
-    value = divide(study.tally.mass([FN]), study.tally.mass([FP]))
+def _error_balance(stats: GroupStats) -> Estimate:
+    errors = stats.group_counts.proportion(Rate((FN,), (FN, FP), ""))
+    low, high = wilson_interval(errors.effective_hits, errors.effective_size, stats.z)
+    value = divide(stats.group_counts.weighted_count([FN]), stats.group_counts.weighted_count([FP]))
     return Estimate(
         value, divide(low, 1 - low), divide(high, 1 - high), ((np.isnan(value), "the group has no false positives"),)
     )
 
 
-def _conditional_acceptance(study: Study) -> Estimate:
-    value = divide(study.tally.mass([TP, FN]), study.tally.mass([TP, FP]))
-    judged = study.tally.proportion(Rate((TP,), ALL_JUDGED, ""))
+def _conditional_acceptance(stats: GroupStats) -> Estimate:
+    value = divide(stats.group_counts.weighted_count([TP, FN]), stats.group_counts.weighted_count([TP, FP]))
+    judged = stats.group_counts.proportion(Rate((TP,), ALL_JUDGED, ""))
     hits, missed, extra = (
-        study.tally.mass([name]) * divide(judged.effective_size, judged.size) for name in (TP, FN, FP)
+        stats.group_counts.weighted_count([name]) * divide(judged.effective_size, judged.size) for name in (TP, FN, FP)
     )
-    spread = np.exp(study.z * np.sqrt((missed + extra + 1) / ((hits + missed + 0.5) * (hits + extra + 0.5))))
-    high = np.where(value > 0, value * spread, divide(study.z**2, extra))
+    spread = np.exp(stats.z * np.sqrt((missed + extra + 1) / ((hits + missed + 0.5) * (hits + extra + 0.5))))
+    high = np.where(value > 0, value * spread, divide(stats.z**2, extra))
     return Estimate(
         value, value / spread, high, ((np.isnan(value), "the group has no favorable decisions with a label"),)
     )
@@ -47,76 +47,79 @@ def _inequality(shares: Floats, benefits: Floats, *, theil: bool) -> Floats:
     return np.maximum((shares * terms).sum(-1), 0)
 
 
-def _benefit_shares(study: Study) -> Floats:
+def _benefit_shares(stats: GroupStats) -> Floats:
     """Units by benefit: 0 for a false negative, 1 for a right decision and 2 for a false positive."""
-    table = np.column_stack([study.tally.mass(names) for names in ([FN], [TP, TN], [FP])])
+    table = np.column_stack([stats.group_counts.weighted_count(names) for names in ([FN], [TP, TN], [FP])])
     return divide(table, table.sum(1, keepdims=True))
 
 
-def _within(*, theil: bool) -> Callable[[Study], Estimate]:
-    def compute(study: Study) -> Estimate:
-        shares = _benefit_shares(study)
+def _within(*, theil: bool) -> Callable[[GroupStats], Estimate]:
+    def compute(stats: GroupStats) -> Estimate:
+        shares = _benefit_shares(stats)
         reasons = ((np.isnan(shares[:, 0]), NO_PAIRS), (shares[:, 0] == 1, "every decision is a false negative"))
         return Estimate(_inequality(shares, np.arange(3.0), theil=theil), reasons=reasons)
 
     return compute
 
 
-def _between(*, theil: bool) -> Callable[[Study], Estimate]:
-    def compute(study: Study, family: Family) -> float:
-        mass = study.tally.mass(ALL_JUDGED)
-        units = family.known[mass[family.known] > 0]
-        means = _benefit_shares(study)[units] @ np.arange(3.0)
+def _between(*, theil: bool) -> Callable[[GroupStats], Estimate]:
+    def compute(stats: GroupStats, grouping: Grouping) -> float:
+        mass = stats.group_counts.weighted_count(ALL_JUDGED)
+        units = grouping.known[mass[grouping.known] > 0]
+        means = _benefit_shares(stats)[units] @ np.arange(3.0)
         return float(_inequality(mass[units] / mass[units].sum(), means, theil=theil)) if len(units) > 1 else np.nan
 
     return per_attribute(compute)
 
 
-def _gap_amplification(study: Study) -> Estimate:
-    decided, labelled = (divide(study.tally.mass([TP, other]), study.tally.mass(ALL_JUDGED)) for other in (FP, FN))
-    value = np.abs(decided - study.of_reference(decided)) - np.abs(labelled - study.of_reference(labelled))
+def _gap_amplification(stats: GroupStats) -> Estimate:
+    decided, labelled = (
+        divide(stats.group_counts.weighted_count([TP, other]), stats.group_counts.weighted_count(ALL_JUDGED))
+        for other in (FP, FN)
+    )
+    value = np.abs(decided - stats.of_reference(decided)) - np.abs(labelled - stats.of_reference(labelled))
     return Estimate(value, reasons=((np.isnan(decided), NO_PAIRS),))
 
 
-def _fairness_amplification(study: Study, family: Family) -> float:
-    of_decisions = differential_fairness(study, family, "selected", "decided")
-    return of_decisions - differential_fairness(study, family, "favorable", "labelled")
+def _fairness_amplification(stats: GroupStats, grouping: Grouping) -> float:
+    of_decisions = differential_fairness(stats, grouping, "selected", "decided")
+    return of_decisions - differential_fairness(stats, grouping, "favorable", "labelled")
 
 
 METRICS = (
     Metric(
-        "error_balance", "FN per FP", "number", "own", NEEDS, _error_balance,
+        "error_balance", "FN per FP", "number", "per_group", NEEDS, _error_balance,
         formula="FN / FP", meaning="How many people are wrongly refused for each one who is wrongly selected.",
         source="Berk et al. (2021)",
     ),
     Metric(
-        "treatment_equality_difference", "Treatment equality", "difference", "versus", NEEDS,
+        "treatment_equality_difference", "Treatment equality", "difference", "vs_reference", NEEDS,
         gap_between(_error_balance),
         formula="FN / FP - the reference's",
         meaning="Above 0, the mistakes go against the group more than against the reference.",
         source="Berk et al. (2021)", peers=("", "", "", "TE"),
     ),
     Metric(
-        "conditional_acceptance", "Cond. acceptance", "number", "own", NEEDS, _conditional_acceptance,
+        "conditional_acceptance", "Cond. acceptance", "number", "per_group", NEEDS, _conditional_acceptance,
         formula="(TP + FN) / (TP + FP)",
         meaning="Above 1, more of the group have the good label than get the good decision.",
         source=CLARIFY,
     ),
     Metric(
-        "conditional_acceptance_difference", "Cond. acceptance difference", "difference", "versus", NEEDS,
+        "conditional_acceptance_difference", "Cond. acceptance difference", "difference", "vs_reference", NEEDS,
         gap_between(_conditional_acceptance), formula="conditional acceptance - the reference's",
         meaning="Above 0, the group gets fewer good decisions for its good labels than the reference does.",
         source=CLARIFY, peers=("", "", "", "-DCAcc"),
     ),
     Metric(
-        "generalized_entropy", "Gen. entropy", "number", "own", NEEDS, _within(theil=False),
+        "generalized_entropy", "Gen. entropy", "number", "per_group", NEEDS, _within(theil=False),
         formula="mean((b / mean b)^2 - 1) / 2, where a person's benefit b is decision - label + 1",
         meaning="How unequally the mistakes fall on individuals. 0 is no inequality.",
         source=SPEICHER, better="lower is better", peers=("", "generalized_entropy_index", "", "GE"),
         has_interval=False,
     ),
     Metric(
-        "theil_index", "Theil", "number", "own", NEEDS, _within(theil=True),
+        "theil_index", "Theil", "number", "per_group", NEEDS, _within(theil=True),
         formula="mean((b / mean b) ln(b / mean b))",
         meaning="Like generalized entropy, with more weight on false negatives.",
         source=SPEICHER, better="lower is better", peers=("", "theil_index", "", ""), has_interval=False,
@@ -135,7 +138,7 @@ METRICS = (
         source=SPEICHER, peers=("", "between_all_groups_theil_index", "", ""), has_interval=False,
     ),
     Metric(
-        "gap_amplification", "Amplification", "number", "versus", NEEDS, _gap_amplification,
+        "gap_amplification", "Amplification", "number", "vs_reference", NEEDS, _gap_amplification,
         formula="abs(parity difference) - abs(base rate difference), among people with both a label and a decision",
         meaning="Above 0, the decisions have a wider gap than the labels.",
         source="This project", better="lower is better", has_interval=False,

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fairaudit.audit.group_counts import Comparison, Rate
-from fairaudit.audit.group_index import EVERYONE, Family
-from fairaudit.audit.group_stats import Study, row_masses
+from fairaudit.audit.group_counts import GroupComparison, Rate
+from fairaudit.audit.group_index import EVERYONE, Grouping
+from fairaudit.audit.group_stats import GroupStats, row_weight_sums
 from fairaudit.audit.metric import Estimate, Metric, of_rate, per_attribute, versus_estimate
 from fairaudit.audit.metrics.outcomes import BASE
 from fairaudit.spelling import is_number
@@ -17,20 +17,20 @@ CLARIFY = "Das et al. (2021)"
 FOULDS = "Foulds et al. (2020)"
 
 
-def _label_table(study: Study, *, weighted: bool) -> Floats:
+def _label_table(stats: GroupStats, *, weighted: bool) -> Floats:
     """Units by classes."""
-    assert study.observations.label is not None
-    classes, masses = study.observations.label.classes, row_masses(study.observations)
-    return study.layout.sum_rows(classes.codes, len(classes.levels), masses[min(weighted, len(masses) - 1)])[:, 1:]
+    assert stats.observations.label is not None
+    classes, masses = stats.observations.label.classes, row_weight_sums(stats.observations)
+    return stats.group_index.sum_rows(classes.codes, len(classes.levels), masses[min(weighted, len(masses) - 1)])[:, 1:]
 
 
-def _label_shares(study: Study) -> Floats:
-    table = _label_table(study, weighted=True)
+def _label_shares(stats: GroupStats) -> Floats:
+    table = _label_table(stats, weighted=True)
     return divide(table, table.sum(1, keepdims=True))
 
 
-def _label_counts(study: Study) -> Floats:
-    return _label_table(study, weighted=False)
+def _label_counts(stats: GroupStats) -> Floats:
+    return _label_table(stats, weighted=False)
 
 
 def _divergence(first: Floats, second: Floats) -> Floats:
@@ -38,12 +38,12 @@ def _divergence(first: Floats, second: Floats) -> Floats:
         return np.where(first == 0, 0 * second, first * np.log(first / second)).sum(1)
 
 
-def _distance(measure: Callable[[Floats, Floats, bool], Floats]) -> Callable[[Study], Estimate]:
-    def compute(study: Study) -> Estimate:
-        assert study.observations.label is not None
-        own = study.once(_label_shares)
-        is_ordered = all(is_number(level) for level in study.observations.label.classes.levels)
-        value = np.maximum(measure(own, study.of_reference(own), is_ordered), 0)
+def _distance(measure: Callable[[Floats, Floats, bool], Floats]) -> Callable[[GroupStats], Estimate]:
+    def compute(stats: GroupStats) -> Estimate:
+        assert stats.observations.label is not None
+        own = stats.once(_label_shares)
+        is_ordered = all(is_number(level) for level in stats.observations.label.classes.levels)
+        value = np.maximum(measure(own, stats.of_reference(own), is_ordered), 0)
         infinite = "the group lacks a label that the reference has, so the divergence is infinite"
         return Estimate(value, reasons=((np.isinf(value), infinite), (np.isnan(value), "one side has no labels")))
 
@@ -63,41 +63,45 @@ def _evenness(shares: Floats, possible: int) -> Floats:
     return divide(-_divergence(shares, np.ones_like(shares)), np.log(possible))
 
 
-def _label_diversity(study: Study) -> Estimate:
-    shares = study.once(_label_shares)
+def _label_diversity(stats: GroupStats) -> Estimate:
+    shares = stats.once(_label_shares)
     value = _evenness(shares, shares.shape[1])
     return Estimate(value, reasons=((np.isnan(value), "there are no labels, or there is one class only"),))
 
 
-def _group_diversity(study: Study, family: Family) -> float:
-    mass = study.tally.mass(["n"])[family.known]
-    return float(_evenness(divide(mass, mass.sum())[None], family.possible_groups)[0]) if len(mass) else np.nan
+def _group_diversity(stats: GroupStats, grouping: Grouping) -> float:
+    mass = stats.group_counts.weighted_count(["n"])[grouping.known]
+    return float(_evenness(divide(mass, mass.sum())[None], grouping.possible_groups)[0]) if len(mass) else np.nan
 
 
-def _class_imbalance(study: Comparison) -> Estimate:
-    mass, people = study.tally.mass(["n"]), study.tally.people["n"]
-    both = people + study.of_reference(people)
-    share = divide(mass, mass + study.of_reference(mass))
-    size = both * np.nan_to_num(divide(study.tally.proportion(Rate(("n",), ("n",), "")).effective_size, people), nan=1)
-    low, high = wilson_interval(share * size, size, study.z)
-    return versus_estimate(study, 2 * share - 1, 2 * low - 1, 2 * high - 1, ())
+def _class_imbalance(stats: GroupComparison) -> Estimate:
+    mass, people = stats.group_counts.weighted_count(["n"]), stats.group_counts.people["n"]
+    both = people + stats.of_reference(people)
+    share = divide(mass, mass + stats.of_reference(mass))
+    size = both * np.nan_to_num(
+        divide(stats.group_counts.proportion(Rate(("n",), ("n",), "")).effective_size, people), nan=1
+    )
+    low, high = wilson_interval(share * size, size, stats.z)
+    return versus_estimate(stats, 2 * share - 1, 2 * low - 1, 2 * high - 1, ())
 
 
-def _empty_cells(study: Study, family: Family) -> float:
-    counts = study.once(_label_counts)
-    return family.possible_groups * counts.shape[1] - int(np.count_nonzero(counts[family.known]))
+def _empty_cells(stats: GroupStats, grouping: Grouping) -> float:
+    counts = stats.once(_label_counts)
+    return grouping.possible_groups * counts.shape[1] - int(np.count_nonzero(counts[grouping.known]))
 
 
-def _thin_cells(study: Study, family: Family) -> float:
-    counts = study.once(_label_counts)[family.known]
-    return int(((counts > 0) & (counts < study.config.min_group_size)).sum())
+def _thin_cells(stats: GroupStats, grouping: Grouping) -> float:
+    counts = stats.once(_label_counts)[grouping.known]
+    return int(((counts > 0) & (counts < stats.config.min_group_size)).sum())
 
 
-def differential_fairness(study: Study, family: Family, hits: str, among: str) -> float:
-    units = family.known[study.tally.mass([among])[family.known] > 0]
+def differential_fairness(stats: GroupStats, grouping: Grouping, hits: str, among: str) -> float:
+    units = grouping.known[stats.group_counts.weighted_count([among])[grouping.known] > 0]
     # Weights are scaled to people, so that the smoothing does not depend on their unit.
-    scale = float(divide(study.tally.people["n"][EVERYONE], study.tally.mass(["n"])[EVERYONE]))
-    rates = (study.tally.mass([hits])[units] * scale + 0.5) / (study.tally.mass([among])[units] * scale + 1)
+    scale = float(divide(stats.group_counts.people["n"][EVERYONE], stats.group_counts.weighted_count(["n"])[EVERYONE]))
+    rates = (stats.group_counts.weighted_count([hits])[units] * scale + 0.5) / (
+        stats.group_counts.weighted_count([among])[units] * scale + 1
+    )
     return float(max(np.ptp(np.log(rates)), np.ptp(np.log1p(-rates)))) if len(units) > 1 else np.nan
 
 
@@ -112,7 +116,7 @@ LABEL_DISTANCES: dict[str, Callable[[Floats, Floats, bool], Floats]] = {
 
 def _label_distance(name: str, title: str, formula: str, clarify: str) -> Metric:
     return Metric(
-        name, title, "distance", "versus", "classes", _distance(LABEL_DISTANCES[name]),
+        name, title, "distance", "vs_reference", "classes", _distance(LABEL_DISTANCES[name]),
         formula=formula, meaning="How far the group's mix of labels is from the reference's. Every class counts.",
         source=CLARIFY, peers=("", "", "", clarify), has_interval=False,
     )  # fmt: skip
@@ -120,7 +124,7 @@ def _label_distance(name: str, title: str, formula: str, clarify: str) -> Metric
 
 METRICS = (
     Metric(
-        "class_imbalance", "Class imbalance", "difference", "versus", "", _class_imbalance,
+        "class_imbalance", "Class imbalance", "difference", "vs_reference", "", _class_imbalance,
         formula="(people in the group - people in the reference) / people in both",
         meaning="How much smaller or larger the group is than the reference, from -1 to 1.",
         source=CLARIFY, peers=("", "", "", "-CI"), on_counts=_class_imbalance,
@@ -145,7 +149,7 @@ METRICS = (
         "the widest gap in cumulative shares; for labels that are words, and so have no order, in the shares", "KS",
     ),
     Metric(
-        "label_diversity", "Label diversity", "number", "own", "classes", _label_diversity,
+        "label_diversity", "Label diversity", "number", "per_group", "classes", _label_diversity,
         formula="the entropy of the group's labels / ln(number of classes)",
         meaning="1 when every label is equally common in the group, and 0 when it has one label only.",
         source="Pielou (1966)", has_interval=False,
@@ -175,7 +179,7 @@ METRICS = (
     ),
     Metric(
         "differential_fairness", "Differential fairness", "distance", "attribute", "decision",
-        per_attribute(lambda study, family: differential_fairness(study, family, "selected", "decided")),
+        per_attribute(lambda stats, grouping: differential_fairness(stats, grouping, "selected", "decided")),
         formula="the largest log ratio of two groups' rates of either outcome, with half a person added to each count",
         meaning="One figure for all the groups at once. 0.223 matches a ratio of four fifths.",
         source=FOULDS, peers=("", "smoothed_empirical_differential_fairness", "", ""), has_interval=False,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairaudit.audit.group_counts import FN, FP, TN, TP, Comparison, Rate
+from fairaudit.audit.group_counts import FN, FP, TN, TP, GroupComparison, Rate
 from fairaudit.audit.metric import Direction, Estimate, Metric, difference_estimate, of_rate
 from fairaudit.stats.arrays import Floats
 from fairaudit.stats.proportions import critical_value
@@ -114,7 +114,7 @@ def limits(estimate: Estimate) -> tuple[Floats, Floats, Floats]:
     return estimate.value, estimate.low, estimate.high
 
 
-def _average_odds(comparison: Comparison) -> Estimate:
+def _average_odds(comparison: GroupComparison) -> Estimate:
     gaps = [difference_estimate(comparison, rate) for rate in (TRUE_POSITIVE, FALSE_POSITIVE)]
     (first, first_low, first_high), (second, second_low, second_high) = map(limits, gaps)
     value = (first + second) / 2
@@ -124,7 +124,7 @@ def _average_odds(comparison: Comparison) -> Estimate:
     return Estimate(value, low, high, gaps[0].reasons + gaps[1].reasons)
 
 
-def _equalized_odds(comparison: Comparison) -> Estimate:
+def _equalized_odds(comparison: GroupComparison) -> Estimate:
     # Both gaps lie in their intervals together at the stated confidence, and so the larger lies between these limits.
     z = critical_value(comparison.confidence**0.5)
     gaps = [difference_estimate(comparison, rate, z) for rate in (TRUE_POSITIVE, FALSE_POSITIVE)]
@@ -143,7 +143,7 @@ METRICS = (
         peers=("equal_opportunity_difference (highest - lowest)", "equal_opportunity_difference", "", "-RD"),
     ),
     Metric(
-        "average_odds_difference", "Average odds", "difference", "versus", NEEDS, _average_odds,
+        "average_odds_difference", "Average odds", "difference", "vs_reference", NEEDS, _average_odds,
         formula="(true positive rate difference + false positive rate difference) / 2",
         meaning="The mean of the two gaps. Opposite gaps cancel here, so read it beside equalized odds.",
         source="Bellamy et al. (2018); Zou and Donner (2008) for the interval",
@@ -151,7 +151,7 @@ METRICS = (
         rate=ACCURACY, on_counts=_average_odds,
     ),
     Metric(
-        "equalized_odds_difference", "Equalized odds", "distance", "versus", NEEDS, _equalized_odds,
+        "equalized_odds_difference", "Equalized odds", "distance", "vs_reference", NEEDS, _equalized_odds,
         formula="the larger of the absolute true and false positive rate differences",
         meaning="The larger gap in good decisions between people with the same label.",
         source=HARDT,

@@ -4,62 +4,69 @@ from dataclasses import replace
 
 import numpy as np
 
-from fairaudit.audit.group_counts import Comparison, Rate, Sums, Tally
+from fairaudit.audit.group_counts import GroupComparison, GroupCounts, Rate, Sums
 from fairaudit.audit.group_index import EVERYONE
-from fairaudit.audit.group_stats import Study
+from fairaudit.audit.group_stats import GroupStats
 from fairaudit.audit.metric import Estimate, Metric, rate_estimate
 from fairaudit.audit.metrics.outcomes import SELECTION
 from fairaudit.stats.arrays import Floats, divide
 from fairaudit.stats.proportions import ratio_interval
 
 
-def _against_everyone(study: Study) -> Comparison:
+def _against_everyone(stats: GroupStats) -> GroupComparison:
     """Adds everyone's count (`all`) and the counts of the other people (`rest_...`) to each unit's."""
 
     def widen(sums: Sums | None) -> Sums | None:
         if sums is None:
             return None
         rest = {f"rest_{name}": np.maximum(array[EVERYONE] - array, 0) for name, array in sums.items()}
-        return sums | rest | {"all": np.full(study.layout.size, sums["n"][EVERYONE])}
+        return sums | rest | {"all": np.full(stats.group_index.size, sums["n"][EVERYONE])}
 
-    tally = Tally(widen(study.tally.people) or {}, widen(study.tally.weights), widen(study.tally.squared_weights))
-    return replace(study, tally=tally)
+    group_counts = GroupCounts(
+        widen(stats.group_counts.people) or {},
+        widen(stats.group_counts.weights),
+        widen(stats.group_counts.squared_weights),
+    )
+    return replace(stats, group_counts=group_counts)
 
 
-def _share(study: Study) -> Estimate:
-    return rate_estimate(_against_everyone(study), Rate(("n",), ("all",), "people"))
+def _share(stats: GroupStats) -> Estimate:
+    return rate_estimate(_against_everyone(stats), Rate(("n",), ("all",), "people"))
 
 
-def _expected_share(study: Study) -> Estimate:
-    mass = study.tally.mass(["n"])
-    expected = np.full(study.layout.size, np.nan)
-    for family in study.layout.families:
+def _expected_share(stats: GroupStats) -> Estimate:
+    mass = stats.group_counts.weighted_count(["n"])
+    expected = np.full(stats.group_index.size, np.nan)
+    for grouping in stats.group_index.groupings:
         # People of unknown group belong to some group, so they are not expected of the known ones.
-        shares = family.expected_share * mass[family.known].sum() / mass[EVERYONE]
-        expected[family.groups] = shares
-        if family.privileged_pool is not None:
-            expected[family.privileged_pool] = shares[family.is_privileged].sum()
-        if family.unprivileged_pool is not None:
-            expected[family.unprivileged_pool] = shares[family.is_compared & ~family.is_privileged].sum()
+        shares = grouping.expected_share * mass[grouping.known].sum() / mass[EVERYONE]
+        expected[grouping.groups] = shares
+        if grouping.privileged_pool is not None:
+            expected[grouping.privileged_pool] = shares[grouping.is_privileged].sum()
+        if grouping.unprivileged_pool is not None:
+            expected[grouping.unprivileged_pool] = shares[grouping.is_compared & ~grouping.is_privileged].sum()
     return Estimate(expected, reasons=((np.isnan(expected), "no share is expected of people whose group is missing"),))
 
 
-def _representation_bias(study: Study) -> Estimate:
-    share, expected = _share(study), _expected_share(study)
+def _representation_bias(stats: GroupStats) -> Estimate:
+    share, expected = _share(stats), _expected_share(stats)
     value, low, high = (divide(array, expected.value) - 1 for array in share[:3] if array is not None)
     return Estimate(value, low, high, (*expected.reasons, (expected.value == 0, "the expected share is 0")))
 
 
-def _algorithmic_bias(study: Study) -> Estimate:
-    tally = _against_everyone(study).tally
-    own, rest = tally.proportion(SELECTION), tally.proportion(Rate(("rest_selected",), ("rest_decided",), "people"))
+def _algorithmic_bias(stats: GroupStats) -> Estimate:
+    group_counts = _against_everyone(stats).group_counts
+    own, rest = (
+        group_counts.proportion(SELECTION),
+        group_counts.proportion(Rate(("rest_selected",), ("rest_decided",), "people")),
+    )
     share = divide(own.size, own.size[EVERYONE])
 
     def bias(ratio_to_rest: Floats) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
             return 1 / (share + (1 - share) / ratio_to_rest) - 1
 
-    limits = ratio_interval(own.effective_hits, own.effective_size, rest.effective_hits, rest.effective_size, study.z)
+    limits = ratio_interval(own.effective_hits, own.effective_size, rest.effective_hits, rest.effective_size, stats.z)
     value = divide(own.hits * own.size[EVERYONE], own.size * own.hits[EVERYONE]) - 1
     reasons = ((own.size == 0, f"the group has no {SELECTION.whom}"), (np.isnan(value), "nobody is selected"))
     return Estimate(value, np.minimum(bias(limits[0]), value), np.maximum(bias(limits[1]), value), reasons)
@@ -67,25 +74,25 @@ def _algorithmic_bias(study: Study) -> Estimate:
 
 METRICS = (
     Metric(
-        "share", "Share", "rate", "part", "", _share,
+        "share", "Share", "rate", "share_of_total", "", _share,
         formula="people in the group / all people",
         meaning="How much of the data the group makes up.",
         source="Wilson (1927) for the interval",
     ),
     Metric(
-        "expected_share", "Expected", "rate", "part", "", _expected_share,
+        "expected_share", "Expected", "rate", "share_of_total", "", _expected_share,
         formula="the group's share in `population`, or an equal share, times the share of people whose group is known",
         meaning="How much of the data the group should make up. For an intersection, the attributes' shares multiply.",
         source="This project", has_interval=False,
     ),
     Metric(
-        "representation_bias", "Repr. bias", "difference", "part", "", _representation_bias,
+        "representation_bias", "Repr. bias", "difference", "share_of_total", "", _representation_bias,
         formula="share / expected share - 1",
         meaning="How far the group is over- or under-represented: -0.9 is a tenth of the expected share.",
         source="This project",
     ),
     Metric(
-        "algorithmic_bias", "Algo. bias", "difference", "part", "decision", _algorithmic_bias,
+        "algorithmic_bias", "Algo. bias", "difference", "share_of_total", "decision", _algorithmic_bias,
         formula="share of those selected / share of those with a decision - 1",
         meaning="How much more or less often the group appears among the selected than among the candidates.",
         source="This project",

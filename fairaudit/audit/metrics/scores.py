@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairaudit.audit.group_samples import distributions, moments
-from fairaudit.audit.group_stats import Study, row_masses
+from fairaudit.audit.group_stats import GroupStats, row_weight_sums
 from fairaudit.audit.metric import Estimate, Metric, gap_between
 from fairaudit.audit.metrics.amounts import mean_estimate
 from fairaudit.audit.result import CalibrationBin
@@ -29,37 +29,37 @@ class _Ranking(NamedTuple):
     curves: list[tuple[Floats, Floats] | None]
 
 
-def _ranking(study: Study) -> _Ranking:
-    score, label = study.observations.merit, study.observations.label
+def _ranking(stats: GroupStats) -> _Ranking:
+    score, label = stats.observations.merit, stats.observations.label
     assert score is not None and label is not None
     flags = label.flags()
     rows, curves = [], []
-    for good, bad in zip(distributions(study, score, flags == 1), distributions(study, score, flags == 0), strict=True):
+    for good, bad in zip(distributions(stats, score, flags == 1), distributions(stats, score, flags == 0), strict=True):
         rows.append((*area_under_curve(good, bad), good.effective_size, bad.effective_size))
         curves.append(roc_curve(good, bad) if good.total and bad.total else None)
     area, variance, positives, negatives = np.array(rows).T
     return _Ranking(area, variance, positives, negatives, curves)
 
 
-def auc_estimate(study: Study) -> Estimate:
-    area, variance, positives, negatives, _ = study.once(_ranking)
+def auc_estimate(stats: GroupStats) -> Estimate:
+    area, variance, positives, negatives, _ = stats.once(_ranking)
     reasons = (
         (positives == 0, "the group has no favorable labels"),
         (negatives == 0, "the group has no unfavorable labels"),
     )
-    return Estimate(area, *auc_interval(area, variance, positives, negatives, study.z), reasons)
+    return Estimate(area, *auc_interval(area, variance, positives, negatives, stats.z), reasons)
 
 
-def _area_between_curves(study: Study) -> Estimate:
-    curves = study.once(_ranking).curves
-    pairs = ((own, curves[other] if other >= 0 else None) for own, other in zip(curves, study.reference, strict=True))
+def _area_between_curves(stats: GroupStats) -> Estimate:
+    curves = stats.once(_ranking).curves
+    pairs = ((own, curves[other] if other >= 0 else None) for own, other in zip(curves, stats.reference, strict=True))
     value = np.array([area_between(own, other) if own and other else np.nan for own, other in pairs])
     return Estimate(value, reasons=((np.isnan(value), "the group or the reference lacks one of the two labels"),))
 
 
-def _residuals(study: Study) -> Floats:
+def _residuals(stats: GroupStats) -> Floats:
     """The score's chance of the good label, less the label."""
-    chance, label = study.observations.chance, study.observations.label
+    chance, label = stats.observations.chance, stats.observations.label
     assert chance is not None and label is not None
     flags = label.flags()
     residuals = chance - flags
@@ -67,35 +67,35 @@ def _residuals(study: Study) -> Floats:
     return residuals
 
 
-def _brier(study: Study) -> Estimate:
-    found = moments(study, _residuals(study) ** 2)
-    low, high = bounded_interval(found, study.z)
-    return mean_estimate(study, found, NO_PAIRS)._replace(low=low, high=high)
+def _brier(stats: GroupStats) -> Estimate:
+    found = moments(stats, _residuals(stats) ** 2)
+    low, high = bounded_interval(found, stats.z)
+    return mean_estimate(stats, found, NO_PAIRS)._replace(low=low, high=high)
 
 
-def _calibration_table(study: Study) -> Floats:
+def _calibration_table(stats: GroupStats) -> Floats:
     """People, their mass, the sum of their chances and the mass of their good labels: each units by bins."""
-    chance, label, masses = study.observations.chance, study.observations.label, row_masses(study.observations)
+    chance, label, masses = stats.observations.chance, stats.observations.label, row_weight_sums(stats.observations)
     assert chance is not None and label is not None
     flags, mass = label.flags(), masses[min(1, len(masses) - 1)]
     bins = np.zeros(len(chance), np.int8)
     for edge in range(1, CALIBRATION_BINS):
         bins += chance >= edge / CALIBRATION_BINS - 1e-10
     bins[(flags == MISSING) | np.isnan(chance)] = MISSING
-    tables = [study.layout.sum_rows(bins, CALIBRATION_BINS, amounts) for amounts in (masses[0], mass)]
+    tables = [stats.group_index.sum_rows(bins, CALIBRATION_BINS, amounts) for amounts in (masses[0], mass)]
     tables += [
-        study.layout.sum_rows(bins, CALIBRATION_BINS, each if mass is None else each * mass)
+        stats.group_index.sum_rows(bins, CALIBRATION_BINS, each if mass is None else each * mass)
         for each in (chance, flags == 1)
     ]
     return np.array(tables)[:, :, 1:]
 
 
-def _calibration_error(study: Study) -> Estimate:
-    _, mass, chances, good = study.once(_calibration_table)
+def _calibration_error(stats: GroupStats) -> Estimate:
+    _, mass, chances, good = stats.once(_calibration_table)
     return Estimate(divide(np.abs(chances - good).sum(1), mass.sum(1)), reasons=((mass.sum(1) == 0, NO_PAIRS),))
 
 
-def calibration_curves(study: Study) -> list[tuple[CalibrationBin, ...]]:
+def calibration_curves(stats: GroupStats) -> list[tuple[CalibrationBin, ...]]:
     """A bin of very few people would show their own labels, and is left out."""
     return [
         tuple(
@@ -103,12 +103,12 @@ def calibration_curves(study: Study) -> list[tuple[CalibrationBin, ...]]:
             for people, mass, chances, good in unit.T.tolist()
             if people >= FEWEST_IN_BIN and mass
         )
-        for unit in study.once(_calibration_table).transpose(1, 0, 2)
+        for unit in stats.once(_calibration_table).transpose(1, 0, 2)
     ]
 
 
-def _threshold_rates(study: Study) -> tuple[Floats, Floats]:
-    merit, masses = study.observations.merit, row_masses(study.observations)
+def _threshold_rates(stats: GroupStats) -> tuple[Floats, Floats]:
+    merit, masses = stats.observations.merit, row_weight_sums(stats.observations)
     assert merit is not None
     mass, known = masses[min(1, len(masses) - 1)], ~np.isnan(merit)
     thresholds = np.unique(
@@ -121,23 +121,23 @@ def _threshold_rates(study: Study) -> tuple[Floats, Floats]:
     for threshold in thresholds:
         reached += merit >= threshold
     reached[~known] = MISSING
-    table = study.layout.sum_rows(reached, len(thresholds) + 1, mass)[:, :0:-1].cumsum(1)[:, ::-1]
+    table = stats.group_index.sum_rows(reached, len(thresholds) + 1, mass)[:, :0:-1].cumsum(1)[:, ::-1]
     return thresholds, divide(table[:, 1:], table[:, :1])
 
 
-def threshold_sweep(study: Study) -> tuple[Floats, Floats]:
+def threshold_sweep(stats: GroupStats) -> tuple[Floats, Floats]:
     """Thresholds at everyone's 5th to 95th percentiles, and the disparate impact at each: units by thresholds."""
-    thresholds, rates = study.once(_threshold_rates)
-    return thresholds * (1 if study.observations.higher_is_better else -1), divide(rates, study.of_reference(rates))
+    thresholds, rates = stats.once(_threshold_rates)
+    return thresholds * (1 if stats.observations.higher_is_better else -1), divide(rates, stats.of_reference(rates))
 
 
-def _worst_threshold_ratio(study: Study) -> Estimate:
-    ratios = study.once(threshold_sweep)[1]
+def _worst_threshold_ratio(stats: GroupStats) -> Estimate:
+    ratios = stats.once(threshold_sweep)[1]
     nearness = np.nan_to_num(np.fmin(ratios, divide(1, ratios)), nan=2)
     value = ratios[np.arange(len(ratios)), nearness.argmin(1)]
     # Skipping a threshold that shuts the reference out would report a milder one as the worst.
-    rates = study.once(_threshold_rates)[1]
-    is_infinite = ((rates > 0) & (study.of_reference(rates) == 0)).any(1) & (value != 0)
+    rates = stats.once(_threshold_rates)[1]
+    is_infinite = ((rates > 0) & (stats.of_reference(rates) == 0)).any(1) & (value != 0)
     reasons = (
         (is_infinite, "some threshold selects people of the group and nobody of the reference"),
         (np.isnan(value), "the group or the reference has no scores"),
@@ -145,59 +145,59 @@ def _worst_threshold_ratio(study: Study) -> Estimate:
     return Estimate(np.where(is_infinite, np.nan, value), reasons=reasons)
 
 
-def _mean_score(study: Study) -> Estimate:
-    assert study.observations.score is not None
-    estimate = mean_estimate(study, moments(study, study.observations.score), NO_SCORES)
-    if study.observations.has_infinite_score is None:
+def _mean_score(stats: GroupStats) -> Estimate:
+    assert stats.observations.score is not None
+    estimate = mean_estimate(stats, moments(stats, stats.observations.score), NO_SCORES)
+    if stats.observations.has_infinite_score is None:
         return estimate
-    is_infinite = moments(study, study.observations.has_infinite_score.astype(float)).mean > 1e-12
+    is_infinite = moments(stats, stats.observations.has_infinite_score.astype(float)).mean > 1e-12
     reasons = ((is_infinite, "some of the group's scores are infinite"), *estimate.reasons)
     return estimate._replace(value=np.where(is_infinite, np.nan, estimate.value), reasons=reasons)
 
 
 METRICS = (
     Metric(
-        "mean_score", "Mean score", "amount", "own", "score", lambda study: study.once(_mean_score),
+        "mean_score", "Mean score", "amount", "per_group", "score", lambda stats: stats.once(_mean_score),
         formula="the mean of the score as it is in the file", meaning="The group's average score.",
         source="Student's t interval",
     ),
     Metric(
-        "auc", "AUC", "rate", "own", "label score", lambda study: study.once(auc_estimate),
+        "auc", "AUC", "rate", "per_group", "label score", lambda stats: stats.once(auc_estimate),
         formula="the area under the ROC curve",
         meaning="The chance that a person whose label is good scores better than one whose label is bad.",
         source="DeLong et al. (1988) and Newcombe (2006) for the interval", better="higher is better",
     ),
     Metric(
-        "auc_difference", "AUC difference", "difference", "versus", "label score", gap_between(auc_estimate),
+        "auc_difference", "AUC difference", "difference", "vs_reference", "label score", gap_between(auc_estimate),
         formula="AUC - the reference's", meaning="Below 0, the score ranks the group's members less well.",
         source="Zou and Donner (2008) for the interval",
     ),
     Metric(
-        "abroca", "Area between ROCs", "distance", "versus", "label score", _area_between_curves,
+        "abroca", "Area between ROCs", "distance", "vs_reference", "label score", _area_between_curves,
         formula="the area between the group's ROC curve and the reference's",
         meaning="Unlike the AUC difference, it does not cancel where the curves cross.",
         source="Gardner, Brooks and Baker (2019)", has_interval=False,
     ),
     Metric(
-        "brier_score", "Brier", "number", "own", "label probability", _brier,
+        "brier_score", "Brier", "number", "per_group", "label probability", _brier,
         formula="the mean of (score - label)^2", meaning="The squared error of the score, read as a chance.",
         source="Brier (1950)", better="lower is better",
     ),
     Metric(
-        "calibration_gap", "Calibration gap", "difference", "own", "label probability",
-        lambda study: mean_estimate(study, moments(study, _residuals(study)), NO_PAIRS),
+        "calibration_gap", "Calibration gap", "difference", "per_group", "label probability",
+        lambda stats: mean_estimate(stats, moments(stats, _residuals(stats)), NO_PAIRS),
         formula="the mean of score - label",
         meaning="Below 0, the score understates the group's chance of the good label.",
         source="Van Calster et al. (2019)",
     ),
     Metric(
-        "calibration_error", "Calibration error", "distance", "own", "label probability", _calibration_error,
+        "calibration_error", "Calibration error", "distance", "per_group", "label probability", _calibration_error,
         formula="abs(mean score - base rate) in ten equal score bins, averaged by their size",
         meaning="How far scores are from the true rates. Small groups get high values by chance.",
         source="Naeini, Cooper and Hauskrecht (2015)", has_interval=False,
     ),
     Metric(
-        "worst_threshold_ratio", "Worst ratio, any threshold", "ratio", "versus", "score", _worst_threshold_ratio,
+        "worst_threshold_ratio", "Worst ratio, any threshold", "ratio", "vs_reference", "score", _worst_threshold_ratio,
         formula="the disparate impact furthest from 1, over thresholds at everyone's 5th, 10th, ... 95th percentile",
         meaning="The worst that a cut-off on this score could do. `threshold_ratios` in the JSON has the whole curve.",
         source="This project", has_interval=False,

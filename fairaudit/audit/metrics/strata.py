@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairaudit.audit.group_stats import Study, row_masses
+from fairaudit.audit.group_stats import GroupStats, row_weight_sums
 from fairaudit.audit.metric import Estimate, Metric, Reasons, pair_reasons, ratio_estimate, versus_estimate
 from fairaudit.audit.metrics.outcomes import SELECTION
 from fairaudit.audit.result import StrataCounts
@@ -18,29 +18,29 @@ MAX_GROUPS_BY_STRATA = 5_000_000
 MAX_KEPT_CELLS = 50_000
 
 
-def _table(study: Study) -> Floats:
+def _table(stats: GroupStats) -> Floats:
     """Units by strata by decision."""
-    strata, decision = study.observations.strata, study.observations.decision
+    strata, decision = stats.observations.strata, stats.observations.decision
     assert strata is not None and decision is not None
-    count, flags, masses = len(strata.levels), decision.flags(), row_masses(study.observations)
-    if count * study.layout.size > MAX_GROUPS_BY_STRATA:
+    count, flags, masses = len(strata.levels), decision.flags(), row_weight_sums(stats.observations)
+    if count * stats.group_index.size > MAX_GROUPS_BY_STRATA:
         raise FairauditError(
-            f"{count:,} strata for {study.layout.size:,} groups is past the limit of {MAX_GROUPS_BY_STRATA:,} in all.",
+            f"{count:,} strata for {stats.group_index.size:,} groups is past the limit of {MAX_GROUPS_BY_STRATA:,} in all.",
             "Is --strata an identifier? Choose a coarser column, or group its numbers with --bins.",
         )
     joint = np.where(flags == MISSING, MISSING, strata.codes * 2 + flags)
-    return study.layout.sum_rows(joint, 2 * count, masses[min(1, len(masses) - 1)])[:, 1:].reshape(-1, count, 2)
+    return stats.group_index.sum_rows(joint, 2 * count, masses[min(1, len(masses) - 1)])[:, 1:].reshape(-1, count, 2)
 
 
-def _strata(study: Study) -> Strata:
-    own = study.tally.proportion(SELECTION)
+def _strata(stats: GroupStats) -> Strata:
+    own = stats.group_counts.proportion(SELECTION)
     # Weights are scaled to each group's effective size, so that they never inflate the sample.
-    return _paired(study, study.once(_table) * np.nan_to_num(divide(own.effective_size, own.size))[:, None, None])
+    return _paired(stats, stats.once(_table) * np.nan_to_num(divide(own.effective_size, own.size))[:, None, None])
 
 
-def counts_by_stratum(study: Study, units: Ints) -> dict[int, StrataCounts]:
+def counts_by_stratum(stats: GroupStats, units: Ints) -> dict[int, StrataCounts]:
     """The counts that the ratios within strata come from, for these units; or none, past MAX_KEPT_CELLS in all."""
-    strata = study.once(_strata)
+    strata = stats.once(_strata)
     if np.count_nonzero(strata.n1[units]) > MAX_KEPT_CELLS:
         return {}
     counts = {}
@@ -54,94 +54,94 @@ def counts_by_stratum(study: Study, units: Ints) -> dict[int, StrataCounts]:
     return counts
 
 
-def _paired(study: Study, table: Floats) -> Strata:
+def _paired(stats: GroupStats, table: Floats) -> Strata:
     hits, sizes = table[:, :, 1], table.sum(2)
-    return Strata(hits, sizes, np.nan_to_num(study.of_reference(hits)), np.nan_to_num(study.of_reference(sizes)))
+    return Strata(hits, sizes, np.nan_to_num(stats.of_reference(hits)), np.nan_to_num(stats.of_reference(sizes)))
 
 
-def _reasons(study: Study, otherwise: str) -> Reasons:
-    strata = study.once(_strata)
+def _reasons(stats: GroupStats, otherwise: str) -> Reasons:
+    strata = stats.once(_strata)
     is_apart = np.asarray(~((strata.n1 > 0) & (strata.n0 > 0)).any(1))
     return (is_apart, "no stratum has both the group and the reference"), (~is_apart, otherwise)
 
 
-def _test(study: Study, value: Floats, otherwise: str) -> Estimate:
-    reasons = ((study.is_within_reference, "the group is the reference"), *_reasons(study, otherwise))
-    return Estimate(np.where(study.is_within_reference, np.nan, value), reasons=reasons)
+def _test(stats: GroupStats, value: Floats, otherwise: str) -> Estimate:
+    reasons = ((stats.is_within_reference, "the group is the reference"), *_reasons(stats, otherwise))
+    return Estimate(np.where(stats.is_within_reference, np.nan, value), reasons=reasons)
 
 
-def _rate_ratio(study: Study) -> Estimate:
-    reasons = _reasons(study, "the reference's rate is 0 in every stratum that has both")
-    return versus_estimate(study, *study.once(_strata).rate_ratio(study.z), reasons)
+def _rate_ratio(stats: GroupStats) -> Estimate:
+    reasons = _reasons(stats, "the reference's rate is 0 in every stratum that has both")
+    return versus_estimate(stats, *stats.once(_strata).rate_ratio(stats.z), reasons)
 
 
-def _odds_ratio(study: Study) -> Estimate:
+def _odds_ratio(stats: GroupStats) -> Estimate:
     return versus_estimate(
-        study, *study.once(_strata).odds_ratio(study.z), _reasons(study, "the odds ratio is infinite")
+        stats, *stats.once(_strata).odds_ratio(stats.z), _reasons(stats, "the odds ratio is infinite")
     )
 
 
-def _demographic_disparity(study: Study) -> Estimate:
+def _demographic_disparity(stats: GroupStats) -> Estimate:
     # Shares of the two groups together, which scaling each group's weights apart would distort.
-    return Estimate(_paired(study, study.once(_table)).demographic_disparity(), reasons=_reasons(study, ""))
+    return Estimate(_paired(stats, stats.once(_table)).demographic_disparity(), reasons=_reasons(stats, ""))
 
 
-def _uninformative(study: Study) -> Estimate:
-    strata = study.once(_strata)
+def _uninformative(stats: GroupStats) -> Estimate:
+    strata = stats.once(_strata)
     return Estimate(((strata.total > 0) & ~strata.is_informative).sum(1).astype(float))
 
 
-def _overlap(study: Study) -> Estimate:
-    return Estimate(study.once(_strata).overlap(), reasons=pair_reasons(study, SELECTION))
+def _overlap(stats: GroupStats) -> Estimate:
+    return Estimate(stats.once(_strata).overlap(), reasons=pair_reasons(stats, SELECTION))
 
 
-def _reversal(study: Study) -> Estimate:
-    product = (ratio_estimate(study, SELECTION).value - 1) * (_rate_ratio(study).value - 1)
-    return _test(study, np.where(np.isnan(product), np.nan, product < -1e-12), "one of the two ratios is undefined")
+def _reversal(stats: GroupStats) -> Estimate:
+    product = (ratio_estimate(stats, SELECTION).value - 1) * (_rate_ratio(stats).value - 1)
+    return _test(stats, np.where(np.isnan(product), np.nan, product < -1e-12), "one of the two ratios is undefined")
 
 
 METRICS = (
     Metric(
-        "adjusted_disparate_impact", "Ratio within strata", "ratio", "versus", NEEDS, _rate_ratio,
+        "adjusted_disparate_impact", "Ratio within strata", "ratio", "vs_reference", NEEDS, _rate_ratio,
         formula="the Mantel-Haenszel rate ratio", meaning="Disparate impact among people in the same stratum.",
         source=f"{MANTEL}; Greenland and Robins (1985) and Miettinen and Nurminen (1985) for the interval",
     ),
     Metric(
-        "adjusted_odds_ratio", "Odds ratio within strata", "ratio", "versus", NEEDS, _odds_ratio,
+        "adjusted_odds_ratio", "Odds ratio within strata", "ratio", "vs_reference", NEEDS, _odds_ratio,
         formula="the Mantel-Haenszel odds ratio",
         meaning="The group's odds of selection over the reference's, within strata.",
         source=f"{MANTEL}; Robins, Breslow and Greenland (1986) for the interval",
     ),
     Metric(
-        "cmh_p", "CMH p", "p", "versus", NEEDS,
-        lambda study: _test(study, normal_p(study.once(_strata).cmh_z()), "no stratum has both outcomes"),
+        "cmh_p", "CMH p", "p", "vs_reference", NEEDS,
+        lambda stats: _test(stats, normal_p(stats.once(_strata).cmh_z()), "no stratum has both outcomes"),
         formula="the Cochran-Mantel-Haenszel test, without a continuity correction",
         meaning="How often chance alone would give so wide a gap within strata.",
         source=MANTEL, has_interval=False, is_inference=True,
     ),
     Metric(
-        "breslow_day_p", "Breslow-Day p", "p", "versus", NEEDS,
-        lambda study: _test(
-            study, study.once(_strata).breslow_day_p(), "it needs two informative strata and a finite odds ratio"
+        "breslow_day_p", "Breslow-Day p", "p", "vs_reference", NEEDS,
+        lambda stats: _test(
+            stats, stats.once(_strata).breslow_day_p(), "it needs two informative strata and a finite odds ratio"
         ),
         formula="the Breslow-Day test, without Tarone's correction",
         meaning="A small value says that the gap differs between strata, so one figure hides some.",
         source="Breslow and Day (1980)", has_interval=False, is_inference=True,
     ),
     Metric(
-        "conditional_demographic_disparity", "Cond. disparity", "difference", "versus", NEEDS, _demographic_disparity,
+        "conditional_demographic_disparity", "Cond. disparity", "difference", "vs_reference", NEEDS, _demographic_disparity,
         formula="the group's share of the refused - its share of the selected, among it and the reference; "
         "averaged over the strata by size",
         meaning="Above 0, the group is more common among the refused than among the selected, within strata.",
         source="Wachter, Mittelstadt and Russell (2021)", peers=("", "", "", "CDDL, CDDPL"), has_interval=False,
     ),
     Metric(
-        "uninformative_strata", "Strata that tell nothing", "count", "versus", NEEDS, _uninformative,
+        "uninformative_strata", "Strata that tell nothing", "count", "vs_reference", NEEDS, _uninformative,
         formula="strata with only one of the two groups, or only one outcome",
         meaning="These strata add no disparity.", source="This project", has_interval=False,
     ),
     Metric(
-        "strata_overlap", "Overlap in strata", "rate", "versus", NEEDS, _overlap,
+        "strata_overlap", "Overlap in strata", "rate", "vs_reference", NEEDS, _overlap,
         formula="the sum over strata of n1 x n0 / (n1 + n0), over the same for all strata together, "
         "where n1 and n0 count the group and the reference",
         meaning="The share of the comparison's information that is left after adjusting. "
@@ -149,7 +149,7 @@ METRICS = (
         source=f"{MANTEL} for the weights", has_interval=False,
     ),
     Metric(
-        "strata_reversal", "Reversed", "flag", "versus", NEEDS, _reversal,
+        "strata_reversal", "Reversed", "flag", "vs_reference", NEEDS, _reversal,
         formula="whether the pooled ratio and the ratio within strata lie on opposite sides of 1",
         meaning="Simpson's paradox: the pooled gap comes from which strata the groups are in.",
         source="Bickel, Hammel and O'Connell (1975)", has_interval=False,

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fairaudit.audit.group_index import Family, lay_out
-from fairaudit.audit.result import Values
+from fairaudit.audit.group_index import Grouping, index_groups
+from fairaudit.audit.result import GroupValues
 from fairaudit.config.entries import Target
 from fairaudit.config.schema import Config
 from fairaudit.mitigation.verdict import subject_name
@@ -41,7 +41,7 @@ LABELS_OF = {
 class Slice(NamedTuple):
     """A group's rows, or those of them with one label."""
 
-    family: int
+    grouping: int
     group: int
     label: int
 
@@ -65,21 +65,21 @@ class Pair(NamedTuple):
 class Goal:
     """`group_of_row` has a row for each family. `members` is slices by rows, and each slice's weights sum to 1."""
 
-    families: list[Family]
+    groupings: list[Grouping]
     group_of_row: Ints
     slices: list[Slice]
     members: NDArray[np.float32]
     pairs: list[Pair]
     too_small: list[str]
 
-    def values(self, position: int) -> Values:
+    def values(self, position: int) -> GroupValues:
         chosen = self.slices[position]
-        return self.families[chosen.family].values[chosen.group]
+        return self.groupings[chosen.grouping].values[chosen.group]
 
     def constrained(self) -> dict[str, int]:
         """The name of each group that the search constrains, with its number of training rows."""
         return {
-            subject_name(self.values(i)): int(np.count_nonzero(self.group_of_row[chosen.family] == chosen.group))
+            subject_name(self.values(i)): int(np.count_nonzero(self.group_of_row[chosen.grouping] == chosen.group))
             for i, chosen in enumerate(self.slices)
         }
 
@@ -101,27 +101,29 @@ def set_goal(training: Sample, target: Target, config: Config, selected: Floats,
 
     The holdout's size is taken from the config alone, so that nothing in it can reach the synthetic rows.
     """
-    layout = lay_out(training.attributes, config, intersections=target.intersections)
-    families = layout.families
-    group_of_row = np.array([family.group_of_cell[layout.cell_of_row] for family in families])
+    group_index = index_groups(training.attributes, config, intersections=target.intersections)
+    groupings = group_index.groupings
+    group_of_row = np.array([grouping.group_of_cell[group_index.cell_of_row] for grouping in groupings])
     weight = np.ones(len(training)) if training.weight is None else training.weight
     sizes = _Sizes(training.label.flags(), weight, selected, config, validated / len(training))
     slices: dict[Slice, int] = {}
     drafts: list[tuple[str, int, int, float, float, bool]] = []
     too_small: dict[str, None] = {}
     for metric, bound in target.bounds():
-        for at, family in enumerate(families):
-            errors = [sizes.errors(group_of_row[at], len(family.groups), label, metric) for label in LABELS_OF[metric]]
-            people = np.bincount(group_of_row[at], minlength=len(family.groups))
-            constrained = _constrained(family, np.max(errors, axis=0), sizes.can_constrain(people))
+        for at, grouping in enumerate(groupings):
+            errors = [
+                sizes.errors(group_of_row[at], len(grouping.groups), label, metric) for label in LABELS_OF[metric]
+            ]
+            people = np.bincount(group_of_row[at], minlength=len(grouping.groups))
+            constrained = _constrained(grouping, np.max(errors, axis=0), sizes.can_constrain(people))
             # The two largest groups are held to the bound at any size: otherwise the attribute would not count at all.
             is_judged = sizes.may_be_judged(people)
             is_judged[constrained[:2]] = True
-            for group in np.flatnonzero(family.is_compared).tolist():
-                if group not in constrained and family.is_compared.sum() > 1:
-                    too_small[subject_name(family.values[group])] = None
+            for group in np.flatnonzero(grouping.is_compared).tolist():
+                if group not in constrained and grouping.is_compared.sum() > 1:
+                    too_small[subject_name(grouping.values[group])] = None
             for first, second in _pairs(
-                family, constrained, by_reference=metric != "disparate_impact" or target.against == "reference"
+                grouping, constrained, by_reference=metric != "disparate_impact" or target.against == "reference"
             ):
                 for label, spread in zip(LABELS_OF[metric], errors, strict=True):
                     ends = [slices.setdefault(Slice(at, group, label), len(slices)) for group in (first, second)]
@@ -147,7 +149,7 @@ def set_goal(training: Sample, target: Target, config: Config, selected: Floats,
         if not are_judged:
             limit, aim = bound + GATE_ERRORS * error, bound + validation_error
         pairs.append(Pair(metric, first, second, limit, aim, validation_error, max(limit, MIN_ERRORS_TO_BOUND * error)))
-    return Goal(families, group_of_row, list(slices), members, pairs, list(too_small))
+    return Goal(groupings, group_of_row, list(slices), members, pairs, list(too_small))
 
 
 class _Sizes:
@@ -177,15 +179,15 @@ class _Sizes:
         return np.nan_to_num(np.sqrt(divide(variance * squares, mass**2 * self.holdout_share)), nan=np.inf)
 
 
-def _constrained(family: Family, errors: Floats, can_constrain: Bools) -> list[int]:
+def _constrained(grouping: Grouping, errors: Floats, can_constrain: Bools) -> list[int]:
     """The groups that the search constrains, the most precisely measured first."""
-    candidates = np.flatnonzero(family.is_compared & can_constrain & np.isfinite(errors)).tolist()
+    candidates = np.flatnonzero(grouping.is_compared & can_constrain & np.isfinite(errors)).tolist()
     return sorted(candidates, key=errors.__getitem__)[:MAX_CONSTRAINED] if len(candidates) > 1 else []
 
 
-def _pairs(family: Family, constrained: list[int], *, by_reference: bool) -> Iterator[tuple[int, int]]:
+def _pairs(grouping: Grouping, constrained: list[int], *, by_reference: bool) -> Iterator[tuple[int, int]]:
     """A privileged group is always the second of its pair."""
-    privileged = [group for group in constrained if family.is_fully_named and family.is_privileged[group]]
+    privileged = [group for group in constrained if grouping.is_fully_named and grouping.is_privileged[group]]
     for first, second in combinations(sorted(constrained, key=lambda group: group in privileged), 2):
         if not by_reference or not privileged or (second in privileged and first not in privileged):
             yield first, second

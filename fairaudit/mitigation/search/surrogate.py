@@ -71,17 +71,17 @@ class Guide:
 
         self.label = fit(flags[rows])
         self.groups: dict[int, Trained] = {}
-        for family in dict.fromkeys(chosen.family for chosen in goal.slices):
-            steered = [chosen.group for chosen in goal.slices if chosen.family == family]
-            groups = goal.group_of_row[family, rows]
-            self.groups[family] = fit(np.where(np.isin(groups, steered), groups + 1, MISSING + 1))
+        for grouping in dict.fromkeys(chosen.grouping for chosen in goal.slices):
+            steered = [chosen.group for chosen in goal.slices if chosen.grouping == grouping]
+            groups = goal.group_of_row[grouping, rows]
+            self.groups[grouping] = fit(np.where(np.isin(groups, steered), groups + 1, MISSING + 1))
 
     def read(self, matrix: Matrix) -> Reading:
         good = np.clip(self.label.chances(matrix)[:, -1], 1e-4, 1 - 1e-4)
-        by_family = {family: trained.chances(matrix) for family, trained in self.groups.items()}
+        by_grouping = {grouping: trained.chances(matrix) for grouping, trained in self.groups.items()}
         chances = np.zeros((len(matrix), len(self.goal.slices)))
-        for position, (family, group, label) in enumerate(self.goal.slices):
-            in_group = by_family[family][:, self.groups[family].estimator.classes_ == group + 1].sum(1)
+        for position, (grouping, group, label) in enumerate(self.goal.slices):
+            in_group = by_grouping[grouping][:, self.groups[grouping].estimator.classes_ == group + 1].sum(1)
             chances[:, position] = in_group * (1 if label == ANY_LABEL else 2 * good if label else 2 - 2 * good)
         return Reading(logit(good), chances)
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from fairaudit.audit.result import Figure, Values
+from fairaudit.audit.result import GroupValues, MetricValue
 from fairaudit.diagnosis.result import Condition, Effect, GapByColumn, Proxies, Surrogates
 from fairaudit.reporting.blocks import Block, Grid, Heading, Paragraph, Row
 from fairaudit.reporting.formatting import named, percent, plain, readable, series
@@ -15,7 +15,7 @@ BARELY = 0.05
 ASSOCIATIONS = "These are associations in this data. They do not show what causes a gap."
 
 
-def _group(values: Values) -> str:
+def _group(values: GroupValues) -> str:
     return " & ".join(named(column, str(value)) for column, value in values.items())
 
 
@@ -59,7 +59,7 @@ def proxy_details(report: ProxiesReport) -> Iterator[Block]:
 
 def _proxy_grids(found: Proxies, model: str | None, *, legend: bool) -> Iterator[Grid]:
     rows = [
-        Row([c.name + " (proxy)" * c.is_proxy, plain(c.importance), f"{c.nmi:.3f}", plain(Figure(c.label_nmi))])
+        Row([c.name + " (proxy)" * c.is_proxy, plain(c.importance), f"{c.nmi:.3f}", plain(MetricValue(c.label_nmi))])
         for c in found.columns[:MOST_COLUMNS]
     ]
     notes = [

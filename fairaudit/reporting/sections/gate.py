@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from fairaudit.audit.catalogue import CATALOGUE
-from fairaudit.gating.result import Check, Side, Verdict, in_order
+from fairaudit.gating.result import Check, CheckSide, Verdict, in_order
 from fairaudit.reporting.blocks import Block, Grid, Paragraph, Row, Tone
 from fairaudit.reporting.formatting import UNDEFINED, interval, is_percentage, number, plural, readable, series
 from fairaudit.reporting.reports import GateReport
@@ -85,7 +85,7 @@ def _against(check: Check) -> str:
     return check.against.name + _counts(check.against) if check.against else ""
 
 
-def _counts(side: Side) -> str:
+def _counts(side: CheckSide) -> str:
     if side.n is None:
         return ""
     return f" (n={side.n:,})" if side.hits is None else f" ({side.hits:,}/{side.among:,})"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.ll144.inputs import how_to_map
-from fairaudit.audit.ll144.summary import LEFT_OUT, RateTable, Summary, is_small
+from fairaudit.audit.ll144.summary import LEFT_OUT, LocalLaw144Summary, RateTable, is_small
 from fairaudit.audit.result import Attribute, Audit, group_name
 from fairaudit.errors import listing, quoted
 from fairaudit.reporting.blocks import Block, Grid, Heading, Paragraph, Row
@@ -21,7 +21,7 @@ LL144_FIELDS = {
 }
 
 
-def ll144_findings(summary: Summary, audit: Audit) -> Iterator[Paragraph]:
+def ll144_findings(summary: LocalLaw144Summary, audit: Audit) -> Iterator[Paragraph]:
     """Why the summary is not final, and what to know before reading its ratios."""
     if summary.missing_fields:
         flags = series(["--" + name.replace("_", "-") for name in summary.missing_fields])
@@ -39,7 +39,7 @@ def ll144_findings(summary: Summary, audit: Audit) -> Iterator[Paragraph]:
         yield Paragraph(notes[0], "unsure")
 
 
-def ll144_bases(summary: Summary, audit: Audit) -> dict[tuple[str, ...], Basis]:
+def ll144_bases(summary: LocalLaw144Summary, audit: Audit) -> dict[tuple[str, ...], Basis]:
     """The rule's tables compare with the highest rate, which need not be that of the audit's reference."""
     bases = {}
     for table in summary.tables:
@@ -54,7 +54,7 @@ def ll144_bases(summary: Summary, audit: Audit) -> dict[tuple[str, ...], Basis]:
     return bases
 
 
-def ll144_details(summary: Summary, audit: Audit) -> Iterator[Block]:
+def ll144_details(summary: LocalLaw144Summary, audit: Audit) -> Iterator[Block]:
     marks = " (DRAFT)" * summary.is_draft + " (INCOMPLETE)" * bool(_incomplete(summary, audit))
     yield Heading(f"Summary of results under New York City Local Law 144{marks}", 3)
     rows = [Row([title, summary.fields[name] or "MISSING"]) for name, title in LL144_FIELDS.items()]
@@ -77,7 +77,7 @@ def _is_suppressed(table: RateTable, audit: Audit) -> bool:
     return lacks_groups(attribute) and (lacks_totals(audit) or shown < audit.overall.n)
 
 
-def _incomplete(summary: Summary, audit: Audit) -> list[str]:
+def _incomplete(summary: LocalLaw144Summary, audit: Audit) -> list[str]:
     tables = (t for t in summary.tables if _is_suppressed(t, audit) or len(t.categories) > MOST_CATEGORIES)
     return list(dict.fromkeys(" & ".join(table.columns) for table in tables))
 
@@ -93,7 +93,7 @@ def _small_highest(table: RateTable, audit: Audit) -> list[str]:
     ]
 
 
-def _grid(table: RateTable, summary: Summary, audit: Audit) -> Grid:
+def _grid(table: RateTable, summary: LocalLaw144Summary, audit: Audit) -> Grid:
     largest = sorted(table.categories, key=lambda each: (each.impact_ratio.value != 1, -each.assessed))
     chosen = {id(category) for category in largest[:MOST_CATEGORIES]}
     rows = []

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fairaudit.audit.catalogue import CATALOGUE, find_metric
 from fairaudit.audit.metric import Metric
-from fairaudit.audit.result import Attribute, Audit, Figure, Group, group_name
+from fairaudit.audit.result import Attribute, Audit, Group, MetricValue, group_name
 from fairaudit.gating.figures import figure_against
 from fairaudit.mitigation.result import BeforeAfter, Cell, TargetCheck, TargetResult
 from fairaudit.reporting.audit_tables import left_out_notes, shown_groups
@@ -253,7 +253,7 @@ def _before_and_after(model: BeforeAfter, holdout_rows: int) -> Grid:
         for old, new in pairs:
             for group in shown_groups(after.audit, new):
                 was = old.group(*group.values.values())
-                if metric.level == "own" or not was.is_reference:
+                if metric.level == "per_group" or not was.is_reference:
                     now = _against_old_reference(metric, group, old, new, after.audit)
                     rows.append(_change(f"{new.name}: {group.name}", metric, was.metrics[name], now))
     references = [named(old.name, old.reference_name or "a group that is not shown") for old, _ in pairs]
@@ -269,21 +269,23 @@ def _unchanged(grid: Grid) -> Grid:
     return grid._replace(title=grid.title.replace("the same ", ""), header=["", "As it is"], rows=rows)
 
 
-def _against_old_reference(metric: Metric, group: Group, old: Attribute, new: Attribute, audit: Audit) -> Figure:
+def _against_old_reference(metric: Metric, group: Group, old: Attribute, new: Attribute, audit: Audit) -> MetricValue:
     """Without a privileged value, another group can take the lead. Both columns must still be against the same one."""
     reference = old.reference_pool
-    if metric.level == "own" or old.reference_name == new.reference_name:
+    if metric.level == "per_group" or old.reference_name == new.reference_name:
         return group.metrics[metric.name]
     if not isinstance(reference, Group):
-        return Figure(None, reason="the earlier reference is not shown")
+        return MetricValue(None, reason="the earlier reference is not shown")
     return figure_against(metric, group, new.group(*reference.values.values()), audit)
 
 
-def _change(title: str, metric: Metric, before: Figure, after: Figure, paired: Figure | None = None) -> Row:
+def _change(
+    title: str, metric: Metric, before: MetricValue, after: MetricValue, paired: MetricValue | None = None
+) -> Row:
     texts = [
         figure_text(metric, before, with_interval=False),
-        figure_text(metric, after, with_interval=metric.level == "versus"),
+        figure_text(metric, after, with_interval=metric.level == "vs_reference"),
     ]
     if before.value is None or after.value is None:
         return Row([title, *texts, ""])
-    return Row([title, *texts, paired_text(metric, paired or Figure(after.value - before.value))])
+    return Row([title, *texts, paired_text(metric, paired or MetricValue(after.value - before.value))])

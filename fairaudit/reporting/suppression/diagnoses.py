@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from fairaudit.audit.result import Values
+from fairaudit.audit.result import GroupValues
 from fairaudit.diagnosis.result import Condition, Proxies
 from fairaudit.reporting.reports import ExplainReport
 from fairaudit.reporting.suppression.complements import giving_away
@@ -31,7 +31,7 @@ def suppress_explanation(report: ExplainReport, hidden: Hidden, minimum: int) ->
     small = {f"{column} = {value}" for column, value in hidden.values()}
     revealing = tuple(name.partition(" = ")[0] + " = " for name in small)
 
-    def is_shown(values: Values, against: str) -> bool:
+    def is_shown(values: GroupValues, against: str) -> bool:
         return not hidden.hides(values) and not hidden.hides_named(values, against)
 
     def names_none(conditions: tuple[Condition, ...]) -> bool:

@@ -9,8 +9,8 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from fairaudit.audit.ll144.summary import Summary
-from fairaudit.audit.result import Audit, Figure, Group, Values, group_name
+from fairaudit.audit.ll144.summary import LocalLaw144Summary
+from fairaudit.audit.result import Audit, Group, GroupValues, MetricValue, group_name
 from fairaudit.reporting.named_groups import by_figure
 from fairaudit.reporting.reports import (
     ExplainReport,
@@ -39,7 +39,7 @@ class Hidden:
         self._names = {(frozenset(dict(key)), _name(key)) for key in keys}
         self._columns = {columns for columns, _ in self._names}
 
-    def hides(self, values: Values) -> bool:
+    def hides(self, values: GroupValues) -> bool:
         """Whether these people are a hidden group, or part of one."""
         sizes = range(1, len(values) + 1)
         return any(frozenset(part) in self.keys for size in sizes for part in combinations(values.items(), size))
@@ -92,7 +92,7 @@ def hidden_in(report: Report, minimum: int) -> Hidden:
     return Hidden(hidden, (key for key, _ in counted), totals=hides_totals)
 
 
-def key_of(values: Values) -> Key:
+def key_of(values: GroupValues) -> Key:
     return frozenset(values.items())
 
 
@@ -113,7 +113,7 @@ def _words(name: str) -> frozenset[str]:
 def _audits(part: Any) -> Iterator[Audit]:
     if isinstance(part, Audit):
         yield part
-    elif isinstance(part, Struct | dict | tuple) and not isinstance(part, Figure | Provenance):
+    elif isinstance(part, Struct | dict | tuple) and not isinstance(part, MetricValue | Provenance):
         values = (
             asdict(part).values() if isinstance(part, Struct) else part.values() if isinstance(part, dict) else part
         )
@@ -130,7 +130,7 @@ def _worth(audit: Audit) -> dict[Key, int]:
         for name in ("selection_rate", "mean"):
             ranked = by_figure(audit, attribute.compared, name)
             ends += [*ranked[:1], *ranked[-1:]]
-            flagged += [group for group in ranked if group.metrics.get("four_fifths_flag", Figure(None)).value]
+            flagged += [group for group in ranked if group.metrics.get("four_fifths_flag", MetricValue(None)).value]
     return {key_of(group.values): rank for rank, groups in enumerate((flagged, ends), 1) for group in groups}
 
 
@@ -143,7 +143,7 @@ def _known_lines(keys: Iterable[Key]) -> list[Line]:
     return [Line(None, parts) for parts in tables.values()]
 
 
-def _small_unrecognised(summary: Summary, minimum: int) -> set[Key]:
+def _small_unrecognised(summary: LocalLaw144Summary, minimum: int) -> set[Key]:
     """The audits count these values among the unknown people, so only the rule's tables give their sizes."""
     large = {key_of(row.values) for table in summary.tables for row in table.categories if row.assessed >= minimum}
     return {key_of({column: value}) for column, values in summary.unrecognised.items() for value in values} - large

@@ -8,12 +8,21 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from fairaudit.audit.catalogue import CATALOGUE
-from fairaudit.audit.ll144.summary import RateTable, Summary, recognised_only
-from fairaudit.audit.result import Attribute, Audit, Figure, Group, Pool, ReportedCheck, Rows, Values
+from fairaudit.audit.ll144.summary import LocalLaw144Summary, RateTable, recognised_only
+from fairaudit.audit.result import (
+    Attribute,
+    Audit,
+    Group,
+    GroupSummary,
+    GroupValues,
+    MetricValue,
+    ReportedCheck,
+    RowCounts,
+)
 from fairaudit.comparison.result import Remedy
 from fairaudit.diagnosis.result import Proxies
 from fairaudit.errors import FairauditError
-from fairaudit.gating.result import Check, Side, with_unique_ids
+from fairaudit.gating.result import Check, CheckSide, with_unique_ids
 from fairaudit.mitigation.result import BeforeAfter, Cell, TargetCheck, TargetResult
 from fairaudit.models.gaps import mean_gap, widest_gap
 from fairaudit.models.result import Evaluation
@@ -38,7 +47,7 @@ class Suppressor:
             return self.attribute(part)
         if isinstance(part, Provenance):
             return replace(part, config=suppress_config(part.config, self.hidden))
-        if not isinstance(part, Struct) or isinstance(part, Figure):
+        if not isinstance(part, Struct) or isinstance(part, MetricValue):
             return part
         part = replace(part, **{name: self.visit(value) for name, value in asdict(part).items()})
         match part:
@@ -50,7 +59,7 @@ class Suppressor:
                 return self.check(part)
             case RateTable():
                 return self.table(recognised_only(part))
-            case Summary():
+            case LocalLaw144Summary():
                 return self.summary(part)
             case BeforeAfter():
                 return self.model(part)
@@ -75,10 +84,10 @@ class Suppressor:
         if any(group.is_missing for group in hidden):
             withheld |= {"expected_share", "representation_bias"}
         if self.hidden.totals:
-            withheld |= {name for name, metric in CATALOGUE.items() if metric.level == "part"}
+            withheld |= {name for name, metric in CATALOGUE.items() if metric.level == "share_of_total"}
             withheld.add("conditional_demographic_disparity")
         if any(group.is_reference for group in hidden):
-            withheld |= {name for name, metric in CATALOGUE.items() if metric.level == "versus"}
+            withheld |= {name for name, metric in CATALOGUE.items() if metric.level == "vs_reference"}
 
         def shown(group: Group) -> Group:
             metrics = {name: SUPPRESSED if name in withheld else figure for name, figure in group.metrics.items()}
@@ -102,7 +111,7 @@ class Suppressor:
         audit = replace(audit, attributes=attributes)
         return _without_totals(audit) if self.hidden.totals else audit
 
-    def named(self, values: Values) -> Values:
+    def named(self, values: GroupValues) -> GroupValues:
         return values if not values or key_of(values) in self.hidden.shown else dict.fromkeys(values, NO_NAME)
 
     def subject(self, subject: str) -> str:
@@ -118,8 +127,8 @@ class Suppressor:
         bare = replace(
             check,
             values=values,
-            group=Side(NO_NAME if is_hidden else check.group.name, None),
-            against=against and Side(NO_NAME if is_against_hidden else against.name, None),
+            group=CheckSide(NO_NAME if is_hidden else check.group.name, None),
+            against=against and CheckSide(NO_NAME if is_against_hidden else against.name, None),
             figure=SUPPRESSED,
             adjusted=SUPPRESSED,
             baseline=check.baseline and SUPPRESSED,
@@ -138,8 +147,8 @@ class Suppressor:
         return check if values == check.values else replace(check, values=values, figure=SUPPRESSED)
 
     def summaries(
-        self, figures: dict[str, Figure], summarise: Callable[[Audit, str], Figure], shown: Audit
-    ) -> dict[str, Figure]:
+        self, figures: dict[str, MetricValue], summarise: Callable[[Audit, str], MetricValue], shown: Audit
+    ) -> dict[str, MetricValue]:
         """A widest gap is some group's own, so it stays only if the groups that are shown give it too."""
         if not self.hidden.keys:
             return figures
@@ -162,7 +171,7 @@ class Suppressor:
             shown = tuple(replace(each, impact_ratio=SUPPRESSED) for each in shown)
         return replace(table, categories=shown)
 
-    def summary(self, summary: Summary) -> Summary:
+    def summary(self, summary: LocalLaw144Summary) -> LocalLaw144Summary:
         """A column keeps its entry when all its unrecognised values are hidden, since the summary is still a draft."""
         shown = {
             column: tuple(value for value in values if not self.hidden.hides({column: value}))
@@ -235,10 +244,10 @@ def without_other_readings(part: Any) -> Any:
 def _without_totals(audit: Audit) -> Audit:
     """Everyone becomes the people who are shown, of the attribute that shows the most."""
     groups = max((attribute.groups for attribute in audit.attributes), key=lambda groups: sum(g.n for g in groups))
-    overall = Pool(
+    overall = GroupSummary(
         n=sum(group.n for group in groups),
         counts={name: sum(group.counts[name] for group in groups) for name in audit.overall.counts},
         metrics=dict.fromkeys(audit.overall.metrics, SUPPRESSED),
         outcomes=audit.overall.outcomes and dict.fromkeys(audit.overall.outcomes, SUPPRESSED),
     )
-    return replace(audit, overall=overall, rows=Rows(read=overall.n, used=overall.n))
+    return replace(audit, overall=overall, rows=RowCounts(read=overall.n, used=overall.n))
