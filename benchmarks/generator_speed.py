@@ -20,7 +20,7 @@ from fairaudit.config.schema import Rebalance
 from fairaudit.mitigation.cells import divide_into_cells
 from fairaudit.mitigation.strategies import apply_strategy
 from fairaudit.progress import silent
-from fairaudit.synthesis.context import open_workshop
+from fairaudit.synthesis.context import synthesis_context
 
 TIMED_EPOCHS = 6
 
@@ -44,7 +44,7 @@ def compare():
     cells = divide_into_cells(experiment.training)
 
     def rows(strategy):
-        return apply_strategy(open_workshop(experiment, cells.of_row), cells, Rebalance(strategy), silent).table()
+        return apply_strategy(synthesis_context(experiment, cells.of_row), cells, Rebalance(strategy), silent).table()
 
     result = fairaudit.rebalance(config=config, strategy="equal")
     real = result.data[~result.data["_synthetic"]].drop(columns=["_synthetic", "fnlwgt"])

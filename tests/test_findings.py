@@ -9,9 +9,9 @@ from helpers import ADULT, GERMAN, HIRING, ROOT, selections
 
 import fairaudit
 from fairaudit.audit.result import RowCounts
-from fairaudit.reporting.blocks import Grid
+from fairaudit.reporting.blocks import TableBlock
 from fairaudit.reporting.document import sections
-from fairaudit.reporting.formatting import ledger
+from fairaudit.reporting.formatting import rows_text
 
 WORKBOOK = ROOT / "sample_data" / "hiring.xlsx"
 FUNNEL = {"stages": ["Passed screen", "Passed interview", "Offered"], "favorable": "yes", "sensitive": ["Sex", "Race"]}
@@ -52,7 +52,7 @@ def many_teams():
 
 def assert_figures_are_in_tables(report):
     (section,) = sections(report)
-    rows = [row.cells for block in section.details if isinstance(block, Grid) for row in block.rows]
+    rows = [row.cells for block in section.details if isinstance(block, TableBlock) for row in block.rows]
     pattern = r"By .*?, (?:among [^,]*, )?(.+?) (?:is worse off|has \w+ lowe\w+ rate)[^:]*: (\S+%).*?, or (\S+) times"
     found = [match.groups() for text in said(report) if (match := re.match(pattern, text))]
     assert found
@@ -169,7 +169,7 @@ def test_a_check_reads_in_one_unit_and_asks_for_no_absurd_sample():
 
 def test_the_ledger_and_bins_read_plainly():
     rows = RowCounts(read=1000, used=700, removed={"synthetic": 200, "sampling": 100})
-    assert ledger(rows) == "1,000 rows read: 700 used, 200 left out as synthetic and 100 not in the sample."
+    assert rows_text(rows) == "1,000 rows read: 700 used, 200 left out as synthetic and 100 not in the sample."
     text = printed(fairaudit.gate(GERMAN, config=CREDIT, min_di=0.8))
     assert "age <25" in text and "= <" not in text
 

@@ -8,7 +8,7 @@ from helpers import ADULT, GERMAN, repeated, tallies
 import fairaudit
 from fairaudit import FairauditError, measure
 from fairaudit.config.schema import Config
-from fairaudit.data.infer_types import fit_coder
+from fairaudit.data.infer_types import fit_encoder
 from fairaudit.data.table import Table
 
 
@@ -165,4 +165,4 @@ def test_random_identifiers_are_told_from_amounts(column, rows, spread, kind):
         "skewed": rng.lognormal(12, 0.5, rows),
     }[spread]
     table = Table(pl.DataFrame({column: np.unique(numbers.astype(int))}))
-    assert fit_coder(table, column, Config()).kind == kind
+    assert fit_encoder(table, column, Config()).kind == kind

@@ -17,7 +17,7 @@ from fairaudit.config.load import load_config
 from fairaudit.data.checks import people
 from fairaudit.data.checks.people import find_repeated_people
 from fairaudit.data.loading import load_rows
-from fairaudit.diagnosis.data import set_scene
+from fairaudit.diagnosis.data import prepare_diagnosis
 from fairaudit.errors import FairauditError
 from fairaudit.io.source import polars_source
 from fairaudit.models.experiment import one_row_per_person, prepare_experiment
@@ -224,7 +224,7 @@ def test_the_diagnosis_keeps_people_together():
     source = polars_source("file", pl.concat([numbered(applicants(200))] * 3))
     config = load_config(None, ROLES)
     table = load_rows([source], config)
-    scene = set_scene(table, source.columns, observe(table, source, config), config)
+    scene = prepare_diagnosis(table, source.columns, observe(table, source, config), config)
     identifiers = table.raw["Kennung"].to_numpy()
     assert set(identifiers[scene.is_held_out]).isdisjoint(identifiers[~scene.is_held_out])
     assert "Kennung" not in scene.features.names

@@ -70,7 +70,7 @@ def test_no_generator_sees_the_rows_that_validate_it(monkeypatch):
 
     def spy(fold, *arguments):
         build(fold, *arguments)
-        seen.append((set(fold.workshop.rows), set(fold.split.checked)))
+        seen.append((set(fold.context.rows), set(fold.split.checked)))
 
     monkeypatch.setattr(folds.Fold, "__init__", spy)
     fairaudit.rebalance(applicants(4000), dry_run=True, **ROLES)

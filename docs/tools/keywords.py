@@ -5,7 +5,7 @@ from datetime import date
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from fairaudit.config.commands import COMMANDS
-from fairaudit.config.entries import Holdout, Model
+from fairaudit.config.entries import Holdout, ModelSettings
 from fairaudit.config.fields import Column, FilePath, Location, Text
 from fairaudit.config.registry import OPTIONS, SECTIONS
 from fairaudit.config.schema import CommandLineOptions
@@ -25,7 +25,7 @@ PLAIN = {
     Column: "str",
     Text: "Value",
     Holdout: "float | Location | Settings",
-    Model: "Any",
+    ModelSettings: "Any",
     date: "date | str",
 }
 

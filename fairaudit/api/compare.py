@@ -11,7 +11,7 @@ from fairaudit.api.keywords import CompareOptions
 from fairaudit.api.opening import open_data
 from fairaudit.api.request import Request, read_request
 from fairaudit.api.types import Data
-from fairaudit.comparison.runner import Contest, Entry, methods
+from fairaudit.comparison.runner import RemedyResult, RemedyRunner, methods
 from fairaudit.config.load import ConfigSource
 from fairaudit.data.loading import ORIGIN
 from fairaudit.data.preprocessing import synthetic_rows
@@ -42,8 +42,8 @@ def execute(request: Request, progress: Progress = silent) -> CompareReport:
     experiment = ready.experiment
     if synthetic_rows(experiment.training_table).any():
         raise FairauditError(f"{ready.name} has synthetic rows already.", "Compare remedies on the original data.")
-    contest = Contest(experiment, progress)
-    entries = contest.run()
+    runner = RemedyRunner(experiment, progress)
+    entries = runner.run()
     chosen = next((entry for entry in entries if entry.remedy.is_recommended), None)
     notes: list[str] = []
     written = _save(experiment, chosen, notes)
@@ -54,15 +54,15 @@ def execute(request: Request, progress: Progress = silent) -> CompareReport:
         notes=tuple(notes),
         input_checks=model_checks(experiment, audits, None, progress),
         provenance=ready.provenance(),
-        fitted_rows=len(contest.fitting.training),
-        validation_rows=len(contest.validation),
+        fitted_rows=len(runner.fitting.training),
+        validation_rows=len(runner.validation),
         remedies=tuple(entry.remedy for entry in entries),
         written=written,
     )
     return finish(report, request)
 
 
-def _save(experiment: Experiment, chosen: Entry | None, notes: list[str]) -> tuple[str, ...]:
+def _save(experiment: Experiment, chosen: RemedyResult | None, notes: list[str]) -> tuple[str, ...]:
     settings, written = experiment.config.compare, []
     if chosen is None or chosen.fitted is None or chosen.predictions is None:
         if settings.outputs():

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fairaudit.api.experiment import Prepared
+from fairaudit.api.experiment import PreparedExperiment
 from fairaudit.api.opening import OpenedData
 from fairaudit.api.provenance import provenance, source_inputs
 from fairaudit.audit.count import row_counts
@@ -16,7 +16,7 @@ from fairaudit.data.loading import HELD_OUT, ORIGIN, load_rows, load_sample
 from fairaudit.data.preprocessing import synthetic_rows
 from fairaudit.data.sampling import drawn
 from fairaudit.data.table import Table
-from fairaudit.diagnosis.data import Scene, set_scene
+from fairaudit.diagnosis.data import DiagnosisData, prepare_diagnosis
 from fairaudit.errors import FairauditError
 from fairaudit.stats.arrays import Bools
 
@@ -25,24 +25,24 @@ class DiagnosisInput(NamedTuple):
     """The open data, the experiment whose split to share if there is one, and whether a holdout was asked for."""
 
     opened: OpenedData
-    prepared: Prepared | None
+    prepared: PreparedExperiment | None
     has_holdout: bool
 
 
-class Loaded(NamedTuple):
+class LoadedDiagnosis(NamedTuple):
     """The rows of a diagnosis, with what its report records of them."""
 
-    scene: Scene
+    data: DiagnosisData
     observed: Observations
     recorded: dict[str, Any]
 
     def report_fields(self) -> dict[str, Any]:
         """The fields that both reports share. Call it last, since the work can add input checks."""
-        checks = (check for check in self.scene.table.checks if not check.blocking)
-        return self.recorded | {"input_checks": tuple(reported(check, self.scene.config) for check in checks)}
+        checks = (check for check in self.data.table.checks if not check.blocking)
+        return self.recorded | {"input_checks": tuple(reported(check, self.data.config) for check in checks)}
 
 
-def load_diagnosis(given: DiagnosisInput, max_rows: int) -> Loaded:
+def load_diagnosis(given: DiagnosisInput, max_rows: int) -> LoadedDiagnosis:
     """About `max_rows` real rows at most, split as the user asked, or else as suits a diagnosis."""
     opened = given.opened
     config = opened.config
@@ -62,14 +62,14 @@ def load_diagnosis(given: DiagnosisInput, max_rows: int) -> Loaded:
     if config.weight:
         table.note("weights", "Survey weights are not used in finding proxies or explanations.", config.weight)
     fraction = config.holdout.fraction if given.has_holdout or config.holdout.fraction != Holdout.fraction else None
-    scene = set_scene(table, sources[0].columns, observed, config, is_held_out, fraction)
+    data = prepare_diagnosis(table, sources[0].columns, observed, config, is_held_out, fraction)
     recorded = {
         "source": sources[0].name,
         "rows": row_counts(table, sources[0]),
         "assumed": tuple(opened.assumed or ()),
         "provenance": provenance(config, [each for source in sources for each in source_inputs(source)], trained=True),
     }
-    return Loaded(scene, observed, recorded)
+    return LoadedDiagnosis(data, observed, recorded)
 
 
 def _sampled(table: Table, max_rows: int, wanted: tuple[int, ...], seed: int) -> Table:
@@ -81,7 +81,7 @@ def _sampled(table: Table, max_rows: int, wanted: tuple[int, ...], seed: int) ->
     return table.remove(~is_drawn, "sampling")
 
 
-def _held_out_rows(table: Table, prepared: Prepared | None) -> Bools:
+def _held_out_rows(table: Table, prepared: PreparedExperiment | None) -> Bools:
     if prepared is None:
         return table.raw[HELD_OUT].to_numpy()
     return np.isin(table.raw[ORIGIN].to_numpy(), prepared.experiment.holdout_table.raw[ORIGIN].to_numpy())

@@ -2,7 +2,7 @@
 
 from typing import Unpack
 
-from fairaudit.api.experiment import Prepared, prepare
+from fairaudit.api.experiment import PreparedExperiment, prepare
 from fairaudit.api.finish import finish
 from fairaudit.api.keywords import EvaluateOptions
 from fairaudit.api.opening import open_data
@@ -37,7 +37,7 @@ def execute(request: Request, progress: Progress = silent) -> EvaluateReport:
     return finish(report, request)
 
 
-def evaluate_prepared(ready: Prepared, progress: Progress) -> EvaluateReport:
+def evaluate_prepared(ready: PreparedExperiment, progress: Progress) -> EvaluateReport:
     """Train and test the models of an experiment that is in memory."""
     experiment = ready.experiment
     shown = find_metrics(experiment.config.metrics)

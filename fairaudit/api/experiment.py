@@ -14,7 +14,7 @@ from fairaudit.models.experiment import Experiment, prepare_experiment
 from fairaudit.reporting.reports import Input, Provenance
 
 
-class Prepared(NamedTuple):
+class PreparedExperiment(NamedTuple):
     """An experiment in memory, with what its reports and output files need to know of its source."""
 
     experiment: Experiment
@@ -27,7 +27,7 @@ class Prepared(NamedTuple):
         return provenance(self.experiment.config, self.inputs, trained=True)
 
 
-def prepare(opened: OpenedData, numbered_for: str = "") -> Prepared:
+def prepare(opened: OpenedData, numbered_for: str = "") -> PreparedExperiment:
     """Load, split and encode the data. `numbered_for` is a flag that refers to rows by their numbers."""
     config = opened.config
     sources = [drawn(source, config) for source in (opened.source, opened.holdout) if source]
@@ -43,4 +43,4 @@ def prepare(opened: OpenedData, numbered_for: str = "") -> Prepared:
     on_label = (other_values_check(label, "--favorable"), reversed_favorable_check(label, "--favorable"))
     for check in (*on_source, *filter(None, on_label)):
         experiment.training_table.add_check(check)
-    return Prepared(experiment, sources[0].name, sources[0].separator, opened.original, inputs)
+    return PreparedExperiment(experiment, sources[0].name, sources[0].separator, opened.original, inputs)

@@ -16,9 +16,15 @@ from fairaudit.data.columns import MISSING
 from fairaudit.data.sampling import drawn
 from fairaudit.diagnosis.associations import Associations
 from fairaudit.diagnosis.contributions import effects, gap_by_column
-from fairaudit.diagnosis.counterfactuals import like_cases
-from fairaudit.diagnosis.data import Scene
-from fairaudit.diagnosis.explained_models import Decider, contrasts, file_decider, model_deciders, without_own_scores
+from fairaudit.diagnosis.counterfactuals import counterfactuals
+from fairaudit.diagnosis.data import DiagnosisData
+from fairaudit.diagnosis.explained_models import (
+    ExplainedModel,
+    compared_rows,
+    surrogate_of_decisions,
+    trained_models,
+    without_own_scores,
+)
 from fairaudit.diagnosis.extracts import chosen_rows, review_sample
 from fairaudit.diagnosis.subgroups import Candidate, candidates, confirmed
 from fairaudit.diagnosis.surrogates import fit_surrogates
@@ -54,67 +60,85 @@ def explain_input(given: DiagnosisInput, progress: Progress) -> ExplainReport:
         source.require_numbered("--row")
     of_models = config.trains and not config.prediction and not config.score
     loaded = load_diagnosis(given, MAX_ROWS)
-    scene, observed = loaded.scene, loaded.observed
+    data, observed = loaded.data, loaded.observed
     progress("Training the models" if of_models else "Fitting a surrogate of the decisions")
     if of_models:
-        deciders = model_deciders(scene, model_names(scene.config.model_list))
+        explained_models = trained_models(data, model_names(data.config.model_list))
     elif observed.decision is None or observed.decision.good is None:
         raise FairauditError(
             "explain needs decisions, and which of them is the good one.",
             "Add --prediction or --label with --favorable; --score with --threshold; or --model.",
         )
     else:
-        scene = without_own_scores(scene, observed.decision)
-        deciders = [
-            file_decider(scene, observed.decision.flags(), has_errors=bool(observed.prediction and scene.label))
+        data = without_own_scores(data, observed.decision)
+        explained_models = [
+            surrogate_of_decisions(data, observed.decision.flags(), has_errors=bool(observed.prediction and data.label))
         ]
     progress("Explaining")
-    rng, marked = np.random.default_rng(scene.config.seed), Associations(scene).plain_proxies()
-    compared = [(decider, contrast) for decider in deciders for contrast in contrasts(scene, decider)]
+    rng, marked = np.random.default_rng(data.config.seed), Associations(data).plain_proxies()
+    compared = [
+        (explained_model, contrast)
+        for explained_model in explained_models
+        for contrast in compared_rows(data, explained_model)
+    ]
     notes = []
     if not compared:
         notes.append("No two groups have enough held-out rows, so there is no gap by column and no like case.")
     if len(config.each_decision()) > 1:
         notes.append(f"Of the decisions, only {quoted(next(iter(config.each_decision())))} is explained.")
     return ExplainReport(
-        group_sizes={name: size for column in scene.attributes for name, size in scene.held_out_sizes(column).items()},
+        group_sizes={name: size for column in data.attributes for name, size in data.held_out_sizes(column).items()},
         subgroups=confirmed(
-            [each for decider in deciders for each in _pockets(scene, decider)], scene.config.confidence
+            [each for explained_model in explained_models for each in _subgroup_candidates(data, explained_model)],
+            data.config.confidence,
         ),
-        contributions=tuple(gap_by_column(scene, decider, contrast, rng) for decider, contrast in compared),
-        effects=tuple(effect for decider in deciders for effect in effects(scene, decider, rng)),
-        surrogates=tuple(filter(None, (fit_surrogates(scene, decider, marked, rng) for decider in deciders))),
-        like_cases=tuple(like_cases(scene, decider, contrast, rng) for decider, contrast in compared),
-        written=_write_extracts(scene, deciders, source.separator),
+        contributions=tuple(
+            gap_by_column(data, explained_model, contrast, rng) for explained_model, contrast in compared
+        ),
+        effects=tuple(effect for explained_model in explained_models for effect in effects(data, explained_model, rng)),
+        surrogates=tuple(
+            filter(None, (fit_surrogates(data, explained_model, marked, rng) for explained_model in explained_models))
+        ),
+        like_cases=tuple(
+            counterfactuals(data, explained_model, contrast, rng) for explained_model, contrast in compared
+        ),
+        written=_write_extracts(data, explained_models, source.separator),
         notes=tuple(notes),
         **loaded.report_fields(),
     )
 
 
-def _pockets(scene: Scene, decider: Decider) -> list[Candidate]:
-    decided = decider.flags != MISSING
+def _subgroup_candidates(data: DiagnosisData, explained_model: ExplainedModel) -> list[Candidate]:
+    decided = explained_model.flags != MISSING
     found = candidates(
-        scene, scene.matrix[decided], decider.flags[decided] == 0, "refusals", decider.name, scene.entities_of(decided)
+        data,
+        data.matrix[decided],
+        explained_model.flags[decided] == 0,
+        "refusals",
+        explained_model.name,
+        data.entities_of(decided),
     )
-    if decider.has_errors and scene.label:
-        labels = scene.label.flags()
+    if explained_model.has_errors and data.label:
+        labels = data.label.flags()
         judged = decided & (labels != MISSING)
         found += candidates(
-            scene,
-            scene.matrix[judged],
-            (decider.flags != labels)[judged],
+            data,
+            data.matrix[judged],
+            (explained_model.flags != labels)[judged],
             "errors",
-            decider.name,
-            scene.entities_of(judged),
+            explained_model.name,
+            data.entities_of(judged),
         )
     return found
 
 
-def _write_extracts(scene: Scene, deciders: list[Decider], separator: str | None) -> tuple[str, ...]:
-    settings, tables = scene.config.explain, {}
+def _write_extracts(
+    data: DiagnosisData, explained_models: list[ExplainedModel], separator: str | None
+) -> tuple[str, ...]:
+    settings, tables = data.config.explain, {}
     if settings.rows_output:
-        tables[settings.rows_output] = chosen_rows(scene, deciders, settings.rows)
+        tables[settings.rows_output] = chosen_rows(data, explained_models, settings.rows)
     if settings.review_output:
-        tables[settings.review_output] = review_sample(scene, deciders[0], settings.review_size)
+        tables[settings.review_output] = review_sample(data, explained_models[0], settings.review_size)
     write_tables(tables, separator)
     return tuple(tables)

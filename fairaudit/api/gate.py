@@ -26,14 +26,14 @@ from fairaudit.gating.missing_data import dropped_too_many
 from fairaudit.gating.result import Check, in_order
 from fairaudit.gating.rules import bounded_figures
 from fairaudit.gating.waivers import apply_waivers
-from fairaudit.io.hashing import Hashing
+from fairaudit.io.hashing import BackgroundHash
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import ExplainReport, GateReport, Input, ProxiesReport, Report, RunReport
 from fairaudit.reporting.saved import load_report
 from fairaudit.spelling import value_key
 
 
-class SavedReport(NamedTuple):
+class LoadedReport(NamedTuple):
     """A report, with the name and hash of its file."""
 
     report: Report
@@ -85,11 +85,11 @@ def _test_models(request: Request, progress: Progress) -> Report:
     with open_data(request) as opened:
         ready = prepare(opened)
     if request.config.rebalance:
-        return rebalance_prepared(ready, progress, proof_only=True)[0]
+        return rebalance_prepared(ready, progress, evaluation_only=True)[0]
     return evaluate_prepared(ready, progress)
 
 
-def read_gate(config: Config) -> SavedReport | None:
+def read_gate(config: Config) -> LoadedReport | None:
     """Check the rules and waivers and open the baseline, before any long work."""
     read_rules(config.gate)
     for waiver in config.waivers:
@@ -97,12 +97,12 @@ def read_gate(config: Config) -> SavedReport | None:
     return _open_saved(config.baseline) if config.baseline else None
 
 
-def _open_saved(path: str) -> SavedReport:
-    return SavedReport(load_report(path), Input(path, Hashing(Path(path))()))
+def _open_saved(path: str) -> LoadedReport:
+    return LoadedReport(load_report(path), Input(path, BackgroundHash(Path(path))()))
 
 
 def judge_report(
-    report: Report, config: Config, baseline: SavedReport | None, saved_as: Input | None = None
+    report: Report, config: Config, baseline: LoadedReport | None, saved_as: Input | None = None
 ) -> GateReport:
     """Judge every audit that a report holds, under each plausible reading of its input."""
     _require_evidence(report)

@@ -15,7 +15,7 @@ from fairaudit.data.infer_roles import guess_roles
 from fairaudit.data.roles import SYNTHETIC, WEIGHT, bind, marker_names, renamed
 from fairaudit.data.sampling import drawn
 from fairaudit.errors import FairauditError, listing, quoted, raise_together
-from fairaudit.io.hashing import Hashing
+from fairaudit.io.hashing import BackgroundHash
 from fairaudit.io.joining import joined
 from fairaudit.io.opening import open_source
 from fairaudit.io.source import Source
@@ -94,7 +94,7 @@ def _with_model_file(source: Source, config: Config, request: Request) -> tuple[
     assert config.model_file is not None
     source = with_model_decisions(drawn(source, config), config.model_file, allow_pickle=request.call.allow_pickle)
     if source.hashes:
-        source.hashes = [*source.hashes, (config.model_file, Hashing(Path(config.model_file)))]
+        source.hashes = [*source.hashes, (config.model_file, BackgroundHash(Path(config.model_file)))]
     return source, replace(config, prediction=(*(name for name in config.prediction if name != PREDICTION), PREDICTION))
 
 

@@ -34,12 +34,12 @@ def execute(request: Request, progress: Progress = silent) -> ProxiesReport:
 def find_proxies(given: DiagnosisInput, progress: Progress) -> ProxiesReport:
     """Look for proxies in data that is open."""
     loaded = load_diagnosis(given, MAX_ROWS)
-    scene = loaded.scene
-    finder = ProxyFinder(scene, progress)
+    data = loaded.data
+    finder = ProxyFinder(data, progress)
     return ProxiesReport(
-        proxies=tuple(finder.find(attribute) for attribute in scene.attributes),
-        model=model_names(scene.config.model_list)[0] if scene.label else None,
+        proxies=tuple(finder.find(attribute) for attribute in data.attributes),
+        model=model_names(data.config.model_list)[0] if data.label else None,
         clusters=finder.associations.clusters(),
-        leaks=finder.associations.leaks(scene.label),
+        leaks=finder.associations.leaks(data.label),
         **loaded.report_fields(),
     )

@@ -8,7 +8,7 @@ import narwhals as nw
 import polars as pl
 from msgspec.structs import replace
 
-from fairaudit.api.experiment import Prepared, prepare
+from fairaudit.api.experiment import PreparedExperiment, prepare
 from fairaudit.api.finish import finish
 from fairaudit.api.keywords import RebalanceOptions
 from fairaudit.api.opening import open_data
@@ -27,19 +27,19 @@ from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError
 from fairaudit.gating.input_checks import Audits, settle
 from fairaudit.io.writing import write_tables
-from fairaudit.mitigation.before_after import describe_target, prove
+from fairaudit.mitigation.before_after import describe_target, evaluate_change
 from fairaudit.mitigation.cells import cell_notes, describe_cells, divide_into_cells, with_resampling
 from fairaudit.mitigation.outputs import rebalance_paths
 from fairaudit.mitigation.plans import fillable
 from fairaudit.mitigation.result import BeforeAfter
-from fairaudit.mitigation.strategies import Change, apply_strategy
+from fairaudit.mitigation.strategies import TrainingChange, apply_strategy
 from fairaudit.mitigation.verdict import judge_target
 from fairaudit.models.evaluation import describe_inputs
 from fairaudit.models.experiment import Experiment
 from fairaudit.models.input_checks import TrainingSet, model_checks
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import RebalanceReport
-from fairaudit.synthesis.context import open_workshop
+from fairaudit.synthesis.context import synthesis_context
 from fairaudit.synthesis.generators import check_generator
 from fairaudit.synthesis.quality import measure_quality
 
@@ -109,7 +109,7 @@ def execute(request: Request, progress: Progress = silent) -> RebalanceReport:
     return replace(report, notes=(*report.notes, "No rows were written. Add --output FILE to keep them."))
 
 
-def _rebalance(request: Request, progress: Progress) -> tuple[Prepared, RebalanceReport, Change]:
+def _rebalance(request: Request, progress: Progress) -> tuple[PreparedExperiment, RebalanceReport, TrainingChange]:
     check_generator((request.config.rebalance or Rebalance()).generator)
     with open_data(request) as opened:
         ready = prepare(opened)
@@ -118,28 +118,28 @@ def _rebalance(request: Request, progress: Progress) -> tuple[Prepared, Rebalanc
 
 
 def rebalance_prepared(
-    ready: Prepared, progress: Progress, *, dry_run: bool = False, proof_only: bool = False
-) -> tuple[RebalanceReport, Change]:
-    """With `proof_only`, no rows are written and their quality is not measured."""
+    ready: PreparedExperiment, progress: Progress, *, dry_run: bool = False, evaluation_only: bool = False
+) -> tuple[RebalanceReport, TrainingChange]:
+    """With `evaluation_only`, no rows are written and their quality is not measured."""
     experiment = ready.experiment
     if synthetic_rows(experiment.training_table).any() or WEIGHT in experiment.columns:
         raise FairauditError(f"{ready.name} has synthetic rows or weights already.", "Rebalance the original data.")
     settings = experiment.config.rebalance or Rebalance()
     cells = divide_into_cells(experiment.training)
-    workshop = open_workshop(experiment, cells.of_row)
-    change = apply_strategy(workshop, cells, settings, progress, plan_only=dry_run)
+    context = synthesis_context(experiment, cells.of_row)
+    change = apply_strategy(context, cells, settings, progress, plan_only=dry_run)
     described = describe_cells(cells, change.wanted, fillable(cells, change.wanted))
     described = with_resampling(described, cells, change.kept, change.weights)
     models: tuple[BeforeAfter, ...] = ()
     target = quality = None
     if not dry_run:
-        models, target = prove(experiment, change, settings.chosen_target, progress)
+        models, target = evaluate_change(experiment, change, settings.chosen_target, progress)
     elif change.found and settings.chosen_target:
-        target = describe_target(change, settings.chosen_target, change.found.goal, None)
-    if change.maker and not dry_run and not proof_only:
+        target = describe_target(change, settings.chosen_target, change.found.constraints, None)
+    if change.maker and not dry_run and not evaluation_only:
         progress("Measuring the quality of the rows")
-        quality = measure_quality(workshop, change.donors, *change.maker, cells.locate(experiment.holdout))
-    paths = rebalance_paths(settings) if not proof_only and not dry_run else []
+        quality = measure_quality(context, change.donors, *change.maker, cells.locate(experiment.holdout))
+    paths = rebalance_paths(settings) if not evaluation_only and not dry_run else []
     if paths:
         progress(f"Writing {paths[0]}")
         tables = [change.table().rename(ready.original), _real_rows(ready, experiment.holdout_table)]
@@ -149,7 +149,7 @@ def rebalance_prepared(
         source=ready.name,
         rows=experiment.rows,
         input_checks=_input_checks(experiment, change, models, progress),
-        notes=(*cell_notes(described, len(experiment.training)), *workshop.notes()),
+        notes=(*cell_notes(described, len(experiment.training)), *context.notes()),
         strategy=settings.chosen_strategy,
         generator={"reweigh": "none", "diverse_subset": "none", "latent": "copy"}.get(
             settings.chosen_strategy, settings.generator.name
@@ -174,7 +174,7 @@ def rebalance_prepared(
 
 
 def _input_checks(
-    experiment: Experiment, change: Change, models: tuple[BeforeAfter, ...], progress: Progress
+    experiment: Experiment, change: TrainingChange, models: tuple[BeforeAfter, ...], progress: Progress
 ) -> tuple[ReportedCheck, ...]:
     """A check is settled if the target is met under its other readings too."""
     config = experiment.config
@@ -191,10 +191,10 @@ def _input_checks(
     return settle(checks, own, lambda other: is_met(other) and is_met(own), DECISIONS)
 
 
-def _real_rows(ready: Prepared, table: Table) -> pl.DataFrame:
+def _real_rows(ready: PreparedExperiment, table: Table) -> pl.DataFrame:
     columns = [column for column in ready.experiment.columns if column != SYNTHETIC]
     return table.raw.select(columns).rename(ready.original)
 
 
-def _left_out(ready: Prepared, change: Change) -> pl.DataFrame:
+def _left_out(ready: PreparedExperiment, change: TrainingChange) -> pl.DataFrame:
     return _real_rows(ready, ready.experiment.training_table.take(change.left_out_rows))

@@ -7,33 +7,33 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairaudit.config.entries import Model, Target
+from fairaudit.config.entries import ModelSettings, Target
 from fairaudit.data.outcome import Outcome
 from fairaudit.errors import FairauditError
-from fairaudit.models.experiment import Experiment, Sample
+from fairaudit.models.experiment import EncodedRows, Experiment
 from fairaudit.models.features import Features, Matrix
-from fairaudit.models.training import Predictions, Trained, train
+from fairaudit.models.training import Predictions, TrainedModel, train
 from fairaudit.stats.arrays import Bools, Floats, Ints
 
 # How far from the bound toward parity the remedies aim that have no margin of their own.
 MARGIN = 0.4
 
 
-class Fitted(NamedTuple):
+class FittedRemedy(NamedTuple):
     """`plain` is set where the remedy is one ordinary model, with the features that it takes; that can be saved."""
 
-    predict: Callable[[Sample], Predictions]
+    predict: Callable[[EncodedRows], Predictions]
     needs_attribute: bool
-    plain: tuple[Trained, Features] | None = None
+    plain: tuple[TrainedModel, Features] | None = None
     variant: str = ""
 
 
 @dataclass
-class Bench:
+class RemedyContext:
     """`experiment.training` holds the fitting rows only."""
 
     experiment: Experiment
-    model: Model
+    model: ModelSettings
     target: Target
     deadline: float
 
@@ -47,26 +47,28 @@ class Bench:
         label: Outcome | None = None,
         weights: Floats | None = None,
         *,
-        model: Model | None = None,
+        model: ModelSettings | None = None,
         without: frozenset[str] = frozenset(),
-    ) -> Fitted:
+    ) -> FittedRemedy:
         """The model, on the fitting rows unless others are given, and `without` some columns."""
         self.check_time()
         experiment = self.experiment
         kept = [at for at, name in enumerate(experiment.features.names) if name not in without]
         if not kept:
             raise FairauditError("No column would be left.")
-        features = Features(tuple(experiment.features.coders[at] for at in kept), {})
+        features = Features(tuple(experiment.features.encoders[at] for at in kept), {})
         matrix = experiment.training.features if matrix is None else matrix
         label = label or experiment.training.label
         trained = train(model or self.model, features, matrix[:, kept], label, experiment.config.seed, weights)
         sees_attribute = any(name in experiment.config.attributes for name in features.names)
-        return Fitted(lambda sample: trained.predict(sample.features[:, kept]), sees_attribute, (trained, features))
+        return FittedRemedy(
+            lambda sample: trained.predict(sample.features[:, kept]), sees_attribute, (trained, features)
+        )
 
-    def groups(self, sample: Sample) -> Ints:
+    def groups(self, sample: EncodedRows) -> Ints:
         """One number for each intersection. One that the fitting rows have too few of joins the largest."""
 
-        def numbered(rows: Sample) -> Ints:
+        def numbered(rows: EncodedRows) -> Ints:
             parts = rows.attributes.values()
             return np.ravel_multi_index([part.codes + 1 for part in parts], [len(part.levels) + 1 for part in parts])
 

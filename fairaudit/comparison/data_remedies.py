@@ -5,59 +5,59 @@ from dataclasses import replace
 
 import numpy as np
 
-from fairaudit.comparison.context import Bench, Fitted
-from fairaudit.config.entries import Model
+from fairaudit.comparison.context import FittedRemedy, RemedyContext
+from fairaudit.config.entries import ModelSettings
 from fairaudit.config.schema import Rebalance
-from fairaudit.data.infer_types import Coder
+from fairaudit.data.infer_types import ColumnEncoder
 from fairaudit.diagnosis.associations import Associations
-from fairaudit.diagnosis.data import Scene
+from fairaudit.diagnosis.data import DiagnosisData
 from fairaudit.errors import FairauditError
 from fairaudit.mitigation.cells import divide_into_cells
 from fairaudit.mitigation.strategies import apply_strategy
-from fairaudit.models.experiment import Sample
+from fairaudit.models.experiment import EncodedRows
 from fairaudit.models.features import Features, Matrix, transposed
-from fairaudit.models.training import assemble, train
+from fairaudit.models.training import build_estimator, train
 from fairaudit.stats.arrays import Ints
 from fairaudit.stats.distribution import Distribution
-from fairaudit.synthesis.context import open_workshop
+from fairaudit.synthesis.context import synthesis_context
 
 QUANTILES = np.linspace(0, 1, 101)
 
-Method = Callable[[Bench], Iterator[Fitted]]
+Method = Callable[[RemedyContext], Iterator[FittedRemedy]]
 
 
-def as_it_is(bench: Bench) -> Iterator[Fitted]:
-    yield bench.fit()
+def as_it_is(context: RemedyContext) -> Iterator[FittedRemedy]:
+    yield context.fit()
 
 
-def without_sensitive(bench: Bench) -> Iterator[Fitted]:
-    yield bench.fit(without=frozenset(bench.experiment.config.attributes))
+def without_sensitive(context: RemedyContext) -> Iterator[FittedRemedy]:
+    yield context.fit(without=frozenset(context.experiment.config.attributes))
 
 
-def class_weights(bench: Bench) -> Iterator[Fitted]:
-    yield bench.fit(model=replace(bench.model, class_weight="balanced"))
+def class_weights(context: RemedyContext) -> Iterator[FittedRemedy]:
+    yield context.fit(model=replace(context.model, class_weight="balanced"))
 
 
 def rebalanced(settings: Rebalance, attribute: str | None = None) -> Method:
     """With an `attribute`, the cells are of that one alone."""
 
-    def method(bench: Bench) -> Iterator[Fitted]:
-        experiment = replace(bench.experiment, config=replace(bench.experiment.config, models=(bench.model,)))
+    def method(context: RemedyContext) -> Iterator[FittedRemedy]:
+        experiment = replace(context.experiment, config=replace(context.experiment.config, models=(context.model,)))
         training = experiment.training
         cells = divide_into_cells(
             replace(training, attributes={attribute: training.attributes[attribute]}) if attribute else training
         )
-        workshop = open_workshop(experiment, cells.of_row)
-        change = apply_strategy(workshop, cells, replace(settings, target=bench.target), bench.check_time)
-        yield bench.fit(*change.training_set(), change.weights)
+        synthesis = synthesis_context(experiment, cells.of_row)
+        change = apply_strategy(synthesis, cells, replace(settings, target=context.target), context.check_time)
+        yield context.fit(*change.training_set(), change.weights)
 
     return method
 
 
-def without_proxies(bench: Bench) -> Iterator[Fitted]:
-    experiment, training = bench.experiment, bench.experiment.training
+def without_proxies(context: RemedyContext) -> Iterator[FittedRemedy]:
+    experiment, training = context.experiment, context.experiment.training
     nobody = np.zeros(len(training), bool)
-    scene = Scene(
+    data = DiagnosisData(
         experiment.config,
         experiment.training_table,
         experiment.features,
@@ -66,30 +66,30 @@ def without_proxies(bench: Bench) -> Iterator[Fitted]:
         None,
         nobody,
     )
-    proxies = Associations(scene).plain_proxies()
+    proxies = Associations(data).plain_proxies()
     if not proxies:
         raise FairauditError("No column alone is a proxy.")
-    yield bench.fit(without=frozenset({*proxies, *experiment.config.attributes}))._replace(
+    yield context.fit(without=frozenset({*proxies, *experiment.config.attributes}))._replace(
         variant=", ".join(sorted(proxies))
     )
 
 
-def correlation_removal(bench: Bench) -> Iterator[Fitted]:
-    experiment, training = bench.experiment, bench.experiment.training
-    encoder = assemble(Model("logistic_regression"), experiment.features, 0)[0][0].fit(training.features)
-    known, own = np.unique(bench.groups(training), return_inverse=True)
+def correlation_removal(context: RemedyContext) -> Iterator[FittedRemedy]:
+    experiment, training = context.experiment, context.experiment.training
+    encoder = build_estimator(ModelSettings("logistic_regression"), experiment.features, 0)[0][0].fit(training.features)
+    known, own = np.unique(context.groups(training), return_inverse=True)
     if len(known) < 2:
         raise FairauditError("Fewer than two groups are large enough.")
     cleaned = encoder.transform(training.features)
     shifts = group_shifts(cleaned, own)
     cleaned -= shifts[own]
 
-    def inputs(sample: Sample) -> Matrix:
-        return encoder.transform(sample.features) - shifts[np.searchsorted(known, bench.groups(sample))]
+    def inputs(sample: EncodedRows) -> Matrix:
+        return encoder.transform(sample.features) - shifts[np.searchsorted(known, context.groups(sample))]
 
-    features = Features(tuple(Coder(str(at), "number") for at in range(cleaned.shape[1])), {})
-    trained = train(bench.model, features, cleaned, training.label, experiment.config.seed)
-    yield Fitted(lambda sample: trained.predict(inputs(sample)), True)
+    features = Features(tuple(ColumnEncoder(str(at), "number") for at in range(cleaned.shape[1])), {})
+    trained = train(context.model, features, cleaned, training.label, experiment.config.seed)
+    yield FittedRemedy(lambda sample: trained.predict(inputs(sample)), True)
 
 
 def group_shifts(matrix: Matrix, groups: Ints) -> Matrix:
@@ -98,18 +98,18 @@ def group_shifts(matrix: Matrix, groups: Ints) -> Matrix:
     return (means - matrix.mean(0, dtype=float)).astype(np.float32)
 
 
-def quantile_repair(bench: Bench) -> Iterator[Fitted]:
+def quantile_repair(context: RemedyContext) -> Iterator[FittedRemedy]:
     """Each number moves to the value that everyone has at its rank within its group (Feldman et al., 2015)."""
-    training = bench.experiment.training
-    numbers, own_groups = np.flatnonzero(~bench.experiment.features.is_category), bench.groups(training)
+    training = context.experiment.training
+    numbers, own_groups = np.flatnonzero(~context.experiment.features.is_category), context.groups(training)
     if not len(numbers):
         raise FairauditError("No column holds numbers.")
 
     own_rows, real = _rows_by_group(own_groups), transposed(training.features[:, numbers])
     wanted = [np.nanquantile(values, QUANTILES) for values in real]
 
-    def repaired(sample: Sample) -> Sample:
-        matrix, rows_of = sample.features.copy(), _rows_by_group(bench.groups(sample))
+    def repaired(sample: EncodedRows) -> EncodedRows:
+        matrix, rows_of = sample.features.copy(), _rows_by_group(context.groups(sample))
         for at, everyone, quantiles in zip(numbers, real, wanted, strict=True):
             values = matrix[:, at].astype(float)
             for group, rows in rows_of.items():
@@ -119,8 +119,8 @@ def quantile_repair(bench: Bench) -> Iterator[Fitted]:
             matrix[:, at] = values
         return replace(sample, features=matrix)
 
-    fitted = bench.fit(repaired(training).features)
-    yield Fitted(lambda sample: fitted.predict(repaired(sample)), True)
+    fitted = context.fit(repaired(training).features)
+    yield FittedRemedy(lambda sample: fitted.predict(repaired(sample)), True)
 
 
 def _rows_by_group(groups: Ints) -> dict[int, Ints]:

@@ -10,11 +10,11 @@ from fairlearn import reductions
 from fairlearn.postprocessing import ThresholdOptimizer
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from fairaudit.comparison.context import Bench, Fitted
+from fairaudit.comparison.context import FittedRemedy, RemedyContext
 from fairaudit.data.columns import MISSING
 from fairaudit.diagnosis.data import as_classes
 from fairaudit.errors import FairauditError
-from fairaudit.models.experiment import Sample
+from fairaudit.models.experiment import EncodedRows
 from fairaudit.models.training import Predictions
 from fairaudit.stats.arrays import Bools, Floats, Ints, divide
 
@@ -38,18 +38,18 @@ THRESHOLD_CONSTRAINTS = {
 class _Weighted(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """The listed model in the form that Fairlearn's reductions refit, with its usual encoding."""
 
-    def __init__(self, bench: Bench) -> None:
-        self.bench = bench
+    def __init__(self, context: RemedyContext) -> None:
+        self.context = context
 
     def __sklearn_clone__(self) -> "_Weighted":
-        return _Weighted(self.bench)
+        return _Weighted(self.context)
 
     def __deepcopy__(self, memo: Any) -> "_Weighted":
-        return _Weighted(self.bench)
+        return _Weighted(self.context)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "_Weighted":
-        model = replace(self.bench.model, class_weight=None)
-        plain = self.bench.fit(
+        model = replace(self.context.model, class_weight=None)
+        plain = self.context.fit(
             np.asarray(X), as_classes(np.asarray(y, int)), np.asarray(sample_weight), model=model
         ).plain
         assert plain is not None
@@ -69,39 +69,41 @@ class _GivenScores(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(X)[:, 0]
 
 
-def _labelled(bench: Bench) -> tuple[Sample, Ints, Ints]:
-    training = bench.experiment.training
+def _labelled(context: RemedyContext) -> tuple[EncodedRows, Ints, Ints]:
+    training = context.experiment.training
     sample = training.take(training.classes != MISSING)
-    groups = bench.groups(sample)
+    groups = context.groups(sample)
     # With a constraint for each of a thousand groups the reductions take minutes, so the smaller groups share one.
     largest = np.argsort(-np.bincount(groups), kind="stable")[:MOST_CONSTRAINED]
     return sample, sample.label.flags().astype(int), np.where(np.isin(groups, largest), groups, MISSING)
 
 
-def _constraint(bench: Bench) -> Any:
+def _constraint(context: RemedyContext) -> Any:
     """Fairlearn holds each group near the overall rate, so two groups can be twice as far apart."""
-    metric, limit = bench.aim()
+    metric, limit = context.aim()
     if metric == "disparate_impact":
         return reductions.DemographicParity(ratio_bound=limit**0.5)
     moment = reductions.TruePositiveRateParity if metric == "equal_opportunity_difference" else reductions.EqualizedOdds
     return moment(difference_bound=limit / 2)
 
 
-def exponentiated_gradient(bench: Bench) -> Iterator[Fitted]:
-    sample, flags, groups = _labelled(bench)
-    mixture = reductions.ExponentiatedGradient(_Weighted(bench), _constraint(bench))
+def exponentiated_gradient(context: RemedyContext) -> Iterator[FittedRemedy]:
+    sample, flags, groups = _labelled(context)
+    mixture = reductions.ExponentiatedGradient(_Weighted(context), _constraint(context))
     mixture.fit(sample.features, flags, sensitive_features=groups)
-    config = bench.experiment.config
+    config = context.experiment.config
 
-    def predict(rows: Sample) -> Predictions:
-        return bench.as_predictions(mixture.predict(rows.features, random_state=config.seed) == 1)
+    def predict(rows: EncodedRows) -> Predictions:
+        return context.as_predictions(mixture.predict(rows.features, random_state=config.seed) == 1)
 
-    yield Fitted(predict, config.use_sensitive)
+    yield FittedRemedy(predict, config.use_sensitive)
 
 
-def grid_search(bench: Bench) -> Iterator[Fitted]:
-    sample, flags, groups = _labelled(bench)
-    search = reductions.GridSearch(_Weighted(bench), type(_constraint(bench))(), grid_size=GRID_SIZE, grid_limit=1.0)
+def grid_search(context: RemedyContext) -> Iterator[FittedRemedy]:
+    sample, flags, groups = _labelled(context)
+    search = reductions.GridSearch(
+        _Weighted(context), type(_constraint(context))(), grid_size=GRID_SIZE, grid_limit=1.0
+    )
     # Fairlearn logs advice on the size of the grid, which nobody here can change.
     logger = logging.getLogger("fairlearn")
     level = logger.level
@@ -110,33 +112,33 @@ def grid_search(bench: Bench) -> Iterator[Fitted]:
         search.fit(sample.features, flags, sensitive_features=groups)
     finally:
         logger.setLevel(level)
-    yield Fitted(
-        lambda rows: bench.as_predictions(search.predict(rows.features) == 1), bench.experiment.config.use_sensitive
+    yield FittedRemedy(
+        lambda rows: context.as_predictions(search.predict(rows.features) == 1), context.experiment.config.use_sensitive
     )
 
 
-def parameter_search(bench: Bench) -> Iterator[Fitted]:
-    if bench.model.estimator is not None:
+def parameter_search(context: RemedyContext) -> Iterator[FittedRemedy]:
+    if context.model.estimator is not None:
         raise FairauditError("There is no parameter grid for your own classifier. List its variants as models.")
-    for params in PARAMETERS[bench.model.name]:
-        fitted = bench.fit(model=replace(bench.model, params=bench.model.params | params))
+    for params in PARAMETERS[context.model.name]:
+        fitted = context.fit(model=replace(context.model, params=context.model.params | params))
         yield fitted._replace(variant=", ".join(f"{name}={value}" for name, value in params.items()))
 
 
-def _scored(bench: Bench) -> tuple[Fitted, Sample, Floats]:
+def _scored(context: RemedyContext) -> tuple[FittedRemedy, EncodedRows, Floats]:
     """A model of two thirds of the fitting rows, and its scores on the rest: on its own rows it would be too sure."""
-    sample = _labelled(bench)[0]
-    is_spare = np.random.default_rng(bench.experiment.config.seed).random(len(sample)) < 1 / 3
-    fitted, spare = bench.fit(sample.features[~is_spare], sample.label.take(~is_spare)), sample.take(is_spare)
+    sample = _labelled(context)[0]
+    is_spare = np.random.default_rng(context.experiment.config.seed).random(len(sample)) < 1 / 3
+    fitted, spare = context.fit(sample.features[~is_spare], sample.label.take(~is_spare)), sample.take(is_spare)
     predictions = fitted.predict(spare)
     if predictions.score is None or not predictions.is_probability:
         raise FairauditError("The model gives no probabilities.")
     return fitted, spare, predictions.score
 
 
-def group_thresholds(bench: Bench) -> Iterator[Fitted]:
-    fitted, spare, scores = _scored(bench)
-    metric, limit = bench.aim()
+def group_thresholds(context: RemedyContext) -> Iterator[FittedRemedy]:
+    fitted, spare, scores = _scored(context)
+    metric, limit = context.aim()
     flags = spare.label.flags().astype(int)
     slack = (1 - limit) * float(np.mean(scores > 0.5)) if metric == "disparate_impact" else limit
     optimiser = ThresholdOptimizer(
@@ -145,23 +147,23 @@ def group_thresholds(bench: Bench) -> Iterator[Fitted]:
         prefit=True,
         predict_method="predict",
         tol=None if metric == "equalized_odds_difference" else slack,
-    ).fit(scores[:, None], flags, sensitive_features=bench.groups(spare))
+    ).fit(scores[:, None], flags, sensitive_features=context.groups(spare))
 
-    def predict(rows: Sample) -> Predictions:
+    def predict(rows: EncodedRows) -> Predictions:
         score = fitted.predict(rows).score
         assert score is not None
         chosen = optimiser.predict(
-            score[:, None], sensitive_features=bench.groups(rows), random_state=bench.experiment.config.seed
+            score[:, None], sensitive_features=context.groups(rows), random_state=context.experiment.config.seed
         )
-        return bench.as_predictions(chosen == 1, score)
+        return context.as_predictions(chosen == 1, score)
 
-    yield Fitted(predict, True)
+    yield FittedRemedy(predict, True)
 
 
-def reject_option(bench: Bench) -> Iterator[Fitted]:
+def reject_option(context: RemedyContext) -> Iterator[FittedRemedy]:
     """Near the boundary, groups that are selected less often get the good decision (Kamiran, Karim and Zhang, 2012)."""
-    fitted, spare, scores = _scored(bench)
-    groups = bench.groups(spare)
+    fitted, spare, scores = _scored(context)
+    groups = context.groups(spare)
     behind = np.flatnonzero(divide(np.bincount(groups, scores > 0.5), np.bincount(groups)) < np.mean(scores > 0.5))
 
     is_behind = np.isin(groups, behind)
@@ -174,18 +176,18 @@ def reject_option(bench: Bench) -> Iterator[Fitted]:
         among = spare.label.flags() == 1 if metric != "disparate_impact" else np.ones(len(spare), bool)
         for attribute in spare.attributes.values():
             sizes, hits = attribute.take(among).sizes(), attribute.take(among & chosen).sizes()
-            rates = (hits / np.maximum(sizes, 1))[sizes >= min(bench.experiment.config.min_group_size, sizes.max())]
+            rates = (hits / np.maximum(sizes, 1))[sizes >= min(context.experiment.config.min_group_size, sizes.max())]
             gaps.append(1 - rates.min() / max(rates.max(), 1e-9) if metric == "disparate_impact" else np.ptp(rates))
         return float(max(gaps))
 
-    metric, limit = bench.aim()
+    metric, limit = context.aim()
     band = min(
         REJECT_BANDS, key=lambda band: max(widest_gap(band), 1 - limit if metric == "disparate_impact" else limit)
     )
 
-    def predict(rows: Sample) -> Predictions:
+    def predict(rows: EncodedRows) -> Predictions:
         score = fitted.predict(rows).score
         assert score is not None
-        return bench.as_predictions(selected(np.isin(bench.groups(rows), behind), score, band), score)
+        return context.as_predictions(selected(np.isin(context.groups(rows), behind), score, band), score)
 
-    yield Fitted(predict, True)
+    yield FittedRemedy(predict, True)

@@ -5,7 +5,7 @@ from typing import Literal
 from fairaudit.audit.result import Audit, MetricValue, Result
 from fairaudit.gating.result import Verdict
 
-Family = Literal["none", "pre", "in", "post"]
+RemedyFamily = Literal["none", "pre", "in", "post"]
 
 
 class Remedy(Result, frozen=True, kw_only=True):
@@ -15,7 +15,7 @@ class Remedy(Result, frozen=True, kw_only=True):
     """
 
     name: str
-    family: Family
+    family: RemedyFamily
     model: str
     seconds: float
     error: str | None = None

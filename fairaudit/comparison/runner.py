@@ -13,8 +13,8 @@ from msgspec.structs import replace as replace_fields
 from fairaudit.audit.result import Audit, MetricValue
 from fairaudit.comparison import data_remedies as data
 from fairaudit.comparison import model_remedies as fitting
-from fairaudit.comparison.context import Bench, Fitted
-from fairaudit.comparison.result import Family, Remedy
+from fairaudit.comparison.context import FittedRemedy, RemedyContext
+from fairaudit.comparison.result import Remedy, RemedyFamily
 from fairaudit.config.entries import Target
 from fairaudit.config.schema import Config, Rebalance
 from fairaudit.errors import FairauditError, quoted, suggestion
@@ -22,7 +22,7 @@ from fairaudit.gating.checks import overall_verdict, read_rules, run_checks
 from fairaudit.gating.missing_data import dropped_too_many
 from fairaudit.gating.result import Verdict
 from fairaudit.models.evaluation import evaluate_predictions, paired_changes
-from fairaudit.models.experiment import Experiment, Sample
+from fairaudit.models.experiment import EncodedRows, Experiment
 from fairaudit.models.gaps import widest_gap
 from fairaudit.models.split import holdout_rows
 from fairaudit.models.training import Predictions, model_names
@@ -37,20 +37,20 @@ AS_IT_IS = "as_it_is"
 GAPS = ("disparate_impact", "equal_opportunity_difference", "equalized_odds_difference")
 
 
-class Entry(NamedTuple):
+class RemedyResult(NamedTuple):
     remedy: Remedy
-    fitted: Fitted | None = None
+    fitted: FittedRemedy | None = None
     predictions: Predictions | None = None
 
 
-def methods(config: Config) -> dict[str, tuple[Family, data.Method]]:
+def methods(config: Config) -> dict[str, tuple[RemedyFamily, data.Method]]:
     """The model as it is comes first, and is always tried: the others are measured against it."""
     base = replace(config.rebalance or Rebalance(), cells=())
 
-    def strategy(name: Any, attribute: str | None = None, **more: Any) -> tuple[Family, data.Method]:
+    def strategy(name: Any, attribute: str | None = None, **more: Any) -> tuple[RemedyFamily, data.Method]:
         return "pre", data.rebalanced(replace(base, strategy=name, **more), attribute)
 
-    every: dict[str, tuple[Family, data.Method]] = {
+    every: dict[str, tuple[RemedyFamily, data.Method]] = {
         AS_IT_IS: ("none", data.as_it_is),
         "without_sensitive": ("none", data.without_sensitive),
         "class_weights": ("none", data.class_weights),
@@ -100,7 +100,7 @@ def _affordable_rows(experiment: Experiment) -> Bools:
     return is_used
 
 
-class Contest:
+class RemedyRunner:
     def __init__(self, experiment: Experiment, progress: Progress) -> None:
         self.config, self.holdout, self.progress = experiment.config, experiment.holdout, progress
         self.is_incomplete = dropped_too_many(experiment.rows, to_builtins(self.config.preprocessing))
@@ -116,25 +116,27 @@ class Contest:
             training_table=experiment.training_table.take(is_used & ~is_validation),
         )
 
-    def run(self) -> list[Entry]:
-        entries: list[Entry] = []
+    def run(self) -> list[RemedyResult]:
+        entries: list[RemedyResult] = []
         for model_name, model in zip(model_names(self.config.model_list), self.config.model_list, strict=True):
-            own: list[Entry] = []
+            own: list[RemedyResult] = []
             for name, (family, method) in methods(self.config).items():
                 self.progress(f"Trying {name} with {model_name}")
                 deadline = time.monotonic() + self.config.compare.time_limit
                 blank = Remedy(name=name, family=family, model=model_name, seconds=0)
                 own += self._attempt(
-                    blank, method, Bench(self.fitting, model, target_of(self.config), deadline), own[:1]
+                    blank, method, RemedyContext(self.fitting, model, target_of(self.config), deadline), own[:1]
                 )
             entries += _with_front(own)
         return self._with_recommendation(entries)
 
-    def _attempt(self, blank: Remedy, method: data.Method, bench: Bench, first: list[Entry]) -> list[Entry]:
+    def _attempt(
+        self, blank: Remedy, method: data.Method, context: RemedyContext, first: list[RemedyResult]
+    ) -> list[RemedyResult]:
         entries, started = [], time.monotonic()
         try:
             with warnings.catch_warnings(action="ignore"):
-                for fitted in method(bench):
+                for fitted in method(context):
                     name = f"{blank.name} ({fitted.variant})" if fitted.variant else blank.name
                     entries.append(
                         self._score(
@@ -150,10 +152,10 @@ class Contest:
             why = (
                 error.problem if isinstance(error, FairauditError) else f"It failed ({type(error).__name__}: {error})."
             )
-            entries.append(Entry(replace_fields(blank, error=why, seconds=round(time.monotonic() - started, 2))))
+            entries.append(RemedyResult(replace_fields(blank, error=why, seconds=round(time.monotonic() - started, 2))))
         return entries
 
-    def _score(self, blank: Remedy, fitted: Fitted, first: list[Entry]) -> Entry:
+    def _score(self, blank: Remedy, fitted: FittedRemedy, first: list[RemedyResult]) -> RemedyResult:
         predictions = fitted.predict(self.holdout)
         before = (first and first[0].predictions) or predictions
         tested = evaluate_predictions(self.holdout, predictions, self.config)
@@ -176,14 +178,14 @@ class Contest:
             verdict=self._verdict(tested.audit),
             audit=tested.audit,
         )
-        return Entry(remedy, fitted, predictions)
+        return RemedyResult(remedy, fitted, predictions)
 
     def _verdict(self, audit: Audit) -> Verdict:
         return overall_verdict(run_checks({None: audit}, self.config, is_incomplete=self.is_incomplete))
 
     def _selection_changes(self, before: Predictions, after: Predictions) -> Iterator[tuple[str, MetricValue]]:
         """For everyone, under an empty name, and for each group of the minimum size."""
-        holdout: Sample = self.holdout
+        holdout: EncodedRows = self.holdout
         was, now = (np.isin(side.classes, holdout.label.good or ()) for side in (before, after))
         weight = np.ones(len(was)) if holdout.weight is None else holdout.weight
         members = {"": np.ones(len(was), bool)}
@@ -198,7 +200,7 @@ class Contest:
                 ),
             )
 
-    def _with_recommendation(self, entries: list[Entry]) -> list[Entry]:
+    def _with_recommendation(self, entries: list[RemedyResult]) -> list[RemedyResult]:
         """The holdout has no say in the choice."""
         passing = ("pass", "inconclusive") if self.config.policy.inconclusive == "allow" else ("pass",)
         allowed = [e for e in entries if self.config.compare.allow_attribute or not e.remedy.needs_attribute]
@@ -207,7 +209,7 @@ class Contest:
         return [e._replace(remedy=replace_fields(e.remedy, is_recommended=True)) if e is best else e for e in entries]
 
 
-def _with_front(entries: list[Entry]) -> list[Entry]:
+def _with_front(entries: list[RemedyResult]) -> list[RemedyResult]:
     """On the front, no other remedy is at least as good in both accuracy and disparate impact, and better in one."""
     points = {
         at: (accuracy, ratio)

@@ -34,7 +34,7 @@ TARGET_METRICS = ("disparate_impact", "equal_opportunity_difference", "equalized
 
 
 @dataclass(frozen=True)
-class Spark(Entry):
+class SparkSettings(Entry):
     """The Spark cluster that reads the data."""
 
     master: Text
@@ -115,7 +115,7 @@ class Holdout(Entry):
 
 
 @dataclass(frozen=True)
-class Model(Entry):
+class ModelSettings(Entry):
     """A built-in classifier with its parameters, or an `estimator` that came through the Python API."""
 
     name: Text
@@ -139,7 +139,7 @@ class Model(Entry):
 
 
 @dataclass(frozen=True)
-class Generator(Entry):
+class GeneratorSettings(Entry):
     """The generator of synthetic rows, with its parameters."""
 
     name: Choice[Literal["trees", "copy", "ctgan", "tvae"]] = "trees"

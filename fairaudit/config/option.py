@@ -5,7 +5,7 @@ from dataclasses import field
 from enum import Enum, auto
 from typing import Any, NamedTuple, TypeVar
 
-from fairaudit.config.requirements import Condition
+from fairaudit.config.requirements import Requirement
 from fairaudit.errors import quoted
 
 T = TypeVar("T")
@@ -60,7 +60,7 @@ class Option(NamedTuple):
     topic: Topic
     commands: tuple[str, ...]
     flag: Flag | None
-    needs: tuple[Condition, ...]
+    needs: tuple[Requirement, ...]
     saved: SavedReport
 
 
@@ -71,7 +71,7 @@ def option(
     commands: tuple[str, ...],
     flag: Flag | None = None,
     *,
-    needs: tuple[Condition, ...] = (),
+    needs: tuple[Requirement, ...] = (),
     saved: SavedReport = SavedReport.NO_EFFECT,
 ) -> T:
     """Declare a field of the schema as an option of these `commands`, which has an effect when all its `needs` hold."""

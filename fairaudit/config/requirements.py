@@ -31,7 +31,7 @@ class Run(NamedTuple):
         return self.trains or self.command in ("proxies", "explain") or (self.command == "run" and self.config.diagnose)
 
 
-class Condition(NamedTuple):
+class Requirement(NamedTuple):
     """`otherwise` finishes the sentence "--flag has no effect, because ...".
 
     Only a condition that `is_about_rules` applies to a gate on a saved report, which has no data.
@@ -42,12 +42,12 @@ class Condition(NamedTuple):
     is_about_rules: bool = False
 
 
-def reader_takes(name: str, kind: str) -> Condition:
+def reader_takes(name: str, kind: str) -> Requirement:
     """For an option of one kind of source."""
-    return Condition(lambda run: name in run.reader_options, f"the data is not {kind}. Leave it out.")
+    return Requirement(lambda run: name in run.reader_options, f"the data is not {kind}. Leave it out.")
 
 
-def with_strategy(*names: str) -> Condition:
+def with_strategy(*names: str) -> Requirement:
     """For an option of some rebalancing strategies. `compare` tries them all, unless its remedies are named."""
 
     def holds(run: Run) -> bool:
@@ -56,7 +56,7 @@ def with_strategy(*names: str) -> Condition:
         tried = {remedy.partition("_by_")[0] for remedy in run.config.compare.remedies}
         return not tried or bool(tried & {"pre", *names})
 
-    return Condition(
+    return Requirement(
         holds, f"it is for the strategy {listing(names)}. Choose such a --strategy or --remedy, or leave it out."
     )
 
@@ -84,92 +84,94 @@ def _uses_every_binned_column(config: "Config") -> bool:
     return used.issuperset(config.bins)
 
 
-NO_DATA_ARGUMENT = Condition(
+NO_DATA_ARGUMENT = Requirement(
     lambda run: not run.has_data_argument, "the data is given as an argument. Give one of them."
 )
-DRAWS_ROWS = Condition(
+DRAWS_ROWS = Requirement(
     lambda run: run.is_remote and (run.encodes_features or run.config.model_file),
     "it is for a database or Spark, from which rows are drawn only to train or apply a model. Leave it out.",
 )
-TRAINS = Condition(
+TRAINS = Requirement(
     lambda run: run.trains,
     "this run judges what is in the data, and trains no model of its own. "
     "To train one, add --model NAME, and name no prediction, score or saved model.",
 )
-ENCODES_FEATURES = Condition(lambda run: run.encodes_features, TRAINS.otherwise)
-TYPES_COLUMNS = Condition(
+ENCODES_FEATURES = Requirement(lambda run: run.encodes_features, TRAINS.otherwise)
+TYPES_COLUMNS = Requirement(
     lambda run: run.encodes_features or run.config.control,
     "a column's type matters only to a model's features and to --control. Leave it out.",
 )
-DROPS_COLUMNS = Condition(
+DROPS_COLUMNS = Requirement(
     lambda run: run.encodes_features or any("all" in (step.drop_missing or ()) for step in run.config.preprocessing),
     "it keeps a column from the models, and this run trains none. Leave it out.",
 )
-ONE_HOLDOUT = Condition(
+ONE_HOLDOUT = Requirement(
     lambda run: "holdout_data" not in run.given or not run.config.holdout.path,
     "holdout_data is given too. Give one of them.",
 )
-ONE_PREDICTIONS_TABLE = Condition(
+ONE_PREDICTIONS_TABLE = Requirement(
     lambda run: "predictions_data" not in run.given, "predictions_data is given too. Give one of them."
 )
-JOINS_PREDICTIONS = Condition(
+JOINS_PREDICTIONS = Requirement(
     lambda run: run.config.dataset.predictions or "predictions_data" in run.given,
     "there is no second file to join. Add --predictions FILE.",
 )
-ONE_MODEL_FOR_PROXIES = Condition(
+ONE_MODEL_FOR_PROXIES = Requirement(
     lambda run: run.command != "proxies" or len(run.config.model_list) == 1, "proxies tries one model. Name only one."
 )
-COMPARES_GROUPS = Condition(
+COMPARES_GROUPS = Requirement(
     lambda run: run.command != "proxies" or run.config.label,
     "without a label, proxies compares no rates between groups. Add --label COL, or leave it out.",
 )
-ONE_DECISION_TO_EXPLAIN = Condition(
+ONE_DECISION_TO_EXPLAIN = Requirement(
     lambda run: run.command != "explain" or len(run.config.each_decision()) == 1,
     "explain takes one set of decisions at a time. Name only one.",
 )
-READS_FAVORABLE = Condition(
+READS_FAVORABLE = Requirement(
     lambda run: _uses_favorable(run.config), "there is no label or stage whose value it could be. Add --label COL."
 )
-HAS_PREDICTION = Condition(
+HAS_PREDICTION = Requirement(
     lambda run: run.config.prediction or run.config.model_file, "no prediction is named. Add --prediction COL."
 )
-HAS_NUMBERS = Condition(
+HAS_NUMBERS = Requirement(
     lambda run: run.config.score or run.config.numeric_outcome,
     "it is the direction of a score or an amount. Add --score COL or --numeric-outcome COL.",
 )
-HAS_DECISIONS = Condition(
+HAS_DECISIONS = Requirement(
     lambda run: run.trains or _has_decisions(run.config),
     "it compares rates of selection, and this run has no decisions. For an amount, use --control; "
     "for a score, add --threshold.",
 )
-HAS_INTERSECTIONS = Condition(
+HAS_INTERSECTIONS = Requirement(
     lambda run: len(run.config.attributes) > 1 or not run.config.intersections,
     "there is only one sensitive attribute. Add another --sensitive COL.",
 )
-CHECKS_EVERY_ATTRIBUTE = Condition(
+CHECKS_EVERY_ATTRIBUTE = Requirement(
     lambda run: run.command not in ("gate", "compare") or _covers_every_attribute(run.config),
     "every rule is narrowed to other attributes. Add the attribute to a rule's `attributes`, or leave it out.",
     is_about_rules=True,
 )
-USES_BINS = Condition(
+USES_BINS = Requirement(
     lambda run: run.encodes_features or _uses_every_binned_column(run.config),
     "the audit does not use that column. To compare its bins, add --sensitive COL.",
 )
-HAS_PRESET = Condition(lambda run: run.config.preset, "it is a field of a preset. Add --preset nyc-ll144.")
-HAS_MODEL_FILE = Condition(lambda run: run.config.model_file, "no saved model is named. Add --model-file FILE.")
-HAS_RULES = Condition(lambda run: run.config.gate, "there is no gate. Add --min-di 0.8, or rules under `gate:`.", True)
-HAS_BASELINE = Condition(lambda run: run.config.baseline, "there is no baseline. Add --baseline REPORT.json.", True)
-DIAGNOSES = Condition(lambda run: run.command != "run" or run.config.diagnose, "diagnose is false. Set it to true.")
-WRITES_REVIEW = Condition(lambda run: run.config.explain.review_output, "no sample is written. Add --review-output.")
-AIMS_AT_TARGET = Condition(
+HAS_PRESET = Requirement(lambda run: run.config.preset, "it is a field of a preset. Add --preset nyc-ll144.")
+HAS_MODEL_FILE = Requirement(lambda run: run.config.model_file, "no saved model is named. Add --model-file FILE.")
+HAS_RULES = Requirement(
+    lambda run: run.config.gate, "there is no gate. Add --min-di 0.8, or rules under `gate:`.", True
+)
+HAS_BASELINE = Requirement(lambda run: run.config.baseline, "there is no baseline. Add --baseline REPORT.json.", True)
+DIAGNOSES = Requirement(lambda run: run.command != "run" or run.config.diagnose, "diagnose is false. Set it to true.")
+WRITES_REVIEW = Requirement(lambda run: run.config.explain.review_output, "no sample is written. Add --review-output.")
+AIMS_AT_TARGET = Requirement(
     lambda run: run.command != "gate" or with_strategy("target").holds(run),
     "a gate judges its own rules, and only the strategy target aims at a target. Leave it out.",
 )
 
 
-def bounded_by_a_rule(*names: str, example: str, unless: Callable[["Config"], object] = lambda _: False) -> Condition:
+def bounded_by_a_rule(*names: str, example: str, unless: Callable[["Config"], object] = lambda _: False) -> Requirement:
     """For an option that changes only some figures: a verdict must not seem to cover it if no rule bounds one."""
-    return Condition(
+    return Requirement(
         lambda run: run.command not in ("gate", "compare") or unless(run.config) or set(names) & set(run.bounded),
         f"no rule bounds a figure that depends on it. Add one under `gate:`, such as on {example}; or leave it out.",
         is_about_rules=True,

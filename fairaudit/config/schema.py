@@ -18,7 +18,18 @@ from fairaudit.config.commands import (
     REBALANCING,
     TRAINING,
 )
-from fairaudit.config.entries import MODEL_NAMES, CellGoal, Generator, Holdout, Model, Rule, Spark, Step, Target, Waiver
+from fairaudit.config.entries import (
+    MODEL_NAMES,
+    CellGoal,
+    GeneratorSettings,
+    Holdout,
+    ModelSettings,
+    Rule,
+    SparkSettings,
+    Step,
+    Target,
+    Waiver,
+)
 from fairaudit.config.fields import (
     NOT_EMPTY,
     Choice,
@@ -76,7 +87,7 @@ class Dataset(Section):
     url: Text | None = option(
         None, "The URL of a SQL database.",
         Topic.READING, READING, needs=(when.NO_DATA_ARGUMENT,))
-    spark: Spark | None = option(
+    spark: SparkSettings | None = option(
         None, "Read the file or table with Spark, on this master, such as local.",
         Topic.READING, READING, Flag("MASTER"), needs=(when.reader_takes("spark", "a path or a table's name"),))
     table: Text | None = option(
@@ -152,8 +163,8 @@ class Rebalance(Section):
     ] | None = option(
         None, "target (the default), equal, independent, explicit, reweigh, diverse_subset or latent.",
         Topic.REBALANCE, REBALANCING, Flag("NAME"), needs=(when.TRAINS,))
-    generator: Generator = option(
-        Generator(), "trees (the default), copy, ctgan or tvae. In a config, also {name, params}.",
+    generator: GeneratorSettings = option(
+        GeneratorSettings(), "trees (the default), copy, ctgan or tvae. In a config, also {name, params}.",
         Topic.REBALANCE, (*REBALANCING, "compare"), Flag("NAME"),
         needs=(when.with_strategy("target", "equal", "independent", "explicit"),))
     target: Target | None = option(
@@ -399,7 +410,7 @@ class Config(Section):
         Topic.MODELS, (*TRAINING, "explain"),
         Flag(opposite=("--no-use-sensitive", "Keep the sensitive columns from the models. This is the default.")),
         needs=(when.TRAINS,), saved=SavedReport.SAME)
-    models: Annotated[Many[Model], NOT_EMPTY] | None = option(
+    models: Annotated[Many[ModelSettings], NOT_EMPTY] | None = option(
         None, f"A model to train: {', '.join(MODEL_NAMES)}. The first of these is the default.",
         Topic.MODELS, WITH_FEATURES, Flag("NAME", "--model"), needs=(when.TRAINS, when.ONE_MODEL_FOR_PROXIES),
         saved=SavedReport.INCLUDES)
@@ -455,9 +466,9 @@ class Config(Section):
         return self.intersections is not False
 
     @property
-    def model_list(self) -> tuple[Model, ...]:
+    def model_list(self) -> tuple[ModelSettings, ...]:
         """The listed models, or the default one."""
-        return self.models or (Model(MODEL_NAMES[0]),)
+        return self.models or (ModelSettings(MODEL_NAMES[0]),)
 
     @property
     def trains(self) -> bool:

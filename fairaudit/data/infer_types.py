@@ -14,7 +14,7 @@ from fairaudit.errors import quoted
 from fairaudit.spelling import value_key, words
 from fairaudit.stats.arrays import Floats
 
-Kind = Literal["number", "date", "category", "identifier", "free text"]
+ColumnKind = Literal["number", "date", "category", "identifier", "free text"]
 
 IDENTIFIER_WORDS = frozenset(
     {"id", "uuid", "guid", "key", "nbr", "ssn", "iban", "passport", "email", "mail", "phone", "telephone", "mobile"}
@@ -52,11 +52,11 @@ _DATE = re.compile(
 _DAY_AND_MONTH = re.compile(r"\s*(\d{1,2})([-/.])(\d{1,2})[-/.]")
 
 
-class Coder(NamedTuple):
+class ColumnEncoder(NamedTuple):
     """How one column becomes floats. A category's `levels` run from the most common to the rarest."""
 
     column: str
-    kind: Kind
+    kind: ColumnKind
     levels: tuple[str, ...] = ()
     day_first: bool = False
 
@@ -75,20 +75,20 @@ class Coder(NamedTuple):
         return np.array([*(code_of.get(value_key(level), len(code_of)) for level in found.levels), np.nan])[found.codes]
 
 
-def fit_coder(table: Table, column: str, config: Config) -> Coder:
+def fit_encoder(table: Table, column: str, config: Config) -> ColumnEncoder:
     """Give this the training rows only."""
     series = table.raw[column]
     if column in config.dataset.identifiers or column == config.holdout.entity or _names_people(table, column):
-        return Coder(column, "identifier")
+        return ColumnEncoder(column, "identifier")
     if column in table.recoded or column in config.dataset.categorical:
         return _category(column, table.categories(column, quiet=True))
     if column in config.dataset.numeric:
         table.numbers(column)
-        return Coder(column, "number")
+        return ColumnEncoder(column, "number")
     if series.dtype in (pl.Date, pl.Datetime, pl.Duration):
-        return Coder(column, "date")
+        return ColumnEncoder(column, "date")
     if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary):
-        return Coder(column, "free text")
+        return ColumnEncoder(column, "free text")
     recorded = series.drop_nulls()
     distinct = recorded.n_unique()
     sample = recorded.gather_every(len(recorded) // SAMPLE + 1)
@@ -98,24 +98,24 @@ def fit_coder(table: Table, column: str, config: Config) -> Coder:
     is_numeric = len(known) > 0 and (not strays or (len(known) > 0.9 * len(sample) and len(strays) * 4 < len(texts)))
     is_whole = is_numeric and bool((known == np.round(known)).all())
     if _is_named_identifier(column, distinct, len(recorded), is_numeric=is_numeric, is_whole=is_whole):
-        return Coder(column, "identifier")
+        return ColumnEncoder(column, "identifier")
     if is_numeric and not any(re.match(r"\s*0\d", text) for text in texts):
         if is_whole and distinct == len(recorded) > FEW_VALUES and _is_serial(known, distinct):
-            return Coder(column, "identifier")
+            return ColumnEncoder(column, "identifier")
         if is_whole and distinct == len(recorded) > FEW_VALUES and _is_drawn_at_random(column, known, distinct):
             message = f"{quoted(column)} looks like random identifiers."
             table.note("column_type", message, column, fix="If not, list it under dataset.numeric.")
-            return Coder(column, "identifier")
+            return ColumnEncoder(column, "identifier")
         if strays:
             message = f"In {quoted(column)}, text such as {quoted(min(strays))} counts as a missing number."
             table.note("missing_values", message, column)
-        return Coder(column, "number")
+        return ColumnEncoder(column, "number")
     if texts and sum(bool(_DATE.match(text)) for text in texts) > 0.8 * len(texts):
-        return Coder(column, "date", day_first=_is_day_first(table, column, texts))
+        return ColumnEncoder(column, "date", day_first=_is_day_first(table, column, texts))
     if (distinct > FEW_VALUES and 2 * distinct > len(recorded)) or any(
         re.search(r"\w@\w+\.\w", text) for text in texts
     ):
-        return Coder(column, "free text" if np.mean([text.count(" ") for text in texts]) > 3 else "identifier")
+        return ColumnEncoder(column, "free text" if np.mean([text.count(" ") for text in texts]) > 3 else "identifier")
     return _category(column, table.categories(column, quiet=True))
 
 
@@ -124,9 +124,9 @@ def _names_people(table: Table, column: str) -> bool:
     return any(check.code in codes and column in check.columns for check in table.checks)
 
 
-def _category(column: str, categories: Categories) -> Coder:
+def _category(column: str, categories: Categories) -> ColumnEncoder:
     order = np.argsort(-categories.sizes(), kind="stable")
-    return Coder(column, "category", tuple(categories.levels[code] for code in order))
+    return ColumnEncoder(column, "category", tuple(categories.levels[code] for code in order))
 
 
 def _is_named_identifier(column: str, distinct: int, rows: int, *, is_numeric: bool, is_whole: bool) -> bool:

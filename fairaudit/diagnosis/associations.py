@@ -6,7 +6,7 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from fairaudit.data.outcome import Outcome
-from fairaudit.diagnosis.data import Scene
+from fairaudit.diagnosis.data import DiagnosisData
 from fairaudit.models.features import discretised
 from fairaudit.stats.arrays import Ints
 from fairaudit.stats.information import entropy, shared_information
@@ -21,16 +21,16 @@ MOST_CLUSTERED = 150
 
 
 class Associations:
-    def __init__(self, scene: Scene) -> None:
-        self.scene = scene
-        self.rng = np.random.default_rng(scene.config.seed)
+    def __init__(self, data: DiagnosisData) -> None:
+        self.data = data
+        self.rng = np.random.default_rng(data.config.seed)
         self.codes = self._codes(BINS)
-        personal = (name for name, why in scene.features.left_out.items() if why in ("identifier", "free text"))
-        self.personal = {name: scene.table.raw[name].hash().rank("dense").to_numpy() for name in personal}
+        personal = (name for name, why in data.features.left_out.items() if why in ("identifier", "free text"))
+        self.personal = {name: data.table.raw[name].hash().rank("dense").to_numpy() for name in personal}
 
     def _codes(self, bins: int) -> dict[str, Ints]:
-        coders, matrix = self.scene.features.coders, self.scene.matrix
-        return {coders[at].column: discretised(matrix[:, at], coders[at], bins) for at in self.scene.describing}
+        encoders, matrix = self.data.features.encoders, self.data.matrix
+        return {encoders[at].column: discretised(matrix[:, at], encoders[at], bins) for at in self.data.describing}
 
     def explained(self, target: Ints, codes: dict[str, Ints] | None = None) -> dict[str, float]:
         """For each column, the share of the target's entropy that it explains, where the target is known."""
@@ -42,7 +42,7 @@ class Associations:
         }
 
     def plain_proxies(self) -> set[str]:
-        explained = (self.explained(groups.codes, self.codes) for groups in self.scene.attributes.values())
+        explained = (self.explained(groups.codes, self.codes) for groups in self.data.attributes.values())
         return {name for shares in explained for name, share in shares.items() if share >= PROXY_NMI}
 
     def leaks(self, outcome: Outcome | None) -> tuple[str, ...]:
@@ -54,7 +54,7 @@ class Associations:
         return tuple(name for name, share in self.explained(flags, fine).items() if share >= LEAK_NMI)
 
     def clusters(self) -> tuple[tuple[str, ...], ...]:
-        rows = self.rng.permutation(len(self.scene.matrix))[:CLUSTER_ROWS]
+        rows = self.rng.permutation(len(self.data.matrix))[:CLUSTER_ROWS]
         codes = {name: column[rows] for name, column in list(self.codes.items())[:MOST_CLUSTERED]}
         entropies = {name: value for name, column in codes.items() if (value := entropy(column))}
         if len(entropies) < 2:

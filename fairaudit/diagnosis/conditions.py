@@ -7,8 +7,8 @@ from itertools import combinations
 import numpy as np
 from msgspec.structs import replace
 
-from fairaudit.data.infer_types import Coder
-from fairaudit.diagnosis.data import Scene
+from fairaudit.data.infer_types import ColumnEncoder
+from fairaudit.diagnosis.data import DiagnosisData
 from fairaudit.diagnosis.result import Condition
 from fairaudit.models.features import Matrix
 from fairaudit.stats.arrays import Bools
@@ -17,17 +17,19 @@ MOST_CATEGORIES = 20
 CUT_SHARES = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])
 
 
-def conditions_of(coder: Coder, values: Matrix, fewest: int, *, ranges: bool) -> Iterator[Condition]:
+def conditions_of(encoder: ColumnEncoder, values: Matrix, fewest: int, *, ranges: bool) -> Iterator[Condition]:
     """Those that at least `fewest` of these values meet. Without `ranges`, a number gets upper bounds only."""
     known = np.sort(values[~np.isnan(values)])
     if min(len(known), len(values) - len(known)) >= fewest:
-        yield Condition(column=coder.column, text=f"{coder.column} is empty", is_missing=True)
-    if coder.kind == "category":
-        sizes = np.bincount(known.astype(int), minlength=len(coder.levels))[: len(coder.levels)]
+        yield Condition(column=encoder.column, text=f"{encoder.column} is empty", is_missing=True)
+    if encoder.kind == "category":
+        sizes = np.bincount(known.astype(int), minlength=len(encoder.levels))[: len(encoder.levels)]
         for code in np.argsort(-sizes, kind="stable")[:MOST_CATEGORIES]:
             if fewest <= sizes[code] < len(values):
                 yield Condition(
-                    column=coder.column, text=f"{coder.column} = {coder.levels[code]}", equals=coder.levels[code]
+                    column=encoder.column,
+                    text=f"{encoder.column} = {encoder.levels[code]}",
+                    equals=encoder.levels[code],
                 )
     elif len(known):
         # A cut on a spike moves just above it, so that "more than zero" can be asked.
@@ -41,7 +43,7 @@ def conditions_of(coder: Coder, values: Matrix, fewest: int, *, ranges: bool) ->
         ends: list[float | None] = [None, *dict.fromkeys(cuts), None]
         for low, high in combinations(ends, 2) if ranges else ((None, cut) for cut in ends[1:-1]):
             if (low, high) != (None, None):
-                yield between(coder, low, high)
+                yield between(encoder, low, high)
 
 
 def _rounded(cut: float, known: Matrix) -> float:
@@ -53,35 +55,35 @@ def _rounded(cut: float, known: Matrix) -> float:
     return short
 
 
-def between(coder: Coder, low: float | None, high: float | None) -> Condition:
+def between(encoder: ColumnEncoder, low: float | None, high: float | None) -> Condition:
     def shown(limit: float) -> str:
-        return str(date(1970, 1, 1) + timedelta(int(limit))) if coder.kind == "date" else f"{limit:.10g}"
+        return str(date(1970, 1, 1) + timedelta(int(limit))) if encoder.kind == "date" else f"{limit:.10g}"
 
     if high is None:
-        text = f"{coder.column} >= {shown(low or 0)}"
+        text = f"{encoder.column} >= {shown(low or 0)}"
     else:
-        text = ("" if low is None else f"{shown(low)} <= ") + f"{coder.column} < {shown(high)}"
-    return Condition(column=coder.column, text=text, low=low, high=high)
+        text = ("" if low is None else f"{shown(low)} <= ") + f"{encoder.column} < {shown(high)}"
+    return Condition(column=encoder.column, text=text, low=low, high=high)
 
 
-def negated(condition: Condition, coder: Coder, *, has_gaps: bool) -> Condition:
+def negated(condition: Condition, encoder: ColumnEncoder, *, has_gaps: bool) -> Condition:
     if condition.high is not None and condition.low is None and not has_gaps:
-        return between(coder, condition.high, None)
-    text = f"{coder.column} != {condition.equals}" if condition.equals is not None else f"not ({condition.text})"
+        return between(encoder, condition.high, None)
+    text = f"{encoder.column} != {condition.equals}" if condition.equals is not None else f"not ({condition.text})"
     return replace(condition, text=text, is_negated=True)
 
 
-def meets(scene: Scene, matrix: Matrix, conditions: Sequence[Condition]) -> Bools:
+def meets(data: DiagnosisData, matrix: Matrix, conditions: Sequence[Condition]) -> Bools:
     """Conditions by rows."""
     masks = np.empty((len(conditions), len(matrix)), bool)
     columns = np.asfortranarray(matrix)
     for mask, condition in zip(masks, conditions, strict=True):
-        at = scene.position(condition.column)
+        at = data.position(condition.column)
         values = columns[:, at]
         if condition.is_missing:
             mask[:] = np.isnan(values)
         elif condition.equals is not None:
-            mask[:] = values == scene.features.coders[at].levels.index(condition.equals)
+            mask[:] = values == data.features.encoders[at].levels.index(condition.equals)
         else:
             mask[:] = (values >= (-np.inf if condition.low is None else condition.low)) & (
                 values < (np.inf if condition.high is None else condition.high)

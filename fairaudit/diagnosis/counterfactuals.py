@@ -4,9 +4,9 @@ import numpy as np
 from sklearn.metrics import pairwise_distances_argmin
 
 from fairaudit.audit.result import MetricValue
-from fairaudit.diagnosis.data import Scene
-from fairaudit.diagnosis.explained_models import Contrast, Decider
-from fairaudit.diagnosis.result import LikeCases
+from fairaudit.diagnosis.data import DiagnosisData
+from fairaudit.diagnosis.explained_models import ComparedRows, ExplainedModel
+from fairaudit.diagnosis.result import Counterfactuals
 from fairaudit.models.features import Matrix
 from fairaudit.stats.arrays import Ints
 
@@ -15,42 +15,47 @@ MOST_NEIGHBOURS = 10_000
 MOST_CATEGORIES = 30
 
 
-def like_cases(scene: Scene, decider: Decider, contrast: Contrast, rng: np.random.Generator) -> LikeCases:
+def counterfactuals(
+    data: DiagnosisData, explained_model: ExplainedModel, contrast: ComparedRows, rng: np.random.Generator
+) -> Counterfactuals:
     rows, others = (
         rng.permutation(contrast.rows)[:MOST_ASKED],
         rng.permutation(contrast.reference_rows)[:MOST_NEIGHBOURS],
     )
-    points = _points(scene, np.concatenate([rows, others]))
+    points = _points(data, np.concatenate([rows, others]))
     nearest = others[pairwise_distances_argmin(points[: len(rows)], points[len(rows) :])]
-    own, theirs = decider.flags[rows], decider.flags[nearest]
-    return LikeCases(
-        model=decider.name,
+    own, theirs = explained_model.flags[rows], explained_model.flags[nearest]
+    return Counterfactuals(
+        model=explained_model.name,
         values=contrast.values,
         against=contrast.against,
-        flip_rate=_flip_rate(scene, decider, contrast, rows, rng),
-        agreement=scene.rate(own == theirs),
-        worse=scene.rate(own < theirs),
-        better=scene.rate(own > theirs),
+        flip_rate=_flip_rate(data, explained_model, contrast, rows, rng),
+        agreement=data.rate(own == theirs),
+        worse=data.rate(own < theirs),
+        better=data.rate(own > theirs),
     )
 
 
-def _flip_rate(scene: Scene, decider: Decider, contrast: Contrast, rows: Ints, rng: np.random.Generator) -> MetricValue:
-    at = scene.position(next(iter(contrast.values)))
-    if at not in decider.columns:
+def _flip_rate(
+    data: DiagnosisData, explained_model: ExplainedModel, contrast: ComparedRows, rows: Ints, rng: np.random.Generator
+) -> MetricValue:
+    at = data.position(next(iter(contrast.values)))
+    if at not in explained_model.columns:
         return MetricValue(0.0)
-    changed = scene.matrix[rows]
-    changed[:, at] = scene.matrix[rng.choice(contrast.reference_rows, len(rows)), at]
-    return scene.rate(
-        decider.selects(changed[:, decider.columns]) != decider.selects(scene.matrix[rows][:, decider.columns])
+    changed = data.matrix[rows]
+    changed[:, at] = data.matrix[rng.choice(contrast.reference_rows, len(rows)), at]
+    return data.rate(
+        explained_model.selects(changed[:, explained_model.columns])
+        != explained_model.selects(data.matrix[rows][:, explained_model.columns])
     )
 
 
-def _points(scene: Scene, rows: Ints) -> Matrix:
+def _points(data: DiagnosisData, rows: Ints) -> Matrix:
     """Without the attributes. Another category is as far as two standard deviations of a number."""
     parts = []
-    for at in scene.describing:
-        values, coder = scene.matrix[rows, at].astype(float), scene.features.coders[at]
-        if coder.kind == "category":
+    for at in data.describing:
+        values, encoder = data.matrix[rows, at].astype(float), data.features.encoders[at]
+        if encoder.kind == "category":
             codes = np.minimum(np.nan_to_num(values + 1), MOST_CATEGORIES)
             parts.append((codes[:, None] == np.unique(codes)) * 2**0.5)
         elif len(known := values[~np.isnan(values)]) and known.std():

@@ -6,27 +6,29 @@ import numpy as np
 
 from fairaudit.audit.observations import Observations
 from fairaudit.audit.result import MetricValue
-from fairaudit.config.entries import Model
+from fairaudit.config.entries import ModelSettings
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import MISSING, Categories
-from fairaudit.data.infer_types import Coder
+from fairaudit.data.infer_types import ColumnEncoder
 from fairaudit.data.outcome import Outcome
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError
 from fairaudit.models.entities import entity_codes
 from fairaudit.models.features import Features, Matrix, choose_features
 from fairaudit.models.split import holdout_rows
-from fairaudit.models.training import Trained, train
+from fairaudit.models.training import TrainedModel, train
 from fairaudit.stats.arrays import Bools, Ints, combine_codes
 from fairaudit.stats.proportions import critical_value, wilson_interval
 
 FEWEST_ROWS = 40
 HELD_OUT_SHARE = 0.3
-QUICK_MODEL = Model("gradient_boosting", params={"max_iter": 50, "learning_rate": 0.15, "early_stopping": False})
+QUICK_MODEL = ModelSettings(
+    "gradient_boosting", params={"max_iter": 50, "learning_rate": 0.15, "early_stopping": False}
+)
 
 
 @dataclass(frozen=True)
-class Scene:
+class DiagnosisData:
     """`matrix` has the describing columns and then, as categories, the sensitive attributes.
 
     Where people repeat, one person's rows share a code in `entities`.
@@ -56,9 +58,9 @@ class Scene:
         groups = self.attributes[attribute].take(self.is_held_out)
         return {f"{attribute} = {level}": int(size) for level, size in zip(groups.levels, groups.sizes(), strict=True)}
 
-    def fit(self, columns: list[int], target: Outcome, model: Model = QUICK_MODEL) -> Trained:
+    def fit(self, columns: list[int], target: Outcome, model: ModelSettings = QUICK_MODEL) -> TrainedModel:
         """Trained on the fitting rows, with these columns only."""
-        features = Features(tuple(self.features.coders[at] for at in columns), {})
+        features = Features(tuple(self.features.encoders[at] for at in columns), {})
         fitting = ~self.is_held_out
         return train(model, features, self.matrix[fitting][:, columns], target.take(fitting), self.config.seed)
 
@@ -71,14 +73,14 @@ class Scene:
         return MetricValue(float(hits.mean()), float(low), float(high))
 
 
-def set_scene(
+def prepare_diagnosis(
     table: Table,
     columns: list[str],
     observed: Observations,
     config: Config,
     is_held_out: Bools | None = None,
     fraction: float | None = None,
-) -> Scene:
+) -> DiagnosisData:
     if len(table) < FEWEST_ROWS:
         raise FairauditError(
             f"{len(table)} rows are too few to fit on some and test on others.", f"Bring at least {FEWEST_ROWS}."
@@ -91,14 +93,14 @@ def set_scene(
     outcomes = frozenset(filter(None, [config.numeric_outcome]))
     fitting = replace(table.take(~is_held_out), dropped=table.dropped | outcomes)
     features = choose_features(fitting, columns, replace(config, use_sensitive=False))
-    sensitive = tuple(Coder(name, "category", groups.levels) for name, groups in observed.attributes.items())
+    sensitive = tuple(ColumnEncoder(name, "category", groups.levels) for name, groups in observed.attributes.items())
     codes = [np.where(groups.codes == MISSING, np.nan, groups.codes) for groups in observed.attributes.values()]
     matrix = np.column_stack([features.encode(table), *codes]).astype(np.float32)
     label = observed.label if observed.label and observed.label.good is not None else None
-    return Scene(
+    return DiagnosisData(
         config,
         table,
-        features._replace(coders=features.coders + sensitive),
+        features._replace(encoders=features.encoders + sensitive),
         matrix,
         observed.attributes,
         label,

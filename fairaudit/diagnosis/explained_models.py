@@ -9,10 +9,10 @@ from fairaudit.audit.result import GroupValues
 from fairaudit.data.columns import MISSING, require_levels
 from fairaudit.data.outcome import Flags, Outcome
 from fairaudit.diagnosis.associations import Associations
-from fairaudit.diagnosis.data import Scene, as_classes
+from fairaudit.diagnosis.data import DiagnosisData, as_classes
 from fairaudit.errors import FairauditError, listing
 from fairaudit.models.features import Matrix
-from fairaudit.models.training import Trained
+from fairaudit.models.training import TrainedModel
 from fairaudit.spelling import words
 from fairaudit.stats.arrays import Bools, Floats, Ints
 
@@ -22,11 +22,11 @@ SCORE_WORDS = frozenset({"score", "prob", "proba", "probability", "pred", "predi
 
 
 @dataclass(frozen=True)
-class Decider:
+class ExplainedModel:
     """`trained` takes the scene's `columns`. `flags` are the decisions: MISSING on a model's training rows."""
 
     name: str | None
-    trained: Trained
+    trained: TrainedModel
     columns: list[int]
     flags: Flags
     has_errors: bool
@@ -39,41 +39,41 @@ class Decider:
         return np.isin(self.trained.predict(own_columns).classes, self.trained.good)
 
 
-def model_deciders(scene: Scene, names: list[str]) -> list[Decider]:
-    assert scene.label is not None
-    columns = list(range(scene.matrix.shape[1])) if scene.config.use_sensitive else scene.describing
-    deciders = []
-    for name, model in zip(names, scene.config.model_list, strict=True):
-        trained, flags = scene.fit(columns, scene.label, model), np.full(len(scene.matrix), MISSING, np.int8)
-        flags[scene.is_held_out] = np.isin(
-            trained.predict(scene.matrix[scene.is_held_out][:, columns]).classes, trained.good
+def trained_models(data: DiagnosisData, names: list[str]) -> list[ExplainedModel]:
+    assert data.label is not None
+    columns = list(range(data.matrix.shape[1])) if data.config.use_sensitive else data.describing
+    explained_models = []
+    for name, model in zip(names, data.config.model_list, strict=True):
+        trained, flags = data.fit(columns, data.label, model), np.full(len(data.matrix), MISSING, np.int8)
+        flags[data.is_held_out] = np.isin(
+            trained.predict(data.matrix[data.is_held_out][:, columns]).classes, trained.good
         )
-        deciders.append(Decider(name, trained, columns, flags, has_errors=True))
-    return deciders
+        explained_models.append(ExplainedModel(name, trained, columns, flags, has_errors=True))
+    return explained_models
 
 
-def without_own_scores(scene: Scene, decision: Outcome) -> Scene:
+def without_own_scores(data: DiagnosisData, decision: Outcome) -> DiagnosisData:
     """A score that the decisions are a cut-off on would explain them all, and tell nothing."""
-    scores = [name for name in Associations(scene).leaks(decision) if SCORE_WORDS.intersection(words(name))]
+    scores = [name for name in Associations(data).leaks(decision) if SCORE_WORDS.intersection(words(name))]
     if not scores:
-        return scene
-    scene.table.note("left_out_column", f"Left out, as the score behind the decisions: {listing(scores)}.", *scores)
-    kept = [at for at, name in enumerate(scene.features.names) if name not in scores]
-    features = scene.features._replace(coders=tuple(scene.features.coders[at] for at in kept))
-    return replace(scene, features=features, matrix=scene.matrix[:, kept])
+        return data
+    data.table.note("left_out_column", f"Left out, as the score behind the decisions: {listing(scores)}.", *scores)
+    kept = [at for at, name in enumerate(data.features.names) if name not in scores]
+    features = data.features._replace(encoders=tuple(data.features.encoders[at] for at in kept))
+    return replace(data, features=features, matrix=data.matrix[:, kept])
 
 
-def file_decider(scene: Scene, flags: Flags, *, has_errors: bool) -> Decider:
+def surrogate_of_decisions(data: DiagnosisData, flags: Flags, *, has_errors: bool) -> ExplainedModel:
     """The surrogate sees the sensitive attributes, since whoever decided may have."""
-    if not {0, 1} <= set(np.unique(flags[~scene.is_held_out]).tolist()):
+    if not {0, 1} <= set(np.unique(flags[~data.is_held_out]).tolist()):
         raise FairauditError(
             "Every decision is the same, so there is nothing to explain.", "Check the favorable value."
         )
-    columns = list(range(scene.matrix.shape[1]))
-    return Decider(None, scene.fit(columns, as_classes(flags)), columns, flags, has_errors)
+    columns = list(range(data.matrix.shape[1]))
+    return ExplainedModel(None, data.fit(columns, as_classes(flags)), columns, flags, has_errors)
 
 
-class Contrast(NamedTuple):
+class ComparedRows(NamedTuple):
     """Held-out rows of a group and of its reference."""
 
     values: GroupValues
@@ -82,20 +82,20 @@ class Contrast(NamedTuple):
     reference_rows: Ints
 
 
-def contrasts(scene: Scene, decider: Decider) -> list[Contrast]:
+def compared_rows(data: DiagnosisData, explained_model: ExplainedModel) -> list[ComparedRows]:
     """For each attribute, its largest groups against the privileged ones, or else the one with the highest rate."""
     found = []
-    usable = scene.is_held_out & (decider.flags != MISSING)
-    for column, groups in scene.attributes.items():
+    usable = data.is_held_out & (explained_model.flags != MISSING)
+    for column, groups in data.attributes.items():
         sizes = groups.take(usable).sizes()
-        selected = groups.take(usable & (decider.flags == 1)).sizes()
-        if privileged := scene.config.privileged.get(column):
+        selected = groups.take(usable & (explained_model.flags == 1)).sizes()
+        if privileged := data.config.privileged.get(column):
             reference = require_levels(groups.levels, privileged, column, "--privileged")
         else:
             reference = [
                 max(
                     range(len(sizes)),
-                    key=lambda g: (sizes[g] >= scene.config.min_group_size, selected[g] / (sizes[g] or 1)),
+                    key=lambda g: (sizes[g] >= data.config.min_group_size, selected[g] / (sizes[g] or 1)),
                 )
             ]
         reference_rows = np.flatnonzero(usable & groups.is_in(reference))
@@ -103,7 +103,7 @@ def contrasts(scene: Scene, decider: Decider) -> list[Contrast]:
         against = " or ".join(groups.levels[code] for code in reference)
         for group in others[:MOST_COMPARED] if len(reference_rows) >= FEWEST_COMPARED else ():
             found.append(
-                Contrast(
+                ComparedRows(
                     {column: groups.levels[group]},
                     against,
                     np.flatnonzero(usable & (groups.codes == group)),

@@ -7,44 +7,44 @@ import polars as pl
 
 from fairaudit.data.loading import ORIGIN
 from fairaudit.diagnosis.contributions import ROW_BACKGROUNDS, ROW_BUDGET, row_contributions
-from fairaudit.diagnosis.data import Scene
-from fairaudit.diagnosis.explained_models import Decider
+from fairaudit.diagnosis.data import DiagnosisData
+from fairaudit.diagnosis.explained_models import ExplainedModel
 from fairaudit.errors import FairauditError, listing
 
 ROW = "_row"
 
 
-def chosen_rows(scene: Scene, deciders: Sequence[Decider], numbers: Sequence[int]) -> pl.DataFrame:
+def chosen_rows(
+    data: DiagnosisData, explained_models: Sequence[ExplainedModel], numbers: Sequence[int]
+) -> pl.DataFrame:
     """`numbers` count the file's data rows from 1. A row's contributions sum to its `_score` less its `_base`."""
-    position_of = {int(origin) + 1: at for at, origin in enumerate(scene.table.raw[ORIGIN])}
+    position_of = {int(origin) + 1: at for at, origin in enumerate(data.table.raw[ORIGIN])}
     if absent := [number for number in numbers if number not in position_of]:
         raise FairauditError(
             f"There is no row {listing(absent)} after preprocessing.", "Rows count from 1, below the header."
         )
     rows, tables = np.array([position_of[number] for number in numbers]), []
-    for decider in deciders:
+    for explained_model in explained_models:
         shares = row_contributions(
-            scene, decider, rows, np.random.default_rng(scene.config.seed), ROW_BACKGROUNDS, ROW_BUDGET
+            data, explained_model, rows, np.random.default_rng(data.config.seed), ROW_BACKGROUNDS, ROW_BUDGET
         )
-        scores = decider.score(scene.matrix[rows][:, decider.columns])
+        scores = explained_model.score(data.matrix[rows][:, explained_model.columns])
         lead = {
             ROW: list(numbers),
-            "_model": decider.name or "surrogate",
+            "_model": explained_model.name or "surrogate",
             "_score": scores,
             "_base": scores - shares.sum(1),
         }
         tables.append(
             pl.DataFrame(
-                lead | {scene.features.names[at]: shares[:, place] for place, at in enumerate(decider.columns)}
+                lead | {data.features.names[at]: shares[:, place] for place, at in enumerate(explained_model.columns)}
             )
         )
     return pl.concat(tables)
 
 
-def review_sample(scene: Scene, decider: Decider, size: int) -> pl.DataFrame:
+def review_sample(data: DiagnosisData, explained_model: ExplainedModel, size: int) -> pl.DataFrame:
     """Refused rows, with only the describing columns: no attribute, name, label or score. `_row` leads back to them."""
-    rows = np.random.default_rng(scene.config.seed).permutation(np.flatnonzero(decider.flags == 0))[:size]
-    names = [scene.features.names[at] for at in scene.describing]
-    return scene.table.raw[rows].select(
-        (pl.col(ORIGIN) + 1).alias(ROW), *(scene.table.raw[name][rows] for name in names)
-    )
+    rows = np.random.default_rng(data.config.seed).permutation(np.flatnonzero(explained_model.flags == 0))[:size]
+    names = [data.features.names[at] for at in data.describing]
+    return data.table.raw[rows].select((pl.col(ORIGIN) + 1).alias(ROW), *(data.table.raw[name][rows] for name in names))

@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from fairaudit.audit.result import MetricValue
 from fairaudit.data.columns import MISSING
 from fairaudit.diagnosis.associations import PROXY_NMI, Associations
-from fairaudit.diagnosis.data import Scene, as_classes
+from fairaudit.diagnosis.data import DiagnosisData, as_classes
 from fairaudit.diagnosis.result import DropStep, Proxies, ProxyColumn
 from fairaudit.models.evaluation import evaluate_predictions
-from fairaudit.models.experiment import Sample
+from fairaudit.models.experiment import EncodedRows
 from fairaudit.models.gaps import lowest_ratio
 from fairaudit.progress import Progress
 from fairaudit.stats.arrays import Floats, Ints
@@ -31,30 +31,30 @@ PROXY_IMPORTANCE = 0.01
 NO_LABEL = MetricValue(None, reason="it needs a label with a favorable value")
 
 
-class Prediction(NamedTuple):
+class AttributePrediction(NamedTuple):
     auc: MetricValue
     is_predictable: bool
     importances: dict[int, float]
 
 
 class ProxyFinder:
-    def __init__(self, scene: Scene, progress: Progress) -> None:
-        self.scene, self.progress = scene, progress
-        self.associations = Associations(scene)
-        self.label_nmi = self.associations.explained(scene.label.flags().astype(int)) if scene.label else {}
+    def __init__(self, data: DiagnosisData, progress: Progress) -> None:
+        self.data, self.progress = data, progress
+        self.associations = Associations(data)
+        self.label_nmi = self.associations.explained(data.label.flags().astype(int)) if data.label else {}
         self.outcome_figures = cache(self._outcome_figures)
 
     def find(self, attribute: str) -> Proxies:
         self.progress(f"Predicting {attribute} from the other columns")
-        scene, names = self.scene, self.scene.features.names
-        groups, columns = self._groups(attribute), scene.describing
+        data, names = self.data, self.data.features.names
+        groups, columns = self._groups(attribute), data.describing
         first = latest = self._predict(groups, columns)
         steps = [
-            self._step(attribute, [*columns, scene.position(attribute)], MetricValue(1.0)),
+            self._step(attribute, [*columns, data.position(attribute)], MetricValue(1.0)),
             self._step(attribute, columns, first.auc),
         ]
         # Ranked afresh each time, as a column matters more once its twin is gone.
-        while latest.is_predictable and len(columns) > max(1, len(scene.describing) - MOST_DROPPED):
+        while latest.is_predictable and len(columns) > max(1, len(data.describing) - MOST_DROPPED):
             strongest = max(latest.importances, key=latest.importances.__getitem__)
             columns = [at for at in columns if at != strongest]
             latest = self._predict(groups, columns)
@@ -74,7 +74,7 @@ class ProxyFinder:
                 label_nmi=self.label_nmi.get(name),
                 is_proxy=first.is_predictable and (importances.get(name, 0) >= PROXY_IMPORTANCE or nmi >= PROXY_NMI),
             )
-            for name, nmi in self.associations.explained(scene.attributes[attribute].codes).items()
+            for name, nmi in self.associations.explained(data.attributes[attribute].codes).items()
         ]
         listed.sort(key=lambda column: (column.importance.value is None, -(column.importance.value or 0), -column.nmi))
         return Proxies(
@@ -84,41 +84,41 @@ class ProxyFinder:
             columns=tuple(listed),
             steps=tuple(steps),
             drop=steps[-1].dropped,
-            group_sizes=scene.held_out_sizes(attribute),
+            group_sizes=data.held_out_sizes(attribute),
         )
 
     def _groups(self, attribute: str) -> Ints:
         """The largest groups, and the rest as one. A group too small to test on is left out."""
-        groups = self.scene.attributes[attribute]
-        rank = np.argsort(np.argsort(-groups.take(~self.scene.is_held_out).sizes(), kind="stable"))
+        groups = self.data.attributes[attribute]
+        rank = np.argsort(np.argsort(-groups.take(~self.data.is_held_out).sizes(), kind="stable"))
         codes = groups.recode(np.minimum(rank, MOST_GROUPS - 1), ()).codes
-        sides = (codes[rows & (codes != MISSING)] for rows in (self.scene.is_held_out, ~self.scene.is_held_out))
+        sides = (codes[rows & (codes != MISSING)] for rows in (self.data.is_held_out, ~self.data.is_held_out))
         is_testable = np.min([np.bincount(side, minlength=MOST_GROUPS) for side in sides], axis=0) >= FEWEST_HELD_OUT
         return np.where(np.append(is_testable, False)[codes], codes, MISSING)
 
-    def _predict(self, groups: Ints, columns: list[int]) -> Prediction:
-        scene, rng = self.scene, np.random.default_rng(self.scene.config.seed)
+    def _predict(self, groups: Ints, columns: list[int]) -> AttributePrediction:
+        data, rng = self.data, np.random.default_rng(self.data.config.seed)
         if len(np.unique(groups[groups != MISSING])) < 2:
-            return Prediction(MetricValue(None, reason="fewer than two groups are large enough"), False, {})
-        trained = scene.fit(columns, as_classes(groups))
-        rows = rng.permutation(np.flatnonzero(scene.is_held_out & (groups != MISSING)))[:MOST_SCORED]
-        matrix, truth = scene.matrix[rows][:, columns], np.searchsorted(trained.estimator.classes_, groups[rows])
+            return AttributePrediction(MetricValue(None, reason="fewer than two groups are large enough"), False, {})
+        trained = data.fit(columns, as_classes(groups))
+        rows = rng.permutation(np.flatnonzero(data.is_held_out & (groups != MISSING)))[:MOST_SCORED]
+        matrix, truth = data.matrix[rows][:, columns], np.searchsorted(trained.estimator.classes_, groups[rows])
         area, error = _auc(trained.chances(matrix), truth)
         importances = {}
         for place, column in enumerate(columns):
             shuffled = matrix.copy()
             shuffled[:, place] = rng.permutation(matrix[:, place])
             importances[column] = area - _auc(trained.chances(shuffled), truth)[0]
-        spread = critical_value(scene.config.confidence) * error
-        strict = critical_value(1 - (1 - scene.config.confidence) / len(scene.attributes)) * error
+        spread = critical_value(data.config.confidence) * error
+        strict = critical_value(1 - (1 - data.config.confidence) / len(data.attributes)) * error
         figure = MetricValue(area, max(area - spread, 0), min(area + spread, 1))
-        return Prediction(figure, area >= PREDICTABLE_AUC and area - strict > 0.5, importances)
+        return AttributePrediction(figure, area >= PREDICTABLE_AUC and area - strict > 0.5, importances)
 
     def _step(self, attribute: str, columns: list[int], auc: MetricValue) -> DropStep:
         accuracy, ratios = self.outcome_figures(tuple(columns))
         return DropStep(
             dropped=(),
-            sees_attribute=self.scene.position(attribute) in columns,
+            sees_attribute=self.data.position(attribute) in columns,
             attribute_auc=auc,
             accuracy=accuracy,
             disparate_impact=ratios.get(attribute, NO_LABEL),
@@ -126,15 +126,15 @@ class ProxyFinder:
 
     def _outcome_figures(self, columns: tuple[int, ...]) -> tuple[MetricValue, dict[str, MetricValue]]:
         """The first model's accuracy with these columns, and each attribute's lowest ratio to its highest group."""
-        scene = self.scene
-        if scene.label is None:
+        data = self.data
+        if data.label is None:
             return NO_LABEL, {}
-        held_out = Sample(scene.matrix[:, list(columns)], scene.label, scene.attributes).take(scene.is_held_out)
-        predictions = scene.fit(list(columns), scene.label, scene.config.model_list[0]).predict(held_out.features)
+        held_out = EncodedRows(data.matrix[:, list(columns)], data.label, data.attributes).take(data.is_held_out)
+        predictions = data.fit(list(columns), data.label, data.config.model_list[0]).predict(held_out.features)
         tested = evaluate_predictions(
             held_out,
             predictions._replace(score=None, is_probability=False),
-            dataclasses.replace(scene.config, intersections=False),
+            dataclasses.replace(data.config, intersections=False),
         )
         ratios = {attribute.name: lowest_ratio(tested.audit, attribute) for attribute in tested.audit.attributes}
         return tested.performance["accuracy"], ratios

@@ -106,7 +106,7 @@ class Surrogates(Result, frozen=True, kw_only=True):
     coefficients: dict[str, float]
 
 
-class LikeCases(Result, frozen=True, kw_only=True):
+class Counterfactuals(Result, frozen=True, kw_only=True):
     """`worse` and `better` are the shares of the group whose decision is so, beside their nearest in the reference."""
 
     model: str | None

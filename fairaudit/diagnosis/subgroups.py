@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import xlogy
 
 from fairaudit.diagnosis.conditions import conditions_of, meets
-from fairaudit.diagnosis.data import Scene
+from fairaudit.diagnosis.data import DiagnosisData
 from fairaudit.diagnosis.result import Subgroup
 from fairaudit.models.features import Matrix
 from fairaudit.models.split import holdout_rows
@@ -23,11 +23,11 @@ MOST_SHARE = 0.5
 MOST_CONDITIONS = 4000
 MOST_FOUND = 5
 CONSIDERED = 1000
-SAME_POCKET = 0.5
+SAME_SUBGROUP = 0.5
 # The log likelihood that one more condition must add; below that it only trims noise.
 CONDITION_COST = 4.0
 
-Target = Literal["errors", "refusals"]
+SubgroupTarget = Literal["errors", "refusals"]
 
 
 class Candidate(NamedTuple):
@@ -92,7 +92,7 @@ def _without_overlaps(ranked: list[tuple[int, ...]], words: NDArray[np.uint64]) 
         rows = np.bitwise_and.reduce(words[list(chosen)], axis=0)
         size = np.bitwise_count(rows).sum()
         if all(
-            np.bitwise_count(rows & other).sum() <= SAME_POCKET * min(size, np.bitwise_count(other).sum())
+            np.bitwise_count(rows & other).sum() <= SAME_SUBGROUP * min(size, np.bitwise_count(other).sum())
             for other in kept.values()
         ):
             kept[chosen] = rows
@@ -112,29 +112,34 @@ def log_likelihood_ratio(bad: Floats, size: Floats, all_bad: int, everyone: int)
 
 
 def candidates(
-    scene: Scene, matrix: Matrix, is_bad: Bools, target: Target, model: str | None, entities: Ints | None = None
+    data: DiagnosisData,
+    matrix: Matrix,
+    is_bad: Bools,
+    target: SubgroupTarget,
+    model: str | None,
+    entities: Ints | None = None,
 ) -> list[Candidate]:
     """What the search half suggests, with its figures and unadjusted p from the other half.
 
     Rows with one code in `entities` are one person's. They stay in one half, and count once toward the p.
     """
-    confirming = holdout_rows(is_bad.astype(int), 0.5, scene.config.seed, entities)
+    confirming = holdout_rows(is_bad.astype(int), 0.5, data.config.seed, entities)
     if confirming.all() or not confirming.any():  # Too few people to divide.
         return []
-    is_tested = confirming if entities is None else confirming & _one_row_each(entities, scene.config.seed)
+    is_tested = confirming if entities is None else confirming & _one_row_each(entities, data.config.seed)
     searched = matrix[~confirming]
     fewest = max(FEWEST_ROWS, round(LEAST_SHARE * len(searched)))
-    by_column = zip(scene.features.coders, searched.T, strict=True)
-    conditions = [each for coder, values in by_column for each in conditions_of(coder, values, fewest, ranges=True)]
+    by_column = zip(data.features.encoders, searched.T, strict=True)
+    conditions = [each for encoder, values in by_column for each in conditions_of(encoder, values, fewest, ranges=True)]
     if len(conditions) > MOST_CONDITIONS:
         conditions = [each for each in conditions if None in (each.low, each.high)]
     if not conditions or not is_bad.any():
         return []
-    columns = np.array([scene.position(condition.column) for condition in conditions])
+    columns = np.array([data.position(condition.column) for condition in conditions])
     found = []
-    for chosen in search(meets(scene, searched, conditions), is_bad[~confirming], columns, fewest):
-        pocket = tuple(conditions[at] for at in chosen)
-        inside = meets(scene, matrix, pocket).all(0)
+    for chosen in search(meets(data, searched, conditions), is_bad[~confirming], columns, fewest):
+        definition = tuple(conditions[at] for at in chosen)
+        inside = meets(data, matrix, definition).all(0)
         own, rest = is_bad[is_tested & inside], is_bad[is_tested & ~inside]
         evidence = float(
             log_likelihood_ratio(
@@ -144,11 +149,11 @@ def candidates(
         subgroup = Subgroup(
             model=model,
             target=target,
-            conditions=pocket,
+            conditions=definition,
             n=int(inside.sum()),
             share=float(inside.mean()),
-            rate=scene.rate(is_bad[confirming & inside]),
-            others_rate=scene.rate(is_bad[confirming & ~inside]),
+            rate=data.rate(is_bad[confirming & inside]),
+            others_rate=data.rate(is_bad[confirming & ~inside]),
             p=fisher_p(int(own.sum()), len(own), int(rest.sum()), len(rest))
             if evidence > 0 and len(own) and len(rest)
             else 1.0,

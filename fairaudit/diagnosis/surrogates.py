@@ -10,8 +10,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from fairaudit.data.columns import MISSING
 from fairaudit.diagnosis.conditions import between, conditions_of, meets, negated
-from fairaudit.diagnosis.data import Scene
-from fairaudit.diagnosis.explained_models import Decider
+from fairaudit.diagnosis.data import DiagnosisData
+from fairaudit.diagnosis.explained_models import ExplainedModel
 from fairaudit.diagnosis.result import Condition, Surrogates, TreeRule
 from fairaudit.models.features import Matrix
 from fairaudit.models.split import holdout_rows
@@ -25,46 +25,50 @@ MOST_COEFFICIENTS = 12
 MOST_IN_MAKE_UP = 6
 
 
-def fit_surrogates(scene: Scene, decider: Decider, proxies: set[str], rng: np.random.Generator) -> Surrogates | None:
-    rows = rng.permutation(np.flatnonzero(decider.flags != MISSING))[:MOST_ROWS]
-    matrix, selected = scene.matrix[rows], decider.flags[rows] == 1
-    testing = holdout_rows(selected.astype(int), 0.3, scene.config.seed, scene.entities_of(rows))
+def fit_surrogates(
+    data: DiagnosisData, explained_model: ExplainedModel, proxies: set[str], rng: np.random.Generator
+) -> Surrogates | None:
+    rows = rng.permutation(np.flatnonzero(explained_model.flags != MISSING))[:MOST_ROWS]
+    matrix, selected = data.matrix[rows], explained_model.flags[rows] == 1
+    testing = holdout_rows(selected.astype(int), 0.3, data.config.seed, data.entities_of(rows))
     if testing.all() or not testing.any():  # Too few people to divide.
         return None
     fewest = max(FEWEST_IN_RULE, len(rows) // 200)
-    by_column = zip(scene.features.coders, matrix[~testing].T, strict=True)
-    conditions = [each for coder, values in by_column for each in conditions_of(coder, values, fewest, ranges=False)]
+    by_column = zip(data.features.encoders, matrix[~testing].T, strict=True)
+    conditions = [
+        each for encoder, values in by_column for each in conditions_of(encoder, values, fewest, ranges=False)
+    ]
     if not conditions or len(np.unique(selected[~testing])) < 2:
         return None
-    answers = meets(scene, matrix, conditions).T
+    answers = meets(data, matrix, conditions).T
     tree = DecisionTreeClassifier(
         max_depth=DEPTH, max_leaf_nodes=MOST_RULES, min_samples_leaf=fewest, min_impurity_decrease=1e-3, random_state=0
     )
     tree.fit(answers[~testing], selected[~testing])
-    rules = [_rule(scene, path, rows, selected, proxies) for path in _paths(scene, tree.tree_, conditions, 0)]
-    names, inputs = _linear_inputs(scene, matrix, testing, conditions, answers)
+    rules = [_rule(data, path, rows, selected, proxies) for path in _paths(data, tree.tree_, conditions, 0)]
+    names, inputs = _linear_inputs(data, matrix, testing, conditions, answers)
     linear = LogisticRegression(max_iter=300, tol=1e-3).fit(inputs[~testing], selected[~testing])
     strongest = np.argsort(-np.abs(linear.coef_[0]) * inputs.std(0), kind="stable")[:MOST_COEFFICIENTS]
     return Surrogates(
-        model=decider.name,
+        model=explained_model.name,
         baseline=float(np.mean(selected[testing] == (selected[~testing].mean() > 0.5))),
-        tree_fidelity=scene.rate(tree.predict(answers[testing]) == selected[testing]),
+        tree_fidelity=data.rate(tree.predict(answers[testing]) == selected[testing]),
         rules=tuple(sorted(rules, key=lambda rule: rule.rate.value or 0)),
-        linear_fidelity=scene.rate(linear.predict(inputs[testing]) == selected[testing]),
+        linear_fidelity=data.rate(linear.predict(inputs[testing]) == selected[testing]),
         coefficients={names[at]: float(linear.coef_[0, at]) for at in strongest},
     )
 
 
-def _paths(scene: Scene, tree: Any, conditions: list[Condition], node: int) -> Iterator[tuple[Condition, ...]]:
+def _paths(data: DiagnosisData, tree: Any, conditions: list[Condition], node: int) -> Iterator[tuple[Condition, ...]]:
     if tree.children_left[node] < 0:
         yield ()
         return
     asked = conditions[tree.feature[node]]
-    at = scene.position(asked.column)
-    coder = scene.features.coders[at]
-    denied = negated(asked, coder, has_gaps=bool(np.isnan(scene.matrix[:, at]).any()))
+    at = data.position(asked.column)
+    encoder = data.features.encoders[at]
+    denied = negated(asked, encoder, has_gaps=bool(np.isnan(data.matrix[:, at]).any()))
     for condition, child in ((asked, tree.children_right[node]), (denied, tree.children_left[node])):
-        for path in _paths(scene, tree, conditions, child):
+        for path in _paths(data, tree, conditions, child):
             # Two bounds on one number read better as one range.
             twin = next((c for c in path if c.column == asked.column and _is_range(c) and _is_range(condition)), None)
             if twin is None:
@@ -75,7 +79,7 @@ def _paths(scene: Scene, tree: Any, conditions: list[Condition], node: int) -> I
                     for pair in ((condition.low, twin.low), (condition.high, twin.high))
                 )
                 yield (
-                    between(coder, max(lows, default=None), min(highs, default=None)),
+                    between(encoder, max(lows, default=None), min(highs, default=None)),
                     *(c for c in path if c is not twin),
                 )
 
@@ -84,10 +88,10 @@ def _is_range(condition: Condition) -> bool:
     return not condition.is_negated and (condition.low, condition.high) != (None, None)
 
 
-def _rule(scene: Scene, path: tuple[Condition, ...], rows: Ints, selected: Bools, proxies: set[str]) -> TreeRule:
-    inside = meets(scene, scene.matrix[rows], path).all(0)
+def _rule(data: DiagnosisData, path: tuple[Condition, ...], rows: Ints, selected: Bools, proxies: set[str]) -> TreeRule:
+    inside = meets(data, data.matrix[rows], path).all(0)
     make_up = {}
-    for column, groups in scene.attributes.items():
+    for column, groups in data.attributes.items():
         sizes = groups.take(rows[inside]).sizes()
         for code in np.argsort(-groups.sizes(), kind="stable")[:MOST_IN_MAKE_UP]:
             make_up[f"{column} = {groups.levels[code]}"] = float(sizes[code] / inside.sum())
@@ -95,20 +99,20 @@ def _rule(scene: Scene, path: tuple[Condition, ...], rows: Ints, selected: Bools
     return TreeRule(
         conditions=path,
         n=int(inside.sum()),
-        rate=scene.rate(selected[inside]),
+        rate=data.rate(selected[inside]),
         make_up=make_up,
-        sensitive=tuple(column for column in columns if column in scene.attributes),
+        sensitive=tuple(column for column in columns if column in data.attributes),
         proxies=tuple(column for column in columns if column in proxies),
     )
 
 
 def _linear_inputs(
-    scene: Scene, matrix: Matrix, testing: Bools, conditions: list[Condition], answers: Bools
+    data: DiagnosisData, matrix: Matrix, testing: Bools, conditions: list[Condition], answers: Bools
 ) -> tuple[list[str], NDArray[np.float32]]:
     """Categories as yes or no, and numbers in standard deviations of the fitting rows."""
     named = {condition.text: answers[:, at] for at, condition in enumerate(conditions) if not _is_range(condition)}
     for column in dict.fromkeys(condition.column for condition in conditions if _is_range(condition)):
-        values = matrix[:, scene.position(column)].astype(float)
+        values = matrix[:, data.position(column)].astype(float)
         named[f"{column} (per standard deviation)"] = np.nan_to_num(
             (values - np.nanmean(values[~testing])) / np.nanstd(values[~testing])
         )

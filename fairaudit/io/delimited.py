@@ -18,7 +18,7 @@ from fairaudit.input_checks import InputCheck, note
 from fairaudit.io.header import Header, find_header
 from fairaudit.io.margins import TOTAL, read_footer
 from fairaudit.io.records import MAX_RECORD, first_window_beyond_ascii, screen_records
-from fairaudit.io.tempfiles import Scratch
+from fairaudit.io.tempfiles import TemporaryFolder
 
 SEPARATORS = ",;\t|"
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -36,7 +36,9 @@ class Delimited(NamedTuple):
     checks: list[InputCheck]
 
 
-def open_delimited(path: Path, name: str, dataset: Dataset, wanted: Collection[str], scratch: Scratch) -> Delimited:
+def open_delimited(
+    path: Path, name: str, dataset: Dataset, wanted: Collection[str], temporary_folder: TemporaryFolder
+) -> Delimited:
     csv.field_size_limit(MAX_RECORD)
     encoding = dataset.encoding or _detect_encoding(path, name)
     try:
@@ -62,7 +64,7 @@ def open_delimited(path: Path, name: str, dataset: Dataset, wanted: Collection[s
                 file.seek(0)
                 skipped: Counter[str] = Counter()
                 records = _records(file, len(above), separator, header, name, skipped)
-                scanned = _scan_rewritten(records, header, scratch, skipped, checks), skipped
+                scanned = _scan_rewritten(records, header, temporary_folder, skipped, checks), skipped
     except (UnicodeError, LookupError) as error:
         raise FairauditError(
             f"{name} cannot be read as {encoding} text.", "Save it as UTF-8, or name its encoding with --encoding."
@@ -162,11 +164,15 @@ def _scan_in_place(
 
 
 def _scan_rewritten(
-    records: Iterator[list[str]], header: Header, scratch: Scratch, skipped: Counter[str], checks: list[InputCheck]
+    records: Iterator[list[str]],
+    header: Header,
+    temporary_folder: TemporaryFolder,
+    skipped: Counter[str],
+    checks: list[InputCheck],
 ) -> pl.LazyFrame:
     """Copy the records to a regular UTF-8 file, without a last row of totals."""
     head = list(islice(records, HEAD_LINES))
-    with scratch.file("regular.csv") as path, path.open("w", encoding="utf-8", newline="") as copy:
+    with temporary_folder.file("regular.csv") as path, path.open("w", encoding="utf-8", newline="") as copy:
         writer = csv.writer(copy, lineterminator="\n", quoting=csv.QUOTE_ALL)
         before = last = None
         for row in chain(head, records):

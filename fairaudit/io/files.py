@@ -9,10 +9,10 @@ import polars as pl
 from fairaudit.config.schema import Dataset
 from fairaudit.errors import FairauditError
 from fairaudit.io.delimited import open_delimited
-from fairaudit.io.hashing import Hashing
+from fairaudit.io.hashing import BackgroundHash
 from fairaudit.io.header import check_width
 from fairaudit.io.source import TEXT_OPTIONS, Source, polars_source
-from fairaudit.io.tempfiles import Scratch
+from fairaudit.io.tempfiles import TemporaryFolder
 from fairaudit.io.unpacking import unpacked
 
 PARQUET = (".parquet", ".pq")
@@ -25,11 +25,11 @@ def open_file(given: Path, dataset: Dataset, wanted: Collection[str], stack: Exi
     if str(given) != "-" and not given.exists():
         raise FairauditError(f"The file {given} does not exist.", "Check the path and its spelling.")
     is_folder = str(given) != "-" and given.is_dir()
-    scratch = stack.enter_context(closing(Scratch()))
-    path, suffix, checks = (given, "", []) if is_folder else unpacked(given, name, scratch)
-    digest = Hashing(given if given.is_file() else path)
+    temporary_folder = stack.enter_context(closing(TemporaryFolder()))
+    path, suffix, checks = (given, "", []) if is_folder else unpacked(given, name, temporary_folder)
+    digest = BackgroundHash(given if given.is_file() else path)
     stack.callback(digest.stop)
-    source = _open_folder(path) if is_folder else _open_plain(path, suffix, name, dataset, wanted, scratch)
+    source = _open_folder(path) if is_folder else _open_plain(path, suffix, name, dataset, wanted, temporary_folder)
     check_width(len(source.columns), name)
     source.path = None if str(given) == "-" else given
     source.hashes = [(name, digest)]
@@ -45,14 +45,14 @@ def _open_folder(folder: Path) -> Source:
 
 
 def _open_plain(
-    path: Path, suffix: str, name: str, dataset: Dataset, wanted: Collection[str], scratch: Scratch
+    path: Path, suffix: str, name: str, dataset: Dataset, wanted: Collection[str], temporary_folder: TemporaryFolder
 ) -> Source:
     if suffix in PARQUET:
         return polars_source(name, pl.scan_parquet(path, glob=False))
     if suffix in JSON_LINES:
         from fairaudit.io.json_lines import scan_json_lines
 
-        return polars_source(name, scan_json_lines(path, name, scratch))
+        return polars_source(name, scan_json_lines(path, name, temporary_folder))
     if suffix == ".json":
         raise FairauditError(
             f"{name} is JSON, which is read only as JSON Lines.",
@@ -65,7 +65,7 @@ def _open_plain(
         return polars_source(
             name, table, skipped=skipped, checks=checks, reader_options=frozenset({"sheet", "columns"})
         )
-    text = open_delimited(path, name, dataset, wanted, scratch)
+    text = open_delimited(path, name, dataset, wanted, temporary_folder)
     return polars_source(
         name,
         text.frame,

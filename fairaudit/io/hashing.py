@@ -10,7 +10,7 @@ from blake3 import blake3
 WINDOW = 1 << 26
 
 
-class Hashing:
+class BackgroundHash:
     """Call it to wait for the BLAKE3 hash. That of a file is what `b3sum` prints; a folder's covers names too."""
 
     def __init__(self, path: Path) -> None:

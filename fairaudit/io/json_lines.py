@@ -8,12 +8,12 @@ import polars as pl
 
 from fairaudit.errors import FairauditError
 from fairaudit.io.header import check_width
-from fairaudit.io.tempfiles import Scratch
+from fairaudit.io.tempfiles import TemporaryFolder
 
 FIX = "Each line must be one whole JSON object."
 
 
-def scan_json_lines(path: Path, name: str, scratch: Scratch) -> pl.LazyFrame:
+def scan_json_lines(path: Path, name: str, temporary_folder: TemporaryFolder) -> pl.LazyFrame:
     """With the file's own types if every column keeps to one; otherwise as text, like a CSV."""
     try:
         typed = _scan(path, infer_schema_length=None)
@@ -22,7 +22,7 @@ def scan_json_lines(path: Path, name: str, scratch: Scratch) -> pl.LazyFrame:
         # Polars settles on one type for a column, and finds only as it reads that some value does not fit.
         typed.select(pl.exclude(pl.String).null_count()).collect(engine="streaming")
     except pl.exceptions.PolarsError:
-        return _scan_as_text(path, name, scratch)
+        return _scan_as_text(path, name, temporary_folder)
     return typed
 
 
@@ -32,9 +32,9 @@ def _scan(path: Path, **options: Any) -> pl.LazyFrame:
         return pl.scan_ndjson(file, **options)
 
 
-def _scan_as_text(path: Path, name: str, scratch: Scratch) -> pl.LazyFrame:
+def _scan_as_text(path: Path, name: str, temporary_folder: TemporaryFolder) -> pl.LazyFrame:
     names: dict[str, Any] = {}
-    with path.open("rb") as lines, scratch.file("regular.jsonl") as regular, regular.open("w") as copy:
+    with path.open("rb") as lines, temporary_folder.file("regular.jsonl") as regular, regular.open("w") as copy:
         for number, line in enumerate(lines, 1):
             if line.strip():
                 record = _record(line, f"Line {number:,} of {name}")

@@ -15,10 +15,10 @@ _UNIT = re.compile(r"[^\d]{1,20}[23]?[)\]]?")
 _BRACKETED = re.compile(r"\(.+\)|\[.+\]")
 FEWEST_ROWS = 3
 
-Row = Sequence[str]
+TextRow = Sequence[str]
 
 
-def is_units(row: Row, below: Iterable[Row]) -> bool:
+def is_units(row: TextRow, below: Iterable[TextRow]) -> bool:
     """Whether the row has words where every other has numbers, and says nothing that a person's row would."""
     if _is_dashes(row):  # "No unit", or the rule that some database clients draw.
         return not any(_is_dashes(other) for other in below)
@@ -36,7 +36,7 @@ def is_units(row: Row, below: Iterable[Row]) -> bool:
     )
 
 
-def read_footer(row: Row, above: Sequence[Row], skipped: Counter[str], checks: list[InputCheck]) -> bool:
+def read_footer(row: TextRow, above: Sequence[TextRow], skipped: Counter[str], checks: list[InputCheck]) -> bool:
     """Whether the last row holds totals, given some rows `above` it, with the nearest. It then counts as skipped."""
     cells = [(at, cell.strip()) for at, cell in enumerate(row) if _is_recorded(cell)]
     if not cells or not TOTAL.fullmatch(cells[0][1]):
@@ -55,7 +55,7 @@ def read_footer(row: Row, above: Sequence[Row], skipped: Counter[str], checks: l
     return False
 
 
-def _is_no_value(cell: str, above: Sequence[Row], at: int) -> bool:
+def _is_no_value(cell: str, above: Sequence[TextRow], at: int) -> bool:
     """Whether the number stands under words, or is as large as the sum of the numbers above it."""
     texts = _column(above, at)
     *read, total = read_numbers([*texts, cell])
@@ -65,7 +65,7 @@ def _is_no_value(cell: str, above: Sequence[Row], at: int) -> bool:
     return total is not None and total > max(numbers) > 0 and total >= 0.99 * sum(numbers)
 
 
-def _is_dashes(row: Row) -> bool:
+def _is_dashes(row: TextRow) -> bool:
     return not "".join(row).strip("- \t")
 
 
@@ -73,11 +73,11 @@ def _is_recorded(cell: str) -> bool:
     return bool(cell.strip()) and value_key(cell) not in NOT_RECORDED
 
 
-def _column(rows: Sequence[Row], at: int) -> list[str]:
+def _column(rows: Sequence[TextRow], at: int) -> list[str]:
     return [row[at].strip() for row in rows if _is_recorded(row[at])]
 
 
-def _holds_numbers(rows: Sequence[Row], at: int) -> bool:
+def _holds_numbers(rows: Sequence[TextRow], at: int) -> bool:
     """Whether the column holds numbers or dates, and nothing else."""
     texts = _column(rows, at)
     return bool(texts) and all(is_number(text) or re.match(r"\d+[-/.]\d+[-/.]\d", text) for text in texts)

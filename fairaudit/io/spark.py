@@ -13,7 +13,7 @@ from typing import Any
 import narwhals as nw
 import polars as pl
 
-from fairaudit.config.entries import Spark
+from fairaudit.config.entries import SparkSettings
 from fairaudit.config.schema import Dataset
 from fairaudit.config.urls import is_url, without_credentials
 from fairaudit.errors import FairauditError
@@ -21,7 +21,7 @@ from fairaudit.io.files import JSON_LINES, PARQUET
 from fairaudit.io.remote import engine_errors, first_line, from_arrow, remote_source, require_extra
 from fairaudit.io.source import FRAME_NAME, TEXT_OPTIONS, Lazy, Remote, Source
 from fairaudit.io.spark_text import read_text
-from fairaudit.io.tempfiles import Scratch
+from fairaudit.io.tempfiles import TemporaryFolder
 from fairaudit.io.unpacking import COMPRESSED
 
 FORMATS = dict.fromkeys((".csv", ".tsv", ".txt", ".data"), "csv") | dict.fromkeys(JSON_LINES, "json")
@@ -82,7 +82,7 @@ def open_spark_frame(frame: Any, name: str = FRAME_NAME, url: str = "") -> Sourc
     return remote_source(name, frame.columns, columns, Remote(fetch, shard))
 
 
-def _start(settings: Spark, closing: ExitStack) -> Any:
+def _start(settings: SparkSettings, closing: ExitStack) -> Any:
     """The Spark that this process already has, or one that is stopped at the end."""
     require_extra("pyspark", "spark", "Spark")
     from pyspark.errors import PySparkException
@@ -92,15 +92,15 @@ def _start(settings: Spark, closing: ExitStack) -> Any:
         return SparkSession.active()
     if not shutil.which("java") and not os.environ.get("JAVA_HOME"):
         raise FairauditError("Spark needs Java, and none was found.", "Install Java 17 or later, or set JAVA_HOME.")
-    scratch = Scratch()
-    closing.callback(scratch.close)
+    temporary_folder = TemporaryFolder()
+    closing.callback(temporary_folder.close)
     is_local = settings.master.startswith("local")
     with engine_errors(
         "Spark did not start", "Check the master, and that Java is 17 or later.", settings.master, _cause
     ):
         builder = SparkSession.builder.appName("fairaudit").master(settings.master)
         # Nothing is written there, but Spark would make the folder beside the user's files.
-        builder = builder.config("spark.sql.warehouse.dir", str(scratch.folder()))
+        builder = builder.config("spark.sql.warehouse.dir", str(temporary_folder.folder()))
         with warnings.catch_warnings(action="ignore", category=FutureWarning):  # On pandas, which is not used here.
             spark = builder.config(map=QUIET | (LOOPBACK if is_local else {})).getOrCreate()
     closing.callback(spark.stop)

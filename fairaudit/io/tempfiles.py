@@ -34,7 +34,7 @@ def abandon() -> None:
         discard(path)
 
 
-class Scratch:
+class TemporaryFolder:
     """A private folder that is made on first use, and removed by `close`."""
 
     def __init__(self) -> None:

@@ -9,7 +9,7 @@ from typing import IO
 
 from fairaudit.errors import FairauditError, listing, quoted
 from fairaudit.input_checks import InputCheck, note
-from fairaudit.io.tempfiles import Scratch
+from fairaudit.io.tempfiles import TemporaryFolder
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 OTHER_ARCHIVES = (".tar", ".tgz", ".7z", ".rar")
@@ -34,12 +34,12 @@ WORKBOOK_PARTS = {"xl/workbook.xml": ".xlsx", "xl/workbook.bin": ".xlsb", "META-
 NO_DATA = r"(?i)(^|/)(\.[^./]|__MACOSX/|readme|licen[cs]e)|(/|\.md|\.pdf|\.html?|\.docx?|\.names)$"
 
 
-def unpacked(given: Path, name: str, scratch: Scratch) -> tuple[Path, str, list[InputCheck]]:
+def unpacked(given: Path, name: str, temporary_folder: TemporaryFolder) -> tuple[Path, str, list[InputCheck]]:
     """The plain file, the suffix of its format, and what was noticed."""
     path, title = given, given.name
     checks: list[InputCheck] = []
     if str(given) == "-" or not given.is_file():
-        with scratch.file("input") as path, _stream(given) as stream, path.open("wb") as copy:
+        with temporary_folder.file("input") as path, _stream(given) as stream, path.open("wb") as copy:
             while chunk := stream.read(CHUNK):
                 copy.write(chunk)
     for layer in range(MAX_LAYERS + 1):
@@ -50,7 +50,7 @@ def unpacked(given: Path, name: str, scratch: Scratch) -> tuple[Path, str, list[
             return path, suffix, checks
         with ExitStack() as stack:
             packed = stack.enter_context(path.open("rb"))
-            path = stack.enter_context(scratch.file(f"layer{layer}"))
+            path = stack.enter_context(temporary_folder.file(f"layer{layer}"))
             stack.enter_context(_damage_as_os_error())
             if suffix == ".zip":
                 from zipfile import ZipFile

@@ -8,9 +8,9 @@ from fairaudit.config.entries import Target
 from fairaudit.gating.figures import figures_at
 from fairaudit.gating.subjects import Subject
 from fairaudit.mitigation.result import BeforeAfter, SearchStep, TargetResult, Worsened
-from fairaudit.mitigation.search.constraints import MAX_CONSTRAINED, Goal
+from fairaudit.mitigation.search.constraints import MAX_CONSTRAINED, Constraints
 from fairaudit.mitigation.search.history import selection_limits
-from fairaudit.mitigation.strategies import Change
+from fairaudit.mitigation.strategies import TrainingChange
 from fairaudit.mitigation.verdict import TargetVerdict, judge_target, subject_name
 from fairaudit.models.evaluation import evaluate_predictions, holdout_predictions, paired_changes
 from fairaudit.models.experiment import Experiment
@@ -30,8 +30,8 @@ NOTICEABLE = 0.01
 SELECTION_SLACK = 0.5
 
 
-def prove(
-    experiment: Experiment, change: Change, target: Target | None, progress: Progress
+def evaluate_change(
+    experiment: Experiment, change: TrainingChange, target: Target | None, progress: Progress
 ) -> tuple[tuple[BeforeAfter, ...], TargetResult | None]:
     """Each model on the holdout before and after the change, and the outcome of the target over all of them."""
     training, config = experiment.training, experiment.config
@@ -60,17 +60,19 @@ def prove(
     if target is None:
         return tuple(models), None
     first = next((model for model in models if not model.target_met), models[0])
-    return tuple(models), describe_target(change, target, change.found.goal if change.found else None, first)
+    return tuple(models), describe_target(change, target, change.found.constraints if change.found else None, first)
 
 
-def describe_target(change: Change, target: Target, goal: Goal | None, first: BeforeAfter | None) -> TargetResult:
-    """The outcome of a target. `goal` is the search's, if there was one.
+def describe_target(
+    change: TrainingChange, target: Target, constraints: Constraints | None, first: BeforeAfter | None
+) -> TargetResult:
+    """The outcome of a target. `constraints` is the search's, if there was one.
 
     `first` is the first model that misses the target, or any model if all meet it. A dry run has none.
     """
-    config = change.workshop.experiment.config
+    config = change.context.experiment.config
     if first is None:
-        too_small = tuple(goal.too_small) if goal else ()
+        too_small = tuple(constraints.too_small) if constraints else ()
         why = next(iter(change.found.shortfalls.values()), None) if change.found else None
     else:
         verdict = judge_target(first.after.audit, target, config.policy)
@@ -85,7 +87,7 @@ def describe_target(change: Change, target: Target, goal: Goal | None, first: Be
     )
 
 
-def _why_missed(change: Change, model: BeforeAfter, verdict: TargetVerdict) -> str:
+def _why_missed(change: TrainingChange, model: BeforeAfter, verdict: TargetVerdict) -> str:
     """The reason names no group, because suppression does not look into it."""
     misses = [check for check in verdict.checks if not check.met]
     if verdict.why_unjudged:
@@ -98,7 +100,7 @@ def _why_missed(change: Change, model: BeforeAfter, verdict: TargetVerdict) -> s
         return "this strategy does not aim at it; the strategy target does"
     if shortfall := change.found.shortfalls.get(model.name):
         return shortfall
-    constrained = change.found.goal.constrained()
+    constrained = change.found.constraints.constrained()
     if any(subject_name(check.values) not in constrained for check in misses):
         return (
             "the search left out a group that misses it, which is too small to constrain or is not among the "
@@ -107,11 +109,11 @@ def _why_missed(change: Change, model: BeforeAfter, verdict: TargetVerdict) -> s
     return "the validation rows showed no clear miss, but the holdout's figures vary by chance, most in small groups"
 
 
-def _publishable_path(change: Change, model: BeforeAfter | None, suppress_below: int) -> tuple[SearchStep, ...]:
+def _publishable_path(change: TrainingChange, model: BeforeAfter | None, suppress_below: int) -> tuple[SearchStep, ...]:
     """A round's widest gap is some group's own figure, so there is no path if the search saw a suppressed group."""
     if not change.found:
         return ()
-    constrained = change.found.goal.constrained()
+    constrained = change.found.constraints.constrained()
     sizes = list(constrained.values())
     for attribute in model.after.audit.attributes if model else ():
         sizes += [group.n for group in attribute.groups if subject_name(group.values) in constrained]

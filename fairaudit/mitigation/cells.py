@@ -12,7 +12,7 @@ from fairaudit.audit.result import GroupValues
 from fairaudit.data.columns import MISSING, Categories
 from fairaudit.errors import FairauditError, listing
 from fairaudit.mitigation.result import SMALL_CELLS, Cell
-from fairaudit.models.experiment import Sample
+from fairaudit.models.experiment import EncodedRows
 from fairaudit.stats.arrays import Bools, Floats, Ints
 
 MAX_CELLS = 50_000
@@ -32,7 +32,7 @@ class Cells:
     def count(self, cells: Ints) -> Ints:
         return np.bincount(cells[cells != MISSING], minlength=self.real.size).reshape(self.real.shape)
 
-    def locate(self, sample: Sample) -> Ints:
+    def locate(self, sample: EncodedRows) -> Ints:
         """The cell of each of these other rows."""
         levels = [list(dict.fromkeys(group[column] for group in self.groups)) for column in sample.attributes]
         return _cell_numbers([*sample.attributes.values(), sample.label.classes], [*levels, self.classes])
@@ -42,7 +42,7 @@ class Cells:
         return np.repeat(np.arange(wanted.size), wanted.ravel())
 
 
-def divide_into_cells(training: Sample) -> Cells:
+def divide_into_cells(training: EncodedRows) -> Cells:
     attributes = {column: groups.present() for column, groups in training.attributes.items()}
     classes = training.label.classes.present()
     parts = [*attributes.values(), classes]

@@ -4,9 +4,9 @@ import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.neighbors import NearestNeighbors
 
-from fairaudit.config.entries import Model
+from fairaudit.config.entries import ModelSettings
 from fairaudit.models.features import Features, Matrix
-from fairaudit.models.training import assemble
+from fairaudit.models.training import build_estimator
 from fairaudit.stats.arrays import Floats, Ints
 
 DIMENSIONS = 12
@@ -40,7 +40,7 @@ def rarity(features: Features, matrix: Matrix, classes: Ints, smoothing: float, 
 def _represent(features: Features, matrix: Matrix, rng: np.random.Generator) -> Matrix:
     """The leading principal components, and the distance from them, which is where a rare category shows."""
     fitted = matrix[rng.permutation(len(matrix))[:FITTED_ROWS]]
-    encoder = assemble(Model("logistic_regression"), features, 0)[0][0].fit(fitted)
+    encoder = build_estimator(ModelSettings("logistic_regression"), features, 0)[0][0].fit(fitted)
     encoded = encoder.transform(fitted)
     is_indicator = np.zeros(encoded.shape[1], bool)
     is_indicator[encoder.output_indices_["categories"]] = True

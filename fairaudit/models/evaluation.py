@@ -10,10 +10,10 @@ from fairaudit.audit.result import MetricValue, RowCounts
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import MISSING, Categories
 from fairaudit.data.outcome import Outcome
-from fairaudit.models.experiment import Experiment, Sample
+from fairaudit.models.experiment import EncodedRows, Experiment
 from fairaudit.models.features import Matrix
 from fairaudit.models.gaps import mean_gap
-from fairaudit.models.result import Evaluation, Inputs
+from fairaudit.models.result import Evaluation, ModelInputs
 from fairaudit.models.training import Predictions, model_names, train
 from fairaudit.progress import Progress
 from fairaudit.stats.arrays import Floats
@@ -47,7 +47,7 @@ def holdout_predictions(
         yield name, trained.predict(experiment.holdout.features)
 
 
-def evaluate_predictions(sample: Sample, predictions: Predictions, config: Config) -> Evaluation:
+def evaluate_predictions(sample: EncodedRows, predictions: Predictions, config: Config) -> Evaluation:
     decided = Categories(predictions.classes, sample.label.classes.levels)
     observations = Observations(
         rows=RowCounts(read=len(sample), used=len(sample)),
@@ -66,7 +66,7 @@ def evaluate_predictions(sample: Sample, predictions: Predictions, config: Confi
 
 
 def paired_changes(
-    sample: Sample, before: Predictions, after: Predictions, confidence: float
+    sample: EncodedRows, before: Predictions, after: Predictions, confidence: float
 ) -> dict[str, MetricValue]:
     """After less before, with intervals that use the fact that both were tested on the same rows."""
     flags, z = sample.label.flags(), critical_value(confidence)
@@ -83,5 +83,5 @@ def paired_changes(
     return changes
 
 
-def describe_inputs(experiment: Experiment) -> Inputs:
-    return Inputs(used=tuple(experiment.features.names), left_out=experiment.features.left_out)
+def describe_inputs(experiment: Experiment) -> ModelInputs:
+    return ModelInputs(used=tuple(experiment.features.names), left_out=experiment.features.left_out)

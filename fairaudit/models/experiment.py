@@ -24,7 +24,7 @@ from fairaudit.stats.arrays import Bools, Floats, Ints, combine_codes
 
 
 @dataclass(frozen=True)
-class Sample:
+class EncodedRows:
     """Encoded rows. `weight` holds survey weights, which count in audits and not in training."""
 
     features: Matrix
@@ -41,8 +41,8 @@ class Sample:
     def classes(self) -> Ints:
         return self.label.classes.codes
 
-    def take(self, rows: Ints | Bools) -> "Sample":
-        return Sample(
+    def take(self, rows: Ints | Bools) -> "EncodedRows":
+        return EncodedRows(
             self.features[rows],
             self.label.take(rows),
             {column: groups.take(rows) for column, groups in self.attributes.items()},
@@ -62,8 +62,8 @@ class Experiment:
     columns: list[str]
     features: Features
     rows: RowCounts
-    training: Sample
-    holdout: Sample
+    training: EncodedRows
+    holdout: EncodedRows
     training_table: Table
     holdout_table: Table
 
@@ -84,7 +84,7 @@ def prepare_experiment(sources: Sequence[Source], config: Config) -> Experiment:
     attributes = read_attributes(table, config) or {"people": Categories(np.zeros(len(table), np.int32), ("everyone",))}
     people = find_entities(table, config)
     entities = None if people is None else people.codes
-    everyone = Sample(np.empty((len(table), 0), np.float32), label, attributes, weight, entities)
+    everyone = EncodedRows(np.empty((len(table), 0), np.float32), label, attributes, weight, entities)
     if len(sources) > 1:
         held_out = table.raw[HELD_OUT].to_numpy()
     else:
@@ -94,7 +94,9 @@ def prepare_experiment(sources: Sequence[Source], config: Config) -> Experiment:
         check_held_out_repeats(table, people, held_out)
     training_table = table.take(~held_out)
     features = choose_features(training_table, sources[0].columns, config)
-    everyone = Sample(features.encode(table), label, everyone.attributes, weight, entities, read_strata(table, config))
+    everyone = EncodedRows(
+        features.encode(table), label, everyone.attributes, weight, entities, read_strata(table, config)
+    )
     return Experiment(
         config=config,
         columns=sources[0].columns,
@@ -107,14 +109,14 @@ def prepare_experiment(sources: Sequence[Source], config: Config) -> Experiment:
     )
 
 
-def one_row_per_person(sample: Sample) -> Ints:
+def one_row_per_person(sample: EncodedRows) -> Ints:
     """The position of each person's first row, in order."""
     if sample.entities is None:
         return np.arange(len(sample))
     return np.sort(np.unique(sample.entities, return_index=True)[1])
 
 
-def _check_split(everyone: Sample, held_out: Bools, config: Config) -> None:
+def _check_split(everyone: EncodedRows, held_out: Bools, config: Config) -> None:
     flags = everyone.label.flags()
     if not (flags == 0).any() or not (flags == 1).any():
         raise one_class_error(everyone.label)

@@ -52,7 +52,7 @@ def _without_columns(
         return ()
     narrowed = replace(
         experiment,
-        features=Features(tuple(experiment.features.coders[i] for i in kept), {}),
+        features=Features(tuple(experiment.features.encoders[i] for i in kept), {}),
         holdout=replace(experiment.holdout, features=experiment.holdout.features[:, kept]),
     )
     trained_on = trained_on._replace(matrix=trained_on.matrix[:, kept])

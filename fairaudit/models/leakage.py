@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from fairaudit.data.columns import MISSING
-from fairaudit.data.infer_types import Coder
+from fairaudit.data.infer_types import ColumnEncoder
 from fairaudit.errors import listing, quoted
 from fairaudit.input_checks import InputCheck
-from fairaudit.models.experiment import Experiment, Sample
+from fairaudit.models.experiment import EncodedRows, Experiment
 from fairaudit.models.features import Matrix
 from fairaudit.spelling import NOT_RECORDED, value_key
 from fairaudit.stats.arrays import Bools, Ints
@@ -49,9 +49,9 @@ PLACEHOLDERS = NOT_RECORDED | {"0", "none", "nil", "no", "n", "false", "not appl
 class _Feature:
     """One feature in the sampled rows. `codes` number its values from the commonest, with empty as one of them."""
 
-    def __init__(self, coder: Coder, values: Matrix) -> None:
-        self.coder, self.values, self.is_empty = coder, values, np.isnan(values)
-        self.is_ordered = coder.kind != "category"
+    def __init__(self, encoder: ColumnEncoder, values: Matrix) -> None:
+        self.encoder, self.values, self.is_empty = encoder, values, np.isnan(values)
+        self.is_ordered = encoder.kind != "category"
         distinct, ranks, sizes = np.unique(values, return_inverse=True, return_counts=True)
         order = np.argsort(-sizes, kind="stable")
         self.distinct, self.codes = distinct[order], np.argsort(order)[ranks]
@@ -68,7 +68,7 @@ class _Feature:
         if np.isnan(value):
             return True
         if not self.is_ordered:
-            return any(value_key(level) in PLACEHOLDERS for level in self.coder.levels[int(value) : int(value) + 1])
+            return any(value_key(level) in PLACEHOLDERS for level in self.encoder.levels[int(value) : int(value) + 1])
         is_extreme = value in (np.nanmin(self.distinct), np.nanmax(self.distinct))
         return bool(value == 0 or (is_extreme and len(self.distinct) > MAX_CODES))
 
@@ -78,8 +78,8 @@ def find_leaks(experiment: Experiment) -> list[InputCheck]:
     training, config = experiment.training, experiment.config
     rows = _sampled_rows(training, config.seed)
     sample = training.take(rows)
-    columns = zip(experiment.features.coders, np.ascontiguousarray(sample.features.T), strict=True)
-    features = [_Feature(coder, values) for coder, values in columns]
+    columns = zip(experiment.features.encoders, np.ascontiguousarray(sample.features.T), strict=True)
+    features = [_Feature(encoder, values) for encoder, values in columns]
     needed = math.log(len(features) / MAX_CHANCE)
     outcome, label = sample.label.flags().astype(np.intp), quoted(sample.label.column)
     targets = [outcome, sample.classes] if len(sample.label.classes.levels) > 2 else [outcome]
@@ -98,13 +98,13 @@ def find_leaks(experiment: Experiment) -> list[InputCheck]:
 
 
 def _check(code: str, features: Sequence[_Feature], finding: str, condition: str) -> InputCheck:
-    columns = tuple(each.coder.column for each in features)
+    columns = tuple(each.encoder.column for each in features)
     flags = " ".join(f"--drop {shlex.quote(column)}" for column in columns)
     message, fix = f"{finding} {listing(columns)}.", f"{condition}, add {flags}."
     return InputCheck(code=code, columns=columns, message=message, fix=fix, blocking=True)
 
 
-def _sampled_rows(training: Sample, seed: int) -> Ints:
+def _sampled_rows(training: EncodedRows, seed: int) -> Ints:
     """Rows at random, with enough of a rare outcome. One person's many rows would make a coincidence look certain."""
     rows = np.random.default_rng(seed).permutation(len(training))
     if training.entities is not None:

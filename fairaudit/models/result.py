@@ -15,7 +15,7 @@ class NamedEvaluation(Evaluation, frozen=True, kw_only=True):
     name: str
 
 
-class Inputs(Result, frozen=True, kw_only=True):
+class ModelInputs(Result, frozen=True, kw_only=True):
     """The columns that models saw, and the reason for each that they did not."""
 
     used: tuple[str, ...]

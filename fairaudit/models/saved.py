@@ -10,14 +10,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from fairaudit.config.load import dump_config, load_config
 from fairaudit.config.schema import Config, Dataset
-from fairaudit.data.infer_types import Coder
+from fairaudit.data.infer_types import ColumnEncoder
 from fairaudit.data.preprocessing import apply_recodings, config_steps
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, listing
 from fairaudit.io.opening import open_source
 from fairaudit.io.writing import atomic_file
 from fairaudit.models.features import Features
-from fairaudit.models.training import Trained
+from fairaudit.models.training import TrainedModel
 from fairaudit.spelling import value_keys
 
 # Parts of scikit-learn's estimators that skops asks about. A partial's own function is listed, and checked, apart.
@@ -59,7 +59,7 @@ class SavedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self.estimator.predict_proba(self._inputs(frame))
 
     def _inputs(self, frame: Any) -> Any:
-        features = Features(tuple(Coder(*column) for column in self.columns), {})
+        features = Features(tuple(ColumnEncoder(*column) for column in self.columns), {})
         config = load_config(self.settings)
         with open_source(frame, Dataset()) as source:
             raw = source.read([source.resolve(name) for name in features.names])
@@ -70,11 +70,11 @@ class SavedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.where(self.caps == 0, np.float32(0), np.minimum(matrix, self.caps))
 
 
-def save_model(path: str, trained: Trained, features: Features, classes: tuple[str, ...], config: Config) -> None:
+def save_model(path: str, trained: TrainedModel, features: Features, classes: tuple[str, ...], config: Config) -> None:
     import skops.io
 
     # What the model's own preparation makes of infinity shows each column's cap: 0 for one that it blanks.
-    probe = np.full((1, len(features.coders)), np.inf, np.float32)
+    probe = np.full((1, len(features.encoders)), np.inf, np.float32)
     takes_frame = isinstance(trained.prepare(np.zeros_like(probe)), pd.DataFrame)
     steps = [step for step in config_steps(config) if step.binarize or step.discretize or step.recode]
     settings = {
@@ -82,7 +82,9 @@ def save_model(path: str, trained: Trained, features: Features, classes: tuple[s
         "preprocessing": dump_config(Config(preprocessing=tuple(steps)))["preprocessing"],
     }
     caps = None if takes_frame else trained.prepare(probe)[0]
-    model = SavedModel(trained.estimator, [tuple(coder) for coder in features.coders], caps, settings, list(classes))
+    model = SavedModel(
+        trained.estimator, [tuple(encoder) for encoder in features.encoders], caps, settings, list(classes)
+    )
     with atomic_file(path) as file:
         file.write(skops.io.dumps(model))
 

@@ -22,7 +22,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import get_tags
 from threadpoolctl import ThreadpoolController
 
-from fairaudit.config.entries import Model
+from fairaudit.config.entries import ModelSettings
 from fairaudit.data.columns import MISSING, require_levels
 from fairaudit.data.outcome import Outcome
 from fairaudit.errors import FairauditError, quoted, raise_together, suggestion
@@ -54,7 +54,7 @@ class Predictions(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainedModel:
     estimator: Any
     prepare: Callable[[Matrix], Any]
     good: tuple[int, ...]
@@ -86,7 +86,7 @@ class Trained:
         return Predictions(self.estimator.predict(inputs), None, False)
 
 
-def model_names(models: Sequence[Model]) -> list[str]:
+def model_names(models: Sequence[ModelSettings]) -> list[str]:
     """A name that is listed twice gets a number."""
     seen: Counter[str] = Counter()
     names = []
@@ -96,7 +96,7 @@ def model_names(models: Sequence[Model]) -> list[str]:
     return names
 
 
-def check_models(models: Sequence[Model]) -> None:
+def check_models(models: Sequence[ModelSettings]) -> None:
     """Find unknown parameters before any data is read."""
     problems = []
     for position, model in enumerate(models):
@@ -110,20 +110,20 @@ def check_models(models: Sequence[Model]) -> None:
     raise_together(problems)
 
 
-def _template(model: Model) -> Any:
+def _template(model: ModelSettings) -> Any:
     return CLASSIFIERS[model.name]() if model.estimator is None else model.estimator
 
 
 def train(
-    model: Model, features: Features, matrix: Matrix, label: Outcome, seed: int, weights: Floats | None = None
-) -> Trained:
+    model: ModelSettings, features: Features, matrix: Matrix, label: Outcome, seed: int, weights: Floats | None = None
+) -> TrainedModel:
     """Rows without a label are left out. `weights` are per row, on top of the model's class weights."""
     labelled = label.classes.codes != MISSING
     if not labelled.all():
         matrix, label, weights = matrix[labelled], label.take(labelled), None if weights is None else weights[labelled]
     weights = _with_class_weights(model, label, weights)
     try:
-        estimator, prepare = assemble(model, features, seed)
+        estimator, prepare = build_estimator(model, features, seed)
         if isinstance(estimator, HistGradientBoostingClassifier):
             prepare = _blanking_empty_columns(prepare, matrix, estimator.min_samples_leaf)
         estimator.set_params(**_coded_class_weights(estimator, label))
@@ -139,7 +139,7 @@ def train(
             "Check its params and class_weight.",
         ) from error
     has_converged = not any(issubclass(warning.category, ConvergenceWarning) for warning in caught)
-    return Trained(estimator, prepare, label.good or (), has_converged)
+    return TrainedModel(estimator, prepare, label.good or (), has_converged)
 
 
 @cache
@@ -147,7 +147,7 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def assemble(model: Model, features: Features, seed: int) -> tuple[Any, Callable[[Matrix], Any]]:
+def build_estimator(model: ModelSettings, features: Features, seed: int) -> tuple[Any, Callable[[Matrix], Any]]:
     """The unfitted estimator with the encoding it needs, and what makes its input from the feature matrix."""
     classifier = clone(_template(model)).set_params(**model.params)
     unseeded = [key for key, value in classifier.get_params().items() if key.endswith("random_state") and value is None]
@@ -186,7 +186,7 @@ def _coded_class_weights(estimator: Any, label: Outcome) -> dict[str, dict[int, 
     return coded
 
 
-def _with_class_weights(model: Model, label: Outcome, weights: Floats | None) -> Floats | None:
+def _with_class_weights(model: ModelSettings, label: Outcome, weights: Floats | None) -> Floats | None:
     if model.class_weight is None:
         return weights
     classes = label.classes

@@ -9,7 +9,7 @@ from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.group_counts import FN, FP, TN, TP
 from fairaudit.audit.group_stats import PRIVILEGED
 from fairaudit.audit.result import Attribute, Audit, Group, GroupSummary, MetricValue
-from fairaudit.reporting.blocks import Grid, Row
+from fairaudit.reporting.blocks import TableBlock, TableRow
 from fairaudit.reporting.formatting import condition, figure_text, outcome_phrase, plural, series
 from fairaudit.reporting.named_groups import named_groups
 from fairaudit.reporting.withheld import SUPPRESSED, lacks_groups
@@ -20,14 +20,14 @@ REFERENCE_MARK = " *"
 SMALL_MARK = " ~"
 
 
-class Column(NamedTuple):
+class TableColumn(NamedTuple):
     title: str
     text: Callable[[GroupSummary], str]
     figure: Callable[[GroupSummary], MetricValue | None] = lambda pool: None
     legend: str = ""
 
 
-def metric_column(name: str, *, with_interval: bool = False, legend: bool = True) -> Column:
+def metric_column(name: str, *, with_interval: bool = False, legend: bool = True) -> TableColumn:
     metric = CATALOGUE[name]
 
     def text(pool: GroupSummary) -> str:
@@ -40,11 +40,11 @@ def metric_column(name: str, *, with_interval: bool = False, legend: bool = True
     def figure(pool: GroupSummary) -> MetricValue | None:
         return None if text(pool) == "reference" else pool.metrics[name]
 
-    return Column(metric.title, text, figure, f"{metric.title}: {metric.meaning}" if legend else "")
+    return TableColumn(metric.title, text, figure, f"{metric.title}: {metric.meaning}" if legend else "")
 
 
-def count_column(title: str, name: str) -> Column:
-    return Column(title, lambda pool: f"{round(pool.counts[name]):,}")
+def count_column(title: str, name: str) -> TableColumn:
+    return TableColumn(title, lambda pool: f"{round(pool.counts[name]):,}")
 
 
 def shown_groups(audit: Audit, attribute: Attribute) -> list[Group]:
@@ -69,27 +69,27 @@ def shown_attributes(audit: Audit) -> list[Attribute]:
     return list(audit.attributes[: len(audit.singles) + 1])
 
 
-def group_grid(
-    audit: Audit, title: str, columns: Sequence[Column], notes: Sequence[str] = (), *, marks_reference: bool = True
-) -> Grid:
+def group_table(
+    audit: Audit, title: str, columns: Sequence[TableColumn], notes: Sequence[str] = (), *, marks_reference: bool = True
+) -> TableBlock:
     rows = []
     undefined: dict[str, dict[str, None]] = defaultdict(dict)
     for attribute in shown_attributes(audit):
         groups = shown_groups(audit, attribute)
         hidden = len(attribute.groups) - len(groups)
-        rows.append(Row([attribute.name + (f" ({len(groups)} of {len(attribute.groups):,})" if hidden else "")]))
+        rows.append(TableRow([attribute.name + (f" ({len(groups)} of {len(attribute.groups):,})" if hidden else "")]))
         for group in groups:
             mark = REFERENCE_MARK * (group.is_reference and marks_reference) + SMALL_MARK * (
                 group.n < audit.min_group_size
             )
-            rows.append(Row([group.name + mark, *(column.text(group) for column in columns)]))
+            rows.append(TableRow([group.name + mark, *(column.text(group) for column in columns)]))
             for column in columns:
                 if (figure := column.figure(group)) and figure.reason and figure != SUPPRESSED:
                     undefined[figure.reason][group.name] = None
     reasons = [f"Undefined for {series(list(names), most=4)}: {reason}." for reason, names in undefined.items()]
     legend = [column.legend for column in columns if column.legend]
     header = ["Group", *(column.title for column in columns)]
-    return Grid(title, header, rows, [*left_out_notes(audit), *notes, *legend, *reasons])
+    return TableBlock(title, header, rows, [*left_out_notes(audit), *notes, *legend, *reasons])
 
 
 def left_out_notes(audit: Audit) -> list[str]:
@@ -101,14 +101,14 @@ def left_out_notes(audit: Audit) -> list[str]:
     return notes
 
 
-def representation_grid(audit: Audit) -> Grid:
+def representation_table(audit: Audit) -> TableBlock:
     names = ["share", "expected_share", "representation_bias"] + ["algorithmic_bias"] * audit.has_prediction
     columns = [metric_column(name, legend=name.endswith("bias")) for name in names if audit.has(name)]
     note = "Expected shares are equal, unless the config gives a population."
-    return group_grid(audit, "Who is in the data", [count_column("People", "n"), *columns], [note])
+    return group_table(audit, "Who is in the data", [count_column("People", "n"), *columns], [note])
 
 
-def outcome_grids(audit: Audit) -> Iterator[Grid]:
+def outcome_tables(audit: Audit) -> Iterator[TableBlock]:
     if audit.has("disparate_impact"):
         assert audit.decision is not None
         columns = [
@@ -118,27 +118,27 @@ def outcome_grids(audit: Audit) -> Iterator[Grid]:
         ]
         notes = [f"Counted as unfavorable: {series(audit.decision.unfavorable)}."] * bool(audit.decision.unfavorable)
         if audit.overall.counts["decided"] < audit.overall.n:
-            columns.insert(0, Column("No outcome", lambda pool: f"{round(pool.n - pool.counts['decided']):,}"))
+            columns.insert(0, TableColumn("No outcome", lambda pool: f"{round(pool.n - pool.counts['decided']):,}"))
             notes.append("People without an outcome are left out of the rate.")
-        yield group_grid(audit, f"Share who {outcome_phrase(audit)}", columns, notes)
+        yield group_table(audit, f"Share who {outcome_phrase(audit)}", columns, notes)
     outcome = audit.decision or audit.label
     if outcome and audit.overall.outcomes and (outcome.favorable or not audit.classes):
         columns = [
             _class_column(name, with_interval=len(audit.overall.outcomes) <= 2) for name in audit.overall.outcomes
         ]
-        yield group_grid(audit, f"Each value of {outcome.column}", columns)
+        yield group_table(audit, f"Each value of {outcome.column}", columns)
 
 
-def _class_column(name: str, *, with_interval: bool) -> Column:
+def _class_column(name: str, *, with_interval: bool) -> TableColumn:
     def figure(pool: GroupSummary) -> MetricValue:
         return (pool.outcomes or {})[name]
 
-    return Column(
+    return TableColumn(
         name, lambda pool: figure_text(CATALOGUE["base_rate"], figure(pool), with_interval=with_interval), figure
     )
 
 
-def error_grids(audit: Audit, *, legend: bool = True) -> Iterator[Grid]:
+def error_tables(audit: Audit, *, legend: bool = True) -> Iterator[TableBlock]:
     if not audit.has("true_positive_rate"):
         return
     assert audit.label is not None and audit.decision is not None
@@ -150,15 +150,15 @@ def error_grids(audit: Audit, *, legend: bool = True) -> Iterator[Grid]:
     notes = [f"The good label is {condition(audit.label)}, and the good decision is {condition(audit.decision)}."]
     if unjudged := round(audit.overall.n - sum(audit.overall.counts[name] for name in (TP, FP, FN, TN))):
         counts.append(
-            Column("Neither", lambda pool: f"{round(pool.n - sum(pool.counts[n] for n in (TP, FP, FN, TN))):,}")
+            TableColumn("Neither", lambda pool: f"{round(pool.n - sum(pool.counts[n] for n in (TP, FP, FN, TN))):,}")
         )
         notes.append(f"Neither: {plural(unjudged, 'row')} without a label or a decision, left out of these rates.")
-    yield group_grid(audit, "Right and wrong decisions", counts + rates, notes)
+    yield group_table(audit, "Right and wrong decisions", counts + rates, notes)
     gaps = [
         metric_column(name, with_interval=True, legend=legend)
         for name in ("equal_opportunity_difference", "equalized_odds_difference")
     ]
-    yield group_grid(audit, "Gaps in errors", gaps)
+    yield group_table(audit, "Gaps in errors", gaps)
 
 
 def key_to_tables(audit: Audit) -> str:

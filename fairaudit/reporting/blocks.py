@@ -19,21 +19,21 @@ class Paragraph(NamedTuple):
     is_key: bool = False
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     """A row of one cell heads the rows below it."""
 
     cells: Sequence[str]
     tone: Tone = "plain"
 
 
-class Grid(NamedTuple):
+class TableBlock(NamedTuple):
     """The first `text_columns` columns hold words; the rest hold figures."""
 
     title: str
     header: Sequence[str]
-    rows: Sequence[Row]
+    rows: Sequence[TableRow]
     notes: Sequence[str] = ()
     text_columns: int = 1
 
 
-Block = Heading | Paragraph | Grid
+Block = Heading | Paragraph | TableBlock

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
-from matplotlib.figure import MetricValue as Canvas
+from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from fairaudit.audit.result import MISSING_NAME, Attribute, Group, MetricValue

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from fairaudit.reporting.blocks import Block, Grid, Heading, Paragraph, Row
-from fairaudit.reporting.formatting import ledger, plural
+from fairaudit.reporting.blocks import Block, Heading, Paragraph, TableBlock, TableRow
+from fairaudit.reporting.formatting import plural, rows_text
 from fairaudit.reporting.reports import (
     CompareReport,
     EvaluateReport,
@@ -38,39 +38,43 @@ METHOD = (
 )
 
 
-class Section(NamedTuple):
+class ReportSection(NamedTuple):
     title: str
     findings: list[Paragraph]
     details: list[Block]
     is_verdict: bool = False
 
 
-def sections(report: Report, *, roomy: bool = False) -> list[Section]:
+def sections(report: Report, *, roomy: bool = False) -> list[ReportSection]:
     """A `roomy` format is not held to a terminal's width."""
     match report:
         case RunReport():
             return [section for stage in report.stages() for section in sections(stage, roomy=roomy)]
         case MeasureReport():
-            return [Section("Bias in the data", list(measure_findings(report)), list(measure_details(report)))]
+            return [ReportSection("Bias in the data", list(measure_findings(report)), list(measure_details(report)))]
         case EvaluateReport():
-            return [Section("Bias in the models", list(evaluate_findings(report)), list(evaluate_details(report)))]
+            return [
+                ReportSection("Bias in the models", list(evaluate_findings(report)), list(evaluate_details(report)))
+            ]
         case RebalanceReport():
-            return [Section("Rebalancing", list(rebalance_findings(report)), list(rebalance_details(report)))]
+            return [ReportSection("Rebalancing", list(rebalance_findings(report)), list(rebalance_details(report)))]
         case ProxiesReport():
-            return [Section("Proxies", list(proxy_findings(report)), list(proxy_details(report)))]
+            return [ReportSection("Proxies", list(proxy_findings(report)), list(proxy_details(report)))]
         case ExplainReport():
-            return [Section("Where the gap is", list(explain_findings(report)), list(explain_details(report)))]
+            return [ReportSection("Where the gap is", list(explain_findings(report)), list(explain_details(report)))]
         case CompareReport():
-            return [Section("Remedies", list(compare_findings(report)), list(compare_details(report)))]
+            return [ReportSection("Remedies", list(compare_findings(report)), list(compare_details(report)))]
         case GateReport():
-            return [Section("Gate", list(gate_findings(report)), list(gate_details(report, as_table=roomy)), True)]
+            return [
+                ReportSection("Gate", list(gate_findings(report)), list(gate_details(report, as_table=roomy)), True)
+            ]
     raise TypeError(type(report))
 
 
 def opening(report: Report) -> list[Paragraph]:
     assumed = [Paragraph("Assumed: " + " ".join(report.assumed), "unsure")] if report.assumed else []
     assumed += doubts(report)
-    rows = ledger(report.rows)
+    rows = rows_text(report.rows)
     if not report.suppressed_below:
         return [Paragraph(rows, "quiet"), *assumed]
     if isinstance(report, MeasureReport) and lacks_totals(report.audit):
@@ -82,7 +86,7 @@ def opening(report: Report) -> list[Paragraph]:
     return [Paragraph(rows, "quiet"), *assumed, Paragraph(caution, "unsure")]
 
 
-def summary(every: Sequence[Section]) -> list[Block]:
+def summary(every: Sequence[ReportSection]) -> list[Block]:
     """For a report of several sections: the key findings of each, or else its first warning."""
     blocks: list[Block] = [Heading("Summary")]
     for section in (section for section in every if section.findings):
@@ -106,7 +110,7 @@ def accountability(report: Report) -> list[Block]:
     facts = [("Date", str(made.date)), ("Seed", str(made.seed))]
     facts += [("Input", f"{entry.name}, {entry.hash or 'not hashed'}") for entry in made.inputs]
     facts += [("Versions", ", ".join(f"{name} {version}" for name, version in made.versions.items()))]
-    record = Grid("Record", ["What", "Entry"], [Row(fact) for fact in facts], text_columns=2)
+    record = TableBlock("Record", ["What", "Entry"], [TableRow(fact) for fact in facts], text_columns=2)
     return [
         Heading("How this report was made", 3),
         *rationale(report),

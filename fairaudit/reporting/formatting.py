@@ -117,7 +117,7 @@ def outcome_phrase(audit: Audit) -> str:
     return f"have {condition(outcome)}"
 
 
-def ledger(rows: RowCounts) -> str:
+def rows_text(rows: RowCounts) -> str:
     parts = [f"{rows.used:,} used"]
     if rows.training is not None:
         parts = [f"{rows.training:,} for training", f"{rows.holdout:,} held out"]

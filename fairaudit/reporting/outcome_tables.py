@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.result import Audit, GroupSummary
-from fairaudit.reporting.audit_tables import Column, count_column, group_grid, metric_column, shown_attributes
-from fairaudit.reporting.blocks import Grid, Row
+from fairaudit.reporting.audit_tables import TableColumn, count_column, group_table, metric_column, shown_attributes
+from fairaudit.reporting.blocks import TableBlock, TableRow
 from fairaudit.reporting.formatting import figure_text, plural, series
 
 
-def _columns(audit: Audit, *names: str, intervals: Sequence[str] = (), legend: bool = True) -> list[Column]:
+def _columns(audit: Audit, *names: str, intervals: Sequence[str] = (), legend: bool = True) -> list[TableColumn]:
     return [metric_column(name, with_interval=name in intervals, legend=legend) for name in names if audit.has(name)]
 
 
@@ -18,16 +18,16 @@ def _left_out(audit: Audit, count: str, what: str, among: float | None = None) -
     return [f"Left out for lack of {what}: {plural(lacking, 'row')}."] * bool(lacking)
 
 
-def score_grids(audit: Audit) -> Iterator[Grid]:
+def score_tables(audit: Audit) -> Iterator[TableBlock]:
     if audit.score:
         names = ("mean_score", "auc", "abroca", "brier_score", "calibration_gap", "worst_threshold_ratio")
         title = f"Scores: {audit.score}, where {'higher' if audit.higher_is_better else 'lower'} is better"
-        yield group_grid(
+        yield group_table(
             audit, title, _columns(audit, *names, intervals=["auc"]), _left_out(audit, "scored", "a score")
         )
 
 
-def amount_grids(audit: Audit) -> Iterator[Grid]:
+def amount_tables(audit: Audit) -> Iterator[TableBlock]:
     if not audit.amount:
         return
     columns = [count_column("People", "measured"), *_columns(audit, "mean", "median", legend=False)]
@@ -44,7 +44,7 @@ def amount_grids(audit: Audit) -> Iterator[Grid]:
     if audit.controls:
         notes += [f"The controls are {series(audit.controls, most=20)}."]
         notes += _left_out(audit, "adjusted", "a control, from the adjusted gap", audit.overall.counts["measured"])
-    yield group_grid(audit, f"Amounts: {audit.amount}", columns, notes)
+    yield group_table(audit, f"Amounts: {audit.amount}", columns, notes)
     if errors := _columns(
         audit,
         "mean_prediction",
@@ -53,12 +53,12 @@ def amount_grids(audit: Audit) -> Iterator[Grid]:
         "root_mean_squared_error",
         intervals=["mean_error"],
     ):
-        yield group_grid(
+        yield group_table(
             audit, "Errors of the predicted amounts", errors, _left_out(audit, "predicted", "a prediction")
         )
 
 
-def strata_grids(audit: Audit) -> Iterator[Grid]:
+def strata_tables(audit: Audit) -> Iterator[TableBlock]:
     if audit.has("adjusted_disparate_impact"):
         names = (
             "adjusted_disparate_impact",
@@ -68,40 +68,43 @@ def strata_grids(audit: Audit) -> Iterator[Grid]:
             "uninformative_strata",
         )
         pooled = metric_column("disparate_impact", legend=False)._replace(title="Pooled ratio")
-        yield group_grid(
+        yield group_table(
             audit, f"Within {series(audit.strata)}", [pooled, *_columns(audit, *names, intervals=names[:1])]
         )
 
 
-def missing_grids(audit: Audit) -> Iterator[Grid]:
-    def column(name: str) -> Column:
-        return Column(
+def missing_tables(audit: Audit) -> Iterator[TableBlock]:
+    def column(name: str) -> TableColumn:
+        return TableColumn(
             name, lambda pool: figure_text(CATALOGUE["share"], (pool.missing or {})[name], with_interval=False)
         )
 
     if audit.overall.missing:
         columns = [column(name) for name, figure in audit.overall.missing.items() if figure.value]
         note = "The other columns have none." if columns else "No column has any."
-        yield group_grid(audit, "Empty cells", columns or [count_column("People", "n")], [note])
+        yield group_table(audit, "Empty cells", columns or [count_column("People", "n")], [note])
 
 
-def chosen_grids(audit: Audit, names: Sequence[str]) -> Iterator[Grid]:
+def chosen_tables(audit: Audit, names: Sequence[str]) -> Iterator[TableBlock]:
     metrics = [CATALOGUE[name] for name in names if audit.has(name)]
     if of_groups := [metric.name for metric in metrics if metric.level != "attribute"]:
-        yield group_grid(audit, "More metrics", _columns(audit, *of_groups, intervals=of_groups))
+        yield group_table(audit, "More metrics", _columns(audit, *of_groups, intervals=of_groups))
     if of_attributes := [metric for metric in metrics if metric.level == "attribute"]:
         rows = [
-            Row([a.name, *(figure_text(m, a.metrics[m.name]) for m in of_attributes)]) for a in shown_attributes(audit)
+            TableRow([a.name, *(figure_text(m, a.metrics[m.name]) for m in of_attributes)])
+            for a in shown_attributes(audit)
         ]
         legend = [f"{metric.title}: {metric.meaning}" for metric in of_attributes]
-        yield Grid("Over all of an attribute's groups", ["Attribute", *(m.title for m in of_attributes)], rows, legend)
+        yield TableBlock(
+            "Over all of an attribute's groups", ["Attribute", *(m.title for m in of_attributes)], rows, legend
+        )
 
 
-def side_by_side(title: str, audits: dict[str, Audit], note: str) -> Grid:
+def side_by_side(title: str, audits: dict[str, Audit], note: str) -> TableBlock:
     """Each group's selection rate and disparate impact under several sets of decisions."""
     first = next(iter(audits.values()))
 
-    def column(name: str, audit: Audit) -> Column:
+    def column(name: str, audit: Audit) -> TableColumn:
         by_values = {tuple(group.values.items()): group for attribute in audit.attributes for group in attribute.groups}
 
         def text(pool: GroupSummary) -> str:
@@ -111,8 +114,8 @@ def side_by_side(title: str, audits: dict[str, Audit], note: str) -> Grid:
             rate, ratio = (metric_column(metric).text(group) for metric in ("selection_rate", "disparate_impact"))
             return f"{rate}, {'ref.' if group.is_reference else ratio}"
 
-        return Column(name, text)
+        return TableColumn(name, text)
 
-    return group_grid(
+    return group_table(
         first, title, [column(name, audit) for name, audit in audits.items()], [note], marks_reference=False
     )

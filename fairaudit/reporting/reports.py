@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from fairaudit.audit.ll144.summary import LocalLaw144Summary
 from fairaudit.audit.result import Audit, OtherReading, ReportedCheck, Result, RowCounts
 from fairaudit.comparison.result import Remedy
-from fairaudit.diagnosis.result import Effect, GapByColumn, LikeCases, Proxies, Subgroup, Surrogates
+from fairaudit.diagnosis.result import Counterfactuals, Effect, GapByColumn, Proxies, Subgroup, Surrogates
 from fairaudit.gating.result import Check, Verdict
 from fairaudit.mitigation.result import BeforeAfter, Cell, TargetResult
-from fairaudit.models.result import Inputs, NamedEvaluation
+from fairaudit.models.result import ModelInputs, NamedEvaluation
 from fairaudit.synthesis.result import Quality
 
 SCHEMA_VERSION = 1
@@ -114,7 +114,7 @@ class MeasureReport(Report, frozen=True, kw_only=True, tag="measure"):
 
 
 class EvaluateReport(Report, frozen=True, kw_only=True, tag="evaluate"):
-    inputs: Inputs
+    inputs: ModelInputs
     models: tuple[NamedEvaluation, ...]
 
     @property
@@ -128,7 +128,7 @@ class EvaluateReport(Report, frozen=True, kw_only=True, tag="evaluate"):
 class RebalanceReport(Report, frozen=True, kw_only=True, tag="rebalance"):
     strategy: str
     generator: str
-    inputs: Inputs
+    inputs: ModelInputs
     synthetic_rows: int
     left_out_rows: int = 0
     diversity: dict[str, float] | None = None
@@ -199,7 +199,7 @@ class ExplainReport(Report, frozen=True, kw_only=True, tag="explain"):
     contributions: tuple[GapByColumn, ...]
     effects: tuple[Effect, ...]
     surrogates: tuple[Surrogates, ...]
-    like_cases: tuple[LikeCases, ...]
+    like_cases: tuple[Counterfactuals, ...]
     written: tuple[str, ...]
 
 

@@ -25,7 +25,7 @@ class Basis(NamedTuple):
     reference_name: str
 
 
-class Side(NamedTuple):
+class NamedGroup(NamedTuple):
     name: str
     pool: GroupSummary
 
@@ -34,11 +34,11 @@ class Side(NamedTuple):
         return percent(value_of(self.pool))
 
 
-class Pair(NamedTuple):
+class HeadlinePair(NamedTuple):
     """`ratio` is the table's, and so above 1 where the reference is the `low` side."""
 
-    low: Side
-    high: Side
+    low: NamedGroup
+    high: NamedGroup
     ratio: float | None
 
 
@@ -50,17 +50,17 @@ def basis_of(attribute: Attribute) -> Basis:
     return Basis(attribute.compared, None, "")
 
 
-def headline_pair(audit: Audit, basis: Basis) -> Pair | None:
+def headline_pair(audit: Audit, basis: Basis) -> HeadlinePair | None:
     """The lowest group and the reference; or, if none is below the reference, it and the highest."""
-    ranked = [Side(g.name, g) for g in by_figure(audit, basis.groups, fewest=1 if basis.reference else 2)]
+    ranked = [NamedGroup(g.name, g) for g in by_figure(audit, basis.groups, fewest=1 if basis.reference else 2)]
     if not basis.reference:
-        return Pair(ranked[0], ranked[-1], None) if len(ranked) > 1 else None
+        return HeadlinePair(ranked[0], ranked[-1], None) if len(ranked) > 1 else None
     if not ranked:
         return None
-    reference, rate = Side(basis.reference_name, basis.reference), value_of(basis.reference)
+    reference, rate = NamedGroup(basis.reference_name, basis.reference), value_of(basis.reference)
     if value_of(ranked[0].pool) < rate:
-        return Pair(ranked[0], reference, value_of(ranked[0].pool) / rate)
-    return Pair(reference, ranked[-1], value_of(ranked[-1].pool) / rate)
+        return HeadlinePair(ranked[0], reference, value_of(ranked[0].pool) / rate)
+    return HeadlinePair(reference, ranked[-1], value_of(ranked[-1].pool) / rate)
 
 
 def selection_finding(audit: Audit, attribute: Attribute, basis: Basis | None = None) -> Paragraph:
@@ -84,7 +84,7 @@ def selection_finding(audit: Audit, attribute: Attribute, basis: Basis | None = 
         text += f"{times}. {certainty}"
     # A small group at either end, or a named reference in the middle, can hide a gap between two others.
     if (telling := telling_pair(audit, attribute)) and (telling[0] is not low.pool or telling[1] is not high.pool):
-        worst, best = (Side(group.name, group) for group in telling[:2])
+        worst, best = (NamedGroup(group.name, group) for group in telling[:2])
         certainty, other, is_surer = _judged(audit, attribute, worst.pool, best.pool)
         is_wider = value_of(worst.pool) < FOUR_FIFTHS * value_of(best.pool)
         is_wider &= value_of(low.pool) >= FOUR_FIFTHS * value_of(high.pool)

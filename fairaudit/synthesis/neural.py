@@ -15,7 +15,7 @@ from fairaudit.errors import FairauditError
 from fairaudit.models.features import Matrix
 from fairaudit.progress import Progress
 from fairaudit.stats.arrays import Ints
-from fairaudit.synthesis.protocol import Buckets, Donors, Material, check_params
+from fairaudit.synthesis.protocol import Buckets, Donors, GeneratorInput, check_params
 
 CELL = "cell"
 NULL, ORDINARY, ZERO = range(3)
@@ -37,7 +37,7 @@ def require_ctgan(name: str) -> None:
         )
 
 
-class _Column:
+class _NetworkColumn:
     """One column as the networks take it, and the way back from their values to donors."""
 
     def __init__(self, name: str, values: Matrix, is_category: bool) -> None:
@@ -59,12 +59,12 @@ class _Column:
                 self.discrete[f"{name} state"] = self.state
         self.by_code = Buckets(self.codes)
 
-    def donors(self, generated: pd.DataFrame, founders: Donors, rng: np.random.Generator) -> Donors:
-        """`founders` are as many random real rows of the same cell."""
+    def donors(self, generated: pd.DataFrame, source_rows: Donors, rng: np.random.Generator) -> Donors:
+        """`source_rows` are as many random real rows of the same cell."""
         values = generated[self.name].to_numpy(float)
         if not self.continuous:
             return self.by_code.draw(values.astype(int), rng)
-        state = self.state[founders]
+        state = self.state[source_rows]
         if self.discrete:
             # The networks choose which rows are null or zero, but get how many badly wrong; the real rows set that.
             state[np.argsort(generated[f"{self.name} state"].to_numpy(int), kind="stable")] = np.sort(state)
@@ -77,25 +77,27 @@ class _Column:
         return self.by_code.draw(np.select([state == NULL, state == ZERO], special, nearest), rng)
 
 
-class Neural:
+class NeuralGenerator:
     """Rows are generated with their cell as a column, and kept only if that is the cell asked for."""
 
-    def __init__(self, name: str, material: Material, params: Mapping[str, Any], seed: int, progress: Progress) -> None:
+    def __init__(
+        self, name: str, generator_input: GeneratorInput, params: Mapping[str, Any], seed: int, progress: Progress
+    ) -> None:
         require_ctgan(name)
         import ctgan
 
-        self.name, self.material, self.progress = name, material, progress
-        self.by_cell = Buckets(material.cells)
+        self.name, self.generator_input, self.progress = name, generator_input, progress
+        self.by_cell = Buckets(generator_input.cells)
         network = ctgan.CTGAN if name == "ctgan" else ctgan.TVAE
         check_params(name, params, [key for key in inspect.signature(network).parameters if key != "cuda"])
         self.columns = {
-            at: _Column(f"column {at}", material.values[:, at], coder.kind == "category")
-            for at, coder in enumerate(material.coders)
-            if at >= material.fixed
+            at: _NetworkColumn(f"column {at}", generator_input.values[:, at], encoder.kind == "category")
+            for at, encoder in enumerate(generator_input.encoders)
+            if at >= generator_input.fixed
         }
         rows = self._training_rows(np.random.default_rng(seed))
         # CTGAN aims a condition correctly at its first discrete column only.
-        discrete = {CELL: material.cells} | {k: v for c in self.columns.values() for k, v in c.discrete.items()}
+        discrete = {CELL: generator_input.cells} | {k: v for c in self.columns.values() for k, v in c.discrete.items()}
         continuous = {key: values for column in self.columns.values() for key, values in column.continuous.items()}
         table = pd.DataFrame({key: values[rows] for key, values in (discrete | continuous).items()})
         try:
@@ -112,12 +114,12 @@ class Neural:
 
     def _training_rows(self, rng: np.random.Generator) -> Ints:
         """Small cells are repeated up to a minimum, or the networks would never learn to make them."""
-        sizes = np.bincount(self.material.cells)
-        floor = max(MIN_ROWS, len(self.material.cells) // (50 * int(np.count_nonzero(sizes))))
+        sizes = np.bincount(self.generator_input.cells)
+        floor = max(MIN_ROWS, len(self.generator_input.cells) // (50 * int(np.count_nonzero(sizes))))
         if self.name == "tvae":
             floor = max(floor, int(sizes.max()) // 2)  # It takes no condition, and forgets any cell that is rare.
         extra = np.repeat(np.arange(len(sizes)), np.where(sizes > 0, np.maximum(floor - sizes, 0), 0))
-        return np.concatenate([np.arange(len(self.material.cells)), self.by_cell.draw(extra, rng)])
+        return np.concatenate([np.arange(len(self.generator_input.cells)), self.by_cell.draw(extra, rng)])
 
     @contextmanager
     def _reporting_epochs(self, epochs: int) -> Iterator[None]:
@@ -136,7 +138,7 @@ class Neural:
             finished.set()
 
     def draw(self, cells: Ints, rng: np.random.Generator) -> Donors:
-        donors = np.repeat(self.by_cell.draw(cells, rng)[:, None], len(self.material.coders), axis=1)
+        donors = np.repeat(self.by_cell.draw(cells, rng)[:, None], len(self.generator_input.encoders), axis=1)
         waiting = {int(cell): np.flatnonzero(cells == cell) for cell in np.unique(cells)}
         fruitless = 0
         while waiting:

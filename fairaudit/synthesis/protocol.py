@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from fairaudit.data.infer_types import Coder
+from fairaudit.data.infer_types import ColumnEncoder
 from fairaudit.errors import FairauditError, quoted, suggestion
 from fairaudit.models.features import Matrix
 from fairaudit.progress import Progress
@@ -21,23 +21,23 @@ Donors = NDArray[np.int32]
 
 
 @dataclass(frozen=True)
-class Material:
+class GeneratorInput:
     """Training rows in their original form, without identifiers and free text.
 
     The first `fixed` columns decide a row's cell, so they share one donor from that cell. `is_kept` marks the columns
     that preprocessing does not drop; two rows that agree in those are copies.
     """
 
-    coders: tuple[Coder, ...]
+    encoders: tuple[ColumnEncoder, ...]
     values: Matrix
     fixed: int
     is_kept: Bools
     cells: Ints
     is_favorable: Bools
 
-    def take(self, rows: Ints | Bools) -> "Material":
-        return Material(
-            self.coders, self.values[rows], self.fixed, self.is_kept, self.cells[rows], self.is_favorable[rows]
+    def take(self, rows: Ints | Bools) -> "GeneratorInput":
+        return GeneratorInput(
+            self.encoders, self.values[rows], self.fixed, self.is_kept, self.cells[rows], self.is_favorable[rows]
         )
 
     def gather(self, donors: Donors) -> Matrix:
@@ -67,7 +67,9 @@ class Generator(Protocol):
 
 
 class GeneratorFactory(Protocol):
-    def __call__(self, material: Material, params: Mapping[str, Any], seed: int, progress: Progress) -> Generator: ...
+    def __call__(
+        self, generator_input: GeneratorInput, params: Mapping[str, Any], seed: int, progress: Progress
+    ) -> Generator: ...
 
 
 class Buckets:

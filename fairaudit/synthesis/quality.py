@@ -7,12 +7,12 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
 from fairaudit.audit.result import MetricValue
-from fairaudit.config.entries import Model
+from fairaudit.config.entries import ModelSettings
 from fairaudit.models.features import Matrix
 from fairaudit.models.training import MAX_BOOSTING_CODE, train
 from fairaudit.stats.arrays import Bools, Floats, Ints, divide
-from fairaudit.synthesis.context import Workshop
-from fairaudit.synthesis.protocol import Donors, Generator, Material
+from fairaudit.synthesis.context import SynthesisContext
+from fairaudit.synthesis.protocol import Donors, Generator, GeneratorInput
 from fairaudit.synthesis.result import Quality, Resemblance
 from fairaudit.threads import on_threads
 
@@ -24,7 +24,7 @@ FINE_BINS, COARSE_BINS = 100, 8
 
 
 def measure_quality(
-    whole: Workshop, added: Donors, source: Workshop, generator: Generator, holdout_cells: Ints
+    whole: SynthesisContext, added: Donors, source: SynthesisContext, generator: Generator, holdout_cells: Ints
 ) -> Quality:
     """`added` points into the `whole` material. The `generator` was fitted on `source`, which may be a part of it."""
     experiment = whole.experiment
@@ -32,21 +32,23 @@ def measure_quality(
     compared = np.arange(0, len(holdout_cells), len(holdout_cells) // (2 * MOST_ROWS) + 1)
     holdout, holdout_cells = whole.encode(experiment.holdout_table.take(compared)), holdout_cells[compared]
     real = rng.permutation(len(source.rows))[:MOST_ROWS]
-    plain = generator.draw(source.material.cells[real], rng)
+    plain = generator.draw(source.generator_input.cells[real], rng)
     return Quality(
-        added=_resemblance(whole.material, added[rng.permutation(len(added))[:MOST_ROWS]], holdout, holdout_cells, rng),
-        generator=_resemblance(source.material, plain, holdout, holdout_cells, rng),
-        utility_auc=_holdout_auc(source, source.features(plain), source.founders(plain)),
+        added=_resemblance(
+            whole.generator_input, added[rng.permutation(len(added))[:MOST_ROWS]], holdout, holdout_cells, rng
+        ),
+        generator=_resemblance(source.generator_input, plain, holdout, holdout_cells, rng),
+        utility_auc=_holdout_auc(source, source.features(plain), source.source_rows(plain)),
         real_auc=_holdout_auc(source, experiment.training.features[source.rows[real]], source.rows[real]),
     )
 
 
-def _holdout_auc(workshop: Workshop, matrix: Matrix, labelled_like: Ints) -> MetricValue:
-    experiment = workshop.experiment
+def _holdout_auc(context: SynthesisContext, matrix: Matrix, labelled_like: Ints) -> MetricValue:
+    experiment = context.experiment
     label, flags = experiment.training.label.take(labelled_like), experiment.holdout.label.flags()
     if any(not {0, 1} <= set(np.unique(outcomes).tolist()) for outcomes in (flags, label.flags())):
         return MetricValue(None, reason="one of the two outcomes does not occur")
-    model = Model("gradient_boosting", params={"early_stopping": False})
+    model = ModelSettings("gradient_boosting", params={"early_stopping": False})
     score = (
         train(model, experiment.features, matrix, label, experiment.config.seed)
         .predict(experiment.holdout.features)
@@ -57,18 +59,20 @@ def _holdout_auc(workshop: Workshop, matrix: Matrix, labelled_like: Ints) -> Met
 
 
 def _resemblance(
-    material: Material, donors: Donors, holdout: Matrix, holdout_cells: Ints, rng: np.random.Generator
+    generator_input: GeneratorInput, donors: Donors, holdout: Matrix, holdout_cells: Ints, rng: np.random.Generator
 ) -> Resemblance:
-    values, cells = material.gather(donors), material.cells[donors[:, 0]]
-    real = _matched(material.cells, cells, 5 * MOST_ROWS, rng, exactly=False)
-    weight = _weights_like(material.cells[real], cells)
-    compared = range(material.fixed, len(material.coders))
+    values, cells = generator_input.gather(donors), generator_input.cells[donors[:, 0]]
+    real = _matched(generator_input.cells, cells, 5 * MOST_ROWS, rng, exactly=False)
+    weight = _weights_like(generator_input.cells[real], cells)
+    compared = range(generator_input.fixed, len(generator_input.encoders))
     fine, coarse = (
-        {at: _bins(material, at, material.values[real, at], values[:, at], bins) for at in compared}
+        {at: _bins(generator_input, at, generator_input.values[real, at], values[:, at], bins) for at in compared}
         for bins in (FINE_BINS, COARSE_BINS)
     )
     columns = {
-        material.coders[at].column: _similarity(*fine[at], weight, is_ordered=material.coders[at].kind != "category")
+        generator_input.encoders[at].column: _similarity(
+            *fine[at], weight, is_ordered=generator_input.encoders[at].kind != "category"
+        )
         for at in compared
     }
     pairs = list(combinations(compared, 2))
@@ -81,11 +85,11 @@ def _resemblance(
 
     joint = {pairs[at]: pair_similarity(*pairs[at]) for at in rng.permutation(len(pairs))[:MOST_PAIRS]}
     has_cell = holdout_cells >= 0
-    exact, near = _copies(material, np.concatenate([values, holdout[has_cell]]))
+    exact, near = _copies(generator_input, np.concatenate([values, holdout[has_cell]]))
     holdout_weight = _weights_like(holdout_cells[has_cell], cells)
     return Resemblance(
         rows=len(donors),
-        detection_auc=_detection_auc(material, values, cells, rng),
+        detection_auc=_detection_auc(generator_input, values, cells, rng),
         column_similarity=_mean(
             np.array(list(columns.values())), "there is no column besides the groups and the label"
         ),
@@ -95,7 +99,9 @@ def _resemblance(
         holdout_exact_copies=_mean(exact[len(values) :], "the holdout has no rows of these cells", holdout_weight),
         holdout_near_copies=_mean(near[len(values) :], "the holdout has no rows of these cells", holdout_weight),
         columns=columns,
-        least_similar_pair=tuple(material.coders[at].column for at in min(joint, key=joint.__getitem__, default=())),
+        least_similar_pair=tuple(
+            generator_input.encoders[at].column for at in min(joint, key=joint.__getitem__, default=())
+        ),
     )
 
 
@@ -122,10 +128,12 @@ def _matched(cells: Ints, others: Ints, most: int, rng: np.random.Generator, *, 
     return order[np.arange(len(cells)) - (np.cumsum(own) - own)[cells[order]] < quota[cells[order]]]
 
 
-def _bins(material: Material, column: int, real: Matrix, synthetic: Matrix, count: int) -> tuple[Ints, Ints]:
+def _bins(
+    generator_input: GeneratorInput, column: int, real: Matrix, synthetic: Matrix, count: int
+) -> tuple[Ints, Ints]:
     """Bin 0 is for missing values. Numbers are cut at the real quantiles, and the rarest categories share a bin."""
     edges = np.arange(count, dtype=float)
-    if material.coders[column].kind != "category" and not np.isnan(real).all():
+    if generator_input.encoders[column].kind != "category" and not np.isnan(real).all():
         edges = np.unique(np.nanquantile(real, np.linspace(0, 1, count + 1)[1:-1]))
     first, second = (np.where(np.isnan(values), 0, np.searchsorted(edges, values) + 1) for values in (real, synthetic))
     return first, second
@@ -138,29 +146,34 @@ def _similarity(real: Ints, synthetic: Ints, weight: Floats, *, is_ordered: bool
     return float(1 - (np.abs(np.cumsum(gaps)).max() if is_ordered else np.abs(gaps).sum() / 2))
 
 
-def _copies(material: Material, values: Matrix) -> tuple[Floats, Floats]:
-    real, other = material.fingerprints(material.values), material.fingerprints(values)
+def _copies(generator_input: GeneratorInput, values: Matrix) -> tuple[Floats, Floats]:
+    real, other = generator_input.fingerprints(generator_input.values), generator_input.fingerprints(values)
 
     def occurs(prints: np.ndarray, among: np.ndarray) -> Bools:
         ordered = np.sort(among)
         return ordered.take(np.searchsorted(ordered, prints), mode="clip") == prints
 
     def occurs_but_for(column: int) -> Bools:
-        own, theirs = material.column_print(values, column), material.column_print(material.values, column)
+        own, theirs = (
+            generator_input.column_print(values, column),
+            generator_input.column_print(generator_input.values, column),
+        )
         return occurs(np.subtract(other, own), np.subtract(real, theirs))
 
     exact = occurs(other, real)
-    near = np.any([exact, *on_threads(occurs_but_for, np.flatnonzero(material.is_kept).tolist())], axis=0)
+    near = np.any([exact, *on_threads(occurs_but_for, np.flatnonzero(generator_input.is_kept).tolist())], axis=0)
     return exact.astype(float), near.astype(float)
 
 
-def _detection_auc(material: Material, values: Matrix, cells: Ints, rng: np.random.Generator) -> MetricValue:
+def _detection_auc(
+    generator_input: GeneratorInput, values: Matrix, cells: Ints, rng: np.random.Generator
+) -> MetricValue:
     """A classifier learns from half of the rows, and is scored on the other half."""
-    real = material.values[_matched(material.cells, cells, MOST_DETECTED, rng, exactly=True)]
-    made = values[_matched(cells, material.cells, MOST_DETECTED, rng, exactly=True)]
+    real = generator_input.values[_matched(generator_input.cells, cells, MOST_DETECTED, rng, exactly=True)]
+    made = values[_matched(cells, generator_input.cells, MOST_DETECTED, rng, exactly=True)]
     if len(made) < FEWEST_DETECTED:
         return MetricValue(None, reason="there are too few rows to train a classifier")
-    is_category = np.array([coder.kind == "category" for coder in material.coders])
+    is_category = np.array([encoder.kind == "category" for encoder in generator_input.encoders])
     rows = np.minimum(np.concatenate([real, made]), np.where(is_category, MAX_BOOSTING_CODE, np.inf))
     is_made, is_learnt = np.arange(len(rows)) >= len(real), np.arange(len(rows)) % 2 == 0
     usable = ~np.isnan(rows[is_learnt]).all(0)

@@ -10,7 +10,7 @@ from fairaudit.errors import FairauditError
 from fairaudit.models.features import Matrix
 from fairaudit.progress import Progress
 from fairaudit.stats.arrays import Floats, Ints
-from fairaudit.synthesis.protocol import Buckets, Donors, Material, check_params
+from fairaudit.synthesis.protocol import Buckets, Donors, GeneratorInput, check_params
 from fairaudit.threads import on_threads
 
 LEAF_SIZE = 10
@@ -26,41 +26,45 @@ REDRAWS = 6
 CHUNK = 25_000
 
 
-class _Step(NamedTuple):
+class _ColumnTree(NamedTuple):
     column: int
     predictors: Ints
     tree: Any
     by_leaf: Buckets
 
 
-class Trees:
-    def __init__(self, material: Material, params: Mapping[str, Any], seed: int, progress: Progress) -> None:
+class TreeGenerator:
+    def __init__(
+        self, generator_input: GeneratorInput, params: Mapping[str, Any], seed: int, progress: Progress
+    ) -> None:
         check_params("trees", params, ["leaf_size"])
         self.leaf_size = params.get("leaf_size", LEAF_SIZE)
         if type(self.leaf_size) is not int or self.leaf_size < 2:
             raise FairauditError("The generator's leaf_size must be a whole number of at least 2.", "Try 10.")
-        self.material = material
+        self.generator_input = generator_input
         self.seed = seed
-        self.by_cell = Buckets(material.cells)
-        width = len(material.coders)
-        self.ranks = np.empty((len(material.cells), width + 1), np.float32, order="F")
-        self.ranks[:, width] = material.is_favorable
-        self.fitted_rows = _fitted_rows(material.cells, width, np.random.default_rng(seed))
+        self.by_cell = Buckets(generator_input.cells)
+        width = len(generator_input.encoders)
+        self.ranks = np.empty((len(generator_input.cells), width + 1), np.float32, order="F")
+        self.ranks[:, width] = generator_input.is_favorable
+        self.fitted_rows = _fitted_rows(generator_input.cells, width, np.random.default_rng(seed))
         variety = on_threads(self._rank, range(width))
-        order = sorted(range(material.fixed, width), key=lambda at: (not material.is_kept[at], variety[at]))
+        order = sorted(
+            range(generator_input.fixed, width), key=lambda at: (not generator_input.is_kept[at], variety[at])
+        )
         # The last trees are the slowest, so they start first.
         self.steps = on_threads(self._fit, order[::-1], self._predictors(order)[::-1])[::-1]
-        prints, repeats = np.unique(material.fingerprints(material.values), return_counts=True)
+        prints, repeats = np.unique(generator_input.fingerprints(generator_input.values), return_counts=True)
         self.unique_rows = prints[repeats == 1]
 
     def _rank(self, column: int) -> int:
         """Fill in the column's order, which is all that a tree needs, and return how many values it has."""
-        values = np.nan_to_num(self.material.values[:, column], nan=-3e38)
+        values = np.nan_to_num(self.generator_input.values[:, column], nan=-3e38)
         distinct, codes, sizes = np.unique(values, return_inverse=True, return_counts=True)
         order = np.arange(len(distinct))
-        if self.material.coders[column].kind == "category":
+        if self.generator_input.encoders[column].kind == "category":
             # Categories with like outcomes become neighbours, so that one split can part them from the rest.
-            favorable = np.bincount(codes, self.material.is_favorable) + self.material.is_favorable.mean()
+            favorable = np.bincount(codes, self.generator_input.is_favorable) + self.generator_input.is_favorable.mean()
             order = np.argsort(favorable / (sizes + 1), kind="stable")
         middle = np.empty(len(distinct))
         middle[order] = (np.cumsum(sizes[order]) - sizes[order] / 2) / len(values)
@@ -69,11 +73,11 @@ class Trees:
 
     def _predictors(self, order: list[int]) -> list[Ints]:
         """For each column, the cell and the earlier columns; in a wide table, only those most related to it."""
-        always = [*range(self.material.fixed), len(self.material.coders)]
+        always = [*range(self.generator_input.fixed), len(self.generator_input.encoders)]
         if len(order) <= MAX_PREDICTORS + 1:
             return [np.array(always + order[:at]) for at in range(len(order))]
         rows = self.fitted_rows[:: len(self.fitted_rows) // 5000 + 1]
-        ranks, is_missing = self.ranks[rows, :-1], np.isnan(self.material.values[rows])
+        ranks, is_missing = self.ranks[rows, :-1], np.isnan(self.generator_input.values[rows])
         with np.errstate(all="ignore"):
             views = (ranks, np.abs(ranks - ranks.mean(0)), is_missing)
             related = np.max([np.abs(np.nan_to_num(np.corrcoef(view, rowvar=False))) for view in views], axis=0)
@@ -82,12 +86,12 @@ class Trees:
             for at, column in enumerate(order)
         ]
 
-    def _fit(self, column: int, predictors: Ints) -> _Step:
-        values = self.material.values[:, column]
+    def _fit(self, column: int, predictors: Ints) -> _ColumnTree:
+        values = self.generator_input.values[:, column]
         donors = np.arange(len(values))
         settings = {"min_samples_leaf": self.leaf_size, "random_state": self.seed}
         target: Floats | Matrix
-        if self.material.coders[column].kind == "category":
+        if self.generator_input.encoders[column].kind == "category":
             codes = np.nan_to_num(values + 1).astype(int)
             is_shared = np.bincount(codes)[codes] > 1
             if codes.max() > MANY_CATEGORIES and is_shared.any():
@@ -101,7 +105,7 @@ class Trees:
         fitted = fitted if len(fitted) else donors
         inputs = self.ranks[:, predictors]
         tree.fit(inputs[fitted], target[fitted])
-        return _Step(column, predictors, tree.tree_, Buckets(tree.tree_.apply(inputs)[donors], donors))
+        return _ColumnTree(column, predictors, tree.tree_, Buckets(tree.tree_.apply(inputs)[donors], donors))
 
     def draw(self, cells: Ints, rng: np.random.Generator) -> Donors:
         chunks = np.array_split(cells, len(cells) // CHUNK + 1)
@@ -112,7 +116,7 @@ class Trees:
         donors = self._draw(cells, rng)
         doubtful = np.arange(len(cells))
         for _ in range(REDRAWS if len(self.unique_rows) else 0):
-            prints = self.material.fingerprints(self.material.gather(donors[doubtful]))
+            prints = self.generator_input.fingerprints(self.generator_input.gather(donors[doubtful]))
             doubtful = doubtful[self.unique_rows.take(np.searchsorted(self.unique_rows, prints), mode="clip") == prints]
             if not len(doubtful):
                 break
@@ -120,11 +124,11 @@ class Trees:
         return donors
 
     def _draw(self, cells: Ints, rng: np.random.Generator) -> Donors:
-        founders = self.by_cell.draw(cells, rng)
-        donors = np.tile(founders, (len(self.material.coders), 1)).T  # Each column lies together in memory.
+        source_rows = self.by_cell.draw(cells, rng)
+        donors = np.tile(source_rows, (len(self.generator_input.encoders), 1)).T  # Each column lies together in memory.
         ranks = np.empty((len(cells), self.ranks.shape[1]), np.float32, order="F")
-        for column in (*range(self.material.fixed), -1):
-            ranks[:, column] = self.ranks[founders, column]
+        for column in (*range(self.generator_input.fixed), -1):
+            ranks[:, column] = self.ranks[source_rows, column]
         for step in self.steps:
             chosen = step.by_leaf.draw(step.tree.apply(np.ascontiguousarray(ranks[:, step.predictors])), rng)
             donors[:, step.column] = chosen

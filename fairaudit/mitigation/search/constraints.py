@@ -15,7 +15,7 @@ from fairaudit.audit.result import GroupValues
 from fairaudit.config.entries import Target
 from fairaudit.config.schema import Config
 from fairaudit.mitigation.verdict import subject_name
-from fairaudit.models.experiment import Sample
+from fairaudit.models.experiment import EncodedRows
 from fairaudit.stats.arrays import Bools, Floats, Ints, divide
 
 # The chance of a miss on new rows that the margins allow, over all groups together.
@@ -46,7 +46,7 @@ class Slice(NamedTuple):
     label: int
 
 
-class Pair(NamedTuple):
+class PairConstraint(NamedTuple):
     """Two slices whose gap must stay within `bound`: a log ratio for disparate impact, and otherwise a difference.
 
     The search measures how far a gap is past its `aim` in units of `scale`, which is wider for a noisy gap.
@@ -62,14 +62,14 @@ class Pair(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Goal:
+class Constraints:
     """`group_of_row` has a row for each family. `members` is slices by rows, and each slice's weights sum to 1."""
 
     groupings: list[Grouping]
     group_of_row: Ints
     slices: list[Slice]
     members: NDArray[np.float32]
-    pairs: list[Pair]
+    pairs: list[PairConstraint]
     too_small: list[str]
 
     def values(self, position: int) -> GroupValues:
@@ -96,7 +96,9 @@ class Goal:
         return self.column("metric") == "disparate_impact"
 
 
-def set_goal(training: Sample, target: Target, config: Config, selected: Floats, validated: int) -> Goal:
+def build_constraints(
+    training: EncodedRows, target: Target, config: Config, selected: Floats, validated: int
+) -> Constraints:
     """`selected` is the first model's decision on each training row, or NaN; `validated` rows will check each plan.
 
     The holdout's size is taken from the config alone, so that nothing in it can reach the synthetic rows.
@@ -148,8 +150,10 @@ def set_goal(training: Sample, target: Target, config: Config, selected: Floats,
         limit, aim = bound, bound - margin
         if not are_judged:
             limit, aim = bound + GATE_ERRORS * error, bound + validation_error
-        pairs.append(Pair(metric, first, second, limit, aim, validation_error, max(limit, MIN_ERRORS_TO_BOUND * error)))
-    return Goal(groupings, group_of_row, list(slices), members, pairs, list(too_small))
+        pairs.append(
+            PairConstraint(metric, first, second, limit, aim, validation_error, max(limit, MIN_ERRORS_TO_BOUND * error))
+        )
+    return Constraints(groupings, group_of_row, list(slices), members, pairs, list(too_small))
 
 
 class _Sizes:

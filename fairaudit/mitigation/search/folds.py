@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairaudit.config.entries import Generator, Model
-from fairaudit.mitigation.search.constraints import Goal
-from fairaudit.mitigation.search.surrogate import Guide, Reading
-from fairaudit.models.experiment import Sample
+from fairaudit.config.entries import GeneratorSettings, ModelSettings
+from fairaudit.mitigation.search.constraints import Constraints
+from fairaudit.mitigation.search.surrogate import Surrogate, SurrogateScores
+from fairaudit.models.experiment import EncodedRows
 from fairaudit.models.features import Matrix
 from fairaudit.models.split import fold_numbers
-from fairaudit.models.training import Trained, train
+from fairaudit.models.training import TrainedModel, train
 from fairaudit.progress import Progress
 from fairaudit.stats.arrays import Bools, Floats, Ints
-from fairaudit.synthesis.context import Workshop
+from fairaudit.synthesis.context import SynthesisContext
 from fairaudit.synthesis.generators import fit_generator
 from fairaudit.synthesis.protocol import Donors
 
@@ -34,7 +34,7 @@ class Split(NamedTuple):
     checked: Ints
 
 
-def split_training(training: Sample, rng: np.random.Generator, *, once: bool) -> list[Split]:
+def split_training(training: EncodedRows, rng: np.random.Generator, *, once: bool) -> list[Split]:
     """As many folds as it takes to validate on enough rows. A generator that is slow to fit gets only one."""
     count = 5 if len(training) < SMALL_DATA or once else 3
     folds = fold_numbers(training.cells(), count, rng, training.entities)
@@ -51,9 +51,11 @@ def split_training(training: Sample, rng: np.random.Generator, *, once: bool) ->
     ]
 
 
-def rehearse(workshop: Workshop, rows: Ints, model: Model, added: tuple[Matrix, Ints] | None = None) -> Trained:
+def fit_fold(
+    context: SynthesisContext, rows: Ints, model: ModelSettings, added: tuple[Matrix, Ints] | None = None
+) -> TrainedModel:
     """The model, trained on these training rows. `added` holds new rows' features, and rows that have their labels."""
-    experiment = workshop.experiment
+    experiment = context.experiment
     matrix, labels = experiment.training.features[rows], rows
     if added is not None:
         matrix, labels = np.concatenate([matrix, added[0]]), np.concatenate([labels, added[1]])
@@ -64,49 +66,58 @@ def rehearse(workshop: Workshop, rows: Ints, model: Model, added: tuple[Matrix, 
 class Candidates:
     """Generated rows to choose from. Each stands for `worth` real rows of its cell.
 
-    Its `luck` stays the same from round to round, so that a small change of strengths changes few rows.
+    Its `uniform_draws` stays the same from round to round, so that a small change of strengths changes few rows.
     """
 
     donors: Donors
-    reading: Reading
+    scores: SurrogateScores
     is_favorable: Bools
     worth: Floats
-    luck: Floats
+    uniform_draws: Floats
 
-    def choose(self, strengths: Floats, most: float) -> Donors:
-        wanted = self.reading.additions(strengths, self.is_favorable) * self.worth
+    def choose(self, multipliers: Floats, most: float) -> Donors:
+        wanted = self.scores.additions(multipliers, self.is_favorable) * self.worth
         wanted *= min(1, most / max(wanted.sum(), 1e-9))
-        return np.repeat(self.donors, np.floor(wanted + self.luck).astype(int), axis=0)[: int(most)]
+        return np.repeat(self.donors, np.floor(wanted + self.uniform_draws).astype(int), axis=0)[: int(most)]
 
 
 class Fold:
-    def __init__(self, whole: Workshop, split: Split, goal: Goal, generator: Generator, progress: Progress) -> None:
+    def __init__(
+        self,
+        whole: SynthesisContext,
+        split: Split,
+        constraints: Constraints,
+        generator: GeneratorSettings,
+        progress: Progress,
+    ) -> None:
         experiment = whole.experiment
         training, seed = experiment.training, experiment.config.seed
         self.split = split
         self.positions = np.flatnonzero(np.isin(whole.rows, split.fitted))
-        self.workshop = whole.take(self.positions)
-        self.generator = fit_generator(generator, self.workshop.material, seed, progress)
-        self.guide = Guide(
-            goal, experiment.features, training.features, training.label.flags(), split.fitted, experiment.config
+        self.context = whole.take(self.positions)
+        self.generator = fit_generator(generator, self.context.generator_input, seed, progress)
+        self.surrogate = Surrogate(
+            constraints, experiment.features, training.features, training.label.flags(), split.fitted, experiment.config
         )
-        self.real = self.guide.read(training.features[self.workshop.rows])
+        self.real = self.surrogate.read(training.features[self.context.rows])
 
-    def candidates(self, strengths: Floats, scale: float, rng: np.random.Generator) -> Candidates:
+    def candidates(self, multipliers: Floats, scale: float, rng: np.random.Generator) -> Candidates:
         """Rows to choose from, for a training set `scale` times this fold's, mostly in the cells in need."""
-        material = self.workshop.material
-        real = np.bincount(material.cells) * scale
-        needed = np.bincount(material.cells, self.real.additions(strengths, material.is_favorable)) * scale
+        generator_input = self.context.generator_input
+        real = np.bincount(generator_input.cells) * scale
+        needed = (
+            np.bincount(generator_input.cells, self.real.additions(multipliers, generator_input.is_favorable)) * scale
+        )
         sizes = np.maximum(CHOICE * needed, LEAST_CHOICE * real)
         sizes *= min(1, max(MOST_CANDIDATES * real.sum(), 1.5 * needed.sum()) / sizes.sum())
         cells = np.repeat(np.arange(len(sizes)), np.ceil(sizes).astype(int))
         donors = self.generator.draw(cells, rng)
         parts = np.array_split(donors, len(donors) // DRAWN_AT_ONCE + 1)
-        readings = [self.guide.read(self.workshop.features(part)) for part in parts]
+        fold_scores = [self.surrogate.read(self.context.features(part)) for part in parts]
         return Candidates(
             donors=donors,
-            reading=Reading(*(np.concatenate(arrays) for arrays in zip(*readings, strict=True))),
-            is_favorable=material.is_favorable[donors[:, 0]],
+            scores=SurrogateScores(*(np.concatenate(arrays) for arrays in zip(*fold_scores, strict=True))),
+            is_favorable=generator_input.is_favorable[donors[:, 0]],
             worth=real[cells] / np.ceil(sizes)[cells],
-            luck=rng.random(len(cells)),
+            uniform_draws=rng.random(len(cells)),
         )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairaudit.mitigation.result import SearchStep
-from fairaudit.mitigation.search.constraints import Goal
+from fairaudit.mitigation.search.constraints import Constraints
 from fairaudit.stats.arrays import Floats
 
 # As shares of a gap's scale: how far past its aim it may end, and how far short of it before accuracy is wasted.
@@ -14,7 +14,7 @@ UNDER_AIM = 0.10
 NOTHING_TO_CONSTRAIN = "no attribute has two groups that are large enough to constrain"
 
 
-class Trial(NamedTuple):
+class ValidationResult(NamedTuple):
     """One model on the validation rows."""
 
     rates: Floats
@@ -26,9 +26,9 @@ class Trial(NamedTuple):
 class Round(NamedTuple):
     """`probed` holds the slices' rates that the first model gives the probe."""
 
-    strengths: Floats
+    multipliers: Floats
     growth: float
-    trials: list[Trial]
+    trials: list[ValidationResult]
     probed: Floats | None = None
 
 
@@ -37,25 +37,25 @@ def selection_limits(before: float, base_rate: float) -> tuple[float, float]:
     return max(before / 2, min(base_rate / 4, 0.5)), 1 - (1 - before) / 2
 
 
-class Record:
+class SearchHistory:
     """The first round is the data as it is, with these `trials`. `limits` bound each model's selection rate."""
 
-    def __init__(self, goal: Goal, trials: list[Trial], base_rate: float) -> None:
-        self.goal = goal
-        self.rounds = [Round(np.zeros(len(goal.slices)), 1.0, trials)]
+    def __init__(self, constraints: Constraints, trials: list[ValidationResult], base_rate: float) -> None:
+        self.constraints = constraints
+        self.rounds = [Round(np.zeros(len(constraints.slices)), 1.0, trials)]
         self.limits = [selection_limits(trial.selection_rate, base_rate) for trial in trials]
 
-    def needs_no_rows(self, trial: Trial) -> bool:
+    def needs_no_rows(self, trial: ValidationResult) -> bool:
         """Within the bound, and not so near it that a gap which is more than chance could cross it on new rows."""
-        gaps, bounds = np.abs(trial.gaps), self.goal.column("bound")
-        is_chance = gaps <= 2 * self.goal.column("validation_error")
-        is_safe = (gaps <= (bounds + self.goal.column("aim")) / 2) | (is_chance & (gaps <= bounds))
+        gaps, bounds = np.abs(trial.gaps), self.constraints.column("bound")
+        is_chance = gaps <= 2 * self.constraints.column("validation_error")
+        is_safe = (gaps <= (bounds + self.constraints.column("aim")) / 2) | (is_chance & (gaps <= bounds))
         return bool(is_safe.all()) and trial.selection_rate > 0
 
     def excess(self, tried: Round, model: int) -> float:
         """How far the worst gap is past its aim, as a share of its scale."""
         gaps = np.abs(tried.trials[model].gaps)
-        return float(np.max((gaps - self.goal.column("aim")) / self.goal.column("scale")))
+        return float(np.max((gaps - self.constraints.column("aim")) / self.constraints.column("scale")))
 
     def _is_degenerate(self, tried: Round) -> bool:
         low, high = self.limits[0]
@@ -66,7 +66,7 @@ class Record:
 
         def rank(tried: Round) -> tuple[bool, float, int, int, float]:
             trials = [tried.trials[at] for at in models]
-            beyond = sum(bool((np.abs(trial.gaps) > self.goal.column("bound")).any()) for trial in trials)
+            beyond = sum(bool((np.abs(trial.gaps) > self.constraints.column("bound")).any()) for trial in trials)
             short = sum(self.excess(tried, at) > OVER_AIM for at in models)
             worth = trials[0].accuracy - 0.001 * tried.growth
             return self._is_degenerate(tried), max(self.excess(tried, 0), OVER_AIM), beyond, short, -worth
@@ -76,7 +76,7 @@ class Record:
     def shortfall(self, best: Round, max_growth: float, model: int = 0) -> str | None:
         """Why this model is beyond a bound on the validation rows, if it is."""
         trial = best.trials[model]
-        if (np.abs(trial.gaps) <= self.goal.column("bound")).all() and trial.selection_rate > 0:
+        if (np.abs(trial.gaps) <= self.constraints.column("bound")).all() and trial.selection_rate > 0:
             return None
         if model and not self.shortfall(best, max_growth):
             return "the search found no rows that suit every listed model, so it followed the first"
@@ -90,7 +90,7 @@ class Record:
         )
 
     def path(self, best: Round, models: list[str]) -> tuple[SearchStep, ...]:
-        metrics = self.goal.column("metric")
+        metrics = self.constraints.column("metric")
         steps = []
         for number, tried in enumerate(self.rounds):
             for name, trial in zip(models, tried.trials, strict=True):

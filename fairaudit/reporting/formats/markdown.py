@@ -2,7 +2,7 @@
 
 import re
 
-from fairaudit.reporting.blocks import Block, Grid, Heading, Paragraph
+from fairaudit.reporting.blocks import Block, Heading, Paragraph, TableBlock
 from fairaudit.reporting.document import accountability, opening, sections, summary
 from fairaudit.reporting.reports import Report
 from fairaudit.text import printable
@@ -31,7 +31,7 @@ def _draw(block: Block) -> str:
     return "\n\n".join([f"**{escape(block.title)}**", _table(block), *map(escape, block.notes)])
 
 
-def _table(grid: Grid) -> str:
+def _table(grid: TableBlock) -> str:
     width = len(grid.header)
     lines = [
         [escape(title) for title in grid.header],

@@ -11,7 +11,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from fairaudit.reporting.blocks import Block, Grid, Heading, Paragraph, Tone
+from fairaudit.reporting.blocks import Block, Heading, Paragraph, TableBlock, Tone
 from fairaudit.reporting.document import opening, rationale, sections, summary
 from fairaudit.reporting.reports import Report
 from fairaudit.text import printable
@@ -64,7 +64,7 @@ def _draw(block: Block, width: int) -> Iterator[RenderableType]:
         yield from (_text(note, STYLES["quiet"]) for note in block.notes)
 
 
-def _widths(grid: Grid) -> list[int]:
+def _widths(grid: TableBlock) -> list[int]:
     """A title may wrap between its words; a figure may not."""
     full = [row.cells for row in grid.rows if len(row.cells) > 1]
     return [
@@ -73,7 +73,7 @@ def _widths(grid: Grid) -> list[int]:
     ]
 
 
-def _fitting_columns(grid: Grid, width: int) -> Iterator[list[int]]:
+def _fitting_columns(grid: TableBlock, width: int) -> Iterator[list[int]]:
     """A grid that is too wide is drawn in parts, each with the text columns."""
     widths = _widths(grid)
     names = list(range(grid.text_columns))
@@ -87,7 +87,7 @@ def _fitting_columns(grid: Grid, width: int) -> Iterator[list[int]]:
     yield names + part
 
 
-def _table(grid: Grid, columns: Sequence[int]) -> Table:
+def _table(grid: TableBlock, columns: Sequence[int]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     widths = _widths(grid)
     for at in columns:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.comparison.result import Remedy
-from fairaudit.reporting.blocks import Block, Grid, Paragraph, Row
+from fairaudit.reporting.blocks import Block, Paragraph, TableBlock, TableRow
 from fairaudit.reporting.formatting import figure_text, paired_text, series
 from fairaudit.reporting.reports import CompareReport
 
@@ -59,7 +59,7 @@ def compare_details(report: CompareReport) -> Iterator[Block]:
             "selection_rate",
         )
         rows = [
-            Row(
+            TableRow(
                 [
                     name,
                     *(_figure(r, key).replace("undefined", "none") for key in shown),
@@ -71,9 +71,9 @@ def compare_details(report: CompareReport) -> Iterator[Block]:
             for name, r in zip(names, remedies, strict=True)
         ]
         header = ["Remedy", "Acc.", "AUC", "Disp. impact", "Equal opp.", "Eq. odds", "Rate", "Gate", "Secs"]
-        yield Grid(f"{model}, on the same {report.rows.holdout or 0:,} held-out rows", header, rows, LEGEND)
+        yield TableBlock(f"{model}, on the same {report.rows.holdout or 0:,} held-out rows", header, rows, LEGEND)
         rows = [
-            Row(
+            TableRow(
                 [
                     name,
                     *(paired_text(CATALOGUE[key], r.change[key]) for key in ("accuracy", "auc", "selection_rate")),
@@ -84,7 +84,9 @@ def compare_details(report: CompareReport) -> Iterator[Block]:
         ]
         note = "Trades off: it selects clearly more of one group, and clearly fewer of another."
         yield from [
-            Grid("Change from the model as it is", ["Remedy", "Accuracy", "AUC", "Rate", "Trades off"], rows, [note])
+            TableBlock(
+                "Change from the model as it is", ["Remedy", "Accuracy", "AUC", "Rate", "Trades off"], rows, [note]
+            )
         ] * bool(rows)
     fitted = report.fitted_rows or (report.rows.training or 0) - report.validation_rows
     yield Paragraph(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from fairaudit.audit.result import GroupValues, MetricValue
 from fairaudit.diagnosis.result import Condition, Effect, GapByColumn, Proxies, Surrogates
-from fairaudit.reporting.blocks import Block, Grid, Heading, Paragraph, Row
+from fairaudit.reporting.blocks import Block, Heading, Paragraph, TableBlock, TableRow
 from fairaudit.reporting.formatting import named, percent, plain, readable, series
 from fairaudit.reporting.reports import ExplainReport, ProxiesReport
 
@@ -48,7 +48,7 @@ def proxy_findings(report: ProxiesReport) -> Iterator[Paragraph]:
 
 def proxy_details(report: ProxiesReport) -> Iterator[Block]:
     for found in report.proxies:
-        yield from _proxy_grids(found, report.model, legend=found is report.proxies[0])
+        yield from _proxy_tables(found, report.model, legend=found is report.proxies[0])
         if found.drop:
             yield Paragraph("To drop them, add this step to preprocessing:")
             yield Paragraph(f"- drop: {json.dumps(found.drop, ensure_ascii=False)}")
@@ -57,16 +57,18 @@ def proxy_details(report: ProxiesReport) -> Iterator[Block]:
     yield Paragraph(ASSOCIATIONS, "quiet")
 
 
-def _proxy_grids(found: Proxies, model: str | None, *, legend: bool) -> Iterator[Grid]:
+def _proxy_tables(found: Proxies, model: str | None, *, legend: bool) -> Iterator[TableBlock]:
     rows = [
-        Row([c.name + " (proxy)" * c.is_proxy, plain(c.importance), f"{c.nmi:.3f}", plain(MetricValue(c.label_nmi))])
+        TableRow(
+            [c.name + " (proxy)" * c.is_proxy, plain(c.importance), f"{c.nmi:.3f}", plain(MetricValue(c.label_nmi))]
+        )
         for c in found.columns[:MOST_COLUMNS]
     ]
     notes = [
         "Importance: the AUC lost when the column is shuffled. It finds columns that tell only together.",
         "NMI: the share of the uncertainty that the column alone removes, beyond chance.",
     ]
-    yield Grid(
+    yield TableBlock(
         f"Columns that reveal {found.attribute}",
         ["Column", "Importance", "NMI", "NMI with the label"],
         rows,
@@ -76,9 +78,9 @@ def _proxy_grids(found: Proxies, model: str | None, *, legend: bool) -> Iterator
     for step in found.steps:
         name = "nothing" if step.sees_attribute else f"and {step.dropped[-1]}" if step.dropped else found.attribute
         outcome = [plain(step.accuracy, ".1%"), plain(step.disparate_impact, with_interval=True)] if model else []
-        rows.append(Row([name, plain(step.attribute_auc), *outcome]))
+        rows.append(TableRow([name, plain(step.attribute_auc), *outcome]))
     header = ["Dropped", f"AUC for {found.attribute}", *(["Accuracy", "Lowest disparate impact"] if model else [])]
-    yield Grid("What dropping them would do" + f" to {model}" * bool(model), header, rows)
+    yield TableBlock("What dropping them would do" + f" to {model}" * bool(model), header, rows)
 
 
 def explain_findings(report: ExplainReport) -> Iterator[Paragraph]:
@@ -95,7 +97,7 @@ def explain_findings(report: ExplainReport) -> Iterator[Paragraph]:
             f"average than {gap.against}." + (f" That goes most with {parts}." if parts else "")
         )
     for target in ("errors", "refusals"):
-        if worst := next((pocket for pocket in report.subgroups if pocket.target == target), None):
+        if worst := next((subgroup for subgroup in report.subgroups if subgroup.target == target), None):
             yield Paragraph(
                 f"{_lead(worst.model)}{target.capitalize()} are unusually common where {_all_of(worst.conditions)}: "
                 f"{plain(worst.rate, '.1%')}, against {plain(worst.others_rate, '.1%')} elsewhere.",
@@ -109,20 +111,24 @@ def explain_details(report: ExplainReport) -> Iterator[Block]:
     for model in dict.fromkeys(effect.model for effect in report.effects):
         yield from [Heading(model, 3)] if model else []
         if gaps := [gap for gap in report.contributions if gap.model == model]:
-            yield _gap_grid(gaps)
-        yield _effect_grid([effect for effect in report.effects if effect.model == model][:MOST_COLUMNS])
-        if pockets := [pocket for pocket in report.subgroups if pocket.model == model]:
+            yield _gap_table(gaps)
+        yield _effect_table([effect for effect in report.effects if effect.model == model][:MOST_COLUMNS])
+        if subgroups := [subgroup for subgroup in report.subgroups if subgroup.model == model]:
             rows = [
-                Row([_all_of(p.conditions), p.target, f"{p.n:,}", plain(p.rate, ".1%"), plain(p.others_rate, ".1%")])
-                for p in pockets
+                TableRow(
+                    [_all_of(p.conditions), p.target, f"{p.n:,}", plain(p.rate, ".1%"), plain(p.others_rate, ".1%")]
+                )
+                for p in subgroups
             ]
             note = "Found on one half of the rows. The rates are from the other half, where each was confirmed."
-            yield Grid("Hidden subgroups", ["Where", "Of", "People", "Rate", "Elsewhere"], rows, [note], text_columns=2)
+            yield TableBlock(
+                "Hidden subgroups", ["Where", "Of", "People", "Rate", "Elsewhere"], rows, [note], text_columns=2
+            )
         for surrogates in (each for each in report.surrogates if each.model == model):
-            yield from _surrogate_grids(surrogates)
+            yield from _surrogate_tables(surrogates)
         if cases := [each for each in report.like_cases if each.model == model]:
             rows = [
-                Row(
+                TableRow(
                     [
                         f"{_group(c.values)} v {c.against}",
                         *(plain(f, ".1%") for f in (c.flip_rate, c.agreement, c.worse, c.better)),
@@ -134,53 +140,57 @@ def explain_details(report: ExplainReport) -> Iterator[Block]:
                 "Flips: the decision changes when only the attribute does. A model that does not see it never flips.",
                 "Same, worse, better: the decision beside that of the most similar person in the reference group.",
             ]
-            yield Grid("Like cases", ["Group", "Flips", "Same", "Worse", "Better"], rows, notes)
+            yield TableBlock("Like cases", ["Group", "Flips", "Same", "Worse", "Better"], rows, notes)
     if report.written:
         yield Paragraph(f"Written: {series(report.written)}.")
     yield Paragraph(ASSOCIATIONS, "quiet")
 
 
-def _gap_grid(gaps: list[GapByColumn]) -> Grid:
+def _gap_table(gaps: list[GapByColumn]) -> TableBlock:
     by_name = [{share.name: share.contribution.value or 0 for share in gap.columns} for gap in gaps]
     names = sorted(by_name[0], key=lambda name: -max(abs(shares[name]) for shares in by_name))
-    rows = [Row([name, *(f"{shares[name]:+.3f}" for shares in by_name)]) for name in names[:MOST_COLUMNS]]
+    rows = [TableRow([name, *(f"{shares[name]:+.3f}" for shares in by_name)]) for name in names[:MOST_COLUMNS]]
     if rest := names[MOST_COLUMNS:]:
-        rows.append(Row(["the other columns", *(f"{sum(shares[name] for name in rest):+.3f}" for shares in by_name)]))
-    rows.append(Row(["The gap in mean score", *(f"{gap.gap:+.3f}" for gap in gaps)]))
+        rows.append(
+            TableRow(["the other columns", *(f"{sum(shares[name] for name in rest):+.3f}" for shares in by_name)])
+        )
+    rows.append(TableRow(["The gap in mean score", *(f"{gap.gap:+.3f}" for gap in gaps)]))
     header = ["Column", *(f"{next(iter(gap.values.values()))} v {gap.against}" for gap in gaps)]
-    return Grid("The gap by column", header, rows, ["Shapley contributions, on held-out rows. They add up to the gap."])
+    return TableBlock(
+        "The gap by column", header, rows, ["Shapley contributions, on held-out rows. They add up to the gap."]
+    )
 
 
-def _effect_grid(effects: list[Effect]) -> Grid:
+def _effect_table(effects: list[Effect]) -> TableBlock:
     groups = list(effects[0].by_group)[:MOST_GROUPS]
     rows = [
-        Row([e.name, e.direction, f"{e.importance:.3f}", *(f"{e.by_group[group]:.3f}" for group in groups)])
+        TableRow([e.name, e.direction, f"{e.importance:.3f}", *(f"{e.by_group[group]:.3f}" for group in groups)])
         for e in effects
     ]
     note = "The figures are how far the column moves a score, on average."
-    return Grid(
+    return TableBlock(
         "Each column's effect", ["Column", "The score", "All", *map(readable, groups)], rows, [note], text_columns=2
     )
 
 
-def _surrogate_grids(found: Surrogates) -> Iterator[Grid]:
+def _surrogate_tables(found: Surrogates) -> Iterator[TableBlock]:
     groups = list(found.rules[0].make_up) if found.rules else []
     by_column = {name.partition(" = ")[0]: name for name in groups}
     rows = []
     for rule in found.rules:
         marks = " [sensitive]" * bool(rule.sensitive) + " [proxy]" * bool(rule.proxies)
         shares = (percent(rule.make_up[name]) for name in by_column.values())
-        rows.append(Row([_all_of(rule.conditions) + marks, f"{rule.n:,}", plain(rule.rate, ".1%"), *shares]))
+        rows.append(TableRow([_all_of(rule.conditions) + marks, f"{rule.n:,}", plain(rule.rate, ".1%"), *shares]))
     fidelity = "It agrees with {} of held-out decisions; always giving the commoner one would agree with {}."
     notes = [
         fidelity.format(plain(figure, ".1%"), percent(found.baseline))
         for figure in (found.tree_fidelity, found.linear_fidelity)
     ]
-    yield Grid(
+    yield TableBlock(
         "The decisions as a few rules",
         ["Rule", "People", "Selected", *map(readable, by_column.values())],
         rows,
         notes[:1],
     )
-    rows = [Row([readable(name), f"{value:+.2f}"]) for name, value in found.coefficients.items()]
-    yield Grid("The decisions as a linear score", ["Term", "Log odds"], rows, notes[1:])
+    rows = [TableRow([readable(name), f"{value:+.2f}"]) for name, value in found.coefficients.items()]
+    yield TableBlock("The decisions as a linear score", ["Term", "Log odds"], rows, notes[1:])

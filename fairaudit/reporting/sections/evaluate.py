@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from fairaudit.audit.catalogue import CATALOGUE, find_metric
-from fairaudit.models.result import Evaluation, Inputs
+from fairaudit.models.result import Evaluation, ModelInputs
 from fairaudit.reporting.audit_tables import key_to_tables
-from fairaudit.reporting.blocks import Block, Grid, Heading, Paragraph, Row
+from fairaudit.reporting.blocks import Block, Heading, Paragraph, TableBlock, TableRow
 from fairaudit.reporting.findings import findings
 from fairaudit.reporting.formatting import figure_text, series
 from fairaudit.reporting.reports import EvaluateReport
-from fairaudit.reporting.sections.measure import audit_grids
+from fairaudit.reporting.sections.measure import audit_tables
 
 PERFORMANCE_TITLES = {
     "accuracy": "Accuracy",
@@ -29,18 +29,18 @@ def evaluate_findings(report: EvaluateReport) -> Iterator[Paragraph]:
 
 
 def evaluate_details(report: EvaluateReport) -> Iterator[Block]:
-    yield performance_grid({model.name: model for model in report.models})
+    yield performance_table({model.name: model for model in report.models})
     yield inputs_note(report.inputs)
     for model in report.models:
         yield Heading(model.name, 3)
-        yield from audit_grids(model.audit, report.shown_metrics, legend=model is report.models[0], scores=False)
+        yield from audit_tables(model.audit, report.shown_metrics, legend=model is report.models[0], scores=False)
         yield mean_gaps_line(model)
     yield Paragraph(key_to_tables(report.models[0].audit), "quiet")
 
 
-def performance_grid(models: Mapping[str, Evaluation]) -> Grid:
+def performance_table(models: Mapping[str, Evaluation]) -> TableBlock:
     rows = [
-        Row(
+        TableRow(
             [
                 name,
                 *(
@@ -52,7 +52,7 @@ def performance_grid(models: Mapping[str, Evaluation]) -> Grid:
         for name, model in models.items()
     ]
     note = "Recall and false alarms: how often people with the good label, and with the bad one, get the good decision."
-    return Grid("On the held-out rows", ["Model", *PERFORMANCE_TITLES.values()], rows, [note])
+    return TableBlock("On the held-out rows", ["Model", *PERFORMANCE_TITLES.values()], rows, [note])
 
 
 def mean_gaps_line(model: Evaluation) -> Paragraph:
@@ -63,7 +63,7 @@ def mean_gaps_line(model: Evaluation) -> Paragraph:
     return Paragraph(f"Mean of the attributes' widest gaps: {', '.join(gaps)}.")
 
 
-def inputs_note(inputs: Inputs) -> Paragraph:
+def inputs_note(inputs: ModelInputs) -> Paragraph:
     by_reason = defaultdict(list)
     for column, reason in inputs.left_out.items():
         by_reason[reason].append(column)

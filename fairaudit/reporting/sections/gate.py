@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.gating.result import Check, CheckSide, Verdict, in_order
-from fairaudit.reporting.blocks import Block, Grid, Paragraph, Row, Tone
+from fairaudit.reporting.blocks import Block, Paragraph, TableBlock, TableRow, Tone
 from fairaudit.reporting.formatting import UNDEFINED, interval, is_percentage, number, plural, readable, series
 from fairaudit.reporting.reports import GateReport
 from fairaudit.reporting.sections.judged import what_was_judged
@@ -37,12 +37,12 @@ def gate_details(report: GateReport, *, as_table: bool) -> Iterator[Block]:
     if as_table:
         header = ["Verdict", "Group", "Against", "Figure", "Bound", "Why"]
         rows = [
-            Row(
+            TableRow(
                 [_status(c).upper(), _group(c), _against(c), _figure(c), _bound(c), _why(c, report.rows.used)], _tone(c)
             )
             for c in shown
         ]
-        yield Grid("Checks", header, rows, text_columns=len(header))
+        yield TableBlock("Checks", header, rows, text_columns=len(header))
     else:
         yield from (
             Paragraph(f"{_status(check).upper()} {check_line(check, report.rows.used)}", _tone(check))

@@ -7,7 +7,7 @@ from fairaudit.audit.ll144.inputs import how_to_map
 from fairaudit.audit.ll144.summary import LEFT_OUT, LocalLaw144Summary, RateTable, is_small
 from fairaudit.audit.result import Attribute, Audit, group_name
 from fairaudit.errors import listing, quoted
-from fairaudit.reporting.blocks import Block, Grid, Heading, Paragraph, Row
+from fairaudit.reporting.blocks import Block, Heading, Paragraph, TableBlock, TableRow
 from fairaudit.reporting.formatting import figure_text, series
 from fairaudit.reporting.selection_findings import Basis
 from fairaudit.reporting.withheld import lacks_groups, lacks_totals
@@ -57,12 +57,12 @@ def ll144_bases(summary: LocalLaw144Summary, audit: Audit) -> dict[tuple[str, ..
 def ll144_details(summary: LocalLaw144Summary, audit: Audit) -> Iterator[Block]:
     marks = " (DRAFT)" * summary.is_draft + " (INCOMPLETE)" * bool(_incomplete(summary, audit))
     yield Heading(f"Summary of results under New York City Local Law 144{marks}", 3)
-    rows = [Row([title, summary.fields[name] or "MISSING"]) for name, title in LL144_FIELDS.items()]
+    rows = [TableRow([title, summary.fields[name] or "MISSING"]) for name, title in LL144_FIELDS.items()]
     if reason := summary.fields["small_category_justification"]:
-        rows.append(Row(["Why small categories get no ratio", reason]))
+        rows.append(TableRow(["Why small categories get no ratio", reason]))
     note = "The rule sets no threshold, and requires an independent auditor."
-    yield Grid("Required fields", ["Field", "Entry"], rows, [note], text_columns=2)
-    yield from (_grid(table, summary, audit) for table in summary.tables)
+    yield TableBlock("Required fields", ["Field", "Entry"], rows, [note], text_columns=2)
+    yield from (_table(table, summary, audit) for table in summary.tables)
 
 
 def _attribute(table: RateTable, audit: Audit) -> Attribute | None:
@@ -93,7 +93,7 @@ def _small_highest(table: RateTable, audit: Audit) -> list[str]:
     ]
 
 
-def _grid(table: RateTable, summary: LocalLaw144Summary, audit: Audit) -> Grid:
+def _table(table: RateTable, summary: LocalLaw144Summary, audit: Audit) -> TableBlock:
     largest = sorted(table.categories, key=lambda each: (each.impact_ratio.value != 1, -each.assessed))
     chosen = {id(category) for category in largest[:MOST_CATEGORIES]}
     rows = []
@@ -108,7 +108,9 @@ def _grid(table: RateTable, summary: LocalLaw144Summary, audit: Audit) -> Grid:
         if reason := category.impact_ratio.reason:
             reasons[f"Where there is no ratio: {reason}."] = None
         rows.append(
-            Row([group_name(category.values.values()), f"{category.assessed:,}", f"{category.selected:,}", rate, ratio])
+            TableRow(
+                [group_name(category.values.values()), f"{category.assessed:,}", f"{category.selected:,}", rate, ratio]
+            )
         )
     is_scoring, median = table.basis == "scoring", summary.median_score
     notes = [f"People of unknown category, who are not in this table: {table.unknown:,}."]
@@ -120,4 +122,6 @@ def _grid(table: RateTable, summary: LocalLaw144Summary, audit: Audit) -> Grid:
     notes += [*reasons, *_small_highest(table, audit)]
     notes += [f"The scoring rate is the share strictly better than the median score, {median or 0:g}."] * is_scoring
     header = ["Category", "Applicants", "Beyond median" if is_scoring else "Selected", "Rate", "Impact ratio"]
-    return Grid(f"{table.basis[0].upper()}{table.basis[1:]} rates by {' & '.join(table.columns)}", header, rows, notes)
+    return TableBlock(
+        f"{table.basis[0].upper()}{table.basis[1:]} rates by {' & '.join(table.columns)}", header, rows, notes
+    )

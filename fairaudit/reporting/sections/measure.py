@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 
 from fairaudit.audit.result import Audit
-from fairaudit.reporting.audit_tables import error_grids, key_to_tables, outcome_grids, representation_grid
-from fairaudit.reporting.blocks import Block, Grid, Paragraph
+from fairaudit.reporting.audit_tables import error_tables, key_to_tables, outcome_tables, representation_table
+from fairaudit.reporting.blocks import Block, Paragraph, TableBlock
 from fairaudit.reporting.findings import findings, representation_finding
 from fairaudit.reporting.outcome_tables import (
-    amount_grids,
-    chosen_grids,
-    missing_grids,
-    score_grids,
+    amount_tables,
+    chosen_tables,
+    missing_tables,
+    score_tables,
     side_by_side,
-    strata_grids,
+    strata_tables,
 )
 from fairaudit.reporting.reports import MeasureReport
 from fairaudit.reporting.sections.ll144 import ll144_bases, ll144_details, ll144_findings
@@ -42,22 +42,24 @@ def measure_details(report: MeasureReport) -> Iterator[Block]:
         note = f"{RATES_AND_RATIOS} A stage counts only those who passed every stage before it."
         yield side_by_side("The funnel", {**report.stages, "Overall": report.audit}, note)
     for at, audit in enumerate(report.predictions.values() or [report.audit]):
-        yield from audit_grids(audit, report.shown_metrics, legend=not at)
+        yield from audit_tables(audit, report.shown_metrics, legend=not at)
     for audit in report.stages.values():
-        yield from (*outcome_grids(audit), *strata_grids(audit), *chosen_grids(audit, report.shown_metrics))
-    yield representation_grid(report.audit)
-    yield from missing_grids(report.audit)
+        yield from (*outcome_tables(audit), *strata_tables(audit), *chosen_tables(audit, report.shown_metrics))
+    yield representation_table(report.audit)
+    yield from missing_tables(report.audit)
     yield Paragraph(key_to_tables(report.audit), "quiet")
 
 
-def audit_grids(audit: Audit, chosen: Sequence[str], *, legend: bool = True, scores: bool = True) -> Iterator[Grid]:
-    yield from outcome_grids(audit)
+def audit_tables(
+    audit: Audit, chosen: Sequence[str], *, legend: bool = True, scores: bool = True
+) -> Iterator[TableBlock]:
+    yield from outcome_tables(audit)
     if audit.classes and audit.decision and not audit.decision.favorable:
         yield side_by_side(
             "Each class against the rest", audit.classes, "Each cell holds the rate and its ratio to the reference's."
         )
-    yield from strata_grids(audit)
-    yield from error_grids(audit, legend=legend)
-    yield from score_grids(audit) if scores else ()
-    yield from amount_grids(audit)
-    yield from chosen_grids(audit, chosen)
+    yield from strata_tables(audit)
+    yield from error_tables(audit, legend=legend)
+    yield from score_tables(audit) if scores else ()
+    yield from amount_tables(audit)
+    yield from chosen_tables(audit, chosen)

@@ -8,7 +8,7 @@ from fairaudit.audit.result import Attribute, Audit, Group, MetricValue, group_n
 from fairaudit.gating.figures import figure_against
 from fairaudit.mitigation.result import BeforeAfter, Cell, TargetCheck, TargetResult
 from fairaudit.reporting.audit_tables import left_out_notes, shown_groups
-from fairaudit.reporting.blocks import Block, Grid, Paragraph, Row
+from fairaudit.reporting.blocks import Block, Paragraph, TableBlock, TableRow
 from fairaudit.reporting.formatting import figure_text, named, paired_text, percent, plain, plural, readable, series
 from fairaudit.reporting.reports import RebalanceReport
 from fairaudit.reporting.sections.evaluate import PERFORMANCE_TITLES, inputs_note
@@ -150,54 +150,56 @@ def _price(model: BeforeAfter, *, is_whole: bool) -> Paragraph:
     )
 
 
-def _worsened_grid(model: BeforeAfter) -> Grid:
+def _worsened_table(model: BeforeAfter) -> TableBlock:
     rows = []
     for name in dict.fromkeys(entry.metric for entry in model.worsened):
-        rows.append(Row([name.replace("_", " ")]))
+        rows.append(TableRow([name.replace("_", " ")]))
         for entry in [entry for entry in model.worsened if entry.metric == name][:MOST_WORSENED]:
             figures = (figure_text(CATALOGUE[name], side) for side in (entry.before, entry.after))
-            rows.append(Row([group_name(entry.values.values()), *figures]))
+            rows.append(TableRow([group_name(entry.values.values()), *figures]))
     shown = sum(len(row.cells) > 1 for row in rows)
     notes = [f"{shown} of {len(model.worsened):,} gaps; the JSON report has all."] * (shown < len(model.worsened))
-    return Grid(f"Gaps that got worse for {model.name}", ["", "Before", "After"], rows, notes)
+    return TableBlock(f"Gaps that got worse for {model.name}", ["", "Before", "After"], rows, notes)
 
 
 def rebalance_details(report: RebalanceReport) -> Iterator[Block]:
-    yield _cell_grid(report)
+    yield _cell_table(report)
     if report.target and len({step.round for step in report.target.path}) > 1:
-        yield _path_grid(report.target, 1 + report.synthetic_rows / (report.rows.training or 1))
+        yield _path_table(report.target, 1 + report.synthetic_rows / (report.rows.training or 1))
     for model in report.models:
         grid = _before_and_after(model, report.rows.holdout or 0)
         yield _unchanged(grid) if _changes_nothing(report) else grid
-        yield from [_worsened_grid(model)] if model.worsened else []
+        yield from [_worsened_table(model)] if model.worsened else []
     if report.quality:
-        yield _quality_grid(report.quality, is_chosen=report.strategy == "target")
+        yield _quality_table(report.quality, is_chosen=report.strategy == "target")
     yield inputs_note(report.inputs)
     if report.output:
         left_out = f" Rows left out: {report.left_out_output}." if report.left_out_output else ""
         yield Paragraph(f"Training rows: {report.output}. Held-out rows: {report.holdout_output}.{left_out}")
 
 
-def _path_grid(target: TargetResult, growth: float) -> Grid:
+def _path_table(target: TargetResult, growth: float) -> TableBlock:
     rows = []
     for model in dict.fromkeys(step.model for step in target.path):
-        rows.append(Row([model]))
+        rows.append(TableRow([model]))
         for step in sorted((step for step in target.path if step.model == model), key=lambda step: step.growth):
             name = (f"round {step.round}" if step.round else "as it is") + " (chosen)" * step.is_chosen
             gaps = (f"{gap:.3f}" for gap in step.widest_gaps.values())
-            rows.append(Row([name, f"{step.growth:.2f}x", percent(step.accuracy), percent(step.selection_rate), *gaps]))
+            rows.append(
+                TableRow([name, f"{step.growth:.2f}x", percent(step.accuracy), percent(step.selection_rate), *gaps])
+            )
     header = ["", "Rows", "Accuracy", "Selected", *(f"Worst {CATALOGUE[name].title.lower()}" for name in target.limits)]
     notes = [
         f"The rounds rehearse on part of the training rows. The final rows are drawn afresh for all of them, and "
         f"adjusted once more, which makes {growth:.2f}x."
     ] * any(step.is_chosen and f"{step.growth:.2f}" != f"{growth:.2f}" for step in target.path)
-    return Grid("The trade-off along the search, on validation rows", header, rows, notes)
+    return TableBlock("The trade-off along the search, on validation rows", header, rows, notes)
 
 
-def _quality_grid(quality: Quality, *, is_chosen: bool) -> Grid:
-    def row(title: str, field: str, form: str) -> Row:
+def _quality_table(quality: Quality, *, is_chosen: bool) -> TableBlock:
+    def row(title: str, field: str, form: str) -> TableRow:
         figures = (getattr(side, field) for side in (quality.added, quality.generator))
-        return Row([title, *(plain(figure, form) for figure in figures)])
+        return TableRow([title, *(plain(figure, form) for figure in figures)])
 
     rows = [
         row("Column similarity (1 is ideal)", "column_similarity", ".3f"),
@@ -207,17 +209,17 @@ def _quality_grid(quality: Quality, *, is_chosen: bool) -> Grid:
         row("  among real held-out rows", "holdout_exact_copies", ".1%"),
         row("Near copies (one column differs)", "near_copies", ".1%"),
         row("  among real held-out rows", "holdout_near_copies", ".1%"),
-        Row(["AUC of a model trained on them alone", "", plain(quality.utility_auc, ".3f")]),
-        Row(["  trained on as many real rows", "", plain(quality.real_auc, ".3f")]),
+        TableRow(["AUC of a model trained on them alone", "", plain(quality.utility_auc, ".3f")]),
+        TableRow(["  trained on as many real rows", "", plain(quality.real_auc, ".3f")]),
     ]
     notes = ["Each is set beside real rows of the same cells. The plain draw shows the generator on its own."]
     notes += [
         "The added rows are chosen near the decision boundary, so they differ from their cells by design."
     ] * is_chosen
-    return Grid("Quality of the synthetic rows", ["", "Added rows", "Plain draw"], rows, notes)
+    return TableBlock("Quality of the synthetic rows", ["", "Added rows", "Plain draw"], rows, notes)
 
 
-def _cell_grid(report: RebalanceReport) -> Grid:
+def _cell_table(report: RebalanceReport) -> TableBlock:
     largest = {id(cell) for cell in sorted(report.cells, key=lambda cell: -cell.real - cell.wanted)[:MOST_CELLS]}
 
     def figures(cell: Cell) -> dict[str, str]:
@@ -229,19 +231,19 @@ def _cell_grid(report: RebalanceReport) -> Grid:
         return {"To add" if report.dry_run else "Synthetic": f"{added:,}", "Total": f"{cell.real + added:,}"}
 
     shown = [cell for cell in report.cells if id(cell) in largest]
-    rows = [Row([group_name(c.values.values()), c.label, f"{c.real:,}", *figures(c).values()]) for c in shown]
+    rows = [TableRow([group_name(c.values.values()), c.label, f"{c.real:,}", *figures(c).values()]) for c in shown]
     notes = [f"The {MOST_CELLS} largest of {len(report.cells):,} cells; the JSON report has all."]
     notes = notes if len(report.cells) > MOST_CELLS else []
     if report.dry_run and report.synthetic_rows:
         kind = ", if they are borderline cases like those that the search picks" * (report.strategy == "target")
         notes.append(f"To do without synthetic rows, collect this many real ones in each cell{kind}.")
     header = ["Group", "Label", "Real", *(figures(shown[0]) if shown else ())]
-    return Grid("Training rows by cell", header, rows, notes, text_columns=2)
+    return TableBlock("Training rows by cell", header, rows, notes, text_columns=2)
 
 
-def _before_and_after(model: BeforeAfter, holdout_rows: int) -> Grid:
+def _before_and_after(model: BeforeAfter, holdout_rows: int) -> TableBlock:
     before, after = model.before, model.after
-    rows = [Row(["Everyone"])]
+    rows = [TableRow(["Everyone"])]
     for key, title in PERFORMANCE_TITLES.items():
         rows.append(
             _change(title, find_metric(key), before.performance[key], after.performance[key], model.change.get(key))
@@ -249,7 +251,7 @@ def _before_and_after(model: BeforeAfter, holdout_rows: int) -> Grid:
     pairs = list(zip(before.audit.singles, after.audit.singles, strict=True))
     for name in ("selection_rate", *COMPARED_GAPS):
         metric = CATALOGUE[name]
-        rows.append(Row(["Selection rate" if name == "selection_rate" else metric.title]))
+        rows.append(TableRow(["Selection rate" if name == "selection_rate" else metric.title]))
         for old, new in pairs:
             for group in shown_groups(after.audit, new):
                 was = old.group(*group.values.values())
@@ -258,14 +260,14 @@ def _before_and_after(model: BeforeAfter, holdout_rows: int) -> Grid:
                     rows.append(_change(f"{new.name}: {group.name}", metric, was.metrics[name], now))
     references = [named(old.name, old.reference_name or "a group that is not shown") for old, _ in pairs]
     notes = [f"Gaps are against {', '.join(references)}.", *left_out_notes(after.audit)]
-    return Grid(
+    return TableBlock(
         f"{model.name}, on the same {holdout_rows:,} real held-out rows", ["", "Before", "After", "Change"], rows, notes
     )
 
 
-def _unchanged(grid: Grid) -> Grid:
+def _unchanged(grid: TableBlock) -> TableBlock:
     """With no rows added, before and after are one model. The column after it has the intervals."""
-    rows = [Row([*row.cells[:1], *row.cells[2:3]]) for row in grid.rows]
+    rows = [TableRow([*row.cells[:1], *row.cells[2:3]]) for row in grid.rows]
     return grid._replace(title=grid.title.replace("the same ", ""), header=["", "As it is"], rows=rows)
 
 
@@ -281,11 +283,11 @@ def _against_old_reference(metric: Metric, group: Group, old: Attribute, new: At
 
 def _change(
     title: str, metric: Metric, before: MetricValue, after: MetricValue, paired: MetricValue | None = None
-) -> Row:
+) -> TableRow:
     texts = [
         figure_text(metric, before, with_interval=False),
         figure_text(metric, after, with_interval=metric.level == "vs_reference"),
     ]
     if before.value is None or after.value is None:
-        return Row([title, *texts, ""])
-    return Row([title, *texts, paired_text(metric, paired or MetricValue(after.value - before.value))])
+        return TableRow([title, *texts, ""])
+    return TableRow([title, *texts, paired_text(metric, paired or MetricValue(after.value - before.value))])
