@@ -18,7 +18,7 @@ def ceiling(score, is_good, attributes, ratios):
         curve = np.column_stack([np.bincount(ties), np.bincount(ties, 2.0 * is_good[rows] - 1)]).cumsum(0)
         floor = -2.0 * rows.sum()
         points = np.vstack([[0, 0], curve, [0, floor], [rows.sum(), floor]])
-        upper = points[sorted(at for at in ConvexHull(points).vertices if at <= len(curve))]
+        upper = points[sorted(i for i in ConvexHull(points).vertices if i <= len(curve))]
         steps = np.diff(upper, axis=0)
         lengths += list(steps[:, 0])
         slopes += list(steps[:, 1] / steps[:, 0])

@@ -19,8 +19,8 @@ ROWS = 5000
 
 
 def people(rng, rows=ROWS):
-    numbers = {f"x{at}": rng.normal(size=rows).round(3) for at in range(5)}
-    categories = {f"c{at}": rng.choice(list("abcde"), rows) for at in range(3)}
+    numbers = {f"x{i}": rng.normal(size=rows).round(3) for i in range(5)}
+    categories = {f"c{i}": rng.choice(list("abcde"), rows) for i in range(3)}
     noise = {"id": np.arange(rows), "town": [f"t{code}" for code in rng.integers(0, rows // 4, rows)]}
     return pd.DataFrame(numbers | categories | noise | {"sex": rng.choice(["f", "m"], rows)})
 
@@ -101,10 +101,10 @@ def speed():
     support = len(codes) // 100
 
     def ours():
-        pairs = [(at, value) for at, column in enumerate(codes) for value in codes[column].unique()]
+        pairs = [(i, value) for i, column in enumerate(codes) for value in codes[column].unique()]
         values = np.asfortranarray(codes)
-        masks = np.array([values[:, at] == value for at, value in pairs])
-        return subgroups.search(masks, is_wrong, np.array([at for at, _ in pairs]), support)
+        masks = np.array([values[:, i] == value for i, value in pairs])
+        return subgroups.search(masks, is_wrong, np.array([i for i, _ in pairs]), support)
 
     works = {
         "fairaudit": ours,

@@ -44,9 +44,9 @@ def with_hits(audit, hits):
             group,
             counts=group.counts | {"selected": int(count)},
             metrics=group.metrics | {"selection_rate": MetricValue(count / group.n)},
-            is_reference=at == hits.argmax(),
+            is_reference=i == hits.argmax(),
         )
-        for at, (group, count) in enumerate(zip(audit.attributes[0].groups, hits, strict=True))
+        for i, (group, count) in enumerate(zip(audit.attributes[0].groups, hits, strict=True))
     ]
     return replace(audit, attributes=(replace(audit.attributes[0], groups=tuple(groups)),))
 

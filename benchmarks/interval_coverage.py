@@ -134,13 +134,13 @@ def outcomes(rng: np.random.Generator, sizes: np.ndarray) -> Iterator[tuple[str,
     for design in (decisions, survey, amounts, controlled):
         columns, options, truth = design(rng, sizes, group)
         audit = fairaudit.measure(pl.DataFrame({"group": group, **columns}), privileged={"group": 0}, **options).audit
-        for at in range(1, GROUPS):
-            figures = audit.group(group=str(at)).metrics
+        for i in range(1, GROUPS):
+            figures = audit.group(group=str(i)).metrics
             for name, values in truth.items():
                 if (figure := figures[name]).value is not None:
                     low = -np.inf if figure.low is None else figure.low
                     high = np.inf if figure.high is None else figure.high
-                    yield f"`{name}`" + ", weighted" * (design is survey), sizes[at], low <= values[at] <= high
+                    yield f"`{name}`" + ", weighted" * (design is survey), sizes[i], low <= values[i] <= high
 
 
 def main() -> int:

@@ -25,10 +25,10 @@ def loans(rows, columns, rng):
         "dependants": rng.poisson(1, rows),
         "repaid": pl.Series(["no", "yes"]).gather((merit > 0).astype(int)),
     }
-    for at in range(columns - len(table)):
-        noise = rng.normal(size=rows) + 0.05 * merit * (at % 7 == 0)
-        is_text = at % 4 == 0
-        table[f"x{at}"] = pl.Series(list("abcdef")).gather((noise * 2).astype(int) % 6) if is_text else noise.round(1)
+    for i in range(columns - len(table)):
+        noise = rng.normal(size=rows) + 0.05 * merit * (i % 7 == 0)
+        is_text = i % 4 == 0
+        table[f"x{i}"] = pl.Series(list("abcdef")).gather((noise * 2).astype(int) % 6) if is_text else noise.round(1)
     return pl.DataFrame(table)
 
 

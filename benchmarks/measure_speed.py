@@ -10,7 +10,7 @@ from harness import FAIRAUDIT, adult_file, peer_python, print_table, start, time
 
 AUDIT = ["--label", "income", "--favorable", ">50K", "--privileged", "sex=Male", "--privileged", "race=White"]
 PEER_AUDIT = str(Path(__file__).with_name("peer_audit.py"))
-MOST_FOR_PEERS = 10_000_000  # They hold every row in memory.
+MAX_FOR_PEERS = 10_000_000  # They hold every row in memory.
 PEERS = {"Aequitas": "aequitas", "AIF360": "aif360", "Fairlearn": "fairlearn"}
 
 
@@ -22,7 +22,7 @@ def main(sizes):
         floor = time_process([sys.executable, PEER_AUDIT, "polars", path], repeats=9)
         ours = time_process([FAIRAUDIT, "measure", path, *AUDIT], repeats=9)
         row = [Path(path).name, str(ours), f"{ours.megabytes:,.0f} MB", str(floor), *[""] * (len(PEERS) + 1)]
-        if int(Path(size).stem) <= MOST_FOR_PEERS:
+        if int(Path(size).stem) <= MAX_FOR_PEERS:
             commands = ([peer_python(), PEER_AUDIT, name, path] for name in PEERS.values())
             peers = [time_process(command, repeats=3, limit=30) for command in commands]
             row[4:] = [*map(str, peers), f"{min(peer.seconds for peer in peers) / ours.seconds:.1f}x"]

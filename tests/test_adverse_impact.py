@@ -89,7 +89,7 @@ def test_many_groups():
 
 def test_chance_alone_nearly_always_flags_one_of_fourteen_cells():
     sizes = [205, 412, 226, 87, 321, 24, 115, 190, 385, 164, 32, 295, 17, 98]
-    frame = selections({f"g{at}": (round(size * 0.475), size) for at, size in enumerate(sizes)})
+    frame = selections({f"g{i}": (round(size * 0.475), size) for i, size in enumerate(sizes)})
     found = measure(frame, min_group_size=1, **ANY_REFERENCE).audit.attribute("sex").metrics
     assert found["chance_of_flag"].value == pytest.approx(0.97, abs=0.04)
     assert (found["lowest_ratio"].low, found["lowest_ratio"].high) == (None, None)

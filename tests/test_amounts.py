@@ -155,7 +155,7 @@ def test_regression_output():
 
 
 def test_an_amount_that_is_no_number_is_an_error(write):
-    path = write("sex,pay\n" + "".join(f"{'fm'[at % 2]},{100 + at}\n" for at in range(80)) + "f,ask HR\n")
+    path = write("sex,pay\n" + "".join(f"{'fm'[i % 2]},{100 + i}\n" for i in range(80)) + "f,ask HR\n")
     with pytest.raises(FairauditError, match="pay"):
         measure(path, **PAY)
 

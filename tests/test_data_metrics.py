@@ -15,7 +15,7 @@ GRADES = {"label": "grade", "privileged": {"sex": "m"}}
 
 
 def graded(own, reference):
-    counts = {(sex, at): n for sex, row in (("f", own), ("m", reference)) for at, n in enumerate(row, 1)}
+    counts = {(sex, i): n for sex, row in (("f", own), ("m", reference)) for i, n in enumerate(row, 1)}
     return measure(repeated(["sex", "grade"], counts), **GRADES)
 
 

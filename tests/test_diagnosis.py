@@ -16,7 +16,7 @@ DECIDED = {"label": "repaid", "favorable": 1, "prediction": "approved", "privile
 
 def people(rows=4000, seed=0):
     rng = np.random.default_rng(seed)
-    table = pd.DataFrame({f"x{at}": rng.normal(size=rows).round(3) for at in range(4)})
+    table = pd.DataFrame({f"x{i}": rng.normal(size=rows).round(3) for i in range(4)})
     return table.assign(
         id=np.arange(rows),
         town=[f"t{code}" for code in rng.integers(0, rows // 4, rows)],

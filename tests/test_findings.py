@@ -38,7 +38,7 @@ def printed(report):
 
 
 def ticks(blank_one_in):
-    rows = [("FM"[at % 2], None if at % blank_one_in == 0 else "x") for at in range(1200)]
+    rows = [("FM"[i % 2], None if i % blank_one_in == 0 else "x") for i in range(1200)]
     return pl.DataFrame(rows, schema=["sex", "hired"], orient="row")
 
 

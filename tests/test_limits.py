@@ -75,7 +75,7 @@ def test_a_file_packed_over_and_over(write):
 
 def crossed(rows, columns, values):
     rng = np.random.default_rng(0)
-    frame = pl.DataFrame({f"a{at}": rng.integers(0, values, rows) for at in range(columns)})
+    frame = pl.DataFrame({f"a{i}": rng.integers(0, values, rows) for i in range(columns)})
     return frame.with_columns(x=rng.normal(size=rows), hired=rng.integers(0, 2, rows)), frame.columns
 
 

@@ -115,8 +115,8 @@ def test_a_cut_off_last_row_is_refused(write, ending):
 
 def test_two_stray_quotes_do_not_swallow_the_rows_between_them(write):
     lines = TEXT.splitlines(keepends=True)
-    for at in (2, 9):
-        lines[at] = lines[at].replace(",", ',"', 1)
+    for i in (2, 9):
+        lines[i] = lines[i].replace(",", ',"', 1)
     with pytest.raises(FairauditError, match="Line 3 "):
         measure(write("".join(lines)), **HIRING)
 

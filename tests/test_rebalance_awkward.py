@@ -29,7 +29,7 @@ def test_boosting_takes_a_column_that_is_empty_in_some_fold():
     rare = np.full(ROWS, np.nan)
     rare[0] = 1.5
     config = ROLES | {"models": [{"name": "gradient_boosting", "params": {"max_iter": 5}}]}
-    frame = people(**{f"rare{at}": np.roll(rare, at) for at in range(20)})
+    frame = people(**{f"rare{i}": np.roll(rare, i) for i in range(20)})
     assert fairaudit.rebalance(frame, config=config, dry_run=True).report.target
 
 

@@ -64,9 +64,9 @@ def test_the_screen_counts_records_and_finds_every_ragged_one(path, rows, layout
         screen = records.screen_records(path, 0, layout["delimiter"], 3, b"first,second,third")
     assert screen.records == len(rows)
     doubtful = dict(screen.doubtful)
-    assert {at for at, row in enumerate(rows) if len(row) != 3 or not "".join(row).strip(" ")} <= set(doubtful)
-    for at, record in doubtful.items():
-        assert list(csv.reader(io.StringIO(record.decode(), newline=""), **layout)) == [rows[at]]
+    assert {i for i, row in enumerate(rows) if len(row) != 3 or not "".join(row).strip(" ")} <= set(doubtful)
+    for i, record in doubtful.items():
+        assert list(csv.reader(io.StringIO(record.decode(), newline=""), **layout)) == [rows[i]]
 
 
 @given(ROWS, LAYOUTS, WINDOWS, st.booleans())

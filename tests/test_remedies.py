@@ -79,15 +79,15 @@ def test_the_rows_left_out_never_replace_an_input(tmp_path):
 def test_the_names_on_the_pareto_chart_do_not_overlap(count):
     tried = [
         Remedy(
-            name=f"remedy_{at}",
+            name=f"remedy_{i}",
             family="pre",
             model="mlp",
             seconds=0,
-            performance={"accuracy": MetricValue(0.9 - at / 10_000 if at < count - 1 else 0.7)},
-            gaps={"disparate_impact": MetricValue(0.4 + at / 10_000)},
+            performance={"accuracy": MetricValue(0.9 - i / 10_000 if i < count - 1 else 0.7)},
+            gaps={"disparate_impact": MetricValue(0.4 + i / 10_000)},
             is_on_front=True,
         )
-        for at in range(count)
+        for i in range(count)
     ]
     canvas = Canvas(figsize=(charts.WIDTH, 4.2), layout="constrained")
     axes = canvas.add_subplot()

@@ -12,7 +12,7 @@ RULES = [{"metric": "disparate_impact", "min": 0.8}]
 
 
 def teams(**counts):
-    rows = [(name, int(at < good)) for name, (good, size) in counts.items() for at in range(size)]
+    rows = [(name, int(i < good)) for name, (good, size) in counts.items() for i in range(size)]
     frame = pd.DataFrame(rows, columns=["team", "y"])
     return frame.assign(x=np.random.default_rng(0).normal(size=len(frame)), sex=np.resize(["F", "M"], len(frame)))
 

@@ -40,7 +40,7 @@ def adult_run(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def hostile():
-    groups = {name: (40 + 30 * at, 400) for at, name in enumerate(HOSTILE)}
+    groups = {name: (40 + 30 * i, 400) for i, name in enumerate(HOSTILE)}
     frame = selections(groups).with_columns(site=pl.int_range(pl.len()) % 2)
     rules = [{"metric": "disparate_impact", "min": 0.8}]
     options = {"label": "hired", "favorable": "yes", "sensitive": ["sex", "site"], "owner": HOSTILE[0], "gate": rules}

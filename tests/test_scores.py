@@ -42,8 +42,8 @@ def test_the_sweep_matches_an_audit_at_each_threshold(higher_is_better):
     frame, options = people(), UNLABELLED | {"higher_is_better": higher_is_better}
     audit = measure(frame, **options).audit
     ratios = [
-        measure(frame, threshold=at, **options).audit.group(sex="f").metrics["disparate_impact"].value
-        for at in audit.thresholds
+        measure(frame, threshold=i, **options).audit.group(sex="f").metrics["disparate_impact"].value
+        for i in audit.thresholds
     ]
     assert audit.group(sex="f").threshold_ratios == pytest.approx(ratios)
     worst = min(ratios, key=lambda ratio: min(ratio, 1 / ratio))

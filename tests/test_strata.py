@@ -22,9 +22,9 @@ WITHIN = HIRING | {"strata": "dept", "count": "n"}
 def stratified(groups):
     """A table of counts, from {group: [(hired, total) in each stratum]}."""
     rows = [
-        (group, f"d{at}", outcome, count)
+        (group, f"d{i}", outcome, count)
         for group, strata in groups.items()
-        for at, (hired, total) in enumerate(strata)
+        for i, (hired, total) in enumerate(strata)
         for outcome, count in (("yes", hired), ("no", total - hired))
     ]
     return pl.DataFrame(rows, schema=["sex", "dept", "hired", "n"], orient="row")
@@ -72,7 +72,7 @@ def test_agrees_with_statsmodels(seed):
     rng = np.random.default_rng(seed)
     totals = rng.integers(15, 80, (2, 5))
     hits = rng.binomial(totals, rng.uniform(0.25, 0.75, (2, 5)))
-    found = women({sex: np.column_stack([hits[at], totals[at]]).tolist() for at, sex in enumerate(["Female", "Male"])})
+    found = women({sex: np.column_stack([hits[i], totals[i]]).tolist() for i, sex in enumerate(["Female", "Male"])})
     theirs = StratifiedTable(np.stack([hits, totals - hits], axis=1))
     expected = [
         theirs.riskratio_pooled,

@@ -83,7 +83,7 @@ def _rows(stats: GroupStats) -> _RegressionRows:
     )
     if rows.people is not None or rows.weight is not None:
         return rows
-    keys = {str(at): each.codes if isinstance(each, Categories) else each for at, each in enumerate(rows.controls)}
+    keys = {str(i): each.codes if isinstance(each, Categories) else each for i, each in enumerate(rows.controls)}
     table = pl.DataFrame(keys | {"cell": rows.cells, "amount": rows.amount, "is_complete": rows.is_complete})
     if table.head(SAMPLE).n_unique([*keys, "cell"]) > SAMPLE // 2:
         return rows

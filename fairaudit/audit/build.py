@@ -35,9 +35,7 @@ def build_audit(observations: Observations, config: Config) -> Audit:
         min_group_size=config.min_group_size,
         is_evidence=observations.is_evidence,
         overall=GroupSummary(**assembler.pool(EVERYONE, "per_group")),
-        attributes=tuple(
-            assembler.attribute(at, grouping) for at, grouping in enumerate(counted.group_index.groupings)
-        ),
+        attributes=tuple(assembler.attribute(i, grouping) for i, grouping in enumerate(counted.group_index.groupings)),
         score=observations.score_column,
         amount=config.numeric_outcome if observations.amount is not None else None,
         higher_is_better=observations.higher_is_better,

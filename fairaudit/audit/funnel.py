@@ -26,12 +26,12 @@ def funnel(
     flags = np.array([outcome.flags() for outcome in outcomes])
     reached, is_refused = np.ones(len(table), bool), np.zeros(len(table), bool)
     stages = {}
-    for at, outcome in enumerate(outcomes):
+    for i, outcome in enumerate(outcomes):
         if not reached.any():
             raise FairauditError(
                 f"Nobody reaches the stage {quoted(outcome.column)}.", "Check the order and --favorable."
             )
-        if skipped := table.size(~reached & (flags[at] == 1)):
+        if skipped := table.size(~reached & (flags[i] == 1)):
             table.note(
                 "skipped_stage",
                 f"{skipped:,} passed {quoted(outcome.column)} without passing every earlier stage. "
@@ -39,11 +39,11 @@ def funnel(
                 outcome.column,
             )
         used = table.size(reached)
-        removed = everyone.rows.removed | ({"an earlier stage": table.size() - used} if at else {})
+        removed = everyone.rows.removed | ({"an earlier stage": table.size() - used} if i else {})
         rows = RowCounts(read=everyone.rows.read, used=used, removed=removed, skipped=everyone.rows.skipped)
         stages[outcome.column] = replace(everyone, rows=rows, prediction=outcome).take(reached)
-        is_refused |= flags[at] == 0
-        reached = reached & (flags[at] == 1)
+        is_refused |= flags[i] == 0
+        reached = reached & (flags[i] == 1)
     # Whoever was never refused, but has no last outcome, has withdrawn or is still waiting.
     overall = np.where(flags[-1] == 1, 1, np.where(is_refused, 0, MISSING))
     passed = Outcome(EVERY_STAGE, Categories(overall, ("not passed", "passed")), (1,))

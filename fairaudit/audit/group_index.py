@@ -191,8 +191,8 @@ def _grouping(group_index: GroupIndex, columns: dict[str, _AttributeGroups]) -> 
         columns=tuple(columns),
         groups=group_index.add_units(group_of_cell, len(examples)),
         values=[
-            {column: part.groups.name(code[at]) for column, (part, code) in zip(columns, by_part, strict=True)}
-            for at in range(len(examples))
+            {column: part.groups.name(code[i]) for column, (part, code) in zip(columns, by_part, strict=True)}
+            for i in range(len(examples))
         ],
         group_of_cell=group_of_cell,
         is_known=is_known,

@@ -95,7 +95,7 @@ class Observations:
             if of is None:
                 return None
             code = find_level(of.classes.levels, level)
-            both = of.classes.recode([int(at == code) for at in range(len(of.classes.levels))], (f"not {level}", level))
+            both = of.classes.recode([int(i == code) for i in range(len(of.classes.levels))], (f"not {level}", level))
             return Outcome(of.column, both, (1,))
 
         bare = replace(self, score=None, score_column=None, is_probability=False, amount=None, predicted_amount=None)

@@ -53,10 +53,10 @@ class RemedyContext:
         """The model, on the fitting rows unless others are given, and `without` some columns."""
         self.check_time()
         experiment = self.experiment
-        kept = [at for at, name in enumerate(experiment.features.names) if name not in without]
+        kept = [i for i, name in enumerate(experiment.features.names) if name not in without]
         if not kept:
             raise FairauditError("No column would be left.")
-        features = Features(tuple(experiment.features.encoders[at] for at in kept), {})
+        features = Features(tuple(experiment.features.encoders[i] for i in kept), {})
         matrix = experiment.training.features if matrix is None else matrix
         label = label or experiment.training.label
         trained = train(model or self.model, features, matrix[:, kept], label, experiment.config.seed, weights)

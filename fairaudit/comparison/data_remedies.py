@@ -87,7 +87,7 @@ def correlation_removal(context: RemedyContext) -> Iterator[FittedRemedy]:
     def inputs(sample: EncodedRows) -> Matrix:
         return encoder.transform(sample.features) - shifts[np.searchsorted(known, context.groups(sample))]
 
-    features = Features(tuple(ColumnEncoder(str(at), "number") for at in range(cleaned.shape[1])), {})
+    features = Features(tuple(ColumnEncoder(str(i), "number") for i in range(cleaned.shape[1])), {})
     trained = train(context.model, features, cleaned, training.label, experiment.config.seed)
     yield FittedRemedy(lambda sample: trained.predict(inputs(sample)), True)
 
@@ -110,13 +110,13 @@ def quantile_repair(context: RemedyContext) -> Iterator[FittedRemedy]:
 
     def repaired(sample: EncodedRows) -> EncodedRows:
         matrix, rows_of = sample.features.copy(), _rows_by_group(context.groups(sample))
-        for at, everyone, quantiles in zip(numbers, real, wanted, strict=True):
-            values = matrix[:, at].astype(float)
+        for i, everyone, quantiles in zip(numbers, real, wanted, strict=True):
+            values = matrix[:, i].astype(float)
             for group, rows in rows_of.items():
                 within, rows = everyone[own_rows[group]], rows[~np.isnan(values[rows])]
                 if (spread := Distribution(within[~np.isnan(within)].astype(float))).total:
                     values[rows] = np.interp(spread.middle_mass(values[rows]) / spread.total, QUANTILES, quantiles)
-            matrix[:, at] = values
+            matrix[:, i] = values
         return replace(sample, features=matrix)
 
     fitted = context.fit(repaired(training).features)

@@ -19,7 +19,7 @@ from fairaudit.models.training import Predictions
 from fairaudit.stats.arrays import Bools, Floats, Ints, divide
 
 GRID_SIZE = 10
-MOST_CONSTRAINED = 50
+MAX_CONSTRAINED = 50
 REJECT_BANDS = np.linspace(0, 0.5, 101)
 PARAMETERS: dict[str, list[dict[str, Any]]] = {
     "gradient_boosting": [{"max_depth": 2}, {"max_iter": 25}, {"min_samples_leaf": 200}],
@@ -74,7 +74,7 @@ def _labelled(context: RemedyContext) -> tuple[EncodedRows, Ints, Ints]:
     sample = training.take(training.classes != MISSING)
     groups = context.groups(sample)
     # With a constraint for each of a thousand groups the reductions take minutes, so the smaller groups share one.
-    largest = np.argsort(-np.bincount(groups), kind="stable")[:MOST_CONSTRAINED]
+    largest = np.argsort(-np.bincount(groups), kind="stable")[:MAX_CONSTRAINED]
     return sample, sample.label.flags().astype(int), np.where(np.isin(groups, largest), groups, MISSING)
 
 

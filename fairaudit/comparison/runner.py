@@ -212,17 +212,17 @@ class RemedyRunner:
 def _with_front(entries: list[RemedyResult]) -> list[RemedyResult]:
     """On the front, no other remedy is at least as good in both accuracy and disparate impact, and better in one."""
     points = {
-        at: (accuracy, ratio)
-        for at, entry in enumerate(entries)
+        i: (accuracy, ratio)
+        for i, entry in enumerate(entries)
         if not entry.remedy.error
         and (accuracy := entry.remedy.performance["accuracy"].value) is not None
         and (ratio := entry.remedy.gaps["disparate_impact"].value) is not None
     }
     front = {
-        at
-        for at, own in points.items()
+        i
+        for i, own in points.items()
         if not any(o != own and o[0] >= own[0] and o[1] >= own[1] for o in points.values())
     }
     return [
-        entry._replace(remedy=replace_fields(entry.remedy, is_on_front=at in front)) for at, entry in enumerate(entries)
+        entry._replace(remedy=replace_fields(entry.remedy, is_on_front=i in front)) for i, entry in enumerate(entries)
     ]

@@ -172,7 +172,7 @@ def find_level(levels: Sequence[str], value: str) -> int | None:
         return keys.index(wanted)
     # `--favorable 1` means `true` in a column of true and false.
     if wanted in TRUTH and all(key in TRUTH or key in NOT_RECORDED for key in keys):
-        return next((at for at, key in enumerate(keys) if TRUTH.get(key) is TRUTH[wanted]), None)
+        return next((i for i, key in enumerate(keys) if TRUTH.get(key) is TRUTH[wanted]), None)
     return None
 
 
@@ -190,6 +190,6 @@ def require_levels(levels: Sequence[str], values: Sequence[str], column: str, se
 def bin_numbers(numbers: Floats, edges: Sequence[float]) -> Categories:
     """Each bin includes its lower edge."""
     shown = [f"{edge:.15g}" for edge in edges]
-    inner = [f"{shown[at]} to <{shown[at + 1]}" for at in range(len(edges) - 1)]
+    inner = [f"{shown[i]} to <{shown[i + 1]}" for i in range(len(edges) - 1)]
     codes = np.where(np.isnan(numbers), MISSING, np.searchsorted(edges, numbers, side="right")).astype(np.int32)
     return Categories(codes, (f"<{shown[0]}", *inner, f">={shown[-1]}"))

@@ -79,7 +79,7 @@ def load_rows(sources: Sequence[Source], config: Config) -> Table:
                 f"{source.name} lacks the columns {listing(lacking)}.", "Give both files the same ones."
             )
         frames.append(_table(source, config, source.collect(flagged(source, config, present))).raw)
-    marked = [frame.with_columns(pl.lit(at > 0).alias(HELD_OUT)) for at, frame in enumerate(frames)]
+    marked = [frame.with_columns(pl.lit(i > 0).alias(HELD_OUT)) for i, frame in enumerate(frames)]
     table = _table(sources[0], config, pl.concat(marked, how="diagonal_relaxed").with_row_index(ORIGIN))
     return apply_steps(table, config)
 

@@ -26,12 +26,12 @@ def flagged(source: Source, config: Config, columns: Sequence[str], watched: Seq
         return Query(table, read)
     missing, schema = value_keys(config.dataset.missing), table.collect_schema()
     is_missing = {
-        name: _is_missing(slot(at), schema[slot(at)], missing, is_score=name in config.score)
-        for at, name in enumerate(read)
+        name: _is_missing(slot(i), schema[slot(i)], missing, is_score=name in config.score)
+        for i, name in enumerate(read)
     }
     flags = (_any([is_missing[name] for name in names]) for names in checked.values())
-    chosen = [*(nw.col(slot(at)) for at in range(len(columns))), *flags]
-    return Query(table.select(each.alias(slot(at)) for at, each in enumerate(chosen)), [*columns, *checked])
+    chosen = [*(nw.col(slot(i)) for i in range(len(columns))), *flags]
+    return Query(table.select(each.alias(slot(i)) for i, each in enumerate(chosen)), [*columns, *checked])
 
 
 def _checked_by_steps(source: Source, config: Config) -> dict[str, list[str]]:
@@ -82,7 +82,7 @@ def coarsened(query: Query, config: Config) -> tuple[Query, set[str]]:
         if acted_on.count(step.column) == 1 and not set(step.edges) & set(codes)
     }
     schema: Mapping[str, Any] = query.table.collect_schema() if edges else {}
-    slots = {name: slot(at) for at, name in enumerate(query.names) if name in edges and schema[slot(at)].is_numeric()}
+    slots = {name: slot(i) for i, name in enumerate(query.names) if name in edges and schema[slot(i)].is_numeric()}
     lowered = {place: _lower_edge(place, schema[place], edges[name], codes) for name, place in slots.items()}
     return Query(query.table.with_columns(**lowered) if lowered else query.table, query.names), set(slots)
 
@@ -108,8 +108,8 @@ def _as_stored(numbers: list[float], kind: nw.dtypes.DType) -> list[float]:
 
 def counted(query: Query) -> Query:
     """Each combination of values, with its number of ROWS. An EMPTY flag becomes the number of rows that have it."""
-    sums = [slot(at) for at, name in enumerate(query.names) if name.startswith(EMPTY)]
-    keys = [slot(at) for at in range(len(query.names) - len(sums))]
+    sums = [slot(i) for i, name in enumerate(query.names) if name.startswith(EMPTY)]
+    keys = [slot(i) for i in range(len(query.names) - len(sums))]
     # PostgreSQL has no cast from a boolean to a long integer.
     table = query.table.with_columns(nw.col(*sums).cast(nw.Int32).cast(nw.Int64)) if sums else query.table
     totals = [nw.col(name).sum() for name in sums]

@@ -27,7 +27,7 @@ def drawn(source: Source, config: Config) -> Source:
     if total > wanted:
         if source.remote.shard and total > SHARD_ROWS:
             table = source.remote.shard(table, SHARD, math.ceil(total / SHARD_ROWS))
-        slots = [slot(at) for at in range(len(source.columns))]
+        slots = [slot(i) for i in range(len(source.columns))]
         order = list(dict.fromkeys([*(slots[source.columns.index(column)] for column in strata), *slots]))
         table = _one_of_each_block(table, order, wanted, total, config.seed).select(slots)
     rows = source.collect(Query(table, source.columns))

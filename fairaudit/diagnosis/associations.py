@@ -17,7 +17,7 @@ PROXY_NMI = 0.1
 LEAK_NMI = 0.8
 SAME_NMI = 0.55
 CLUSTER_ROWS = 10_000
-MOST_CLUSTERED = 150
+MAX_CLUSTERED = 150
 
 
 class Associations:
@@ -30,7 +30,7 @@ class Associations:
 
     def _codes(self, bins: int) -> dict[str, Ints]:
         encoders, matrix = self.data.features.encoders, self.data.matrix
-        return {encoders[at].column: discretised(matrix[:, at], encoders[at], bins) for at in self.data.describing}
+        return {encoders[i].column: discretised(matrix[:, i], encoders[i], bins) for i in self.data.describing}
 
     def explained(self, target: Ints, codes: dict[str, Ints] | None = None) -> dict[str, float]:
         """For each column, the share of the target's entropy that it explains, where the target is known."""
@@ -55,7 +55,7 @@ class Associations:
 
     def clusters(self) -> tuple[tuple[str, ...], ...]:
         rows = self.rng.permutation(len(self.data.matrix))[:CLUSTER_ROWS]
-        codes = {name: column[rows] for name, column in list(self.codes.items())[:MOST_CLUSTERED]}
+        codes = {name: column[rows] for name, column in list(self.codes.items())[:MAX_CLUSTERED]}
         entropies = {name: value for name, column in codes.items() if (value := entropy(column))}
         if len(entropies) < 2:
             return ()

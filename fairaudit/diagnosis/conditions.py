@@ -13,7 +13,7 @@ from fairaudit.diagnosis.result import Condition
 from fairaudit.models.features import Matrix
 from fairaudit.stats.arrays import Bools
 
-MOST_CATEGORIES = 20
+MAX_CATEGORIES = 20
 CUT_SHARES = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])
 
 
@@ -24,7 +24,7 @@ def conditions_of(encoder: ColumnEncoder, values: Matrix, fewest: int, *, ranges
         yield Condition(column=encoder.column, text=f"{encoder.column} is empty", is_missing=True)
     if encoder.kind == "category":
         sizes = np.bincount(known.astype(int), minlength=len(encoder.levels))[: len(encoder.levels)]
-        for code in np.argsort(-sizes, kind="stable")[:MOST_CATEGORIES]:
+        for code in np.argsort(-sizes, kind="stable")[:MAX_CATEGORIES]:
             if fewest <= sizes[code] < len(values):
                 yield Condition(
                     column=encoder.column,
@@ -78,12 +78,12 @@ def meets(data: DiagnosisData, matrix: Matrix, conditions: Sequence[Condition]) 
     masks = np.empty((len(conditions), len(matrix)), bool)
     columns = np.asfortranarray(matrix)
     for mask, condition in zip(masks, conditions, strict=True):
-        at = data.position(condition.column)
-        values = columns[:, at]
+        index = data.position(condition.column)
+        values = columns[:, index]
         if condition.is_missing:
             mask[:] = np.isnan(values)
         elif condition.equals is not None:
-            mask[:] = values == data.features.encoders[at].levels.index(condition.equals)
+            mask[:] = values == data.features.encoders[index].levels.index(condition.equals)
         else:
             mask[:] = (values >= (-np.inf if condition.low is None else condition.low)) & (
                 values < (np.inf if condition.high is None else condition.high)

@@ -19,7 +19,7 @@ EFFECT_ROWS = 1000
 EFFECT_BACKGROUNDS = 6
 ROW_BACKGROUNDS = 100
 MONOTONE = 0.5
-FEWEST_FOR_EFFECT = 10
+MIN_FOR_EFFECT = 10
 
 
 def gap_by_column(
@@ -36,8 +36,8 @@ def gap_by_column(
     deviations = [np.bincount(persons, weights * column) for column in (per_pair - means).T]
     spreads = critical_value(data.config.confidence) * np.linalg.norm(deviations, axis=1)
     shares = [
-        ColumnShare(name=data.features.names[at], contribution=MetricValue(mean, mean - spread, mean + spread))
-        for at, mean, spread in zip(explained_model.columns, means.tolist(), spreads.tolist(), strict=True)
+        ColumnShare(name=data.features.names[i], contribution=MetricValue(mean, mean - spread, mean + spread))
+        for i, mean, spread in zip(explained_model.columns, means.tolist(), spreads.tolist(), strict=True)
     ]
     return GapByColumn(
         model=explained_model.name,
@@ -71,17 +71,17 @@ def effects(data: DiagnosisData, explained_model: ExplainedModel, rng: np.random
         f"{column} = {level}": inside
         for column, groups in data.attributes.items()
         for code, level in enumerate(groups.levels)
-        if (inside := groups.codes[rows] == code).sum() >= FEWEST_FOR_EFFECT
+        if (inside := groups.codes[rows] == code).sum() >= MIN_FOR_EFFECT
     }
     found = [
         Effect(
             model=explained_model.name,
-            name=data.features.names[at],
+            name=data.features.names[i],
             importance=float(np.abs(column).mean()),
             by_group={name: float(np.abs(column[inside]).mean()) for name, inside in members.items()},
-            direction=_direction(data.features.encoders[at], data.matrix[rows, at], column),
+            direction=_direction(data.features.encoders[i], data.matrix[rows, i], column),
         )
-        for at, column in zip(explained_model.columns, per_row.T, strict=True)
+        for i, column in zip(explained_model.columns, per_row.T, strict=True)
     ]
     return sorted(found, key=lambda effect: -effect.importance)
 
@@ -99,7 +99,7 @@ def _direction(encoder: ColumnEncoder, values: Matrix, shares: Floats) -> str:
         )
     codes = values.astype(int)
     sizes = np.bincount(codes)
-    common = [code for code in np.flatnonzero(sizes >= FEWEST_FOR_EFFECT) if code < len(encoder.levels)]
+    common = [code for code in np.flatnonzero(sizes >= MIN_FOR_EFFECT) if code < len(encoder.levels)]
     ranked = sorted(common, key=lambda code: shares[codes == code].mean())
     return (
         f"is highest for {encoder.levels[ranked[-1]]}, lowest for {encoder.levels[ranked[0]]}"

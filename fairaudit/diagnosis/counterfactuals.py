@@ -10,17 +10,17 @@ from fairaudit.diagnosis.result import Counterfactuals
 from fairaudit.models.features import Matrix
 from fairaudit.stats.arrays import Ints
 
-MOST_ASKED = 2000
-MOST_NEIGHBOURS = 10_000
-MOST_CATEGORIES = 30
+MAX_ASKED = 2000
+MAX_NEIGHBOURS = 10_000
+MAX_CATEGORIES = 30
 
 
 def counterfactuals(
     data: DiagnosisData, explained_model: ExplainedModel, contrast: ComparedRows, rng: np.random.Generator
 ) -> Counterfactuals:
     rows, others = (
-        rng.permutation(contrast.rows)[:MOST_ASKED],
-        rng.permutation(contrast.reference_rows)[:MOST_NEIGHBOURS],
+        rng.permutation(contrast.rows)[:MAX_ASKED],
+        rng.permutation(contrast.reference_rows)[:MAX_NEIGHBOURS],
     )
     points = _points(data, np.concatenate([rows, others]))
     nearest = others[pairwise_distances_argmin(points[: len(rows)], points[len(rows) :])]
@@ -39,11 +39,11 @@ def counterfactuals(
 def _flip_rate(
     data: DiagnosisData, explained_model: ExplainedModel, contrast: ComparedRows, rows: Ints, rng: np.random.Generator
 ) -> MetricValue:
-    at = data.position(next(iter(contrast.values)))
-    if at not in explained_model.columns:
+    index = data.position(next(iter(contrast.values)))
+    if index not in explained_model.columns:
         return MetricValue(0.0)
     changed = data.matrix[rows]
-    changed[:, at] = data.matrix[rng.choice(contrast.reference_rows, len(rows)), at]
+    changed[:, index] = data.matrix[rng.choice(contrast.reference_rows, len(rows)), index]
     return data.rate(
         explained_model.selects(changed[:, explained_model.columns])
         != explained_model.selects(data.matrix[rows][:, explained_model.columns])
@@ -53,10 +53,10 @@ def _flip_rate(
 def _points(data: DiagnosisData, rows: Ints) -> Matrix:
     """Without the attributes. Another category is as far as two standard deviations of a number."""
     parts = []
-    for at in data.describing:
-        values, encoder = data.matrix[rows, at].astype(float), data.features.encoders[at]
+    for i in data.describing:
+        values, encoder = data.matrix[rows, i].astype(float), data.features.encoders[i]
         if encoder.kind == "category":
-            codes = np.minimum(np.nan_to_num(values + 1), MOST_CATEGORIES)
+            codes = np.minimum(np.nan_to_num(values + 1), MAX_CATEGORIES)
             parts.append((codes[:, None] == np.unique(codes)) * 2**0.5)
         elif len(known := values[~np.isnan(values)]) and known.std():
             parts.append(np.column_stack([np.nan_to_num((values - known.mean()) / known.std()), np.isnan(values)]))

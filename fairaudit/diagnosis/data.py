@@ -20,7 +20,7 @@ from fairaudit.models.training import TrainedModel, train
 from fairaudit.stats.arrays import Bools, Ints, combine_codes
 from fairaudit.stats.proportions import critical_value, wilson_interval
 
-FEWEST_ROWS = 40
+MIN_ROWS = 40
 HELD_OUT_SHARE = 0.3
 QUICK_MODEL = ModelSettings(
     "gradient_boosting", params={"max_iter": 50, "learning_rate": 0.15, "early_stopping": False}
@@ -45,7 +45,7 @@ class DiagnosisData:
 
     @property
     def describing(self) -> list[int]:
-        return [at for at, name in enumerate(self.features.names) if name not in self.attributes]
+        return [i for i, name in enumerate(self.features.names) if name not in self.attributes]
 
     def position(self, column: str) -> int:
         return self.features.names.index(column)
@@ -60,7 +60,7 @@ class DiagnosisData:
 
     def fit(self, columns: list[int], target: Outcome, model: ModelSettings = QUICK_MODEL) -> TrainedModel:
         """Trained on the fitting rows, with these columns only."""
-        features = Features(tuple(self.features.encoders[at] for at in columns), {})
+        features = Features(tuple(self.features.encoders[i] for i in columns), {})
         fitting = ~self.is_held_out
         return train(model, features, self.matrix[fitting][:, columns], target.take(fitting), self.config.seed)
 
@@ -81,9 +81,9 @@ def prepare_diagnosis(
     is_held_out: Bools | None = None,
     fraction: float | None = None,
 ) -> DiagnosisData:
-    if len(table) < FEWEST_ROWS:
+    if len(table) < MIN_ROWS:
         raise FairauditError(
-            f"{len(table)} rows are too few to fit on some and test on others.", f"Bring at least {FEWEST_ROWS}."
+            f"{len(table)} rows are too few to fit on some and test on others.", f"Bring at least {MIN_ROWS}."
         )
     entities = entity_codes(table, config)
     if is_held_out is None:

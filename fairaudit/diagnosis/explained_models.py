@@ -16,8 +16,8 @@ from fairaudit.models.training import TrainedModel
 from fairaudit.spelling import words
 from fairaudit.stats.arrays import Bools, Floats, Ints
 
-MOST_COMPARED = 5
-FEWEST_COMPARED = 10
+MAX_COMPARED = 5
+MIN_COMPARED = 10
 SCORE_WORDS = frozenset({"score", "prob", "proba", "probability", "pred", "predicted", "prediction", "decision"})
 
 
@@ -58,8 +58,8 @@ def without_own_scores(data: DiagnosisData, decision: Outcome) -> DiagnosisData:
     if not scores:
         return data
     data.table.note("left_out_column", f"Left out, as the score behind the decisions: {listing(scores)}.", *scores)
-    kept = [at for at, name in enumerate(data.features.names) if name not in scores]
-    features = data.features._replace(encoders=tuple(data.features.encoders[at] for at in kept))
+    kept = [i for i, name in enumerate(data.features.names) if name not in scores]
+    features = data.features._replace(encoders=tuple(data.features.encoders[i] for i in kept))
     return replace(data, features=features, matrix=data.matrix[:, kept])
 
 
@@ -99,9 +99,9 @@ def compared_rows(data: DiagnosisData, explained_model: ExplainedModel) -> list[
                 )
             ]
         reference_rows = np.flatnonzero(usable & groups.is_in(reference))
-        others = [g for g in np.argsort(-sizes, kind="stable") if g not in reference and sizes[g] >= FEWEST_COMPARED]
+        others = [g for g in np.argsort(-sizes, kind="stable") if g not in reference and sizes[g] >= MIN_COMPARED]
         against = " or ".join(groups.levels[code] for code in reference)
-        for group in others[:MOST_COMPARED] if len(reference_rows) >= FEWEST_COMPARED else ():
+        for group in others[:MAX_COMPARED] if len(reference_rows) >= MIN_COMPARED else ():
             found.append(
                 ComparedRows(
                     {column: groups.levels[group]},

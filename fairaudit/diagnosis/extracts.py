@@ -18,7 +18,7 @@ def chosen_rows(
     data: DiagnosisData, explained_models: Sequence[ExplainedModel], numbers: Sequence[int]
 ) -> pl.DataFrame:
     """`numbers` count the file's data rows from 1. A row's contributions sum to its `_score` less its `_base`."""
-    position_of = {int(origin) + 1: at for at, origin in enumerate(data.table.raw[ORIGIN])}
+    position_of = {int(origin) + 1: i for i, origin in enumerate(data.table.raw[ORIGIN])}
     if absent := [number for number in numbers if number not in position_of]:
         raise FairauditError(
             f"There is no row {listing(absent)} after preprocessing.", "Rows count from 1, below the header."
@@ -37,7 +37,7 @@ def chosen_rows(
         }
         tables.append(
             pl.DataFrame(
-                lead | {data.features.names[at]: shares[:, place] for place, at in enumerate(explained_model.columns)}
+                lead | {data.features.names[i]: shares[:, place] for place, i in enumerate(explained_model.columns)}
             )
         )
     return pl.concat(tables)
@@ -46,5 +46,5 @@ def chosen_rows(
 def review_sample(data: DiagnosisData, explained_model: ExplainedModel, size: int) -> pl.DataFrame:
     """Refused rows, with only the describing columns: no attribute, name, label or score. `_row` leads back to them."""
     rows = np.random.default_rng(data.config.seed).permutation(np.flatnonzero(explained_model.flags == 0))[:size]
-    names = [data.features.names[at] for at in data.describing]
+    names = [data.features.names[i] for i in data.describing]
     return data.table.raw[rows].select((pl.col(ORIGIN) + 1).alias(ROW), *(data.table.raw[name][rows] for name in names))

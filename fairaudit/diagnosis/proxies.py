@@ -20,10 +20,10 @@ from fairaudit.stats.arrays import Floats, Ints
 from fairaudit.stats.distribution import Distribution, area_under_curve
 from fairaudit.stats.proportions import critical_value
 
-MOST_GROUPS = 5
-FEWEST_HELD_OUT = 3
-MOST_SCORED = 8000
-MOST_DROPPED = 4
+MAX_GROUPS = 5
+MIN_HELD_OUT = 3
+MAX_SCORED = 8000
+MAX_DROPPED = 4
 # An attribute counts as predictable from this AUC on, if chance cannot explain it; and as hidden again below the next.
 PREDICTABLE_AUC = 0.55
 HIDDEN_AUC = 0.6
@@ -54,16 +54,16 @@ class ProxyFinder:
             self._step(attribute, columns, first.auc),
         ]
         # Ranked afresh each time, as a column matters more once its twin is gone.
-        while latest.is_predictable and len(columns) > max(1, len(data.describing) - MOST_DROPPED):
+        while latest.is_predictable and len(columns) > max(1, len(data.describing) - MAX_DROPPED):
             strongest = max(latest.importances, key=latest.importances.__getitem__)
-            columns = [at for at in columns if at != strongest]
+            columns = [i for i in columns if i != strongest]
             latest = self._predict(groups, columns)
             steps.append(
                 replace(self._step(attribute, columns, latest.auc), dropped=(*steps[-1].dropped, names[strongest]))
             )
             if (latest.auc.value or 0) < HIDDEN_AUC:
                 break
-        importances = {names[at]: value for at, value in first.importances.items()}
+        importances = {names[i]: value for i, value in first.importances.items()}
         listed = [
             ProxyColumn(
                 name=name,
@@ -91,9 +91,9 @@ class ProxyFinder:
         """The largest groups, and the rest as one. A group too small to test on is left out."""
         groups = self.data.attributes[attribute]
         rank = np.argsort(np.argsort(-groups.take(~self.data.is_held_out).sizes(), kind="stable"))
-        codes = groups.recode(np.minimum(rank, MOST_GROUPS - 1), ()).codes
+        codes = groups.recode(np.minimum(rank, MAX_GROUPS - 1), ()).codes
         sides = (codes[rows & (codes != MISSING)] for rows in (self.data.is_held_out, ~self.data.is_held_out))
-        is_testable = np.min([np.bincount(side, minlength=MOST_GROUPS) for side in sides], axis=0) >= FEWEST_HELD_OUT
+        is_testable = np.min([np.bincount(side, minlength=MAX_GROUPS) for side in sides], axis=0) >= MIN_HELD_OUT
         return np.where(np.append(is_testable, False)[codes], codes, MISSING)
 
     def _predict(self, groups: Ints, columns: list[int]) -> AttributePrediction:
@@ -101,7 +101,7 @@ class ProxyFinder:
         if len(np.unique(groups[groups != MISSING])) < 2:
             return AttributePrediction(MetricValue(None, reason="fewer than two groups are large enough"), False, {})
         trained = data.fit(columns, as_classes(groups))
-        rows = rng.permutation(np.flatnonzero(data.is_held_out & (groups != MISSING)))[:MOST_SCORED]
+        rows = rng.permutation(np.flatnonzero(data.is_held_out & (groups != MISSING)))[:MAX_SCORED]
         matrix, truth = data.matrix[rows][:, columns], np.searchsorted(trained.estimator.classes_, groups[rows])
         area, error = _auc(trained.chances(matrix), truth)
         importances = {}

@@ -17,11 +17,11 @@ from fairaudit.stats.significance import fisher_p, holm
 
 DEPTH = 3
 BEAM = 300
-FEWEST_ROWS = 15
-LEAST_SHARE = 0.01
-MOST_SHARE = 0.5
-MOST_CONDITIONS = 4000
-MOST_FOUND = 5
+MIN_ROWS = 15
+MIN_SHARE = 0.01
+MAX_SHARE = 0.5
+MAX_CONDITIONS = 4000
+MAX_FOUND = 5
 CONSIDERED = 1000
 SAME_SUBGROUP = 0.5
 # The log likelihood that one more condition must add; below that it only trims noise.
@@ -47,11 +47,11 @@ def search(masks: Bools, is_bad: Bools, columns: Ints, fewest: int) -> list[tupl
     scored: dict[tuple[int, ...], float] = {}
     for depth in range(1, DEPTH + 1):
         counts = np.empty((2, len(beam), len(words)))
-        for at, chosen in enumerate(beam):
+        for i, chosen in enumerate(beam):
             rows = np.bitwise_and.reduce(words[list(chosen)], axis=0)
             ones = np.bitwise_count(words & rows)
-            counts[:, at] = ones[:, :boundary].sum(1, dtype=np.int32), ones[:, boundary:].sum(1, dtype=np.int32)
-            counts[:, at, np.isin(columns, columns[list(chosen)])] = 0
+            counts[:, i] = ones[:, :boundary].sum(1, dtype=np.int32), ones[:, boundary:].sum(1, dtype=np.int32)
+            counts[:, i, np.isin(columns, columns[list(chosen)])] = 0
         sizes = counts.sum(0)
         evidence = np.where(
             sizes >= fewest, log_likelihood_ratio(counts[0], sizes, int(is_bad.sum()), len(is_bad)), -np.inf
@@ -61,7 +61,7 @@ def search(masks: Bools, is_bad: Bools, columns: Ints, fewest: int) -> list[tupl
         for parent, condition in zip(*np.unravel_index(best, evidence.shape), strict=True):
             if np.isfinite(value := float(evidence[parent, condition])):
                 found[tuple(sorted((*beam[parent], int(condition))))] = value
-                if value > CONDITION_COST * depth and sizes[parent, condition] <= MOST_SHARE * len(is_bad):
+                if value > CONDITION_COST * depth and sizes[parent, condition] <= MAX_SHARE * len(is_bad):
                     scored[tuple(sorted((*beam[parent], int(condition))))] = value - CONDITION_COST * depth
         beam = _varied(list(found), columns)
         if not beam:
@@ -96,7 +96,7 @@ def _without_overlaps(ranked: list[tuple[int, ...]], words: NDArray[np.uint64]) 
             for other in kept.values()
         ):
             kept[chosen] = rows
-            if len(kept) == MOST_FOUND:
+            if len(kept) == MAX_FOUND:
                 break
     return list(kept)
 
@@ -128,17 +128,17 @@ def candidates(
         return []
     is_tested = confirming if entities is None else confirming & _one_row_each(entities, data.config.seed)
     searched = matrix[~confirming]
-    fewest = max(FEWEST_ROWS, round(LEAST_SHARE * len(searched)))
+    fewest = max(MIN_ROWS, round(MIN_SHARE * len(searched)))
     by_column = zip(data.features.encoders, searched.T, strict=True)
     conditions = [each for encoder, values in by_column for each in conditions_of(encoder, values, fewest, ranges=True)]
-    if len(conditions) > MOST_CONDITIONS:
+    if len(conditions) > MAX_CONDITIONS:
         conditions = [each for each in conditions if None in (each.low, each.high)]
     if not conditions or not is_bad.any():
         return []
     columns = np.array([data.position(condition.column) for condition in conditions])
     found = []
     for chosen in search(meets(data, searched, conditions), is_bad[~confirming], columns, fewest):
-        definition = tuple(conditions[at] for at in chosen)
+        definition = tuple(conditions[i] for i in chosen)
         inside = meets(data, matrix, definition).all(0)
         own, rest = is_bad[is_tested & inside], is_bad[is_tested & ~inside]
         evidence = float(

@@ -17,23 +17,23 @@ from fairaudit.models.features import Matrix
 from fairaudit.models.split import holdout_rows
 from fairaudit.stats.arrays import Bools, Ints
 
-MOST_ROWS = 30_000
-MOST_RULES = 8
+MAX_ROWS = 30_000
+MAX_RULES = 8
 DEPTH = 3
-FEWEST_IN_RULE = 10
-MOST_COEFFICIENTS = 12
-MOST_IN_MAKE_UP = 6
+MIN_IN_RULE = 10
+MAX_COEFFICIENTS = 12
+MAX_IN_MAKE_UP = 6
 
 
 def fit_surrogates(
     data: DiagnosisData, explained_model: ExplainedModel, proxies: set[str], rng: np.random.Generator
 ) -> Surrogates | None:
-    rows = rng.permutation(np.flatnonzero(explained_model.flags != MISSING))[:MOST_ROWS]
+    rows = rng.permutation(np.flatnonzero(explained_model.flags != MISSING))[:MAX_ROWS]
     matrix, selected = data.matrix[rows], explained_model.flags[rows] == 1
     testing = holdout_rows(selected.astype(int), 0.3, data.config.seed, data.entities_of(rows))
     if testing.all() or not testing.any():  # Too few people to divide.
         return None
-    fewest = max(FEWEST_IN_RULE, len(rows) // 200)
+    fewest = max(MIN_IN_RULE, len(rows) // 200)
     by_column = zip(data.features.encoders, matrix[~testing].T, strict=True)
     conditions = [
         each for encoder, values in by_column for each in conditions_of(encoder, values, fewest, ranges=False)
@@ -42,20 +42,20 @@ def fit_surrogates(
         return None
     answers = meets(data, matrix, conditions).T
     tree = DecisionTreeClassifier(
-        max_depth=DEPTH, max_leaf_nodes=MOST_RULES, min_samples_leaf=fewest, min_impurity_decrease=1e-3, random_state=0
+        max_depth=DEPTH, max_leaf_nodes=MAX_RULES, min_samples_leaf=fewest, min_impurity_decrease=1e-3, random_state=0
     )
     tree.fit(answers[~testing], selected[~testing])
     rules = [_rule(data, path, rows, selected, proxies) for path in _paths(data, tree.tree_, conditions, 0)]
     names, inputs = _linear_inputs(data, matrix, testing, conditions, answers)
     linear = LogisticRegression(max_iter=300, tol=1e-3).fit(inputs[~testing], selected[~testing])
-    strongest = np.argsort(-np.abs(linear.coef_[0]) * inputs.std(0), kind="stable")[:MOST_COEFFICIENTS]
+    strongest = np.argsort(-np.abs(linear.coef_[0]) * inputs.std(0), kind="stable")[:MAX_COEFFICIENTS]
     return Surrogates(
         model=explained_model.name,
         baseline=float(np.mean(selected[testing] == (selected[~testing].mean() > 0.5))),
         tree_fidelity=data.rate(tree.predict(answers[testing]) == selected[testing]),
         rules=tuple(sorted(rules, key=lambda rule: rule.rate.value or 0)),
         linear_fidelity=data.rate(linear.predict(inputs[testing]) == selected[testing]),
-        coefficients={names[at]: float(linear.coef_[0, at]) for at in strongest},
+        coefficients={names[i]: float(linear.coef_[0, i]) for i in strongest},
     )
 
 
@@ -64,9 +64,9 @@ def _paths(data: DiagnosisData, tree: Any, conditions: list[Condition], node: in
         yield ()
         return
     asked = conditions[tree.feature[node]]
-    at = data.position(asked.column)
-    encoder = data.features.encoders[at]
-    denied = negated(asked, encoder, has_gaps=bool(np.isnan(data.matrix[:, at]).any()))
+    index = data.position(asked.column)
+    encoder = data.features.encoders[index]
+    denied = negated(asked, encoder, has_gaps=bool(np.isnan(data.matrix[:, index]).any()))
     for condition, child in ((asked, tree.children_right[node]), (denied, tree.children_left[node])):
         for path in _paths(data, tree, conditions, child):
             # Two bounds on one number read better as one range.
@@ -93,7 +93,7 @@ def _rule(data: DiagnosisData, path: tuple[Condition, ...], rows: Ints, selected
     make_up = {}
     for column, groups in data.attributes.items():
         sizes = groups.take(rows[inside]).sizes()
-        for code in np.argsort(-groups.sizes(), kind="stable")[:MOST_IN_MAKE_UP]:
+        for code in np.argsort(-groups.sizes(), kind="stable")[:MAX_IN_MAKE_UP]:
             make_up[f"{column} = {groups.levels[code]}"] = float(sizes[code] / inside.sum())
     columns = dict.fromkeys(condition.column for condition in path)
     return TreeRule(
@@ -110,7 +110,7 @@ def _linear_inputs(
     data: DiagnosisData, matrix: Matrix, testing: Bools, conditions: list[Condition], answers: Bools
 ) -> tuple[list[str], NDArray[np.float32]]:
     """Categories as yes or no, and numbers in standard deviations of the fitting rows."""
-    named = {condition.text: answers[:, at] for at, condition in enumerate(conditions) if not _is_range(condition)}
+    named = {condition.text: answers[:, i] for i, condition in enumerate(conditions) if not _is_range(condition)}
     for column in dict.fromkeys(condition.column for condition in conditions if _is_range(condition)):
         values = matrix[:, data.position(column)].astype(float)
         named[f"{column} (per standard deviation)"] = np.nan_to_num(

@@ -23,7 +23,7 @@ def figures_at(metric: Metric, subjects: Sequence[Subject], audit: Audit, confid
     else:
         count = len(subjects)
         pools = [subject.pool for subject in subjects] + [subject.against or subject.pool for subject in subjects]
-        references = [count + at if subject.against else NO_REFERENCE for at, subject in enumerate(subjects)]
+        references = [count + i if subject.against else NO_REFERENCE for i, subject in enumerate(subjects)]
         comparison = GroupComparison(
             group_counts=GroupCounts.of_summaries(pools),
             reference=np.array(references + [NO_REFERENCE] * count),

@@ -16,16 +16,16 @@ def apply_waivers(checks: Sequence[Check], waivers: Sequence[Waiver], today: dat
     """Also returns a note on each waiver that does nothing. A waiver holds through its last day."""
     waived, notes = list(checks), []
     for position, waiver in enumerate(waivers):
-        covered = [at for at, check in enumerate(checks) if _covers(waiver, check)]
+        covered = [i for i, check in enumerate(checks) if _covers(waiver, check)]
         if waiver.expires < today:
             notes.append(f"waivers[{position}] expired on {waiver.expires}, and no longer applies.")
         elif not covered:
             notes.append(f"waivers[{position}] matches no check. Compare its metric, values and model with the output.")
-        elif all(checks[at].verdict == "pass" for at in covered):
+        elif all(checks[i].verdict == "pass" for i in covered):
             notes.append(f"waivers[{position}] is not needed: its check passes.")
         else:
-            for at in (at for at in covered if checks[at].verdict != "pass"):
-                waived[at] = replace(checks[at], waiver=Waived(waiver.reason, waiver.expires))
+            for i in (i for i in covered if checks[i].verdict != "pass"):
+                waived[i] = replace(checks[i], waiver=Waived(waiver.reason, waiver.expires))
     return waived, notes
 
 

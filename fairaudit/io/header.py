@@ -39,10 +39,10 @@ class Header(NamedTuple):
 
 def find_header(rows: Sequence[Sequence[str]], given: Sequence[str], wanted: Collection[str], source: str) -> Header:
     """`given` are names for a file without a header; `wanted` are the columns that the user has named."""
-    filled = [at for at, row in enumerate(rows) if any(cell.strip() for cell in row)]
+    filled = [i for i, row in enumerate(rows) if any(cell.strip() for cell in row)]
     if not filled:
         raise FairauditError(f"{source} is empty.", "Export it again, with a header and at least one row.")
-    widths = Counter(len(rows[at]) for at in filled)
+    widths = Counter(len(rows[i]) for i in filled)
     width = max(widths, key=lambda size: (size > 1, widths[size], size))
     check_width(width, source)
     if given:
@@ -51,21 +51,21 @@ def find_header(rows: Sequence[Sequence[str]], given: Sequence[str], wanted: Col
                 f"--columns gives {len(given)} names, but the rows of {source} have {width} fields.",
                 "Give one name for each field.",
             )
-        start = next(at for at in filled if len(rows[at]) == width)
+        start = next(i for i in filled if len(rows[i]) == width)
         return Header(unique_names(given)[0], list(given), start, _skipped_note(start))
-    at = _header_row(rows, [at for at in filled if at < MAX_HEADER_ROW] or filled[:1], width, wanted)
-    written = list(rows[at])
+    i = _header_row(rows, [i for i in filled if i < MAX_HEADER_ROW] or filled[:1], width, wanted)
+    written = list(rows[i])
     if len(written) == width - 1 and not any(rows[row][-1].strip() for row in filled if len(rows[row]) == width):
         written.append("")  # Every data row ends in a separator.
     names, checks = unique_names(written)
     has_numbers = sum(is_number(cell) for cell in written) * 3 >= len(written)
-    if (has_numbers or len(_recurring(rows, at)) > len(written) / 2) and not _named(written, wanted):
+    if (has_numbers or len(_recurring(rows, i)) > len(written) / 2) and not _named(written, wanted):
         raise FairauditError(
             f"{source} seems to have no header: its first row holds {'numbers' if has_numbers else 'values'}.",
             "Name the columns with --columns a,b,c.",
         )
-    header = Header(names, written, at + 1, _skipped_note(at) + checks, at)
-    under = next((row for row in filled if row > at), None)
+    header = Header(names, written, i + 1, _skipped_note(i) + checks, i)
+    under = next((row for row in filled if row > i), None)
     if under and is_units(rows[under], header.body(rows[under + 1 :])):
         units = listing([cell for cell in rows[under] if cell.strip()], 5)
         skipped = note("skipped_lines", f"Skipped the row of units under the header: {units}.")
@@ -79,16 +79,16 @@ def check_width(columns: int, source: str) -> None:
 
 
 def _header_row(rows: Sequence[Sequence[str]], candidates: list[int], width: int, wanted: Collection[str]) -> int:
-    named = max(candidates, key=lambda at: (_named(rows[at], wanted), -at))
+    named = max(candidates, key=lambda i: (_named(rows[i], wanted), -i))
     # `--label hired` may be a slip for the column in which `hired` is a value.
     if _named(rows[named], wanted) > _named(_recurring(rows, named), wanted) and _filled(rows[named]) > 1:
         return named
-    fullest = max(_filled(rows[at]) for at in candidates)
-    wide = [at for at in candidates if len(rows[at]) >= width - 1 and _filled(rows[at]) > min(fullest / 2, fullest - 1)]
+    fullest = max(_filled(rows[i]) for i in candidates)
+    wide = [i for i in candidates if len(rows[i]) >= width - 1 and _filled(rows[i]) > min(fullest / 2, fullest - 1)]
     first = wide[0] if wide else candidates[0]
     # Of two rows of words above columns of numbers, the lower one names the columns.
     if len(wide) > 2 and _is_name_row(rows[wide[1]]) and _filled(rows[wide[1]]) >= _filled(rows[first]):
-        below = [rows[at] for at in wide[2:] if len(rows[at]) == len(rows[wide[1]])]
+        below = [rows[i] for i in wide[2:] if len(rows[i]) == len(rows[wide[1]])]
         numeric = sum(all(is_number(cell) for cell in column) for column in zip(*below, strict=True))
         is_data = _recurring(rows, wide[1]) or NOT_RECORDED & value_keys(rows[wide[1]])
         if numeric and not is_data and _is_name_row(rows[first], repeats=True):
@@ -101,10 +101,10 @@ def _is_name_row(row: Sequence[str], *, repeats: bool = False) -> bool:
     return not any(is_number(cell) for cell in cells) and (repeats or len(set(cells)) == len(row))
 
 
-def _recurring(rows: Sequence[Sequence[str]], at: int) -> list[str]:
+def _recurring(rows: Sequence[Sequence[str]], index: int) -> list[str]:
     """The row's cells that come again further down their columns, as values do and names do not."""
-    row = _folded(rows[at])
-    below = [cells for other in rows[at + 1 :] if (cells := _folded(other)) != row and len(cells) == len(row)]
+    row = _folded(rows[index])
+    below = [cells for other in rows[index + 1 :] if (cells := _folded(other)) != row and len(cells) == len(row)]
     return [cell for place, cell in enumerate(row) if cell and any(cells[place] == cell for cells in below)]
 
 

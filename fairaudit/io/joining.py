@@ -38,11 +38,11 @@ def joined(data: Source, predictions: Source, key: Sequence[str], predicted: Seq
     kept = [column for column in data.columns if value_key(column) not in value_keys(taken)]
 
     def scan(positions: Sequence[int]) -> Lazy:
-        first = [kept[at] for at in positions if at < len(kept)]
-        second = [taken[at - len(kept)] for at in positions if at >= len(kept)]
+        first = [kept[i] for i in positions if i < len(kept)]
+        second = [taken[i - len(kept)] for i in positions if i >= len(kept)]
         parts = [*(data.read(first) if first else ()), *(predictions.read(second)[order] if second else ())]
         read = dict(zip(first + second, parts, strict=True))
-        return series_scan(lambda at: read[(kept + taken)[at]])(positions)
+        return series_scan(lambda i: read[(kept + taken)[i]])(positions)
 
     return replace(data, columns=kept + taken, scan=scan, checks=data.checks + predictions.checks)
 

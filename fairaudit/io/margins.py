@@ -13,7 +13,7 @@ TOTAL = re.compile(r"((grand|sub) ?)?(totals?|totale|totaal|sum|summe|gesamt)\s*
 # Such as `years`, `%`, `[EUR]` or `kg/m2`, but not `<18` or `40 hours`.
 _UNIT = re.compile(r"[^\d]{1,20}[23]?[)\]]?")
 _BRACKETED = re.compile(r"\(.+\)|\[.+\]")
-FEWEST_ROWS = 3
+MIN_ROWS = 3
 
 TextRow = Sequence[str]
 
@@ -22,31 +22,31 @@ def is_units(row: TextRow, below: Iterable[TextRow]) -> bool:
     """Whether the row has words where every other has numbers, and says nothing that a person's row would."""
     if _is_dashes(row):  # "No unit", or the rule that some database clients draw.
         return not any(_is_dashes(other) for other in below)
-    cells = {at: cell.strip() for at, cell in enumerate(row) if _is_recorded(cell)}
+    cells = {i: cell.strip() for i, cell in enumerate(row) if _is_recorded(cell)}
     if not cells or not all(_UNIT.fullmatch(cell) and not is_number(cell) for cell in cells.values()):
         return False
     if any(value_key(cell) in TRUTH for cell in cells.values()):
         return False  # A `yes` among ones and zeros.
     others = list(below)
-    if len(others) < FEWEST_ROWS or len(row) != len(others[0]):
+    if len(others) < MIN_ROWS or len(row) != len(others[0]):
         return False
-    over_text = [at for at in cells if not _holds_numbers(others, at)]
+    over_text = [i for i in cells if not _holds_numbers(others, i)]
     return len(over_text) < len(cells) and all(
-        _BRACKETED.fullmatch(cells[at]) and cells[at] not in _column(others, at) for at in over_text
+        _BRACKETED.fullmatch(cells[i]) and cells[i] not in _column(others, i) for i in over_text
     )
 
 
 def read_footer(row: TextRow, above: Sequence[TextRow], skipped: Counter[str], checks: list[InputCheck]) -> bool:
     """Whether the last row holds totals, given some rows `above` it, with the nearest. It then counts as skipped."""
-    cells = [(at, cell.strip()) for at, cell in enumerate(row) if _is_recorded(cell)]
+    cells = [(i, cell.strip()) for i, cell in enumerate(row) if _is_recorded(cell)]
     if not cells or not TOTAL.fullmatch(cells[0][1]):
         return False
     (place, word), figures = cells[0], cells[1:]
     if (
-        len(above) >= FEWEST_ROWS
+        len(above) >= MIN_ROWS
         and value_key(word) not in map(value_key, _column(above, place))
         and all(is_number(cell) for _, cell in figures)
-        and (not figures or _holds_numbers(above, place) or any(_is_no_value(cell, above, at) for at, cell in figures))
+        and (not figures or _holds_numbers(above, place) or any(_is_no_value(cell, above, i) for i, cell in figures))
     ):
         skipped[TOTALS] += 1
         return True
@@ -55,9 +55,9 @@ def read_footer(row: TextRow, above: Sequence[TextRow], skipped: Counter[str], c
     return False
 
 
-def _is_no_value(cell: str, above: Sequence[TextRow], at: int) -> bool:
+def _is_no_value(cell: str, above: Sequence[TextRow], index: int) -> bool:
     """Whether the number stands under words, or is as large as the sum of the numbers above it."""
-    texts = _column(above, at)
+    texts = _column(above, index)
     *read, total = read_numbers([*texts, cell])
     numbers = [number for number in read if number is not None]
     if not numbers:
@@ -73,11 +73,11 @@ def _is_recorded(cell: str) -> bool:
     return bool(cell.strip()) and value_key(cell) not in NOT_RECORDED
 
 
-def _column(rows: Sequence[TextRow], at: int) -> list[str]:
-    return [row[at].strip() for row in rows if _is_recorded(row[at])]
+def _column(rows: Sequence[TextRow], index: int) -> list[str]:
+    return [row[index].strip() for row in rows if _is_recorded(row[index])]
 
 
-def _holds_numbers(rows: Sequence[TextRow], at: int) -> bool:
+def _holds_numbers(rows: Sequence[TextRow], index: int) -> bool:
     """Whether the column holds numbers or dates, and nothing else."""
-    texts = _column(rows, at)
+    texts = _column(rows, index)
     return bool(texts) and all(is_number(text) or re.match(r"\d+[-/.]\d+[-/.]\d", text) for text in texts)

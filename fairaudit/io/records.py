@@ -69,7 +69,7 @@ def screen_records(path: Path, start: int, separator: str, width: int, header: b
 def first_window_beyond_ascii(path: Path) -> Bytes | None:
     def search(start: int, stop: int) -> Bytes | None:
         with path.open("rb") as file:
-            windows = (_map_bytes(file, at, min(WINDOW, stop - at))[1] for at in range(start, stop, WINDOW))
+            windows = (_map_bytes(file, i, min(WINDOW, stop - i))[1] for i in range(start, stop, WINDOW))
             # UTF-16 without a byte order mark shows itself by zero bytes.
             return next((window for window in windows if window.max() > 127 or window[:4].min() == 0), None)
 
@@ -99,7 +99,7 @@ def _screen(path: Path, shape: _Shape, start: int, stop: int) -> Screen | None:
             odd = separators != shape.width - 1
             odd[_possible_filler(window, starts, ends, shape)] = True
             doubtful += [
-                Doubtful(records + at, window[starts[at] : ends[at]].tobytes()) for at in np.flatnonzero(odd).tolist()
+                Doubtful(records + i, window[starts[i] : ends[i]].tobytes()) for i in np.flatnonzero(odd).tolist()
             ]
             records += len(ends)
             if len(doubtful) > MAX_DOUBTFUL:

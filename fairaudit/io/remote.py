@@ -47,7 +47,7 @@ def remote_source(
     names, checks = unique_names(written)
 
     def scan(positions: Sequence[int]) -> Lazy:
-        return nw.from_native(columns({slot(at): position for at, position in enumerate(positions)}))
+        return nw.from_native(columns({slot(i): position for i, position in enumerate(positions)}))
 
     return Source(name, names, scan, remote, is_numbered=False, checks=checks)
 

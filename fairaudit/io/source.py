@@ -55,7 +55,7 @@ class Query(NamedTuple):
 
     def embedded(self) -> pl.LazyFrame:
         """For a source that is not remote: the Polars query, with its real names."""
-        return self.table.to_native().rename({slot(at): name for at, name in enumerate(self.names)})
+        return self.table.to_native().rename({slot(i): name for i, name in enumerate(self.names)})
 
 
 class Remote(NamedTuple):
@@ -126,7 +126,7 @@ class Source:
 
     def collect(self, query: Query | pl.LazyFrame) -> pl.DataFrame:
         if isinstance(query, Query) and self.remote:
-            return self.remote.fetch(query.table).rename({slot(at): name for at, name in enumerate(query.names)})
+            return self.remote.fetch(query.table).rename({slot(i): name for i, name in enumerate(query.names)})
         with readable(self.name):
             return (query.embedded() if isinstance(query, Query) else query).collect(engine="streaming")
 
@@ -171,11 +171,11 @@ def polars_source(name: str, frame: pl.LazyFrame | pl.DataFrame, **details: Any)
     lazy = frame.lazy()
 
     def scan(positions: Sequence[int]) -> Lazy:
-        return nw.from_native(lazy.select(pl.nth(position).alias(slot(at)) for at, position in enumerate(positions)))
+        return nw.from_native(lazy.select(pl.nth(position).alias(slot(i)) for i, position in enumerate(positions)))
 
     return Source(name, unique_names(lazy.collect_schema().names())[0], scan, **details)
 
 
 def series_scan(read: Callable[[int], pl.Series]) -> Scan:
     """A scan of columns that are made one at a time."""
-    return lambda positions: nw.from_native(pl.LazyFrame({slot(at): read(each) for at, each in enumerate(positions)}))
+    return lambda positions: nw.from_native(pl.LazyFrame({slot(i): read(each) for i, each in enumerate(positions)}))

@@ -58,16 +58,16 @@ def open_spark(path: str | None, dataset: Dataset, wanted: Collection[str], clos
 def open_spark_frame(frame: Any, name: str = FRAME_NAME, url: str = "") -> Source:
     from pyspark.sql import functions, types
 
-    numbered = frame.toDF(*(f"f{at}" for at in range(len(frame.columns))))
+    numbered = frame.toDF(*(f"f{i}" for i in range(len(frame.columns))))
     plain = types.NumericType | types.BooleanType | types.DateType | types.TimestampType | types.TimestampNTZType
     fields = numbered.schema.fields
 
     def columns(positions: dict[str, int]) -> Any:
-        chosen = {new: numbered[fields[at].name] for new, at in positions.items()}
+        chosen = {new: numbered[fields[i].name] for new, i in positions.items()}
         return numbered.select(
             *(
-                (chosen[new] if isinstance(fields[at].dataType, plain) else chosen[new].cast("string")).alias(new)
-                for new, at in positions.items()
+                (chosen[new] if isinstance(fields[i].dataType, plain) else chosen[new].cast("string")).alias(new)
+                for new, i in positions.items()
             )
         )
 

@@ -38,7 +38,7 @@ def read_text(spark: Any, pattern: str, name: str, dataset: Dataset, wanted: Col
             f"Spark reads text that starts with its header and is {encoding}; {name} is not such a file.",
             "Leave out --spark; or remove the lines above the header, or name its encoding with --encoding.",
         )
-    fields = [slot(at) for at in range(len(header.names))]
+    fields = [slot(i) for i in range(len(header.names))]
     rows = spark.read.options(
         sep=separator,
         encoding=encoding,

@@ -49,7 +49,7 @@ def _source(connection: Any, table: Any, name: str, url: str, written_query: str
         connection.con.create_function(EXACT_TEXT, 1, lambda value: None if value is None else str(value))
 
     def columns(positions: dict[str, int]) -> Any:
-        return table.select(**{new: _plain(table[at], connection.name) for new, at in positions.items()})
+        return table.select(**{new: _plain(table[i], connection.name) for new, i in positions.items()})
 
     def fetch(query: Lazy) -> pl.DataFrame:
         with engine_errors(f"Cannot read {name}", QUERY_FIX, url):

@@ -47,7 +47,7 @@ def open_workbook(
     header = find_header(heads[title], dataset.columns, wanted, name)
     table = sheets[title].slice(header.first_data_row)
     table.columns = header.names
-    folded = [pl.nth(at).fill_null("").str.strip_chars().str.to_lowercase() for at in range(table.width)]
+    folded = [pl.nth(i).fill_null("").str.strip_chars().str.to_lowercase() for i in range(table.width)]
     empty = pl.all_horizontal(cell == "" for cell in folded)
     repeat = pl.all_horizontal(cell == text.strip().lower() for cell, text in zip(folded, header.written, strict=True))
     skipped = Counter(table.select(**{EMPTY_ROWS: empty.sum(), REPEATED_HEADERS: repeat.sum()}).row(0, named=True))

@@ -134,19 +134,17 @@ def _worsened(before: Audit, after: Audit) -> Iterator[Worsened]:
         reference = old.reference_pool
         now = new.group(*reference.values.values()) if isinstance(reference, Group) else new.reference_pool
         chosen = [
-            at
-            for at, g in enumerate(old.groups)
-            if g.is_compared and not g.is_reference and g.n >= before.min_group_size
+            i for i, g in enumerate(old.groups) if g.is_compared and not g.is_reference and g.n >= before.min_group_size
         ]
         for metric in (CATALOGUE[name] for name in WATCHED if chosen):
             was, became = (
                 figures_at(
-                    metric, [Subject(attribute.groups[at], against=against) for at in chosen], audit, audit.confidence
+                    metric, [Subject(attribute.groups[i], against=against) for i in chosen], audit, audit.confidence
                 )
                 for audit, attribute, against in ((before, old, reference), (after, new, now))
             )
-            for at, first, second in zip(chosen, was, became, strict=True):
+            for i, first, second in zip(chosen, was, became, strict=True):
                 if first.value is not None and second.value is not None:
                     growth = metric.distance(second.value) - metric.distance(first.value)
                     if growth > NOTICEABLE:
-                        yield Worsened(metric=metric.name, values=old.groups[at].values, before=first, after=second)
+                        yield Worsened(metric=metric.name, values=old.groups[i].values, before=first, after=second)

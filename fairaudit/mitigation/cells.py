@@ -99,9 +99,7 @@ def with_resampling(
     )
     weight = np.ones(cells.real.size + 1)
     weight[cells.of_row] = 1 if weights is None else weights
-    return tuple(
-        replace(cell, left_out=int(left_out[at]), weight=float(weight[at])) for at, cell in enumerate(described)
-    )
+    return tuple(replace(cell, left_out=int(left_out[i]), weight=float(weight[i])) for i, cell in enumerate(described))
 
 
 def cell_notes(described: tuple[Cell, ...], training_rows: int) -> list[str]:

@@ -29,7 +29,7 @@ def rarity(features: Features, matrix: Matrix, classes: Ints, smoothing: float, 
         landmarks = points[rng.permutation(rows)[:LANDMARKS]]
         nearest = NearestNeighbors(n_neighbors=min(NEIGHBOURS, len(landmarks)), algorithm="brute").fit(landmarks)
         reach = np.concatenate(
-            [nearest.kneighbors(points[rows[at : at + CHUNK]])[0][:, -1] for at in range(0, len(rows), CHUNK)]
+            [nearest.kneighbors(points[rows[i : i + CHUNK]])[0][:, -1] for i in range(0, len(rows), CHUNK)]
         )
         density = (np.maximum(reach.astype(float), 1e-6) / max(float(np.median(reach)), 1e-6)) ** -FILLED_DIMENSIONS
         weights = 1 / (density + smoothing)

@@ -9,7 +9,7 @@ CELL_SHARE = 0.5
 SIZE_WORTH = 0.1
 FIRST_STEP = 0.05
 CHOICE = 3
-MOST_ROUNDS = 400
+MAX_ROUNDS = 400
 
 
 class Diversity:
@@ -48,7 +48,7 @@ def diverse_subset(diversity: Diversity, size: int | None, rng: np.random.Genera
         return rng.permutation(rows[np.argpartition(scores[rows], pool - 1)[:pool]])[:count] if pool else rows
 
     batch = max(int(FIRST_STEP * kept), 1)
-    for _ in range(MOST_ROUNDS):
+    for _ in range(MAX_ROUNDS):
         rarity = (-diversity.worth * np.log(counts + 0.5))[diversity.codes].sum(1)
         leaving = among_lowest(np.flatnonzero(is_kept), rarity, min(batch, kept - 1))
         joining = among_lowest(np.flatnonzero(~is_kept), -rarity, batch)
@@ -59,7 +59,7 @@ def diverse_subset(diversity: Diversity, size: int | None, rng: np.random.Genera
         results = [
             (counts - diversity.counts(out) + diversity.counts(new), kept - len(out) + len(new)) for out, new in moves
         ]
-        best = max(range(len(moves)), key=lambda at: objective(*results[at]))
+        best = max(range(len(moves)), key=lambda index: objective(*results[index]))
         if objective(*results[best]) > objective(counts, kept) + 1e-9:
             is_kept[moves[best][0]], is_kept[moves[best][1]] = False, True
             counts, kept = results[best]

@@ -61,7 +61,7 @@ class TrainedModel:
     has_converged: bool
 
     def predict(self, matrix: Matrix) -> Predictions:
-        parts = [self._predict(matrix[at : at + PREDICTION_CHUNK]) for at in range(0, len(matrix), PREDICTION_CHUNK)]
+        parts = [self._predict(matrix[i : i + PREDICTION_CHUNK]) for i in range(0, len(matrix), PREDICTION_CHUNK)]
         scores = [part.score for part in parts if part.score is not None]
         classes = np.concatenate([part.classes for part in parts])
         return Predictions(classes, np.concatenate(scores) if scores else None, parts[0].is_probability)

@@ -14,8 +14,8 @@ from fairaudit.reporting.formatting import condition, figure_text, outcome_phras
 from fairaudit.reporting.named_groups import named_groups
 from fairaudit.reporting.withheld import SUPPRESSED, lacks_groups
 
-MOST_GROUPS = 30
-MOST_INTERSECTIONS = 12
+MAX_GROUPS = 30
+MAX_INTERSECTIONS = 12
 REFERENCE_MARK = " *"
 SMALL_MARK = " ~"
 
@@ -49,7 +49,7 @@ def count_column(title: str, name: str) -> TableColumn:
 
 def shown_groups(audit: Audit, attribute: Attribute) -> list[Group]:
     """All of a short list. Of a long one: the reference, the missing group, and the sizeable ones that fare worst."""
-    most = MOST_GROUPS if len(attribute.columns) == 1 else MOST_INTERSECTIONS
+    most = MAX_GROUPS if len(attribute.columns) == 1 else MAX_INTERSECTIONS
 
     if len(attribute.groups) <= most:
         return list(attribute.groups)
@@ -96,7 +96,7 @@ def left_out_notes(audit: Audit) -> list[str]:
     """Says which groups a table lacks."""
     partial = [attribute.name for attribute in shown_attributes(audit) if lacks_groups(attribute)]
     notes = [f"Incomplete: some groups of {series(partial)} are suppressed."] * bool(partial)
-    if any(len(attribute.groups) > MOST_GROUPS for attribute in audit.singles):
+    if any(len(attribute.groups) > MAX_GROUPS for attribute in audit.singles):
         notes.append("A long list shows the groups that fare worst, the larger ones first. The JSON report has all.")
     return notes
 

@@ -25,12 +25,12 @@ from fairaudit.reporting.reports import (
 )
 from fairaudit.reporting.withheld import lacks_groups
 
-MOST_BARS = 20
-MOST_LINES = len(draw.COLOURS)
-MOST_ACROSS, MOST_DOWN = 5, 12
-MOST_CURVES = 2
-MOST_COLUMNS = 8
-MOST_GAPS = 4
+MAX_BARS = 20
+MAX_LINES = len(draw.COLOURS)
+MAX_ACROSS, MAX_DOWN = 5, 12
+MAX_CURVES = 2
+MAX_COLUMNS = 8
+MAX_GAPS = 4
 FOUR_FIFTHS = draw.Band(0.8, 1.25, "four fifths either way, which is a rule of thumb and no ruling")
 INTERVALS = "A line shows how far the true ratio could be from the dot."
 
@@ -99,7 +99,7 @@ def _ratio_chart(
         for pairs in listed
         for turn, (_, group) in enumerate(sorted(pairs, key=lambda pair: _lowness(first, pair[1], metric)))
     }
-    chosen = set(sorted(turns, key=turns.__getitem__)[:MOST_BARS])
+    chosen = set(sorted(turns, key=turns.__getitem__)[:MAX_BARS])
     rows = [pair for pairs in listed for pair in pairs if id(pair[1]) in chosen]
 
     def figure(audit: Audit, attribute: Attribute, group: Group) -> MetricValue:
@@ -133,8 +133,8 @@ def _of_audits(where: str, audits: Mapping[str | None, Audit], band: draw.Band) 
     if first.decision and first.has("selection_rate"):
         for attribute in [attribute for attribute in first.attributes if len(attribute.columns) == 2][:1]:
             yield _heat_map(f"Share who {outcome_phrase(first)}{of}", attribute, first.min_group_size)
-    for attribute in first.singles[:MOST_CURVES]:
-        groups = sorted(attribute.groups, key=lambda group: -group.n)[:MOST_LINES]
+    for attribute in first.singles[:MAX_CURVES]:
+        groups = sorted(attribute.groups, key=lambda group: -group.n)[:MAX_LINES]
         if calibrated := [group for group in groups if group.calibration]:
             caption = (
                 "On the dashed line, a score of 70% means that 70% have the good label. Above it, the score is too low."
@@ -158,7 +158,7 @@ def _heat_map(title: str, attribute: Attribute, minimum: int) -> Chart:
         sides.append([name for name, _ in sizes.most_common()])
     is_turned = len(sides[0]) < len(sides[1])
     down, across = sides[::-1] if is_turned else sides
-    down, across = down[:MOST_DOWN], across[:MOST_ACROSS]
+    down, across = down[:MAX_DOWN], across[:MAX_ACROSS]
     paint = partial(draw.heat_map, attribute=attribute, across=across, down=down, minimum=minimum, is_turned=is_turned)
     caption = f"By {attribute.name}, for the largest groups. Darker is more often."
     caption += " Some groups are suppressed." * lacks_groups(attribute)
@@ -169,7 +169,7 @@ def _of_rebalancing(report: RebalanceReport, band: draw.Band) -> Iterator[Chart]
     for model in report.models:
         audits = {"Before": model.before.audit, "After": model.after.audit}
         yield from _ratio_chart(f"Before and after rebalancing, {model.name}", audits, band)
-    largest = sorted(report.cells, key=lambda cell: -cell.real - cell.synthetic)[:MOST_BARS]
+    largest = sorted(report.cells, key=lambda cell: -cell.real - cell.synthetic)[:MAX_BARS]
     if cells := [cell for cell in report.cells if cell in largest and report.synthetic_rows]:
         caption = "The solid bar is the cell before rebalancing, and the whole bar is the cell after."
         yield _chart(
@@ -190,14 +190,14 @@ def _bar_chart(title: str, caption: str, axis: str, values: dict[str, float]) ->
 
 def _of_proxies(report: ProxiesReport) -> Iterator[Chart]:
     for found in (found for found in report.proxies if found.is_predictable):
-        values = {column.name: column.importance.value or 0 for column in found.columns[:MOST_COLUMNS]}
+        values = {column.name: column.importance.value or 0 for column in found.columns[:MAX_COLUMNS]}
         caption = "The longer the bar, the more a guess at the attribute relies on the column."
         yield _bar_chart(f"Columns that reveal {found.attribute}", caption, "AUC lost when shuffled", values)
 
 
 def _of_gaps(report: ExplainReport) -> Iterator[Chart]:
-    for gap in report.contributions[:MOST_GAPS]:
-        values = {share.name: share.contribution.value or 0 for share in gap.columns[:MOST_COLUMNS]}
+    for gap in report.contributions[:MAX_GAPS]:
+        values = {share.name: share.contribution.value or 0 for share in gap.columns[:MAX_COLUMNS]}
         title = f"The gap by column: {group_name(gap.values.values())} v {gap.against}" + f", {gap.model}" * bool(
             gap.model
         )

@@ -78,9 +78,9 @@ def ratios(axes: Axes, names: Sequence[str], series: Mapping[str, Sequence[Metri
     axes.axvspan(band.low, band.high, color=BAND, linewidth=0)
     axes.axvline(1, color=GREY, linewidth=0.8)
     handles = []
-    for at, (title, figures) in enumerate(series.items()):
-        colour = GREY if title == "Before" else COLOURS[(at - ("Before" in series)) % len(COLOURS)]
-        offset = (at - (len(series) - 1) / 2) * 0.6 / len(series)
+    for i, (title, figures) in enumerate(series.items()):
+        colour = GREY if title == "Before" else COLOURS[(i - ("Before" in series)) % len(COLOURS)]
+        offset = (i - (len(series) - 1) / 2) * 0.6 / len(series)
         for row, figure in enumerate(figures):
             if figure.value is None:
                 axes.text(0.02, row + offset, absent(figure), va="center", color=GREY)
@@ -88,7 +88,7 @@ def ratios(axes: Axes, names: Sequence[str], series: Mapping[str, Sequence[Metri
                 axes.plot([figure.low, figure.high or right], [row + offset] * 2, color=colour, linewidth=2)
         points = [np.nan if figure.value is None else min(figure.value, right) for figure in figures]
         handles += axes.plot(
-            points, np.arange(len(names)) + offset, MARKERS[at % len(MARKERS)], color=colour, clip_on=False
+            points, np.arange(len(names)) + offset, MARKERS[i % len(MARKERS)], color=colour, clip_on=False
         )
     axes.set(xlim=(0, right), ylim=(len(names) - 0.5, -0.5), xlabel="Times as often as the reference")
     axes.set_yticks(range(len(names)), names)
@@ -146,9 +146,9 @@ def cell_sizes(axes: Axes, cells: Sequence[Cell]) -> None:
 def trade_off(axes: Axes, path: Sequence[SearchStep], metric: str, limit: float) -> None:
     axes.axvspan(*((limit, 1) if metric == "disparate_impact" else (0, limit)), color=BAND, linewidth=0)
     models, handles = list(dict.fromkeys(step.model for step in path)), []
-    for at, model in enumerate(models):
+    for i, model in enumerate(models):
         steps = sorted((step for step in path if step.model == model), key=lambda step: step.widest_gaps[metric])
-        style = {"color": COLOURS[at % len(COLOURS)], "marker": MARKERS[at % len(MARKERS)]}
+        style = {"color": COLOURS[i % len(COLOURS)], "marker": MARKERS[i % len(MARKERS)]}
         handles += axes.plot([step.widest_gaps[metric] for step in steps], [step.accuracy for step in steps], **style)  # type: ignore[arg-type]
         for step in (step for step in steps if step.is_chosen):
             axes.plot(

@@ -32,10 +32,10 @@ def findings(
         return
     if "selection_rate" in audit.overall.metrics:
         # Of the intersections, the first pair is enough for an opening; the tables have the rest.
-        for at, attribute in enumerate(audit.attributes[: len(singles) + (not brief)]):
+        for i, attribute in enumerate(audit.attributes[: len(singles) + (not brief)]):
             basis = (bases or {}).get(attribute.columns)
             yield selection_finding(audit, attribute, basis)
-            if not brief and at < len(singles):
+            if not brief and i < len(singles):
                 yield from stage_finding(audit, attribute, stages) if stages else ()
                 if not basis or basis.reference is attribute.reference_pool:
                     yield from chance_finding(audit, attribute)

@@ -34,7 +34,7 @@ class SynthesisContext:
 
     def features(self, donors: Donors) -> Matrix:
         real, positions = self._feature_columns, map(self._position, self.experiment.features.names)
-        return transposed(np.array([column[donors[:, at]] for column, at in zip(real, positions, strict=True)]))
+        return transposed(np.array([column[donors[:, i]] for column, i in zip(real, positions, strict=True)]))
 
     @cached_property
     def _feature_columns(self) -> Matrix:
@@ -52,7 +52,7 @@ class SynthesisContext:
         """The new rows, in the input's own columns and spellings."""
         raw = self.experiment.training_table.raw
         columns = [
-            raw[encoder.column][self.rows[donors[:, at]]] for at, encoder in enumerate(self.generator_input.encoders)
+            raw[encoder.column][self.rows[donors[:, i]]] for i, encoder in enumerate(self.generator_input.encoders)
         ]
         return pl.DataFrame(
             columns + [_stand_ins(raw[encoder.column], encoder, len(donors)) for encoder in self.personal]

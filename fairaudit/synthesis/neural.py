@@ -91,9 +91,9 @@ class NeuralGenerator:
         network = ctgan.CTGAN if name == "ctgan" else ctgan.TVAE
         check_params(name, params, [key for key in inspect.signature(network).parameters if key != "cuda"])
         self.columns = {
-            at: _NetworkColumn(f"column {at}", generator_input.values[:, at], encoder.kind == "category")
-            for at, encoder in enumerate(generator_input.encoders)
-            if at >= generator_input.fixed
+            i: _NetworkColumn(f"column {i}", generator_input.values[:, i], encoder.kind == "category")
+            for i, encoder in enumerate(generator_input.encoders)
+            if i >= generator_input.fixed
         }
         rows = self._training_rows(np.random.default_rng(seed))
         # CTGAN aims a condition correctly at its first discrete column only.
@@ -153,8 +153,8 @@ class NeuralGenerator:
                 )
             for cell, slots in list(waiting.items()):
                 fitting = generated[generated[CELL] == cell].head(len(slots))
-                for at, column in self.columns.items():
-                    donors[slots[: len(fitting)], at] = column.donors(fitting, donors[slots[: len(fitting)], 0], rng)
+                for i, column in self.columns.items():
+                    donors[slots[: len(fitting)], i] = column.donors(fitting, donors[slots[: len(fitting)], 0], rng)
                 waiting[cell] = slots[len(fitting) :]
             waiting = {cell: slots for cell, slots in waiting.items() if len(slots)}
         return donors

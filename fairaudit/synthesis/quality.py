@@ -16,10 +16,10 @@ from fairaudit.synthesis.protocol import Donors, Generator, GeneratorInput
 from fairaudit.synthesis.result import Quality, Resemblance
 from fairaudit.threads import on_threads
 
-MOST_ROWS = 40_000
-MOST_DETECTED = 10_000
-FEWEST_DETECTED = 20
-MOST_PAIRS = 200
+MAX_ROWS = 40_000
+MAX_DETECTED = 10_000
+MIN_DETECTED = 20
+MAX_PAIRS = 200
 FINE_BINS, COARSE_BINS = 100, 8
 
 
@@ -29,13 +29,13 @@ def measure_quality(
     """`added` points into the `whole` material. The `generator` was fitted on `source`, which may be a part of it."""
     experiment = whole.experiment
     rng = np.random.default_rng(experiment.config.seed)
-    compared = np.arange(0, len(holdout_cells), len(holdout_cells) // (2 * MOST_ROWS) + 1)
+    compared = np.arange(0, len(holdout_cells), len(holdout_cells) // (2 * MAX_ROWS) + 1)
     holdout, holdout_cells = whole.encode(experiment.holdout_table.take(compared)), holdout_cells[compared]
-    real = rng.permutation(len(source.rows))[:MOST_ROWS]
+    real = rng.permutation(len(source.rows))[:MAX_ROWS]
     plain = generator.draw(source.generator_input.cells[real], rng)
     return Quality(
         added=_resemblance(
-            whole.generator_input, added[rng.permutation(len(added))[:MOST_ROWS]], holdout, holdout_cells, rng
+            whole.generator_input, added[rng.permutation(len(added))[:MAX_ROWS]], holdout, holdout_cells, rng
         ),
         generator=_resemblance(source.generator_input, plain, holdout, holdout_cells, rng),
         utility_auc=_holdout_auc(source, source.features(plain), source.source_rows(plain)),
@@ -62,18 +62,18 @@ def _resemblance(
     generator_input: GeneratorInput, donors: Donors, holdout: Matrix, holdout_cells: Ints, rng: np.random.Generator
 ) -> Resemblance:
     values, cells = generator_input.gather(donors), generator_input.cells[donors[:, 0]]
-    real = _matched(generator_input.cells, cells, 5 * MOST_ROWS, rng, exactly=False)
+    real = _matched(generator_input.cells, cells, 5 * MAX_ROWS, rng, exactly=False)
     weight = _weights_like(generator_input.cells[real], cells)
     compared = range(generator_input.fixed, len(generator_input.encoders))
     fine, coarse = (
-        {at: _bins(generator_input, at, generator_input.values[real, at], values[:, at], bins) for at in compared}
+        {i: _bins(generator_input, i, generator_input.values[real, i], values[:, i], bins) for i in compared}
         for bins in (FINE_BINS, COARSE_BINS)
     )
     columns = {
-        generator_input.encoders[at].column: _similarity(
-            *fine[at], weight, is_ordered=generator_input.encoders[at].kind != "category"
+        generator_input.encoders[i].column: _similarity(
+            *fine[i], weight, is_ordered=generator_input.encoders[i].kind != "category"
         )
-        for at in compared
+        for i in compared
     }
     pairs = list(combinations(compared, 2))
 
@@ -83,7 +83,7 @@ def _resemblance(
         )
         return _similarity(real_bins, made_bins, weight)
 
-    joint = {pairs[at]: pair_similarity(*pairs[at]) for at in rng.permutation(len(pairs))[:MOST_PAIRS]}
+    joint = {pairs[i]: pair_similarity(*pairs[i]) for i in rng.permutation(len(pairs))[:MAX_PAIRS]}
     has_cell = holdout_cells >= 0
     exact, near = _copies(generator_input, np.concatenate([values, holdout[has_cell]]))
     holdout_weight = _weights_like(holdout_cells[has_cell], cells)
@@ -100,7 +100,7 @@ def _resemblance(
         holdout_near_copies=_mean(near[len(values) :], "the holdout has no rows of these cells", holdout_weight),
         columns=columns,
         least_similar_pair=tuple(
-            generator_input.encoders[at].column for at in min(joint, key=joint.__getitem__, default=())
+            generator_input.encoders[i].column for i in min(joint, key=joint.__getitem__, default=())
         ),
     )
 
@@ -169,9 +169,9 @@ def _detection_auc(
     generator_input: GeneratorInput, values: Matrix, cells: Ints, rng: np.random.Generator
 ) -> MetricValue:
     """A classifier learns from half of the rows, and is scored on the other half."""
-    real = generator_input.values[_matched(generator_input.cells, cells, MOST_DETECTED, rng, exactly=True)]
-    made = values[_matched(cells, generator_input.cells, MOST_DETECTED, rng, exactly=True)]
-    if len(made) < FEWEST_DETECTED:
+    real = generator_input.values[_matched(generator_input.cells, cells, MAX_DETECTED, rng, exactly=True)]
+    made = values[_matched(cells, generator_input.cells, MAX_DETECTED, rng, exactly=True)]
+    if len(made) < MIN_DETECTED:
         return MetricValue(None, reason="there are too few rows to train a classifier")
     is_category = np.array([encoder.kind == "category" for encoder in generator_input.encoders])
     rows = np.minimum(np.concatenate([real, made]), np.where(is_category, MAX_BOOSTING_CODE, np.inf))

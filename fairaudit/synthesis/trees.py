@@ -17,7 +17,7 @@ LEAF_SIZE = 10
 MAX_FITTED_ROWS = 60_000
 # Each column has a tree, so a wide table fits them on fewer rows.
 MAX_FITTED_VALUES = 1_800_000
-FEWEST_FITTED_ROWS = 15_000
+MIN_FITTED_ROWS = 15_000
 MAX_PREDICTORS = 14
 MAX_CLASSES = 24
 # Among this many categories, one that a single person has could point to that person.
@@ -50,7 +50,7 @@ class TreeGenerator:
         self.fitted_rows = _fitted_rows(generator_input.cells, width, np.random.default_rng(seed))
         variety = on_threads(self._rank, range(width))
         order = sorted(
-            range(generator_input.fixed, width), key=lambda at: (not generator_input.is_kept[at], variety[at])
+            range(generator_input.fixed, width), key=lambda index: (not generator_input.is_kept[index], variety[index])
         )
         # The last trees are the slowest, so they start first.
         self.steps = on_threads(self._fit, order[::-1], self._predictors(order)[::-1])[::-1]
@@ -75,15 +75,15 @@ class TreeGenerator:
         """For each column, the cell and the earlier columns; in a wide table, only those most related to it."""
         always = [*range(self.generator_input.fixed), len(self.generator_input.encoders)]
         if len(order) <= MAX_PREDICTORS + 1:
-            return [np.array(always + order[:at]) for at in range(len(order))]
+            return [np.array(always + order[:i]) for i in range(len(order))]
         rows = self.fitted_rows[:: len(self.fitted_rows) // 5000 + 1]
         ranks, is_missing = self.ranks[rows, :-1], np.isnan(self.generator_input.values[rows])
         with np.errstate(all="ignore"):
             views = (ranks, np.abs(ranks - ranks.mean(0)), is_missing)
             related = np.max([np.abs(np.nan_to_num(np.corrcoef(view, rowvar=False))) for view in views], axis=0)
         return [
-            np.array(always + sorted(order[:at], key=lambda other: -related[column, other])[:MAX_PREDICTORS])
-            for at, column in enumerate(order)
+            np.array(always + sorted(order[:i], key=lambda other: -related[column, other])[:MAX_PREDICTORS])
+            for i, column in enumerate(order)
         ]
 
     def _fit(self, column: int, predictors: Ints) -> _ColumnTree:
@@ -138,7 +138,7 @@ class TreeGenerator:
 
 def _fitted_rows(cells: Ints, width: int, rng: np.random.Generator) -> Ints:
     """A sample to fit the trees on, in which small cells keep more of their rows. Every row is still a donor."""
-    most = max(min(MAX_FITTED_ROWS, MAX_FITTED_VALUES // width), FEWEST_FITTED_ROWS)
+    most = max(min(MAX_FITTED_ROWS, MAX_FITTED_VALUES // width), MIN_FITTED_ROWS)
     if len(cells) <= most:
         return np.arange(len(cells))
     urgency = rng.random(len(cells)) * np.sqrt(np.bincount(cells)[cells])

@@ -80,10 +80,10 @@ def _compared(stats: GroupStats, grouping: Grouping) -> Ints:
     return units[stats.group_counts.weighted_count(["decided"])[units] > 0]
 
 
-def _comparisons(stats: GroupStats, at: int) -> int:
+def _comparisons(stats: GroupStats, index: int) -> int:
     """A reference that the data picked could have been any group, so then every pair counts."""
-    units = _compared(stats, stats.group_index.groupings[at])
-    if stats.reference_rules[at] == PRIVILEGED:
+    units = _compared(stats, stats.group_index.groupings[index])
+    if stats.reference_rules[index] == PRIVILEGED:
         return max(int((~stats.is_within_reference[units]).sum()), 1)
     return max(len(units) * (len(units) - 1) // 2, 1)
 
@@ -92,9 +92,9 @@ def _adjusted_p(stats: GroupStats) -> Estimate:
     exact, approximate = stats.once(_fisher_p), stats.once(_z_score)
     plain = np.where(np.isnan(exact.value), normal_p(approximate.value), exact.value)
     adjusted = np.full(len(plain), np.nan)
-    for at, grouping in enumerate(stats.group_index.groupings):
+    for i, grouping in enumerate(stats.group_index.groupings):
         units = _compared(stats, grouping)
-        adjusted[units] = holm(plain[units], _comparisons(stats, at))
+        adjusted[units] = holm(plain[units], _comparisons(stats, i))
     return Estimate(
         adjusted, reasons=(*approximate.reasons, (np.isnan(adjusted), "the group is not one of those compared"))
     )
@@ -102,8 +102,8 @@ def _adjusted_p(stats: GroupStats) -> Estimate:
 
 def _simultaneous_ratio(stats: GroupStats) -> Estimate:
     z = np.full(stats.group_index.size, stats.z)
-    for at, grouping in enumerate(stats.group_index.groupings):
-        z[grouping.groups] = critical_value(1 - (1 - stats.confidence) / _comparisons(stats, at))
+    for i, grouping in enumerate(stats.group_index.groupings):
+        z[grouping.groups] = critical_value(1 - (1 - stats.confidence) / _comparisons(stats, i))
     return ratio_estimate(stats, SELECTION, z)
 
 

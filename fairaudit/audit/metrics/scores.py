@@ -15,7 +15,7 @@ from fairaudit.stats.distribution import Distribution, area_between, area_under_
 from fairaudit.stats.means import bounded_interval
 
 CALIBRATION_BINS = 10
-FEWEST_IN_BIN = 5
+MIN_IN_BIN = 5
 THRESHOLD_SHARES = np.linspace(0.05, 0.95, 19)
 NO_SCORES = "the group has no scores"
 NO_PAIRS = "the group has no people with a label and a score"
@@ -101,7 +101,7 @@ def calibration_curves(stats: GroupStats) -> list[tuple[CalibrationBin, ...]]:
         tuple(
             CalibrationBin(n=round(people), score=chances / mass, rate=good / mass)
             for people, mass, chances, good in unit.T.tolist()
-            if people >= FEWEST_IN_BIN and mass
+            if people >= MIN_IN_BIN and mass
         )
         for unit in stats.once(_calibration_table).transpose(1, 0, 2)
     ]

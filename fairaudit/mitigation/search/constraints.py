@@ -28,7 +28,7 @@ MAX_CONSTRAINED = 32
 MIN_HELD_OUT = 10
 # A refitted model's rates move by about this share of a holdout's error, and by at least this share of the bound.
 REFIT_SHARE = 0.6
-LEAST_ERROR = 0.04
+MIN_ERROR = 0.04
 WIDEST_MARGIN = 0.85
 ANY_LABEL = -1
 LABELS_OF = {
@@ -112,11 +112,9 @@ def build_constraints(
     drafts: list[tuple[str, int, int, float, float, bool]] = []
     too_small: dict[str, None] = {}
     for metric, bound in target.bounds():
-        for at, grouping in enumerate(groupings):
-            errors = [
-                sizes.errors(group_of_row[at], len(grouping.groups), label, metric) for label in LABELS_OF[metric]
-            ]
-            people = np.bincount(group_of_row[at], minlength=len(grouping.groups))
+        for i, grouping in enumerate(groupings):
+            errors = [sizes.errors(group_of_row[i], len(grouping.groups), label, metric) for label in LABELS_OF[metric]]
+            people = np.bincount(group_of_row[i], minlength=len(grouping.groups))
             constrained = _constrained(grouping, np.max(errors, axis=0), sizes.can_constrain(people))
             # The two largest groups are held to the bound at any size: otherwise the attribute would not count at all.
             is_judged = sizes.may_be_judged(people)
@@ -128,14 +126,14 @@ def build_constraints(
                 grouping, constrained, by_reference=metric != "disparate_impact" or target.against == "reference"
             ):
                 for label, spread in zip(LABELS_OF[metric], errors, strict=True):
-                    ends = [slices.setdefault(Slice(at, group, label), len(slices)) for group in (first, second)]
+                    ends = [slices.setdefault(Slice(i, group, label), len(slices)) for group in (first, second)]
                     error = float(np.hypot(spread[first], spread[second]))
                     drafts.append(
                         (metric, ends[0], ends[1], bound, error, bool(is_judged[first] and is_judged[second]))
                     )
     members = np.zeros((len(slices), len(training)), np.float32)
-    for (at, group, label), position in slices.items():
-        mass = weight * ((group_of_row[at] == group) & sizes.has_label(label))
+    for (i, group, label), position in slices.items():
+        mass = weight * ((group_of_row[i] == group) & sizes.has_label(label))
         members[position] = mass / mass.sum()
     # Large groups cost the most accuracy to move, so they take most of the risk, and small ones get wide margins.
     precision = sum(error**-2 for *_, error, _ in drafts)
@@ -145,7 +143,7 @@ def build_constraints(
         z = NormalDist().inv_cdf(1 - MISS_CHANCE * (error**-2 / precision if len(drafts) > 1 else 0.5))
         validation_error = error * sizes.validation_scale
         margin = min(
-            z * math.hypot(error, validation_error, REFIT_SHARE * error, LEAST_ERROR * bound), WIDEST_MARGIN * bound
+            z * math.hypot(error, validation_error, REFIT_SHARE * error, MIN_ERROR * bound), WIDEST_MARGIN * bound
         )
         limit, aim = bound, bound - margin
         if not are_judged:

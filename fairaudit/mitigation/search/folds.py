@@ -20,12 +20,12 @@ from fairaudit.synthesis.protocol import Donors
 
 SMALL_DATA = 10_000
 ENOUGH_VALIDATION = 30_000
-MOST_VALIDATION = 60_000
-MOST_FITTED = 100_000
+MAX_VALIDATION = 60_000
+MAX_FITTED = 100_000
 # Candidates drawn for each row that a cell is expected to need, and at least for each real row of it.
 CHOICE = 4.0
-LEAST_CHOICE = 0.3
-MOST_CANDIDATES = 3.0
+MIN_CHOICE = 0.3
+MAX_CANDIDATES = 3.0
 DRAWN_AT_ONCE = 400_000
 
 
@@ -45,7 +45,7 @@ def split_training(training: EncodedRows, rng: np.random.Generator, *, once: boo
     used = 1 if once else min(count, -(-ENOUGH_VALIDATION * count // len(training)))
     return [
         Split(
-            at_most(np.flatnonzero(folds != fold), MOST_FITTED), at_most(np.flatnonzero(folds == fold), MOST_VALIDATION)
+            at_most(np.flatnonzero(folds != fold), MAX_FITTED), at_most(np.flatnonzero(folds == fold), MAX_VALIDATION)
         )
         for fold in range(used)
     ]
@@ -108,8 +108,8 @@ class Fold:
         needed = (
             np.bincount(generator_input.cells, self.real.additions(multipliers, generator_input.is_favorable)) * scale
         )
-        sizes = np.maximum(CHOICE * needed, LEAST_CHOICE * real)
-        sizes *= min(1, max(MOST_CANDIDATES * real.sum(), 1.5 * needed.sum()) / sizes.sum())
+        sizes = np.maximum(CHOICE * needed, MIN_CHOICE * real)
+        sizes *= min(1, max(MAX_CANDIDATES * real.sum(), 1.5 * needed.sum()) / sizes.sum())
         cells = np.repeat(np.arange(len(sizes)), np.ceil(sizes).astype(int))
         donors = self.generator.draw(cells, rng)
         parts = np.array_split(donors, len(donors) // DRAWN_AT_ONCE + 1)

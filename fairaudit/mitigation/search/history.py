@@ -65,9 +65,9 @@ class SearchHistory:
         """The first model decides. Among rounds that satisfy it, more models count most, and then accuracy."""
 
         def rank(tried: Round) -> tuple[bool, float, int, int, float]:
-            trials = [tried.trials[at] for at in models]
+            trials = [tried.trials[i] for i in models]
             beyond = sum(bool((np.abs(trial.gaps) > self.constraints.column("bound")).any()) for trial in trials)
-            short = sum(self.excess(tried, at) > OVER_AIM for at in models)
+            short = sum(self.excess(tried, i) > OVER_AIM for i in models)
             worth = trials[0].accuracy - 0.001 * tried.growth
             return self._is_degenerate(tried), max(self.excess(tried, 0), OVER_AIM), beyond, short, -worth
 

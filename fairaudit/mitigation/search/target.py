@@ -34,7 +34,7 @@ OTHER_MODELS = 0.2
 FIRST_REACH = 8.0
 PROBE_ROWS = 20_000
 TRIM_REACH = 0.5
-MOST_TRIMMED = 300_000
+MAX_TRIMMED = 300_000
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class TargetSearch:
         everyone = range(len(self.config.model_list))
         self._constrain(folds, forecast, everyone, ROUNDS)
         if len(everyone) > 1 and not all(
-            self.history.excess(self.history.best(everyone), at) <= OVER_AIM for at in everyone
+            self.history.excess(self.history.best(everyone), j) <= OVER_AIM for j in everyone
         ):
             self._constrain(folds, forecast, range(1), ROUNDS_FOR_FIRST_MODEL)
         best = self.history.best(everyone)
@@ -127,11 +127,11 @@ class TargetSearch:
                 pools, drawn_for = [fold.candidates(multipliers, 1, self.rng) for fold in folds], multipliers
             tried = self._try(folds, pools, multipliers)
             self.history.rounds.append(tried)
-            excess = max(self.history.excess(tried, at) for at in steered)
+            excess = max(self.history.excess(tried, i) for i in steered)
             if -UNDER_AIM <= excess <= OVER_AIM and len(self.history.rounds) > 2:
                 return
             if latest is not self.history.rounds[0] and abs(excess) > abs(
-                max(self.history.excess(latest, at) for at in steered)
+                max(self.history.excess(latest, i) for i in steered)
             ):
                 reach = max(float(np.abs(multipliers - latest.multipliers).max()) / 2, 0.1)
             latest = tried
@@ -140,7 +140,7 @@ class TargetSearch:
         realised = forecast.realised(
             latest.multipliers, latest.trials[0].rates - self.history.rounds[0].trials[0].rates
         )
-        best = forecast.best_multipliers([self._response(forecast, latest, realised, at) for at in steered], reach)
+        best = forecast.best_multipliers([self._response(forecast, latest, realised, i) for i in steered], reach)
         return latest.multipliers + best - realised
 
     def _response(self, forecast: Forecast, latest: Round, realised: Floats, model: int) -> ModelResponse:
@@ -194,7 +194,7 @@ class TargetSearch:
         if self.history.shortfall(best, self.settings.max_growth) or best.probed is None:
             return donors
         real, made = np.arange(len(self.training)), donors
-        if (kept := MOST_TRIMMED / len(real)) < 1:
+        if (kept := MAX_TRIMMED / len(real)) < 1:
             real, made = real[self.rng.random(len(real)) < kept], made[self.rng.random(len(made)) < kept]
         added = self.context.features(made), self.context.source_rows(made)
         whole = fit_fold(self.context, real, self.config.model_list[0], added)
@@ -202,7 +202,7 @@ class TargetSearch:
         first = best.trials[0]._replace(
             rates=best.trials[0].rates * drift, gaps=self.constraints.gaps(best.trials[0].rates * drift)
         )
-        are_all_steered = all(self.history.excess(best, at) <= OVER_AIM for at in range(len(best.trials)))
+        are_all_steered = all(self.history.excess(best, i) <= OVER_AIM for i in range(len(best.trials)))
         steered = range(len(best.trials) if are_all_steered else 1)
         return chosen(
             self._next_multipliers(forecast, best._replace(trials=[first, *best.trials[1:]]), steered, TRIM_REACH)

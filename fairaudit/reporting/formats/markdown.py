@@ -35,7 +35,7 @@ def _table(grid: TableBlock) -> str:
     width = len(grid.header)
     lines = [
         [escape(title) for title in grid.header],
-        ["---" if at < grid.text_columns else "--:" for at in range(width)],
+        ["---" if i < grid.text_columns else "--:" for i in range(width)],
     ]
     for row in grid.rows:
         cells = [escape(cell) for cell in row.cells]

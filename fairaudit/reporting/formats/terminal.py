@@ -68,8 +68,8 @@ def _widths(grid: TableBlock) -> list[int]:
     """A title may wrap between its words; a figure may not."""
     full = [row.cells for row in grid.rows if len(row.cells) > 1]
     return [
-        max(cell_len(printable(text)) for text in [*title.split(), "", *(cells[at] for cells in full)])
-        for at, title in enumerate(grid.header)
+        max(cell_len(printable(text)) for text in [*title.split(), "", *(cells[i] for cells in full)])
+        for i, title in enumerate(grid.header)
     ]
 
 
@@ -77,31 +77,31 @@ def _fitting_columns(grid: TableBlock, width: int) -> Iterator[list[int]]:
     """A grid that is too wide is drawn in parts, each with the text columns."""
     widths = _widths(grid)
     names = list(range(grid.text_columns))
-    room = width - sum(min(widths[at], NAME_WIDTH) + GAP for at in names) + GAP
+    room = width - sum(min(widths[i], NAME_WIDTH) + GAP for i in names) + GAP
     part: list[int] = []
-    for at in range(grid.text_columns, len(widths)):
-        if part and sum(widths[column] + GAP for column in (*part, at)) > room:
+    for i in range(grid.text_columns, len(widths)):
+        if part and sum(widths[column] + GAP for column in (*part, i)) > room:
             yield names + part
             part = []
-        part.append(at)
+        part.append(i)
     yield names + part
 
 
 def _table(grid: TableBlock, columns: Sequence[int]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     widths = _widths(grid)
-    for at in columns:
-        if at < grid.text_columns:
-            table.add_column(_text(grid.header[at]), overflow="fold")
+    for i in columns:
+        if i < grid.text_columns:
+            table.add_column(_text(grid.header[i]), overflow="fold")
         else:
             table.add_column(
-                _text(grid.header[at]), justify="right", width=min(widths[at], 40), overflow="fold", no_wrap=False
+                _text(grid.header[i]), justify="right", width=min(widths[i], 40), overflow="fold", no_wrap=False
             )
     is_nested = any(len(row.cells) == 1 for row in grid.rows)
     for row in grid.rows:
         if len(row.cells) == 1:
             table.add_row(_text(row.cells[0], "bold"))
         else:
-            first, *rest = (_text(row.cells[at]) for at in columns)
+            first, *rest = (_text(row.cells[i]) for i in columns)
             table.add_row(Padding(first, (0, 0, 0, int(is_nested))), *rest, style=STYLES[row.tone])
     return table

@@ -9,8 +9,8 @@ from fairaudit.reporting.blocks import Block, Heading, Paragraph, TableBlock, Ta
 from fairaudit.reporting.formatting import named, percent, plain, readable, series
 from fairaudit.reporting.reports import ExplainReport, ProxiesReport
 
-MOST_COLUMNS = 10
-MOST_GROUPS = 4
+MAX_COLUMNS = 10
+MAX_GROUPS = 4
 BARELY = 0.05
 ASSOCIATIONS = "These are associations in this data. They do not show what causes a gap."
 
@@ -62,7 +62,7 @@ def _proxy_tables(found: Proxies, model: str | None, *, legend: bool) -> Iterato
         TableRow(
             [c.name + " (proxy)" * c.is_proxy, plain(c.importance), f"{c.nmi:.3f}", plain(MetricValue(c.label_nmi))]
         )
-        for c in found.columns[:MOST_COLUMNS]
+        for c in found.columns[:MAX_COLUMNS]
     ]
     notes = [
         "Importance: the AUC lost when the column is shuffled. It finds columns that tell only together.",
@@ -112,7 +112,7 @@ def explain_details(report: ExplainReport) -> Iterator[Block]:
         yield from [Heading(model, 3)] if model else []
         if gaps := [gap for gap in report.contributions if gap.model == model]:
             yield _gap_table(gaps)
-        yield _effect_table([effect for effect in report.effects if effect.model == model][:MOST_COLUMNS])
+        yield _effect_table([effect for effect in report.effects if effect.model == model][:MAX_COLUMNS])
         if subgroups := [subgroup for subgroup in report.subgroups if subgroup.model == model]:
             rows = [
                 TableRow(
@@ -149,8 +149,8 @@ def explain_details(report: ExplainReport) -> Iterator[Block]:
 def _gap_table(gaps: list[GapByColumn]) -> TableBlock:
     by_name = [{share.name: share.contribution.value or 0 for share in gap.columns} for gap in gaps]
     names = sorted(by_name[0], key=lambda name: -max(abs(shares[name]) for shares in by_name))
-    rows = [TableRow([name, *(f"{shares[name]:+.3f}" for shares in by_name)]) for name in names[:MOST_COLUMNS]]
-    if rest := names[MOST_COLUMNS:]:
+    rows = [TableRow([name, *(f"{shares[name]:+.3f}" for shares in by_name)]) for name in names[:MAX_COLUMNS]]
+    if rest := names[MAX_COLUMNS:]:
         rows.append(
             TableRow(["the other columns", *(f"{sum(shares[name] for name in rest):+.3f}" for shares in by_name)])
         )
@@ -162,7 +162,7 @@ def _gap_table(gaps: list[GapByColumn]) -> TableBlock:
 
 
 def _effect_table(effects: list[Effect]) -> TableBlock:
-    groups = list(effects[0].by_group)[:MOST_GROUPS]
+    groups = list(effects[0].by_group)[:MAX_GROUPS]
     rows = [
         TableRow([e.name, e.direction, f"{e.importance:.3f}", *(f"{e.by_group[group]:.3f}" for group in groups)])
         for e in effects

@@ -12,9 +12,9 @@ from fairaudit.reporting.sections.judged import what_was_judged
 
 TONES: dict[Verdict, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "unsure"}
 PAST_TENSE = {"fail": "failed", "inconclusive": "inconclusive", "waived": "waived", "pass": "passed"}
-MOST_CHECKS = 50
+MAX_CHECKS = 50
 # Nobody can gather this many times their rows, so the count of them is no advice.
-MOST_GROWTH = 20
+MAX_GROWTH = 20
 
 
 def gate_findings(report: GateReport) -> Iterator[Paragraph]:
@@ -31,9 +31,9 @@ def gate_findings(report: GateReport) -> Iterator[Paragraph]:
 
 def gate_details(report: GateReport, *, as_table: bool) -> Iterator[Block]:
     checks = report.checks
-    if len(checks) > MOST_CHECKS:
+    if len(checks) > MAX_CHECKS:
         checks = in_order(sorted(checks, key=_overshoot, reverse=True))
-    shown = checks[:MOST_CHECKS]
+    shown = checks[:MAX_CHECKS]
     if as_table:
         header = ["Verdict", "Group", "Against", "Figure", "Bound", "Why"]
         rows = [
@@ -48,7 +48,7 @@ def gate_details(report: GateReport, *, as_table: bool) -> Iterator[Block]:
             Paragraph(f"{_status(check).upper()} {check_line(check, report.rows.used)}", _tone(check))
             for check in shown
         )
-    if hidden := checks[MOST_CHECKS:]:
+    if hidden := checks[MAX_CHECKS:]:
         yield Paragraph(f"The JSON report has {plural(len(hidden), 'more check')}: {_tally(hidden)}.", "quiet")
 
 
@@ -93,8 +93,8 @@ def _counts(side: CheckSide) -> str:
 
 def _why(check: Check, rows: int) -> str:
     more = f" About {plural(check.more_rows, 'more row')} like these would settle it." if check.more_rows else ""
-    if check.more_rows and check.more_rows > MOST_GROWTH * rows:
-        more = f" Even {MOST_GROWTH} times as many rows like these would not settle it."
+    if check.more_rows and check.more_rows > MAX_GROWTH * rows:
+        more = f" Even {MAX_GROWTH} times as many rows like these would not settle it."
     waived = (
         f" Its verdict ({check.verdict}) is waived until {check.waiver.expires}: {check.waiver.reason}"
         if check.waiver

@@ -12,7 +12,7 @@ from fairaudit.reporting.formatting import figure_text, series
 from fairaudit.reporting.selection_findings import Basis
 from fairaudit.reporting.withheld import lacks_groups, lacks_totals
 
-MOST_CATEGORIES = 100
+MAX_CATEGORIES = 100
 LL144_FIELDS = {
     "audit_date": "Date of the audit",
     "auditor": "Independent auditor",
@@ -78,7 +78,7 @@ def _is_suppressed(table: RateTable, audit: Audit) -> bool:
 
 
 def _incomplete(summary: LocalLaw144Summary, audit: Audit) -> list[str]:
-    tables = (t for t in summary.tables if _is_suppressed(t, audit) or len(t.categories) > MOST_CATEGORIES)
+    tables = (t for t in summary.tables if _is_suppressed(t, audit) or len(t.categories) > MAX_CATEGORIES)
     return list(dict.fromkeys(" & ".join(table.columns) for table in tables))
 
 
@@ -95,7 +95,7 @@ def _small_highest(table: RateTable, audit: Audit) -> list[str]:
 
 def _table(table: RateTable, summary: LocalLaw144Summary, audit: Audit) -> TableBlock:
     largest = sorted(table.categories, key=lambda each: (each.impact_ratio.value != 1, -each.assessed))
-    chosen = {id(category) for category in largest[:MOST_CATEGORIES]}
+    chosen = {id(category) for category in largest[:MAX_CATEGORIES]}
     rows = []
     reasons: dict[str, None] = {}
     for category in (category for category in table.categories if id(category) in chosen):

@@ -41,8 +41,8 @@ def measure_details(report: MeasureReport) -> Iterator[Block]:
     if report.stages:
         note = f"{RATES_AND_RATIOS} A stage counts only those who passed every stage before it."
         yield side_by_side("The funnel", {**report.stages, "Overall": report.audit}, note)
-    for at, audit in enumerate(report.predictions.values() or [report.audit]):
-        yield from audit_tables(audit, report.shown_metrics, legend=not at)
+    for i, audit in enumerate(report.predictions.values() or [report.audit]):
+        yield from audit_tables(audit, report.shown_metrics, legend=not i)
     for audit in report.stages.values():
         yield from (*outcome_tables(audit), *strata_tables(audit), *chosen_tables(audit, report.shown_metrics))
     yield representation_table(report.audit)

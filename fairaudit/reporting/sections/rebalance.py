@@ -14,8 +14,8 @@ from fairaudit.reporting.reports import RebalanceReport
 from fairaudit.reporting.sections.evaluate import PERFORMANCE_TITLES, inputs_note
 from fairaudit.synthesis.result import Quality
 
-MOST_CELLS = 40
-MOST_WORSENED = 12
+MAX_CELLS = 40
+MAX_WORSENED = 12
 # Accuracy nets one kind of error against the other, so a change of this size in either is told too.
 LARGE_CHANGE = 0.03
 ERROR_RATES = {
@@ -154,7 +154,7 @@ def _worsened_table(model: BeforeAfter) -> TableBlock:
     rows = []
     for name in dict.fromkeys(entry.metric for entry in model.worsened):
         rows.append(TableRow([name.replace("_", " ")]))
-        for entry in [entry for entry in model.worsened if entry.metric == name][:MOST_WORSENED]:
+        for entry in [entry for entry in model.worsened if entry.metric == name][:MAX_WORSENED]:
             figures = (figure_text(CATALOGUE[name], side) for side in (entry.before, entry.after))
             rows.append(TableRow([group_name(entry.values.values()), *figures]))
     shown = sum(len(row.cells) > 1 for row in rows)
@@ -220,7 +220,7 @@ def _quality_table(quality: Quality, *, is_chosen: bool) -> TableBlock:
 
 
 def _cell_table(report: RebalanceReport) -> TableBlock:
-    largest = {id(cell) for cell in sorted(report.cells, key=lambda cell: -cell.real - cell.wanted)[:MOST_CELLS]}
+    largest = {id(cell) for cell in sorted(report.cells, key=lambda cell: -cell.real - cell.wanted)[:MAX_CELLS]}
 
     def figures(cell: Cell) -> dict[str, str]:
         if report.strategy == "reweigh":
@@ -232,8 +232,8 @@ def _cell_table(report: RebalanceReport) -> TableBlock:
 
     shown = [cell for cell in report.cells if id(cell) in largest]
     rows = [TableRow([group_name(c.values.values()), c.label, f"{c.real:,}", *figures(c).values()]) for c in shown]
-    notes = [f"The {MOST_CELLS} largest of {len(report.cells):,} cells; the JSON report has all."]
-    notes = notes if len(report.cells) > MOST_CELLS else []
+    notes = [f"The {MAX_CELLS} largest of {len(report.cells):,} cells; the JSON report has all."]
+    notes = notes if len(report.cells) > MAX_CELLS else []
     if report.dry_run and report.synthetic_rows:
         kind = ", if they are borderline cases like those that the search picks" * (report.strategy == "target")
         notes.append(f"To do without synthetic rows, collect this many real ones in each cell{kind}.")
