@@ -5,8 +5,8 @@ import sys
 from typing import NamedTuple
 
 import pytest
-from helpers import applicants
 from hypothesis import HealthCheck, settings
+from support.tables import applicants
 from typer.testing import CliRunner
 
 from fairaudit.cli.app import build_app

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 import yaml
-from helpers import ROOT, selections
+from support.tables import ROOT, selections
 
 from fairaudit.config.fields import Entry, Section
 from fairaudit.config.load import load_config

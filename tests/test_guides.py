@@ -20,7 +20,7 @@ from xml.etree import ElementTree
 import pandas as pd
 import polars as pl
 import pytest
-from helpers import ROOT
+from support.tables import ROOT
 
 GUIDES = sorted((ROOT / "docs" / "guides").glob("*.md"))
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)

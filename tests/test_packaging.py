@@ -4,7 +4,7 @@ import zipfile
 from email import message_from_bytes
 
 import pytest
-from helpers import GERMAN, HIRING_FLAGS, ROOT, applicants
+from support.tables import GERMAN, HIRING_FLAGS, ROOT, applicants
 
 HEAVY = {"pandas", "scipy", "sklearn", "torch"}
 

@@ -1,0 +1,1 @@
+"""Small tables with known answers, and plain functions, that several test modules use."""

@@ -1,0 +1,17 @@
+"""The sample hiring funnel, and the text that a report prints."""
+
+from fairaudit.reporting.document import sections
+from support.tables import ROOT
+
+WORKBOOK = ROOT / "sample_data" / "hiring.xlsx"
+FUNNEL = {"stages": ["Passed screen", "Passed interview", "Offered"], "favorable": "yes", "sensitive": ["Sex", "Race"]}
+LL144 = {"preset": "nyc-ll144", "sensitive": ["Sex", "Race"], "prediction": "Passed screen", "favorable": "yes"}
+JUSTIFIED = LL144 | {"ll144": {"small_category_justification": "Too few"}}
+
+
+def said(report):
+    return [finding.text for section in sections(report) for finding in section.findings]
+
+
+def printed(report):
+    return " ".join(str(report).split())
