@@ -150,7 +150,6 @@ def _check_outputs(request: Request, source: ConfigSource) -> None:
             table_suffix(path)
     if command in OPTIONS["output"].option.commands:
         outputs += rebalance_paths(config.rebalance)
-        require_own_companions(config.rebalance)
     reports = dict(request.destinations)
     if request.command_line.log:
         reports["log"] = request.command_line.log
@@ -158,3 +157,5 @@ def _check_outputs(request: Request, source: ConfigSource) -> None:
     inputs = [request.data, source, call.holdout_data, call.predictions_data, dataset.path, dataset.url]
     inputs += [dataset.predictions, config.holdout.path, config.baseline, config.model_file]
     check_outputs(outputs, inputs, reports=reports)
+    if command in OPTIONS["output"].option.commands:
+        require_own_companions(config.rebalance)

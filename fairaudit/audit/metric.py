@@ -62,8 +62,9 @@ def finite(array: Floats) -> list[float | None]:
 class Metric(NamedTuple):
     """One entry of the catalogue.
 
-    `level` is `per_group` for a figure of a group alone (and of everyone), `share_of_total` for one of its place in the whole,
-    `vs_reference` for one against the reference, and `attribute` for one figure for all of an attribute's groups.
+    `level` is `per_group` for a figure of a group alone (and of everyone), `share_of_total` for one of its place
+    in the whole, `vs_reference` for one against the reference, and `attribute` for one figure for all
+    of an attribute's groups.
     `on_counts` computes it again from a saved report's counts.
     `peers` holds its names in Fairlearn, AIF360, Aequitas and SageMaker Clarify.
     """

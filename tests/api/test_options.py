@@ -15,7 +15,7 @@ from fairaudit import FairauditError
 from fairaudit.api.request import read_request
 from fairaudit.cli.dispatch import dispatch
 from fairaudit.cli.flags import flags_of, given_options
-from fairaudit.config import conditions, load
+from fairaudit.config import load, requirements
 from fairaudit.config.commands import COMMANDS
 from fairaudit.config.registry import OPTIONS, SECTIONS, options_of
 from fairaudit.config.schema import CallOptions, CommandLineOptions, Config
@@ -405,6 +405,16 @@ REFUSALS = {
     "DIAGNOSES": ("run data", "review_output", {}),
     "WRITES_REVIEW": ("explain decisions", "review_size", {}),
     "AIMS_AT_TARGET": ("gate rebalanced models", "target", {}),
+    "USES_BINS": ("gate data", "bins", {"bins": {"years": [3]}}),
+    "CHECKS_EVERY_ATTRIBUTE": (
+        "gate data",
+        "privileged",
+        {
+            "privileged": {"race": "White"},
+            "gate": [{"metric": "parity_difference", "max": 0.1, "attributes": ["sex"]}],
+            "min_di": None,
+        },
+    ),
     "reader_takes": ("measure labels", "sheet", {}),
     "with_strategy": ("rebalance reweigh", "generator", {}),
     "bounded_by_a_rule": ("gate data", "strata", {}),
@@ -412,7 +422,7 @@ REFUSALS = {
 
 
 def test_every_condition_has_a_case():
-    named = {name for name, each in vars(conditions).items() if isinstance(each, conditions.Condition)}
+    named = {name for name, each in vars(requirements).items() if isinstance(each, requirements.Requirement)}
     assert named - set(REFUSALS) == {"DRAWS_ROWS"}  # It needs a database, and has the next test.
 
 
@@ -428,7 +438,7 @@ def test_a_refusal_names_the_flag_or_the_keyword(condition, files):
     mode, name, more = REFUSALS[condition]
     command, data, base = MODES[mode]
     options = base | samples(name) | more
-    reason = getattr(getattr(conditions, condition), "otherwise", "")
+    reason = getattr(getattr(requirements, condition), "otherwise", "")
     assert f"{OPTIONS[name].flag_name} has no effect, because {reason}" in attempt(command, data, options)
     with pytest.raises(FairauditError) as refusal:
         getattr(fairaudit, command)(data, **options)

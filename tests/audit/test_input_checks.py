@@ -5,6 +5,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from support.gates import DECISIONS, FAIR, LABEL_FLAGS, LABELS, MEMORISING, UNFAIR, candidates, open_checks
@@ -30,7 +31,7 @@ def with_second_spelling(women, men):
 DOUBTFUL, HARMLESS = with_second_spelling(0, 300), with_second_spelling(20, 25)
 
 
-def doubtful_input(code):
+def doubtful_input(code, folder=None):
     """Data and options with which a gate passes, were it not for this input check."""
     plain, of_models = (
         LABELS | {"gate": RATIO},
@@ -40,6 +41,18 @@ def doubtful_input(code):
     match code:
         case "other_favorable_values":
             return DOUBTFUL, plain
+        case "reversed_favorable":
+            counts = {("F", "no"): 570, ("F", "yes"): 30, ("M", "no"): 510, ("M", "yes"): 90}
+            return repeated(["sex", "hired"], counts), plain | {"favorable": "no"}
+        case "other_sheets":
+            with pd.ExcelWriter(folder / "d.xlsx") as book:
+                FAIR.to_pandas().to_excel(book, sheet_name="fair", index=False)
+                UNFAIR.to_pandas().tail(10).to_excel(book, sheet_name="rest", index=False)
+            return folder / "d.xlsx", plain
+        case "ambiguous_column":
+            both = FAIR.with_columns(other=pl.when(pl.col("sex") == "F").then(pl.lit("no")).otherwise("hired"))
+            (folder / "d.csv").write_text(both.write_csv().replace("other", "hired"))
+            return folder / "d.csv", plain
         case "single_outcome":
             return UNFAIR, plain | {"favorable": ["yes", "no"]}
         case "score_direction":
@@ -82,7 +95,7 @@ def doubtful_input(code):
 # The Local Law 144 preset belongs to measure, and its check keeps the summary a draft.
 @pytest.mark.parametrize("code", sorted(set(BLOCKING_CHECKS) - {"unrecognised_categories"}))
 def test_a_saved_report_has_the_verdict_of_its_data(code, tmp_path):
-    frame, options = doubtful_input(code)
+    frame, options = doubtful_input(code, tmp_path)
     rules, path = options.pop("gate"), tmp_path / "saved.json"
     make = fairaudit.evaluate if "models" in options else fairaudit.measure
     path.write_text(make(frame, **options).to_json())
@@ -248,7 +261,7 @@ def test_suppression_covers_a_check_that_names_a_small_group():
         ),
         (
             TRAINED,
-            "the model logistic_regression, which predicts 'hired', at a cut-off of 0.5 on its probability, "
+            "the model logistic_regression, which predicts 'hired' at a cut-off of 0.5 on its probability, "
             "with 'yes' as favorable and 'no' as unfavorable",
         ),
     ],
@@ -256,7 +269,7 @@ def test_suppression_covers_a_check_that_names_a_small_group():
 def test_the_verdict_line_says_what_was_judged(options, judged):
     report = fairaudit.gate(candidates(4000), **options | {"min_di": 0.8})
     line = next(each for each in str(report).split("\n\n") if "PASS." in each)
-    assert f"Judged: {judged}." in " ".join(line.split())
+    assert f"Judged by sex: {judged}." in " ".join(line.split())
 
 
 INFINITE = repeated(

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import skops.io
-from matplotlib.figure import MetricValue as Canvas
+from matplotlib.figure import Figure as Canvas
 from matplotlib.text import Text
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline

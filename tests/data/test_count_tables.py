@@ -7,9 +7,9 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from source_helpers import opened
 from support.count_tables import ROLES, population, suspects, table_of_counts, table_of_people
 from support.engines import stored
+from support.sources import opened
 from support.tables import ADULT, GERMAN
 
 from fairaudit.config.load import load_config

@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from source_helpers import opened
 from support.engines import stored
+from support.sources import opened
 from support.tables import ADULT, GERMAN, selections
 
 import fairaudit

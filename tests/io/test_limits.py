@@ -9,9 +9,9 @@ import xlsxwriter
 from support.tables import HIRING, ROOT, applicants
 
 from fairaudit import FairauditError, measure, rebalance
-from fairaudit.audit import layout, roles
+from fairaudit.audit import group_index, read_roles
 from fairaudit.config import yaml_reader
-from fairaudit.data import header, records, sheet_size, unpacking, writing
+from fairaudit.io import header, records, unpacking, workbook, writing
 from fairaudit.mitigation import cells, strategies
 
 LIMITS = (ROOT / "docs" / "files.md").read_text(encoding="utf-8").partition("## Limits")[2]
@@ -22,11 +22,11 @@ LIMITS = (ROOT / "docs" / "files.md").read_text(encoding="utf-8").partition("## 
     [
         ("Columns", [header.MAX_COLUMNS]),
         ("One row", [records.MAX_RECORD]),
-        ("A sheet of", [sheet_size.MAX_CELLS]),
+        ("A sheet of", [workbook.MAX_CELLS]),
         ("Unpacked size", [unpacking.MAX_FREE_BYTES, unpacking.MAX_RATIO]),
-        ("Sensitive attributes", [layout.MAX_ATTRIBUTES]),
-        ("Groups of one attribute", [roles.MAX_GROUPS, roles.IDENTIFIER_GROUPS]),
-        ("Groups in all", [layout.MAX_UNITS]),
+        ("Sensitive attributes", [group_index.MAX_ATTRIBUTES]),
+        ("Groups of one attribute", [read_roles.MAX_GROUPS, read_roles.IDENTIFIER_GROUPS]),
+        ("Groups in all", [group_index.MAX_UNITS]),
         ("Cells to rebalance", [cells.MAX_CELLS]),
         ("Synthetic rows", [strategies.MAX_SYNTHETIC_ROWS, strategies.MAX_SYNTHETIC_VALUES]),
         ("A config", [yaml_reader.MAX_BYTES, yaml_reader.MAX_NODES, yaml_reader.MAX_DEPTH]),

@@ -91,7 +91,7 @@ def test_against_chooses_whom_a_ratio_is_taken_against():
 def test_a_difference_holds_between_every_pair_unless_a_group_is_privileged(target, b, c):
     groups = {"a": (700, 300, 20, 80), "b": b, "c": c}
     assert audit_of(groups).attributes[0].reference_name == "a"
-    assert misses(judge_target(audit_of(groups), target)) == {("c", "b")}
+    assert set(map(frozenset, misses(judge_target(audit_of(groups), target)))) == {frozenset("bc")}
     assert judge_target(audit_of(groups, privileged={"group": "a"}), target).met
 
 
@@ -141,7 +141,7 @@ def test_the_verdict_agrees_with_a_check_of_every_pair(counts):
 
 @pytest.mark.parametrize("strategy", ["target", "equal", "independent", "reweigh", "diverse_subset", "latent"])
 def test_no_strategy_passes_with_a_group_left_behind(strategy):
-    options = {"strategy": strategy, "target": {"disparate_impact": 0.8}, "max_growth": 1.1}
+    options = {"strategy": strategy, "target": {"disparate_impact": 0.8}, "config": {"rebalance": {"max_growth": 1.1}}}
     report = fairaudit.rebalance(applicants(), **ROLES, **options).report
     assert lowest_ratio(report.models[0].after) < 0.5
     assert (report.target_met, report.exit_code, report.models[0].met_before) == (False, 1, False)

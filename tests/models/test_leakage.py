@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from scipy.stats import chi2_contingency
 from support.tables import ADULT, GERMAN
 
-from fairaudit.api.opening import prepared
-from fairaudit.config.load import load_config
+from fairaudit.api.experiment import prepare
+from fairaudit.api.opening import open_data
+from fairaudit.api.request import read_request
 from fairaudit.models.leakage import find_leaks
 from fairaudit.stats.association import cut_into_classes, log_likelihood_ratio
 
@@ -31,7 +32,8 @@ def people(**columns):
 
 
 def checks_of(data, holdout=None, **options):
-    return find_leaks(prepared(data, holdout, load_config(None, ROLES | options), "evaluate").experiment)
+    with open_data(read_request("evaluate", data, None, ROLES | options | {"holdout_data": holdout})) as opened:
+        return find_leaks(prepare(opened).experiment)
 
 
 def leaks(data, **options):
@@ -83,7 +85,7 @@ def test_an_honest_feature_is_not(values):
 
 def test_one_check_holds_all_its_columns():
     (check,) = checks_of(people(a=HIRED, **{"b c": MERIT}))
-    assert check.is_open and check.columns == ("a", "b c")
+    assert check.blocking and check.columns == ("a", "b c")
     assert "--drop a --drop 'b c'" in check.fix
     assert leaks(people(a=HIRED), drop="a") == {}
 

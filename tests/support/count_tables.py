@@ -1,4 +1,4 @@
-"""Seeded tables of counts and of people. `python tests/count_simulation.py` prints how often each raises a check."""
+"""Seeded tables of counts and of people. Run as a script, it prints how often each raises a check."""
 
 import numpy as np
 import polars as pl

@@ -212,7 +212,8 @@ METRICS = (
         has_interval=False, is_inference=True,
     ),
     Metric(
-        "corrected_disparate_impact", "Corrected ratio", "ratio", "vs_reference", "decision estimated", _corrected_ratio,
+        "corrected_disparate_impact", "Corrected ratio", "ratio", "vs_reference", "decision estimated",
+        _corrected_ratio,
         formula="disparate impact from a regression of the decision on the group probabilities",
         meaning="Weighting by probabilities blurs groups into each other and narrows gaps; this undoes the blur.",
         source="Elzayn et al. (2023)", has_interval=False,

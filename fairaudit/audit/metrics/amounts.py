@@ -194,7 +194,8 @@ METRICS = (
         source="Student's t interval",
     ),
     Metric(
-        "mean_absolute_error", "MAE", "amount", "per_group", "amount regression", lambda stats: stats.once(_absolute_error),
+        "mean_absolute_error", "MAE", "amount", "per_group", "amount regression",
+        lambda stats: stats.once(_absolute_error),
         formula="the mean of abs(prediction - amount)", meaning="How far off the model is for the group, on average.",
         source="Student's t interval", better="lower is better",
     ),

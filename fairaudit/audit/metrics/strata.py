@@ -25,7 +25,8 @@ def _table(stats: GroupStats) -> Floats:
     count, flags, masses = len(strata.levels), decision.flags(), row_weight_sums(stats.observations)
     if count * stats.group_index.size > MAX_GROUPS_BY_STRATA:
         raise FairauditError(
-            f"{count:,} strata for {stats.group_index.size:,} groups is past the limit of {MAX_GROUPS_BY_STRATA:,} in all.",
+            f"{count:,} strata for {stats.group_index.size:,} groups is past the limit of "
+            f"{MAX_GROUPS_BY_STRATA:,} in all.",
             "Is --strata an identifier? Choose a coarser column, or group its numbers with --bins.",
         )
     joint = np.where(flags == MISSING, MISSING, strata.codes * 2 + flags)
@@ -129,7 +130,8 @@ METRICS = (
         source="Breslow and Day (1980)", has_interval=False, is_inference=True,
     ),
     Metric(
-        "conditional_demographic_disparity", "Cond. disparity", "difference", "vs_reference", NEEDS, _demographic_disparity,
+        "conditional_demographic_disparity", "Cond. disparity", "difference", "vs_reference", NEEDS,
+        _demographic_disparity,
         formula="the group's share of the refused - its share of the selected, among it and the reference; "
         "averaged over the strata by size",
         meaning="Above 0, the group is more common among the refused than among the selected, within strata.",
