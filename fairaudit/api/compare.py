@@ -11,7 +11,7 @@ from fairaudit.api.keywords import CompareOptions
 from fairaudit.api.opening import open_data
 from fairaudit.api.request import Request, read_request
 from fairaudit.api.types import Data
-from fairaudit.comparison.runner import RemedyResult, RemedyRunner, methods
+from fairaudit.comparison.runner import RemedyResult, RemedyRunner, chosen_remedies
 from fairaudit.config.load import ConfigSource
 from fairaudit.data.loading import ORIGIN
 from fairaudit.data.preprocessing import synthetic_rows
@@ -35,16 +35,17 @@ def compare(
 def execute(request: Request, progress: Progress = silent) -> CompareReport:
     """Carry out a request for `compare`."""
     config = request.config
+    # A mistyped rule or remedy is refused before any data is read.
     read_rules(config.gate)
-    methods(config)
+    chosen_remedies(config)
     with open_data(request) as opened:
         ready = prepare(opened, "--save-predictions" if config.compare.save_predictions else "")
     experiment = ready.experiment
     if synthetic_rows(experiment.training_table).any():
         raise FairauditError(f"{ready.name} has synthetic rows already.", "Compare remedies on the original data.")
     runner = RemedyRunner(experiment, progress)
-    entries = runner.run()
-    chosen = next((entry for entry in entries if entry.remedy.is_recommended), None)
+    results = runner.run()
+    chosen = next((result for result in results if result.remedy.is_recommended), None)
     notes: list[str] = []
     written = _save(experiment, chosen, notes)
     audits = {chosen.remedy.model: chosen.remedy.audit} if chosen and chosen.remedy.audit else {}
@@ -56,7 +57,7 @@ def execute(request: Request, progress: Progress = silent) -> CompareReport:
         provenance=ready.provenance(),
         fitted_rows=len(runner.fitting.training),
         validation_rows=len(runner.validation),
-        remedies=tuple(entry.remedy for entry in entries),
+        remedies=tuple(result.remedy for result in results),
         written=written,
     )
     return finish(report, request)
@@ -76,8 +77,8 @@ def _save(experiment: Experiment, chosen: RemedyResult | None, notes: list[str])
         }
         write_tables({settings.save_predictions: pl.DataFrame(columns | {"score": chosen.predictions.score})})
         written.append(settings.save_predictions)
-    if settings.save_model and chosen.fitted.plain:
-        save_model(settings.save_model, *chosen.fitted.plain, classes, experiment.config)
+    if settings.save_model and chosen.fitted.single_model:
+        save_model(settings.save_model, *chosen.fitted.single_model, classes, experiment.config)
         written.append(settings.save_model)
     elif settings.save_model:
         notes.append(f"{chosen.remedy.name} is not one plain model, and was not saved. Use --save-predictions.")

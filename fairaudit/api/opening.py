@@ -122,7 +122,9 @@ def _open_holdout(source: Source, config: Config, request: Request, stack: ExitS
 
 def _require_roles(config: Config, command: str, *, trains: bool) -> None:
     problems = []
-    needs_no_groups = command == "rebalance" and config.rebalance and config.rebalance.strategy == "latent"
+    needs_no_groups = (
+        command == "rebalance" and config.rebalance and not config.rebalance.strategy_entry.uses_attributes
+    )
     if not config.attributes and not needs_no_groups:
         problems.append(
             f"{command} needs the sensitive attributes. Add --sensitive COL, or `sensitive:` to the config."

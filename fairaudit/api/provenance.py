@@ -7,7 +7,9 @@ from datetime import UTC, datetime
 import polars as pl
 
 from fairaudit import __version__
+from fairaudit.config.generators import GENERATORS
 from fairaudit.config.load import dump_config
+from fairaudit.config.models import MODELS
 from fairaudit.config.schema import Config
 from fairaudit.config.urls import is_url, without_credentials
 from fairaudit.data.queries import ROWS
@@ -30,10 +32,19 @@ def _with_people(table: Table) -> pl.DataFrame:
     return table.raw if table.people is None else table.raw.with_columns(pl.Series(ROWS, table.people))
 
 
+def _optional_libraries(config: Config) -> list[str]:
+    """The libraries of the extras that the config's models and generator need."""
+    extras = [MODELS[model.name].extra for model in config.model_list if model.estimator is None]
+    if config.rebalance:
+        extras.append(GENERATORS[config.rebalance.generator.name].extra)
+    return [library for extra in extras if extra for library in extra.libraries]
+
+
 def provenance(config: Config, inputs: Sequence[Input], *, trained: bool = False) -> Provenance:
-    libraries = [*COUNTING_LIBRARIES, *(TRAINING_LIBRARIES if trained else ())]
-    if trained and config.rebalance and config.rebalance.generator.name in ("ctgan", "tvae"):
-        libraries += ["ctgan", "torch"]
+    """Record what is needed to repeat a run: its inputs' hashes, its config and the libraries' versions."""
+    libraries = list(COUNTING_LIBRARIES)
+    if trained:
+        libraries += [*TRAINING_LIBRARIES, *_optional_libraries(config)]
     versions = {name: str(sys.modules[name].__version__) for name in libraries if name in sys.modules}
     written = dump_config(config)
     for key in ("url", "path"):

@@ -20,6 +20,7 @@ from fairaudit.audit.outcome_checks import DECISIONS
 from fairaudit.audit.result import ReportedCheck
 from fairaudit.config.load import ConfigSource
 from fairaudit.config.schema import Rebalance
+from fairaudit.config.strategies import Effect
 from fairaudit.data.loading import ORIGIN
 from fairaudit.data.preprocessing import synthetic_rows
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
@@ -30,9 +31,8 @@ from fairaudit.io.writing import write_tables
 from fairaudit.mitigation.before_after import describe_target, evaluate_change
 from fairaudit.mitigation.cells import cell_notes, describe_cells, divide_into_cells, with_resampling
 from fairaudit.mitigation.outputs import rebalance_paths
-from fairaudit.mitigation.plans import fillable
 from fairaudit.mitigation.result import BeforeAfter
-from fairaudit.mitigation.strategies import TrainingChange, apply_strategy
+from fairaudit.mitigation.strategies import TrainingChange, apply_strategy, fillable
 from fairaudit.mitigation.verdict import judge_target
 from fairaudit.models.evaluation import describe_inputs
 from fairaudit.models.experiment import Experiment
@@ -136,14 +136,15 @@ def rebalance_prepared(
         models, target = evaluate_change(experiment, change, settings.chosen_target, progress)
     elif change.found and settings.chosen_target:
         target = describe_target(change, settings.chosen_target, change.found.constraints, None)
-    if change.maker and not dry_run and not evaluation_only:
+    if change.fitted_generator and not dry_run and not evaluation_only:
         progress("Measuring the quality of the rows")
-        quality = measure_quality(context, change.donors, *change.maker, cells.locate(experiment.holdout))
+        quality = measure_quality(context, change.donors, *change.fitted_generator, cells.locate(experiment.holdout))
     paths = rebalance_paths(settings) if not evaluation_only and not dry_run else []
     if paths:
         progress(f"Writing {paths[0]}")
         tables = [change.table().rename(ready.original), _real_rows(ready, experiment.holdout_table)]
-        tables += [_left_out(ready, change)] if change.kept is not None else []
+        if settings.strategy_entry.effect is Effect.TAKES_SUBSET:
+            tables.append(_left_out(ready, change))
         write_tables(dict(zip(paths, tables, strict=True)), ready.separator)
     report = RebalanceReport(
         source=ready.name,
@@ -151,9 +152,7 @@ def rebalance_prepared(
         input_checks=_input_checks(experiment, change, models, progress),
         notes=(*cell_notes(described, len(experiment.training)), *context.notes()),
         strategy=settings.chosen_strategy,
-        generator={"reweigh": "none", "diverse_subset": "none", "latent": "copy"}.get(
-            settings.chosen_strategy, settings.generator.name
-        ),
+        generator=settings.strategy_entry.generator_name(settings.generator.name),
         inputs=describe_inputs(experiment),
         provenance=ready.provenance(),
         shown_metrics=tuple(find_metrics(experiment.config.metrics)),
@@ -168,7 +167,7 @@ def rebalance_prepared(
         dry_run=dry_run,
         output=paths[0] if paths else None,
         holdout_output=paths[1] if paths else None,
-        left_out_output=paths[2] if paths[2:] else None,
+        left_out_output=paths[2] if len(paths) > 2 else None,
     )
     return report, change
 

@@ -1,7 +1,7 @@
 """What every remedy works with: the rows it may fit on, the target, and a clock."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -19,12 +19,26 @@ from fairaudit.stats.arrays import Bools, Floats, Ints
 MARGIN = 0.4
 
 
+class SingleModel(NamedTuple):
+    """One trained model with the features that it takes, which is all that a saved model needs."""
+
+    trained: TrainedModel
+    features: Features
+
+
 class FittedRemedy(NamedTuple):
-    """`plain` is set where the remedy is one ordinary model, with the features that it takes; that can be saved."""
+    """A remedy that is ready to decide on new rows.
+
+    Attributes:
+        predict: Gives its decisions for some rows.
+        needs_attribute: Whether deciding needs each person's sensitive attributes.
+        single_model: Set if the remedy is one ordinary model, which can be saved.
+        variant: Tells apart several results of one remedy, such as "max_depth=2".
+    """
 
     predict: Callable[[EncodedRows], Predictions]
     needs_attribute: bool
-    plain: tuple[TrainedModel, Features] | None = None
+    single_model: SingleModel | None = None
     variant: str = ""
 
 
@@ -62,7 +76,7 @@ class RemedyContext:
         trained = train(model or self.model, features, matrix[:, kept], label, experiment.config.seed, weights)
         sees_attribute = any(name in experiment.config.attributes for name in features.names)
         return FittedRemedy(
-            lambda sample: trained.predict(sample.features[:, kept]), sees_attribute, (trained, features)
+            lambda sample: trained.predict(sample.features[:, kept]), sees_attribute, SingleModel(trained, features)
         )
 
     def groups(self, sample: EncodedRows) -> Ints:
@@ -91,3 +105,7 @@ class RemedyContext:
         """The target's first metric, and a limit a little inside its bound."""
         metric, limit = next(iter(self.target.limits().items()))
         return metric, limit + MARGIN * (1 - limit) if metric == "disparate_impact" else limit * (1 - MARGIN)
+
+
+# The code of a remedy. It yields one result, or one for each variant that it tries.
+RemedyFunction = Callable[[RemedyContext], Iterator[FittedRemedy]]

@@ -1,12 +1,12 @@
 """Remedies that change the training rows or the columns, and the model as it is."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from fairaudit.comparison.context import FittedRemedy, RemedyContext
-from fairaudit.config.entries import ModelSettings
 from fairaudit.config.schema import Rebalance
 from fairaudit.data.infer_types import ColumnEncoder
 from fairaudit.diagnosis.associations import Associations
@@ -16,14 +16,12 @@ from fairaudit.mitigation.cells import divide_into_cells
 from fairaudit.mitigation.strategies import apply_strategy
 from fairaudit.models.experiment import EncodedRows
 from fairaudit.models.features import Features, Matrix, transposed
-from fairaudit.models.training import build_estimator, train
+from fairaudit.models.training import one_hot_encoder, train
 from fairaudit.stats.arrays import Ints
 from fairaudit.stats.distribution import Distribution
 from fairaudit.synthesis.context import synthesis_context
 
 QUANTILES = np.linspace(0, 1, 101)
-
-Method = Callable[[RemedyContext], Iterator[FittedRemedy]]
 
 
 def as_it_is(context: RemedyContext) -> Iterator[FittedRemedy]:
@@ -38,20 +36,21 @@ def class_weights(context: RemedyContext) -> Iterator[FittedRemedy]:
     yield context.fit(model=replace(context.model, class_weight="balanced"))
 
 
-def rebalanced(settings: Rebalance, attribute: str | None = None) -> Method:
-    """With an `attribute`, the cells are of that one alone."""
+def rebalanced(context: RemedyContext, attribute: str | None = None, **settings: Any) -> Iterator[FittedRemedy]:
+    """Fit the model on rebalanced rows.
 
-    def method(context: RemedyContext) -> Iterator[FittedRemedy]:
-        experiment = replace(context.experiment, config=replace(context.experiment.config, models=(context.model,)))
-        training = experiment.training
-        cells = divide_into_cells(
-            replace(training, attributes={attribute: training.attributes[attribute]}) if attribute else training
-        )
-        synthesis = synthesis_context(experiment, cells.of_row)
-        change = apply_strategy(synthesis, cells, replace(settings, target=context.target), context.check_time)
-        yield context.fit(*change.training_set(), change.weights)
-
-    return method
+    `settings` override the config's keys under `rebalance:`, and name the strategy. With an `attribute`, the cells are
+    those of that attribute alone.
+    """
+    config = replace(context.experiment.config, models=(context.model,))
+    experiment = replace(context.experiment, config=config)
+    training = experiment.training
+    if attribute:
+        training = replace(training, attributes={attribute: training.attributes[attribute]})
+    cells = divide_into_cells(training)
+    rebalance = replace(config.rebalance or Rebalance(), cells=(), target=context.target, **settings)
+    change = apply_strategy(synthesis_context(experiment, cells.of_row), cells, rebalance, context.check_time)
+    yield context.fit(*change.training_set(), change.weights)
 
 
 def without_proxies(context: RemedyContext) -> Iterator[FittedRemedy]:
@@ -76,7 +75,7 @@ def without_proxies(context: RemedyContext) -> Iterator[FittedRemedy]:
 
 def correlation_removal(context: RemedyContext) -> Iterator[FittedRemedy]:
     experiment, training = context.experiment, context.experiment.training
-    encoder = build_estimator(ModelSettings("logistic_regression"), experiment.features, 0)[0][0].fit(training.features)
+    encoder = one_hot_encoder(experiment.features).fit(training.features)
     known, own = np.unique(context.groups(training), return_inverse=True)
     if len(known) < 2:
         raise FairauditError("Fewer than two groups are large enough.")

@@ -11,6 +11,7 @@ from fairlearn.postprocessing import ThresholdOptimizer
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from fairaudit.comparison.context import FittedRemedy, RemedyContext
+from fairaudit.config.models import MODELS
 from fairaudit.data.columns import MISSING
 from fairaudit.diagnosis.data import as_classes
 from fairaudit.errors import FairauditError
@@ -21,13 +22,6 @@ from fairaudit.stats.arrays import Bools, Floats, Ints, divide
 GRID_SIZE = 10
 MAX_CONSTRAINED = 50
 REJECT_BANDS = np.linspace(0, 0.5, 101)
-PARAMETERS: dict[str, list[dict[str, Any]]] = {
-    "gradient_boosting": [{"max_depth": 2}, {"max_iter": 25}, {"min_samples_leaf": 200}],
-    "logistic_regression": [{"C": 0.001}, {"C": 0.03}, {"C": 30}],
-    "random_forest": [{"max_depth": 6}, {"min_samples_leaf": 20}, {"max_features": 1}],
-    "decision_tree": [{"max_depth": 3}, {"max_depth": 6}, {"min_samples_leaf": 200}],
-    "mlp": [{"alpha": 0.1}, {"alpha": 3}, {"hidden_layer_sizes": (8,)}],
-}
 THRESHOLD_CONSTRAINTS = {
     "disparate_impact": "demographic_parity",
     "equal_opportunity_difference": "true_positive_rate_parity",
@@ -49,11 +43,10 @@ class _Weighted(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "_Weighted":
         model = replace(self.context.model, class_weight=None)
-        plain = self.context.fit(
-            np.asarray(X), as_classes(np.asarray(y, int)), np.asarray(sample_weight), model=model
-        ).plain
-        assert plain is not None
-        self.trained_ = plain[0]
+        label = as_classes(np.asarray(y, int))
+        fitted = self.context.fit(np.asarray(X), label, np.asarray(sample_weight), model=model)
+        assert fitted.single_model is not None
+        self.trained_ = fitted.single_model.trained
         return self
 
     def predict(self, X: Any) -> Ints:
@@ -120,8 +113,11 @@ def grid_search(context: RemedyContext) -> Iterator[FittedRemedy]:
 def parameter_search(context: RemedyContext) -> Iterator[FittedRemedy]:
     if context.model.estimator is not None:
         raise FairauditError("There is no parameter grid for your own classifier. List its variants as models.")
-    for params in PARAMETERS[context.model.name]:
-        fitted = context.fit(model=replace(context.model, params=context.model.params | params))
+    grid = MODELS[context.model.name].grid
+    if not grid:
+        raise FairauditError(f"There is no parameter grid for {context.model.name}. List its variants as models.")
+    for params in grid:
+        fitted = context.fit(model=replace(context.model, params={**context.model.params, **params}))
         yield fitted._replace(variant=", ".join(f"{name}={value}" for name, value in params.items()))
 
 

@@ -4,19 +4,20 @@ import time
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple, get_args
 
 import numpy as np
 from msgspec import to_builtins
 from msgspec.structs import replace as replace_fields
 
 from fairaudit.audit.result import Audit, MetricValue
-from fairaudit.comparison import data_remedies as data
-from fairaudit.comparison import model_remedies as fitting
-from fairaudit.comparison.context import FittedRemedy, RemedyContext
-from fairaudit.comparison.result import Remedy, RemedyFamily
+from fairaudit.comparison.context import FittedRemedy, RemedyContext, RemedyFunction
+from fairaudit.comparison.result import Remedy
+from fairaudit.config.code import load_code
 from fairaudit.config.entries import Target
-from fairaudit.config.schema import Config, Rebalance
+from fairaudit.config.remedies import BASELINE_REMEDY, REMEDIES, RemedyEntry, RemedyFamily
+from fairaudit.config.schema import Config
 from fairaudit.errors import FairauditError, quoted, suggestion
 from fairaudit.gating.checks import overall_verdict, read_rules, run_checks
 from fairaudit.gating.missing_data import dropped_too_many
@@ -33,7 +34,6 @@ from fairaudit.stats.proportions import critical_value
 
 VALIDATION_SHARE = 0.25
 DEFAULT_ROWS = 100_000
-AS_IT_IS = "as_it_is"
 GAPS = ("disparate_impact", "equal_opportunity_difference", "equalized_odds_difference")
 
 
@@ -43,35 +43,25 @@ class RemedyResult(NamedTuple):
     predictions: Predictions | None = None
 
 
-def methods(config: Config) -> dict[str, tuple[RemedyFamily, data.Method]]:
-    """The model as it is comes first, and is always tried: the others are measured against it."""
-    base = replace(config.rebalance or Rebalance(), cells=())
-
-    def strategy(name: Any, attribute: str | None = None, **more: Any) -> tuple[RemedyFamily, data.Method]:
-        return "pre", data.rebalanced(replace(base, strategy=name, **more), attribute)
-
-    every: dict[str, tuple[RemedyFamily, data.Method]] = {
-        AS_IT_IS: ("none", data.as_it_is),
-        "without_sensitive": ("none", data.without_sensitive),
-        "class_weights": ("none", data.class_weights),
-        **{name: strategy(name) for name in ("target", "equal", "independent", "diverse_subset", "latent")},
-        "reweigh": strategy("reweigh", balance_classes=False),
-        "reweigh_balanced": strategy("reweigh", balance_classes=True),
-        **{f"equal_by_{name}": strategy("equal", name) for name in config.attributes if len(config.attributes) > 1},
-        "drop_proxies": ("pre", data.without_proxies),
-        "correlation_removal": ("pre", data.correlation_removal),
-        "quantile_repair": ("pre", data.quantile_repair),
-        "exponentiated_gradient": ("in", fitting.exponentiated_gradient),
-        "grid_search": ("in", fitting.grid_search),
-        "parameter_search": ("in", fitting.parameter_search),
-        "group_thresholds": ("post", fitting.group_thresholds),
-        "reject_option": ("post", fitting.reject_option),
-    }
+def chosen_remedies(config: Config) -> dict[str, RemedyEntry]:
+    """The remedies that a config asks for, by name. The baseline is always tried, and comes first."""
+    available: dict[str, RemedyEntry] = {}
+    for name, entry in REMEDIES.items():
+        if not entry.per_attribute:
+            available[name] = entry
+        elif len(config.attributes) > 1:
+            for attribute in config.attributes:
+                available[f"{name}_{attribute}"] = replace(entry, arguments={**entry.arguments, "attribute": attribute})
     wanted = config.compare.remedies
-    for name in (name for name in wanted if name not in (*every, "none", "pre", "in", "post")):
-        raise FairauditError(f"There is no remedy {quoted(name)}.", suggestion(name, every))
+    for name in wanted:
+        if name not in available and name not in get_args(RemedyFamily):
+            raise FairauditError(f"There is no remedy {quoted(name)}.", suggestion(name, available))
+    if not wanted:
+        return available
     return {
-        name: entry for name, entry in every.items() if not wanted or name == AS_IT_IS or {name, entry[0]} & {*wanted}
+        name: entry
+        for name, entry in available.items()
+        if name == BASELINE_REMEDY or name in wanted or entry.family in wanted
     }
 
 
@@ -117,47 +107,46 @@ class RemedyRunner:
         )
 
     def run(self) -> list[RemedyResult]:
-        entries: list[RemedyResult] = []
+        """Try every chosen remedy with every listed model, and mark the Pareto front and the recommendation."""
+        results: list[RemedyResult] = []
         for model_name, model in zip(model_names(self.config.model_list), self.config.model_list, strict=True):
-            own: list[RemedyResult] = []
-            for name, (family, method) in methods(self.config).items():
+            of_model: list[RemedyResult] = []
+            for name, entry in chosen_remedies(self.config).items():
                 self.progress(f"Trying {name} with {model_name}")
+                # The code is imported before the clock starts, so that no remedy is charged for that.
+                function = partial(load_code(entry.code), **entry.arguments)
                 deadline = time.monotonic() + self.config.compare.time_limit
-                blank = Remedy(name=name, family=family, model=model_name, seconds=0)
-                own += self._attempt(
-                    blank, method, RemedyContext(self.fitting, model, target_of(self.config), deadline), own[:1]
-                )
-            entries += _with_front(own)
-        return self._with_recommendation(entries)
+                context = RemedyContext(self.fitting, model, target_of(self.config), deadline)
+                blank = Remedy(name=name, family=entry.family, model=model_name, seconds=0)
+                baseline = of_model[0] if of_model else None
+                of_model += self._attempt(blank, function, context, baseline)
+            results += _with_front(of_model)
+        return self._with_recommendation(results)
 
     def _attempt(
-        self, blank: Remedy, method: data.Method, context: RemedyContext, first: list[RemedyResult]
+        self, blank: Remedy, function: RemedyFunction, context: RemedyContext, baseline: RemedyResult | None
     ) -> list[RemedyResult]:
-        entries, started = [], time.monotonic()
+        """Fit and score one remedy's variants. A failure becomes a result, unless this is the baseline itself."""
+        results, started = [], time.monotonic()
         try:
             with warnings.catch_warnings(action="ignore"):
-                for fitted in method(context):
+                for fitted in function(context):
                     name = f"{blank.name} ({fitted.variant})" if fitted.variant else blank.name
-                    entries.append(
-                        self._score(
-                            replace_fields(blank, name=name, seconds=round(time.monotonic() - started, 2)),
-                            fitted,
-                            first,
-                        )
-                    )
+                    timed = replace_fields(blank, name=name, seconds=round(time.monotonic() - started, 2))
+                    results.append(self._score(timed, fitted, baseline))
                     started = time.monotonic()
         except Exception as error:  # One remedy's failure must not cost the others.
-            if not first:
+            if baseline is None:
                 raise
             why = (
                 error.problem if isinstance(error, FairauditError) else f"It failed ({type(error).__name__}: {error})."
             )
-            entries.append(RemedyResult(replace_fields(blank, error=why, seconds=round(time.monotonic() - started, 2))))
-        return entries
+            results.append(RemedyResult(replace_fields(blank, error=why, seconds=round(time.monotonic() - started, 2))))
+        return results
 
-    def _score(self, blank: Remedy, fitted: FittedRemedy, first: list[RemedyResult]) -> RemedyResult:
+    def _score(self, blank: Remedy, fitted: FittedRemedy, baseline: RemedyResult | None) -> RemedyResult:
         predictions = fitted.predict(self.holdout)
-        before = (first and first[0].predictions) or predictions
+        before = (baseline and baseline.predictions) or predictions
         tested = evaluate_predictions(self.holdout, predictions, self.config)
         checked = fitted.predict(self.validation)
         if not self.judges_scores:
@@ -200,29 +189,33 @@ class RemedyRunner:
                 ),
             )
 
-    def _with_recommendation(self, entries: list[RemedyResult]) -> list[RemedyResult]:
-        """The holdout has no say in the choice."""
+    def _with_recommendation(self, results: list[RemedyResult]) -> list[RemedyResult]:
+        """Mark the most accurate remedy that passes on the validation rows. The holdout has no say in the choice."""
         passing = ("pass", "inconclusive") if self.config.policy.inconclusive == "allow" else ("pass",)
-        allowed = [e for e in entries if self.config.compare.allow_attribute or not e.remedy.needs_attribute]
-        eligible = [entry for entry in allowed if entry.remedy.validation_verdict in passing]
-        best = max(eligible, key=lambda entry: entry.remedy.validation_accuracy or 0, default=None)
-        return [e._replace(remedy=replace_fields(e.remedy, is_recommended=True)) if e is best else e for e in entries]
+        eligible = [result for result in results if result.remedy.validation_verdict in passing]
+        if not self.config.compare.allow_attribute:
+            eligible = [result for result in eligible if not result.remedy.needs_attribute]
+        best = max(eligible, key=lambda result: result.remedy.validation_accuracy or 0, default=None)
+        return [
+            result._replace(remedy=replace_fields(result.remedy, is_recommended=result is best)) for result in results
+        ]
 
 
-def _with_front(entries: list[RemedyResult]) -> list[RemedyResult]:
-    """On the front, no other remedy is at least as good in both accuracy and disparate impact, and better in one."""
-    points = {
-        i: (accuracy, ratio)
-        for i, entry in enumerate(entries)
-        if not entry.remedy.error
-        and (accuracy := entry.remedy.performance["accuracy"].value) is not None
-        and (ratio := entry.remedy.gaps["disparate_impact"].value) is not None
-    }
-    front = {
-        i
-        for i, own in points.items()
-        if not any(o != own and o[0] >= own[0] and o[1] >= own[1] for o in points.values())
-    }
+def _with_front(results: list[RemedyResult]) -> list[RemedyResult]:
+    """Mark the Pareto front: no other remedy is as good in both accuracy and disparate impact, and better in one."""
+    points = {}
+    for i, result in enumerate(results):
+        if result.remedy.error:
+            continue
+        accuracy, ratio = result.remedy.performance["accuracy"].value, result.remedy.gaps["disparate_impact"].value
+        if accuracy is not None and ratio is not None:
+            points[i] = (accuracy, ratio)
+
+    def is_dominated(point: tuple[float, float]) -> bool:
+        return any(other != point and other[0] >= point[0] and other[1] >= point[1] for other in points.values())
+
+    front = {i for i, point in points.items() if not is_dominated(point)}
     return [
-        entry._replace(remedy=replace_fields(entry.remedy, is_on_front=i in front)) for i, entry in enumerate(entries)
+        result._replace(remedy=replace_fields(result.remedy, is_on_front=i in front))
+        for i, result in enumerate(results)
     ]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from datetime import date
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -27,9 +27,20 @@ from fairaudit.config.fields import (
     Text,
     Values,
 )
+from fairaudit.config.generators import DEFAULT_GENERATOR, GENERATORS
+from fairaudit.config.models import MODELS
+from fairaudit.config.strategies import STRATEGIES
 from fairaudit.errors import quoted, suggestion
 
-MODEL_NAMES = ("gradient_boosting", "logistic_regression", "random_forest", "decision_tree", "mlp")
+# A type checker cannot read choices out of a table, so it sees plain text.
+if TYPE_CHECKING:
+    GeneratorName = str
+    StrategyName = str
+else:
+    GeneratorName = Choice[Literal[tuple(GENERATORS)]]
+    StrategyName = Choice[Literal[tuple(STRATEGIES)]]
+
+MODEL_NAMES = tuple(MODELS)
 TARGET_METRICS = ("disparate_impact", "equal_opportunity_difference", "equalized_odds_difference")
 
 
@@ -142,7 +153,7 @@ class ModelSettings(Entry):
 class GeneratorSettings(Entry):
     """The generator of synthetic rows, with its parameters."""
 
-    name: Choice[Literal["trees", "copy", "ctgan", "tvae"]] = "trees"
+    name: GeneratorName = DEFAULT_GENERATOR
     params: Parameters = field(default_factory=dict)
 
     @classmethod

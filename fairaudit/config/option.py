@@ -1,6 +1,6 @@
 """How an option is declared. Its flag, its Python keyword and its entry in the docs are all derived from this."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import field
 from enum import Enum, auto
 from typing import Any, NamedTuple, TypeVar
@@ -79,6 +79,12 @@ def option(
     if isinstance(default, dict):
         return field(default_factory=dict, metadata=metadata)  # type: ignore[return-value]
     return field(default=default, metadata=metadata)
+
+
+def in_words(names: Sequence[str], conjunction: str) -> str:
+    """Join names for a sentence of help, as in "a, b or c"."""
+    *first, last = names
+    return f"{', '.join(first)} {conjunction} {last}" if first else last
 
 
 def comma_separated(typed: list[str]) -> list[str]:

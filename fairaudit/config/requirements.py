@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, NamedTuple
 
+from fairaudit.config.remedies import remedies_named
+from fairaudit.config.strategies import strategies_taking
 from fairaudit.errors import listing
 
 if TYPE_CHECKING:
@@ -47,14 +49,15 @@ def reader_takes(name: str, kind: str) -> Requirement:
     return Requirement(lambda run: name in run.reader_options, f"the data is not {kind}. Leave it out.")
 
 
-def with_strategy(*names: str) -> Requirement:
-    """For an option of some rebalancing strategies. `compare` tries them all, unless its remedies are named."""
+def with_strategy(*, taking: str) -> Requirement:
+    """For an option that only some strategies' entries list. `compare` tries them all, unless remedies are named."""
+    names = strategies_taking(taking)
 
     def holds(run: Run) -> bool:
         if run.command != "compare":
             return bool(run.config.rebalance and run.config.rebalance.chosen_strategy in names)
-        tried = {remedy.partition("_by_")[0] for remedy in run.config.compare.remedies}
-        return not tried or bool(tried & {"pre", *names})
+        wanted = run.config.compare.remedies
+        return not wanted or any(remedy.strategy in names for word in wanted for remedy in remedies_named(word))
 
     return Requirement(
         holds, f"it is for the strategy {listing(names)}. Choose such a --strategy or --remedy, or leave it out."
@@ -164,8 +167,9 @@ HAS_BASELINE = Requirement(lambda run: run.config.baseline, "there is no baselin
 DIAGNOSES = Requirement(lambda run: run.command != "run" or run.config.diagnose, "diagnose is false. Set it to true.")
 WRITES_REVIEW = Requirement(lambda run: run.config.explain.review_output, "no sample is written. Add --review-output.")
 AIMS_AT_TARGET = Requirement(
-    lambda run: run.command != "gate" or with_strategy("target").holds(run),
-    "a gate judges its own rules, and only the strategy target aims at a target. Leave it out.",
+    lambda run: run.command != "gate" or with_strategy(taking="target").holds(run),
+    f"a gate judges its own rules, and only the strategy {' or '.join(strategies_taking('target'))} aims at a target. "
+    "Leave it out.",
 )
 
 

@@ -1,6 +1,6 @@
 """Every option, once: its type, its default, its help, the commands that use it, and when it has an effect."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Annotated, Any, Literal
@@ -19,7 +19,6 @@ from fairaudit.config.commands import (
     TRAINING,
 )
 from fairaudit.config.entries import (
-    MODEL_NAMES,
     CellGoal,
     GeneratorSettings,
     Holdout,
@@ -27,6 +26,7 @@ from fairaudit.config.entries import (
     Rule,
     SparkSettings,
     Step,
+    StrategyName,
     Target,
     Waiver,
 )
@@ -47,6 +47,8 @@ from fairaudit.config.fields import (
     Text,
     Values,
 )
+from fairaudit.config.generators import GENERATORS
+from fairaudit.config.models import DEFAULT_MODEL, MODELS
 from fairaudit.config.option import (
     Flag,
     SavedReport,
@@ -55,9 +57,11 @@ from fairaudit.config.option import (
     column_mappings,
     column_values,
     comma_separated,
+    in_words,
     named_values,
     option,
 )
+from fairaudit.config.strategies import DEFAULT_STRATEGY, STRATEGIES, StrategyEntry, strategies_taking
 from fairaudit.config.urls import has_written_secret, is_url
 from fairaudit.errors import quoted, suggestion
 from fairaudit.input_checks import CHECK_CODES
@@ -74,6 +78,19 @@ def _known_check(code: str) -> str:
     if key not in CHECK_CODES:
         raise ValueError(f"there is no input check {quoted(code)}. {suggestion(key, CHECK_CODES)}")
     return key
+
+
+def _choices(names: Iterable[str]) -> str:
+    """A table's names for an option's help, such as "trees (the default), copy or ctgan"."""
+    default, *others = names
+    return in_words([f"{default} (the default)", *others], "or")
+
+
+def _taken_by(option_name: str) -> str:
+    """The strategies that read an option, for its help, such as "the strategy latent"."""
+    names = strategies_taking(option_name)
+    noun = "strategy" if len(names) == 1 else "strategies"
+    return f"the {noun} {in_words(names, 'and')}"
 
 
 # fmt: off
@@ -158,36 +175,33 @@ class Dataset(Section):
 class Rebalance(Section):
     """How the training rows are rebalanced, and where the result goes."""
 
-    strategy: Choice[
-        Literal["target", "equal", "independent", "explicit", "reweigh", "diverse_subset", "latent"]
-    ] | None = option(
-        None, "target (the default), equal, independent, explicit, reweigh, diverse_subset or latent.",
+    strategy: StrategyName | None = option(
+        None, f"{_choices(STRATEGIES)}.",
         Topic.REBALANCE, REBALANCING, Flag("NAME"), needs=(when.TRAINS,))
     generator: GeneratorSettings = option(
-        GeneratorSettings(), "trees (the default), copy, ctgan or tvae. In a config, also {name, params}.",
-        Topic.REBALANCE, (*REBALANCING, "compare"), Flag("NAME"),
-        needs=(when.with_strategy("target", "equal", "independent", "explicit"),))
+        GeneratorSettings(), f"{_choices(GENERATORS)}. In a config, also {{name, params}}.",
+        Topic.REBALANCE, (*REBALANCING, "compare"), Flag("NAME"), needs=(when.with_strategy(taking="generator"),))
     target: Target | None = option(
         None, "A bound on disparate_impact (0.8 by default), equal_opportunity_difference or "
         "equalized_odds_difference.",
         Topic.REBALANCE, (*REBALANCING, "compare"), Flag("METRIC=BOUND", parse=named_values),
         needs=(when.AIMS_AT_TARGET,))
     cells: Many[CellGoal] = option(
-        (), "For the strategy explicit: entries with values, and with a size (narrowed by label or favorable) or a "
+        (), f"For {_taken_by('cells')}: entries with values, and with a size (narrowed by label or favorable) or a "
         "favorable_rate.",
         Topic.REBALANCE, REBALANCING)
     max_growth: Annotated[float, Field(gt=1, le=100)] = option(
-        5.0, "The most rows that the strategy target may end with, as a multiple of the real ones.",
-        Topic.REBALANCE, (*REBALANCING, "compare"), needs=(when.with_strategy("target"),))
+        5.0, f"The most rows that {_taken_by('max_growth')} may end with, as a multiple of the real ones.",
+        Topic.REBALANCE, (*REBALANCING, "compare"), needs=(when.with_strategy(taking="max_growth"),))
     balance_classes: bool = option(
-        False, "For the strategy reweigh: give each class the same total weight.",
-        Topic.REBALANCE, REBALANCING, needs=(when.with_strategy("reweigh"),))
+        False, f"For {_taken_by('balance_classes')}: give each class the same total weight.",
+        Topic.REBALANCE, REBALANCING, needs=(when.with_strategy(taking="balance_classes"),))
     size: Annotated[int, Field(ge=2)] | None = option(
-        None, "The rows to end with, for the strategies diverse_subset and latent.",
-        Topic.REBALANCE, (*REBALANCING, "compare"), Flag("N"), needs=(when.with_strategy("diverse_subset", "latent"),))
+        None, f"The rows to end with, for {_taken_by('size')}.",
+        Topic.REBALANCE, (*REBALANCING, "compare"), Flag("N"), needs=(when.with_strategy(taking="size"),))
     smoothing: Positive = option(
-        0.01, "For the strategy latent: more makes the draw more even.",
-        Topic.REBALANCE, (*REBALANCING, "compare"), needs=(when.with_strategy("latent"),))
+        0.01, f"For {_taken_by('smoothing')}: more makes the draw more even.",
+        Topic.REBALANCE, (*REBALANCING, "compare"), needs=(when.with_strategy(taking="smoothing"),))
     output: FilePath | None = option(
         None, "Where to write the training rows. Its extension sets the format.",
         Topic.REBALANCE, ("rebalance", "run"), Flag("FILE"))
@@ -197,17 +211,28 @@ class Rebalance(Section):
 
     @property
     def chosen_strategy(self) -> str:
-        return self.strategy or ("explicit" if self.cells else "target")
+        """The name of the strategy to apply: the one named, or the one that listed cells imply, or the default."""
+        if self.strategy:
+            return self.strategy
+        return strategies_taking("cells")[0] if self.cells else DEFAULT_STRATEGY
+
+    @property
+    def strategy_entry(self) -> StrategyEntry:
+        """The chosen strategy's entry in the table."""
+        return STRATEGIES[self.chosen_strategy]
 
     @property
     def chosen_target(self) -> Target | None:
-        return self.target or (Target() if self.chosen_strategy == "target" else None)
+        """The target to judge the result by. A strategy that aims at one has a default."""
+        if self.target is None and self.strategy_entry.aims_at_target:
+            return Target()
+        return self.target
 
     def problems(self) -> Iterator[str]:
-        if self.strategy == "explicit" and not self.cells:
-            yield "the strategy explicit needs cells, each with a size or a favorable_rate."
-        elif self.cells and self.chosen_strategy != "explicit":
-            yield "cells go with `strategy: explicit`. Change the strategy, or remove them."
+        if self.strategy_entry.needs_cells and not self.cells:
+            yield f"the strategy {self.chosen_strategy} needs cells, each with a size or a favorable_rate."
+        elif self.cells and not self.strategy_entry.needs_cells:
+            yield f"cells go with `strategy: {strategies_taking('cells')[0]}`. Change the strategy, or remove them."
 
 
 @dataclass(frozen=True)
@@ -411,7 +436,7 @@ class Config(Section):
         Flag(opposite=("--no-use-sensitive", "Keep the sensitive columns from the models. This is the default.")),
         needs=(when.TRAINS,), saved=SavedReport.SAME)
     models: Annotated[Many[ModelSettings], NOT_EMPTY] | None = option(
-        None, f"A model to train: {', '.join(MODEL_NAMES)}. The first of these is the default.",
+        None, f"A model to train: {', '.join(MODELS)}. The first of these is the default.",
         Topic.MODELS, WITH_FEATURES, Flag("NAME", "--model"), needs=(when.TRAINS, when.ONE_MODEL_FOR_PROXIES),
         saved=SavedReport.INCLUDES)
     rebalance: Rebalance | None = None
@@ -468,7 +493,7 @@ class Config(Section):
     @property
     def model_list(self) -> tuple[ModelSettings, ...]:
         """The listed models, or the default one."""
-        return self.models or (ModelSettings(MODEL_NAMES[0]),)
+        return self.models or (ModelSettings(DEFAULT_MODEL),)
 
     @property
     def trains(self) -> bool:

@@ -5,7 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fairaudit.config.load import dump_config
+from fairaudit.config.models import DEFAULT_MODEL, MODELS
+from fairaudit.config.option import in_words
 from fairaudit.config.schema import Config, Dataset
+from fairaudit.config.strategies import DEFAULT_STRATEGY, STRATEGIES
 from fairaudit.config.urls import has_written_secret, is_url, without_credentials
 
 WRITTEN_IN_FULL = {"dataset", "label", "favorable", "sensitive", "privileged", "seed", "use_sensitive"}
@@ -79,14 +82,18 @@ def starter_config(
 
 
 def _training_lines(config: Config) -> list[str]:
+    other_models = [name for name in MODELS if name != DEFAULT_MODEL]
+    other_strategies = [
+        name for name, entry in STRATEGIES.items() if name != DEFAULT_STRATEGY and not entry.needs_cells
+    ]
     return [
         "holdout: {fraction: 0.2}  # real rows that no model or generator sees",
         f"seed: {config.seed}",
         f"use_sensitive: {_flow(config.use_sensitive)}  # whether models see the sensitive columns",
-        "models: [gradient_boosting]  # also logistic_regression, random_forest, decision_tree, mlp",
+        f"models: [{DEFAULT_MODEL}]  # also {', '.join(other_models)}",
         "",
         "rebalance:",
-        "  strategy: target  # also equal or independent",
+        f"  strategy: {DEFAULT_STRATEGY}  # also {in_words(other_strategies, 'or')}",
         "  target: {disparate_impact: 0.8}",
         "  output: out/balanced.csv  # the holdout goes beside it",
         "",

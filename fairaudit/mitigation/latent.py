@@ -4,9 +4,10 @@ import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.neighbors import NearestNeighbors
 
-from fairaudit.config.entries import ModelSettings
+from fairaudit.errors import FairauditError
+from fairaudit.mitigation.strategies import StrategyInput, TrainingChange
 from fairaudit.models.features import Features, Matrix
-from fairaudit.models.training import build_estimator
+from fairaudit.models.training import one_hot_encoder
 from fairaudit.stats.arrays import Floats, Ints
 
 DIMENSIONS = 12
@@ -20,7 +21,22 @@ FARTHEST = 3
 CHUNK = 100_000
 
 
-def rarity(features: Features, matrix: Matrix, classes: Ints, smoothing: float, rng: np.random.Generator) -> Floats:
+def copy_rare_rows(given: StrategyInput) -> TrainingChange:
+    """Add copies of real rows, rare ones most often, up to `size` rows in all. By default the rows are doubled."""
+    experiment, settings = given.context.experiment, given.settings
+    real = len(experiment.training)
+    added = (settings.size or 2 * real) - real
+    if added < 0:
+        raise FairauditError(f"latent adds copies to {real:,} rows.", "Raise --size above that.")
+    given.check_size(added)
+    rows = experiment.training.take(given.context.rows)
+    chances = _draw_chances(experiment.features, rows.features, rows.classes, settings.smoothing, given.rng)
+    return given.copy_rows(np.sort(given.rng.choice(len(chances), added, p=chances)))
+
+
+def _draw_chances(
+    features: Features, matrix: Matrix, classes: Ints, smoothing: float, rng: np.random.Generator
+) -> Floats:
     """Each row's chance of being drawn. Classes keep their shares; more `smoothing` makes the draw more even."""
     points = _represent(features, matrix, rng)
     chances = np.zeros(len(matrix))
@@ -40,7 +56,7 @@ def rarity(features: Features, matrix: Matrix, classes: Ints, smoothing: float, 
 def _represent(features: Features, matrix: Matrix, rng: np.random.Generator) -> Matrix:
     """The leading principal components, and the distance from them, which is where a rare category shows."""
     fitted = matrix[rng.permutation(len(matrix))[:FITTED_ROWS]]
-    encoder = build_estimator(ModelSettings("logistic_regression"), features, 0)[0][0].fit(fitted)
+    encoder = one_hot_encoder(features).fit(fitted)
     encoded = encoder.transform(fitted)
     is_indicator = np.zeros(encoded.shape[1], bool)
     is_indicator[encoder.output_indices_["categories"]] = True

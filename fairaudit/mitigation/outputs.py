@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from fairaudit.config.schema import Rebalance
+from fairaudit.config.strategies import Effect
 from fairaudit.errors import FairauditError
 from fairaudit.io.writing import table_suffix
 
@@ -16,8 +17,10 @@ def rebalance_paths(settings: Rebalance | None) -> list[str]:
     holdout = settings.holdout_output or _beside(settings.output, "holdout")
     table_suffix(settings.output)
     table_suffix(holdout)
-    left_out = [_beside(settings.output, "left_out")] * (settings.chosen_strategy == "diverse_subset")
-    return [settings.output, holdout, *left_out]
+    paths = [settings.output, holdout]
+    if settings.strategy_entry.effect is Effect.TAKES_SUBSET:
+        paths.append(_beside(settings.output, "left_out"))
+    return paths
 
 
 def require_own_companions(settings: Rebalance | None) -> None:

@@ -1,25 +1,35 @@
 """How many rows each cell lacks. A plan knows nothing of where the rows will come from."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 
 import numpy as np
 
 from fairaudit.config.entries import CellGoal
-from fairaudit.config.schema import Rebalance
 from fairaudit.data.columns import require_levels
 from fairaudit.errors import FairauditError, quoted, suggestion
 from fairaudit.mitigation.cells import Cells
+from fairaudit.mitigation.strategies import StrategyInput, TrainingChange
 from fairaudit.stats.arrays import Bools, Floats, Ints, divide
 
 
-def equal_plan(cells: Cells, settings: Rebalance) -> Ints:
-    """Every cell as large as the largest."""
-    return cells.real.max() - cells.real
+def equal(given: StrategyInput) -> TrainingChange:
+    """Add rows until every cell is as large as the largest."""
+    real = given.cells.real
+    return given.generate_rows(real.max() - real)
 
 
-def independent_plan(cells: Cells, settings: Rebalance) -> Ints:
-    """The fewest rows that give every group the same rate of favorable labels."""
-    good, bad = (side.astype(float) for side in _sides(cells))
+def independent(given: StrategyInput) -> TrainingChange:
+    """Add the fewest rows that give every group the same rate of favorable labels."""
+    return given.generate_rows(_independent_plan(given.cells))
+
+
+def explicit(given: StrategyInput) -> TrainingChange:
+    """Add rows to reach the sizes and rates that the user lists. A later entry overrides an earlier one."""
+    return given.generate_rows(_explicit_plan(given.cells, given.settings.cells))
+
+
+def _independent_plan(cells: Cells) -> Ints:
+    good, bad = (side.astype(float) for side in _favorable_and_unfavorable(cells))
     can_change = (good > 0) & (bad > 0)
     if not can_change.any():
         return np.zeros_like(cells.real)
@@ -33,10 +43,9 @@ def independent_plan(cells: Cells, settings: Rebalance) -> Ints:
     return _to_rate(cells, float(best[np.argmin(below / (1 - best) + above / best)]))
 
 
-def explicit_plan(cells: Cells, settings: Rebalance) -> Ints:
-    """The sizes and rates that the user lists. A later entry overrides an earlier one."""
+def _explicit_plan(cells: Cells, goals: Sequence[CellGoal]) -> Ints:
     wanted = np.zeros_like(cells.real)
-    for position, goal in enumerate(settings.cells):
+    for position, goal in enumerate(goals):
         groups, classes = _named_groups(cells, goal), _named_classes(cells, goal)
         if goal.favorable_rate is not None:
             wanted[groups] = _to_rate(cells, goal.favorable_rate)[groups]
@@ -52,25 +61,13 @@ def explicit_plan(cells: Cells, settings: Rebalance) -> Ints:
     return wanted
 
 
-PLANS: dict[str, Callable[[Cells, Rebalance], Ints]] = {
-    "equal": equal_plan,
-    "independent": independent_plan,
-    "explicit": explicit_plan,
-}
-
-
-def fillable(cells: Cells, wanted: Ints) -> Ints:
-    """No rows are invented for an empty cell."""
-    return np.where(cells.real > 0, wanted, 0)
-
-
-def _sides(cells: Cells) -> tuple[Ints, Ints]:
+def _favorable_and_unfavorable(cells: Cells) -> tuple[Ints, Ints]:
     return cells.real[:, cells.is_favorable].sum(1), cells.real[:, ~cells.is_favorable].sum(1)
 
 
 def _to_rate(cells: Cells, rate: float) -> Ints:
     """Rows for the side of each group that is short, shared among its classes as the real ones are."""
-    good, bad = _sides(cells)
+    good, bad = _favorable_and_unfavorable(cells)
     wanted = np.zeros_like(cells.real)
     for classes, own, short in (
         (cells.is_favorable, good, bad * rate / (1 - rate) - good),

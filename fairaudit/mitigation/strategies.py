@@ -1,22 +1,19 @@
 """Carries out a strategy on the training rows."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from fairaudit.config.entries import Target
+from fairaudit.config.code import load_code
 from fairaudit.config.schema import Rebalance
 from fairaudit.data.outcome import Outcome
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.errors import FairauditError
 from fairaudit.mitigation.cells import Cells
-from fairaudit.mitigation.latent import rarity
-from fairaudit.mitigation.plans import PLANS, fillable
-from fairaudit.mitigation.search.target import SearchResult, TargetSearch
-from fairaudit.mitigation.subset import Diversity, diverse_subset, undersampled
-from fairaudit.mitigation.weights import cell_weights, row_weights
-from fairaudit.models.features import Matrix, discretised
+from fairaudit.mitigation.search.target import SearchResult
+from fairaudit.models.features import Matrix
 from fairaudit.progress import Progress
 from fairaudit.stats.arrays import Floats, Ints
 from fairaudit.synthesis.context import SynthesisContext
@@ -25,17 +22,34 @@ from fairaudit.synthesis.protocol import Donors, Generator
 
 MAX_SYNTHETIC_ROWS = 20_000_000
 MAX_SYNTHETIC_VALUES = 400_000_000
-SPREAD_BINS = 8
+
+
+class FittedGenerator(NamedTuple):
+    """A generator with the rows that it was fitted on, from which its quality can be measured."""
+
+    context: SynthesisContext
+    generator: Generator
 
 
 @dataclass(frozen=True)
 class TrainingChange:
-    """What a strategy does to the training rows. `maker` is a generator behind the new rows, with what it has seen."""
+    """What a strategy does to the training rows.
+
+    Attributes:
+        context: The training rows, as a generator sees them.
+        wanted: The rows planned for each cell, with a row for each group and a column for each class.
+        donors: The new rows. There may be none.
+        fitted_generator: The generator behind the new rows, if one made them.
+        found: The result of the target search, if there was one.
+        kept: The positions of the training rows that stay, if only some do.
+        weights: A weight for each training row, if they are weighted.
+        diversity: The diversity of a subset, and of its baselines.
+    """
 
     context: SynthesisContext
     wanted: Ints
     donors: Donors
-    maker: tuple[SynthesisContext, Generator] | None = None
+    fitted_generator: FittedGenerator | None = None
     found: SearchResult | None = None
     kept: Ints | None = None
     weights: Floats | None = None
@@ -71,76 +85,74 @@ class TrainingChange:
         return table if self.weights is None else table.with_columns(pl.Series(WEIGHT, self.weights))
 
 
+@dataclass(frozen=True)
+class StrategyInput:
+    """What every strategy is given. It returns the result of one of the methods here.
+
+    Attributes:
+        context: The training rows, as a generator sees them. Its `experiment` has their features and labels.
+        cells: The training rows' cells, one for each combination of groups and label.
+        settings: The keys under `rebalance:`.
+        rng: The source of random numbers, seeded from the config.
+        progress: Takes a line on each slow step.
+        plan_only: Whether this is a dry run, in which a plan's rows are not generated.
+    """
+
+    context: SynthesisContext
+    cells: Cells
+    settings: Rebalance
+    rng: np.random.Generator
+    progress: Progress
+    plan_only: bool
+
+    def generate_rows(self, wanted: Ints) -> TrainingChange:
+        """Add rows from the configured generator. `wanted` has a count for each cell, shaped like `cells.real`."""
+        context, settings = self.context, self.settings.generator
+        needed = fillable(self.cells, wanted)
+        if self.plan_only or not needed.any():
+            return TrainingChange(context, wanted, context.no_donors())
+        self.check_size(int(needed.sum()))
+        self.progress(f"Fitting the generator {settings.name} on {len(context.rows):,} rows")
+        generator = fit_generator(settings, context.generator_input, context.experiment.config.seed, self.progress)
+        self.progress(f"Generating {needed.sum():,} rows")
+        donors = generator.draw(self.cells.repeat(needed), self.rng)
+        return TrainingChange(context, wanted, donors, FittedGenerator(context, generator))
+
+    def copy_rows(self, positions: Ints) -> TrainingChange:
+        """Add a copy of the row at each of these positions in `context.rows`."""
+        generator_input = self.context.generator_input
+        donors = np.repeat(positions.astype(np.int32)[:, None], len(generator_input.encoders), axis=1)
+        return TrainingChange(self.context, self.cells.count(generator_input.cells[positions]), donors)
+
+    def weight_rows(self, weights: Floats) -> TrainingChange:
+        """Give every training row its weight."""
+        return TrainingChange(self.context, np.zeros_like(self.cells.real), self.context.no_donors(), weights=weights)
+
+    def keep_rows(self, positions: Ints, diversity: dict[str, float] | None = None) -> TrainingChange:
+        """Keep only the rows at these positions in `context.rows`."""
+        wanted, kept = np.zeros_like(self.cells.real), self.context.rows[positions]
+        return TrainingChange(self.context, wanted, self.context.no_donors(), kept=kept, diversity=diversity)
+
+    def check_size(self, rows: int) -> None:
+        """Refuse to add more rows than memory can be expected to hold."""
+        columns = len(self.context.experiment.columns)
+        limit = min(MAX_SYNTHETIC_ROWS, MAX_SYNTHETIC_VALUES // columns)
+        if rows > limit:
+            raise FairauditError(
+                f"The plan needs {rows:,} synthetic rows; with {columns} columns the limit is {limit:,}.",
+                "Use fewer groups (binarize), or a strategy that adds fewer rows.",
+            )
+
+
 def apply_strategy(
     context: SynthesisContext, cells: Cells, settings: Rebalance, progress: Progress, *, plan_only: bool = False
 ) -> TrainingChange:
-    if settings.chosen_strategy == "target":
-        return _search(context, cells, settings, progress)
-    seed = context.experiment.config.seed
-    if resampling := RESAMPLINGS.get(settings.chosen_strategy):
-        return resampling(context, cells, settings, np.random.default_rng(seed))
-    wanted = PLANS[settings.chosen_strategy](cells, settings)
-    needed = fillable(cells, wanted)
-    if plan_only or not needed.any():
-        return TrainingChange(context, wanted, context.no_donors())
-    _check_size(int(needed.sum()), len(context.experiment.columns))
-    progress(f"Fitting the generator {settings.generator.name} on {len(context.rows):,} rows")
-    generator = fit_generator(settings.generator, context.generator_input, seed, progress)
-    progress(f"Generating {needed.sum():,} rows")
-    donors = generator.draw(cells.repeat(needed), np.random.default_rng(seed))
-    return TrainingChange(context, wanted, donors, (context, generator))
+    """Run the strategy that `settings` choose, through its entry in `fairaudit.config.strategies`."""
+    strategy = load_code(settings.strategy_entry.code)
+    rng = np.random.default_rng(context.experiment.config.seed)
+    return strategy(StrategyInput(context, cells, settings, rng, progress, plan_only))
 
 
-def _search(context: SynthesisContext, cells: Cells, settings: Rebalance, progress: Progress) -> TrainingChange:
-    found = TargetSearch(context, settings, settings.target or Target(), progress).run()
-    # Cell by cell, as the other strategies write them.
-    donors = found.donors[np.argsort(context.generator_input.cells[found.donors[:, 0]], kind="stable")]
-    maker = (found.fold.context, found.fold.generator) if found.fold and len(donors) else None
-    return TrainingChange(context, cells.count(context.generator_input.cells[donors[:, 0]]), donors, maker, found)
-
-
-def _reweigh(context: SynthesisContext, cells: Cells, settings: Rebalance, rng: np.random.Generator) -> TrainingChange:
-    weights = row_weights(cells, cell_weights(cells, balance_classes=settings.balance_classes))
-    return TrainingChange(context, np.zeros_like(cells.real), context.no_donors(), weights=weights)
-
-
-def _subset(context: SynthesisContext, cells: Cells, settings: Rebalance, rng: np.random.Generator) -> TrainingChange:
-    """Rows in no cell are not candidates."""
-    experiment, of_row = context.experiment, context.generator_input.cells
-    if settings.size and settings.size > len(of_row):
-        raise FairauditError(f"A subset of {len(of_row):,} rows cannot have {settings.size:,}.", "Lower --size.")
-    by_column = zip(experiment.training.features[context.rows].T, experiment.features.encoders, strict=True)
-    diversity = Diversity(of_row, [discretised(values, encoder, SPREAD_BINS) for values, encoder in by_column])
-    chosen = np.flatnonzero(diverse_subset(diversity, settings.size, rng))
-    rivals = {
-        "random": rng.permutation(len(of_row))[: len(chosen)],
-        "undersampled": undersampled(of_row, len(chosen), rng),
-    }
-    scores = {name: diversity.of_rows(rows) for name, rows in {"subset": chosen, **rivals}.items()}
-    return TrainingChange(
-        context, np.zeros_like(cells.real), context.no_donors(), kept=context.rows[chosen], diversity=scores
-    )
-
-
-def _latent(context: SynthesisContext, cells: Cells, settings: Rebalance, rng: np.random.Generator) -> TrainingChange:
-    experiment, training = context.experiment, context.experiment.training.take(context.rows)
-    added = (settings.size or 2 * len(experiment.training)) - len(experiment.training)
-    if added < 0:
-        raise FairauditError(f"latent adds copies to {len(experiment.training):,} rows.", "Raise --size above that.")
-    _check_size(added, len(experiment.columns))
-    chances = rarity(experiment.features, training.features, training.classes, settings.smoothing, rng)
-    copied = np.sort(rng.choice(len(chances), added, p=chances)).astype(np.int32)
-    donors = np.repeat(copied[:, None], len(context.generator_input.encoders), axis=1)
-    return TrainingChange(context, cells.count(context.generator_input.cells[copied]), donors)
-
-
-RESAMPLINGS = {"reweigh": _reweigh, "diverse_subset": _subset, "latent": _latent}
-
-
-def _check_size(rows: int, columns: int) -> None:
-    limit = min(MAX_SYNTHETIC_ROWS, MAX_SYNTHETIC_VALUES // columns)
-    if rows > limit:
-        raise FairauditError(
-            f"The plan needs {rows:,} synthetic rows; with {columns} columns the limit is {limit:,}.",
-            "Use fewer groups (binarize), or a strategy that adds fewer rows.",
-        )
+def fillable(cells: Cells, wanted: Ints) -> Ints:
+    """The part of a plan that can be generated. An empty cell has no rows to learn from, so it gets none."""
+    return np.where(cells.real > 0, wanted, 0)

@@ -2,6 +2,9 @@
 
 import numpy as np
 
+from fairaudit.errors import FairauditError
+from fairaudit.mitigation.strategies import StrategyInput, TrainingChange
+from fairaudit.models.features import discretised
 from fairaudit.stats.arrays import Bools, Floats, Ints
 
 CELL_SHARE = 0.5
@@ -10,6 +13,24 @@ SIZE_WORTH = 0.1
 FIRST_STEP = 0.05
 CHOICE = 3
 MAX_ROUNDS = 400
+NUMBER_BINS = 8
+
+
+def diverse_subset(given: StrategyInput) -> TrainingChange:
+    """Keep a diverse subset of the rows that have a cell, and score it against two baselines of the same size."""
+    context, size, rng = given.context, given.settings.size, given.rng
+    experiment, cell_of_row = context.experiment, context.generator_input.cells
+    if size and size > len(cell_of_row):
+        raise FairauditError(f"A subset of {len(cell_of_row):,} rows cannot have {size:,}.", "Lower --size.")
+    columns = zip(experiment.training.features[context.rows].T, experiment.features.encoders, strict=True)
+    diversity = Diversity(cell_of_row, [discretised(values, encoder, NUMBER_BINS) for values, encoder in columns])
+    chosen = np.flatnonzero(_local_search(diversity, size, rng))
+    scores = {
+        "subset": diversity.of_rows(chosen),
+        "random": diversity.of_rows(rng.permutation(len(cell_of_row))[: len(chosen)]),
+        "undersampled": diversity.of_rows(_undersampled(cell_of_row, len(chosen), rng)),
+    }
+    return given.keep_rows(chosen, scores)
 
 
 class Diversity:
@@ -33,7 +54,7 @@ class Diversity:
         return self.of_counts(self.counts(rows), len(rows))
 
 
-def diverse_subset(diversity: Diversity, size: int | None, rng: np.random.Generator) -> Bools:
+def _local_search(diversity: Diversity, size: int | None, rng: np.random.Generator) -> Bools:
     """From a random start, swap, add or remove ever smaller batches while that helps. Unsized, keep at most half."""
     everyone = len(diversity.codes)
     is_kept = np.zeros(everyone, bool)
@@ -68,7 +89,7 @@ def diverse_subset(diversity: Diversity, size: int | None, rng: np.random.Genera
     return is_kept
 
 
-def undersampled(cells: Ints, size: int, rng: np.random.Generator) -> Ints:
+def _undersampled(cells: Ints, size: int, rng: np.random.Generator) -> Ints:
     """The baseline: random rows, with every cell as near to one size as it can be."""
     order = rng.permutation(len(cells))
     order = order[np.argsort(cells[order], kind="stable")]

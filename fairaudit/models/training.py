@@ -15,14 +15,14 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassif
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, OrdinalEncoder, StandardScaler, TargetEncoder
-from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import get_tags
 from threadpoolctl import ThreadpoolController
 
+from fairaudit.config.code import load_code
 from fairaudit.config.entries import ModelSettings
+from fairaudit.config.models import DEFAULT_MODEL, MODELS
 from fairaudit.data.columns import MISSING, require_levels
 from fairaudit.data.outcome import Outcome
 from fairaudit.errors import FairauditError, quoted, raise_together, suggestion
@@ -35,14 +35,6 @@ PREDICTION_CHUNK = 200_000
 # Below this, waking a second thread for each split of a tree costs more than the split.
 FEW_VALUES = 50_000
 RAREST_FILLED = 20_000
-
-CLASSIFIERS: dict[str, Callable[[], Any]] = {
-    "gradient_boosting": HistGradientBoostingClassifier,
-    "logistic_regression": lambda: LogisticRegression(max_iter=1000),
-    "random_forest": lambda: RandomForestClassifier(n_jobs=-1),
-    "decision_tree": lambda: DecisionTreeClassifier(min_samples_leaf=20),
-    "mlp": lambda: MLPClassifier(hidden_layer_sizes=(64,), early_stopping=True, n_iter_no_change=5),
-}
 
 
 class Predictions(NamedTuple):
@@ -111,7 +103,13 @@ def check_models(models: Sequence[ModelSettings]) -> None:
 
 
 def _template(model: ModelSettings) -> Any:
-    return CLASSIFIERS[model.name]() if model.estimator is None else model.estimator
+    """The unfitted classifier, before the user's parameters: the user's own, or the one that its entry names."""
+    if model.estimator is not None:
+        return model.estimator
+    entry = MODELS[model.name]
+    if entry.extra:
+        entry.extra.require(f"The model {model.name}", alternative=f"models: [{DEFAULT_MODEL}]")
+    return load_code(entry.code)(**entry.params)
 
 
 def train(
@@ -160,14 +158,20 @@ def build_estimator(model: ModelSettings, features: Features, seed: int) -> tupl
     encoders = ColumnTransformer | OneHotEncoder | OrdinalEncoder | TargetEncoder
     if any(isinstance(part, encoders) for part in classifier.get_params().values()):
         return classifier, features.as_frame
+    encoder = one_hot_encoder(features, positive_only=get_tags(classifier).input_tags.positive_only)
+    steps = classifier.steps if isinstance(classifier, Pipeline) else [("model", classifier)]
+    return Pipeline([("fairaudit_encoder", encoder), *steps]), lambda matrix: matrix
+
+
+def one_hot_encoder(features: Features, *, positive_only: bool = False) -> Any:
+    """An unfitted transformer that one-hot encodes the categories, and imputes and scales the numbers."""
     one_hot = OneHotEncoder(
         handle_unknown="infrequent_if_exist", max_categories=MAX_ONE_HOT, sparse_output=False, dtype=np.float32
     )
-    scaler = MinMaxScaler(clip=True) if get_tags(classifier).input_tags.positive_only else StandardScaler()
+    scaler = MinMaxScaler(clip=True) if positive_only else StandardScaler()
     numbers = make_pipeline(SimpleImputer(add_indicator=True, keep_empty_features=True), scaler)
-    encoder = ColumnTransformer([("categories", one_hot, is_category), ("numbers", numbers, ~is_category)])
-    steps = classifier.steps if isinstance(classifier, Pipeline) else [("model", classifier)]
-    return Pipeline([("fairaudit_encoder", encoder), *steps]), lambda matrix: matrix
+    is_category = features.is_category
+    return ColumnTransformer([("categories", one_hot, is_category), ("numbers", numbers, ~is_category)])
 
 
 def _blanking_empty_columns(prepare: Callable[[Matrix], Any], matrix: Matrix, leaf: int) -> Callable[[Matrix], Any]:

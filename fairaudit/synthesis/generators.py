@@ -1,28 +1,24 @@
-"""The generators, by name."""
+"""Fits the generator that a config names, through its entry in `fairaudit.config.generators`."""
 
-from functools import partial
-
-from fairaudit.config import entries
+from fairaudit.config.code import load_code
+from fairaudit.config.entries import GeneratorSettings
+from fairaudit.config.generators import DEFAULT_GENERATOR, GENERATORS
 from fairaudit.progress import Progress
-from fairaudit.synthesis.copies import CopyGenerator
-from fairaudit.synthesis.neural import NeuralGenerator, require_ctgan
 from fairaudit.synthesis.protocol import Generator, GeneratorFactory, GeneratorInput
-from fairaudit.synthesis.trees import TreeGenerator
 
-NEURAL = ("ctgan", "tvae")
-GENERATORS: dict[str, GeneratorFactory] = {
-    "trees": TreeGenerator,
-    "copy": CopyGenerator,
-    **{name: partial(NeuralGenerator, name) for name in NEURAL},
-}
+NEURAL = tuple(name for name, entry in GENERATORS.items() if entry.is_slow)
 
 
-def check_generator(settings: entries.GeneratorSettings) -> None:
-    if settings.name in NEURAL:
-        require_ctgan(settings.name)
+def check_generator(settings: GeneratorSettings) -> None:
+    """Refuse a generator whose extra is not installed. Commands call this before they read any data."""
+    if extra := GENERATORS[settings.name].extra:
+        extra.require(f"The generator {settings.name}", alternative=f"generator: {DEFAULT_GENERATOR}")
 
 
 def fit_generator(
-    settings: entries.GeneratorSettings, generator_input: GeneratorInput, seed: int, progress: Progress
+    settings: GeneratorSettings, generator_input: GeneratorInput, seed: int, progress: Progress
 ) -> Generator:
-    return GENERATORS[settings.name](generator_input, settings.params, seed, progress)
+    """Fit the configured generator on these training rows."""
+    check_generator(settings)
+    factory: GeneratorFactory = load_code(GENERATORS[settings.name].code)
+    return factory(generator_input, settings.params, seed, progress)

@@ -4,7 +4,7 @@ import inspect
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from importlib.util import find_spec
+from functools import partial
 from threading import Event, Thread
 from typing import Any
 
@@ -26,15 +26,6 @@ MIN_ROWS = 50
 BATCH = 20_000
 PATIENCE = 25
 REPORT_EVERY = 15
-
-
-def require_ctgan(name: str) -> None:
-    if find_spec("ctgan") is None:
-        raise FairauditError(
-            f"The generator {name} needs the extra fairaudit[ctgan], which brings torch and is under the Business "
-            "Source License.",
-            'In a clone of fairaudit, run `pip install ".[ctgan]"`; or use `generator: trees`.',
-        )
 
 
 class _NetworkColumn:
@@ -83,7 +74,6 @@ class NeuralGenerator:
     def __init__(
         self, name: str, generator_input: GeneratorInput, params: Mapping[str, Any], seed: int, progress: Progress
     ) -> None:
-        require_ctgan(name)
         import ctgan
 
         self.name, self.generator_input, self.progress = name, generator_input, progress
@@ -162,3 +152,7 @@ class NeuralGenerator:
     def _sample(self, cell: int, rows: int) -> pd.DataFrame:
         with warnings.catch_warnings(action="ignore"):
             return self.network.sample(rows, CELL, cell) if self.name == "ctgan" else self.network.sample(rows)
+
+
+fit_ctgan = partial(NeuralGenerator, "ctgan")
+fit_tvae = partial(NeuralGenerator, "tvae")

@@ -137,18 +137,22 @@ def test_the_front_and_the_flags(compared):
 
 
 def test_a_remedy_that_fails_or_runs_out_of_time_does_not_stop_the_rest(monkeypatch):
-    def broken(bench):
-        raise RuntimeError("no luck")
+    def broken(context):
+        raise RuntimeError("singular matrix")
 
-    def slow(bench):
-        bench.deadline = 0
-        yield bench.fit()
+    def slow(context):
+        context.deadline = 0
+        yield context.fit()
 
     monkeypatch.setattr(data_remedies, "class_weights", broken)
     monkeypatch.setattr(data_remedies, "without_sensitive", slow)
     report = fairaudit.compare(applicants(2000), remedies=["none", "reweigh"], **ROLES)
     errors = {remedy.name: remedy.error for remedy in report.remedies}
-    assert "no luck" in errors["class_weights"] and "time" in errors["without_sensitive"] and errors["reweigh"] is None
+    assert (
+        "singular matrix" in errors["class_weights"]
+        and "time" in errors["without_sensitive"]
+        and errors["reweigh"] is None
+    )
 
 
 @pytest.mark.parametrize("model", ["gradient_boosting", "logistic_regression", "random_forest"])

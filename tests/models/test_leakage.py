@@ -17,7 +17,7 @@ from fairaudit.stats.association import cut_into_classes, log_likelihood_ratio
 ROWS = 3000
 ROLES = {"label": "hired", "favorable": "yes", "sensitive": "sex"}
 RNG = np.random.default_rng(0)
-MALE, NOISE, LUCK = RNG.random(ROWS) < 0.5, RNG.normal(size=ROWS), RNG.random(ROWS)
+MALE, NOISE, UNIFORM = RNG.random(ROWS) < 0.5, RNG.normal(size=ROWS), RNG.random(ROWS)
 MERIT = NOISE + MALE + RNG.normal(size=ROWS)
 HIRED = MERIT > 1
 AGE = RNG.integers(18, 70, ROWS)
@@ -44,21 +44,21 @@ def leaks(data, **options):
     ("code", "values"),
     [
         ("label_copy", np.where(HIRED, "set", "none")),
-        ("label_copy", np.where(HIRED ^ (LUCK < 0.01), 7, 3)),
+        ("label_copy", np.where(HIRED ^ (UNIFORM < 0.01), 7, 3)),
         ("label_copy", np.char.add(np.where(HIRED, "offer ", "refusal "), (AGE % 5).astype(str))),
         ("label_copy", np.where(HIRED, DAYS, "")),
         ("label_copy", np.where(HIRED, AMOUNT, 0)),
         ("label_copy", np.where(HIRED, NOISE, 0)),
         ("label_copy", -MERIT),
-        ("filled_for_one_outcome", np.where(~HIRED & (LUCK < 0.3), RACE, "")),
-        ("filled_for_one_outcome", np.where(~HIRED & (LUCK < 0.3), RACE, "None")),
-        ("filled_for_one_outcome", np.where(HIRED & (LUCK < 0.4), AMOUNT, 0)),
-        ("filled_for_one_outcome", np.where(HIRED & (LUCK < 0.4), AMOUNT, -1)),
-        ("filled_for_one_outcome", np.where(HIRED & (LUCK < 0.7), 1, 0)),
-        ("filled_for_one_outcome", np.where(HIRED | (LUCK < 0.7), AMOUNT, np.nan)),
-        ("filled_for_one_outcome", np.where(HIRED | (LUCK < 0.3), AMOUNT, 0)),
+        ("filled_for_one_outcome", np.where(~HIRED & (UNIFORM < 0.3), RACE, "")),
+        ("filled_for_one_outcome", np.where(~HIRED & (UNIFORM < 0.3), RACE, "None")),
+        ("filled_for_one_outcome", np.where(HIRED & (UNIFORM < 0.4), AMOUNT, 0)),
+        ("filled_for_one_outcome", np.where(HIRED & (UNIFORM < 0.4), AMOUNT, -1)),
+        ("filled_for_one_outcome", np.where(HIRED & (UNIFORM < 0.7), 1, 0)),
+        ("filled_for_one_outcome", np.where(HIRED | (UNIFORM < 0.7), AMOUNT, np.nan)),
+        ("filled_for_one_outcome", np.where(HIRED | (UNIFORM < 0.3), AMOUNT, 0)),
         ("attribute_copy", MALE * 1),
-        ("attribute_copy", np.where(LUCK < 0.1, "Dr", np.where(MALE, "Mr", np.where(AGE < 30, "Ms", "Mrs")))),
+        ("attribute_copy", np.where(UNIFORM < 0.1, "Dr", np.where(MALE, "Mr", np.where(AGE < 30, "Ms", "Mrs")))),
     ],
 )
 def test_a_leak_is_named_once(code, values):
@@ -69,12 +69,12 @@ def test_a_leak_is_named_once(code, values):
     "values",
     [
         MERIT + 0.3 * RNG.normal(size=ROWS),
-        HIRED ^ (LUCK < 0.08),
-        MALE ^ (LUCK < 0.08),
-        np.where(HIRED & (LUCK < 0.05), "referred", RACE),
-        (~HIRED & (LUCK < 0.2)) * 1,
-        np.where(HIRED | (LUCK < 0.5), "engineering", RACE),
-        np.where(np.where(HIRED, 0.5, 0.9) < LUCK, AMOUNT, np.nan),
+        HIRED ^ (UNIFORM < 0.08),
+        MALE ^ (UNIFORM < 0.08),
+        np.where(HIRED & (UNIFORM < 0.05), "referred", RACE),
+        (~HIRED & (UNIFORM < 0.2)) * 1,
+        np.where(HIRED | (UNIFORM < 0.5), "engineering", RACE),
+        np.where(np.where(HIRED, 0.5, 0.9) < UNIFORM, AMOUNT, np.nan),
         np.char.add("c", RNG.integers(0, 1000, ROWS).astype(str)),
         np.full(ROWS, 3),
     ],
@@ -100,7 +100,7 @@ def test_one_hot_columns():
 
 @pytest.mark.parametrize("bins", [{}, {"age": [25, 40, 60]}])
 def test_what_an_age_was_made_from(bins):
-    born = np.datetime64("2024-01-01") - ((AGE + LUCK) * 365.25).astype(int)
+    born = np.datetime64("2024-01-01") - ((AGE + UNIFORM) * 365.25).astype(int)
     frame = people(age=AGE, born=born.astype(str), year=2024 - AGE, career=AGE - RNG.integers(16, 30, ROWS))
     assert leaks(frame, sensitive="age", bins=bins) == {"attribute_copy": ("born", "year")}
 
@@ -113,7 +113,7 @@ def test_a_rare_outcome_in_a_large_table():
 
 
 def test_held_out_rows_are_not_read():
-    frame = people(f=HIRED ^ (np.arange(ROWS) < 60) & (LUCK < 0.5))
+    frame = people(f=HIRED ^ (np.arange(ROWS) < 60) & (UNIFORM < 0.5))
     assert leaks(frame.head(60), holdout=frame.tail(-60)) == {}
     assert leaks(frame.tail(-60), holdout=frame.head(60)) == {"label_copy": ("f",)}
 

@@ -8,11 +8,11 @@ import polars as pl
 import pytest
 
 import fairaudit
-from fairaudit.synthesis.generators import GENERATORS, NEURAL
+from fairaudit.config.generators import GENERATORS
 
 ROWS = 1200
 ROLES = {"label": "hired", "favorable": "yes", "sensitive": "site", "strategy": "equal", "models": "decision_tree"}
-NEEDS_EXTRA = pytest.mark.skipif(find_spec("ctgan") is None, reason="needs the ctgan extra")
+QUICK_PARAMS = {"ctgan": {"epochs": 8, "batch_size": 100}, "tvae": {"epochs": 60, "batch_size": 100}}
 
 
 def awkward_table():
@@ -39,14 +39,15 @@ def awkward_table():
 
 
 def generate(name, table=None, **options):
-    generator = {"name": name, "params": {"epochs": 8, "batch_size": 100} if name in NEURAL else {}}
-    if name == "tvae":
-        generator["params"]["epochs"] = 60
+    generator = {"name": name, "params": QUICK_PARAMS.get(name, {})}
     return fairaudit.rebalance(awkward_table() if table is None else table, generator=generator, **ROLES | options)
 
 
-@pytest.fixture(scope="module", params=[pytest.param(n, marks=[NEEDS_EXTRA] * (n in NEURAL)) for n in GENERATORS])
+@pytest.fixture(scope="module", params=GENERATORS)
 def made(request):
+    extra = GENERATORS[request.param].extra
+    if extra and not extra.is_installed:
+        pytest.skip(f"needs the {extra.name} extra")
     result = generate(request.param)
     return request.param, result, result.data.filter(~pl.col("_synthetic")), result.data.filter("_synthetic")
 
