@@ -64,6 +64,7 @@ def execute(request: Request, progress: Progress = silent) -> CompareReport:
 
 
 def _save(experiment: Experiment, chosen: RemedyResult | None, notes: list[str]) -> tuple[str, ...]:
+    """Write the recommended remedy's files, and return their paths. What cannot be saved is added to `notes`."""
     settings, written = experiment.config.compare, []
     if chosen is None or chosen.fitted is None or chosen.predictions is None:
         if settings.outputs():

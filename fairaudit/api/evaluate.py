@@ -46,10 +46,8 @@ def evaluate_prepared(ready: PreparedExperiment, progress: Progress) -> Evaluate
         _named(name, evaluate_predictions(experiment.holdout, predictions, experiment.config))
         for name, predictions in holdout_predictions(experiment, training.features, training.label, progress, weights)
     ]
-    audits, trained_on = (
-        {model.name: model.audit for model in models},
-        TrainingSet(training.features, training.label, weights),
-    )
+    audits = {model.name: model.audit for model in models}
+    trained_on = TrainingSet(training.features, training.label, weights)
     return EvaluateReport(
         source=ready.name,
         rows=experiment.rows,
@@ -62,7 +60,7 @@ def evaluate_prepared(ready: PreparedExperiment, progress: Progress) -> Evaluate
 
 
 def _training_weights(table: Table) -> Floats | None:
-    """Those that the strategy reweigh wrote."""
+    """The weights that rebalancing wrote into the data, if it has any."""
     if WEIGHT not in table.raw.columns:
         return None
     table.note("weights", f"The models are trained with the weights in {WEIGHT}.", WEIGHT)
@@ -70,7 +68,7 @@ def _training_weights(table: Table) -> Floats | None:
 
 
 def evaluation_before(report: RebalanceReport) -> EvaluateReport:
-    """Rebalancing has already tested the models on the data as it is."""
+    """The report of `evaluate`, taken from a rebalancing that has already tested the unchanged data."""
     return EvaluateReport(
         source=report.source,
         rows=report.rows,

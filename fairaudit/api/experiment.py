@@ -24,6 +24,7 @@ class PreparedExperiment(NamedTuple):
     inputs: tuple[Input, ...]
 
     def provenance(self) -> Provenance:
+        """The record of how this experiment's report was made."""
         return provenance(self.experiment.config, self.inputs, trained=True)
 
 

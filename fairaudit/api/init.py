@@ -11,6 +11,8 @@ from fairaudit.api.types import Data
 from fairaudit.audit.count import count_source
 from fairaudit.audit.read_observations import observe
 from fairaudit.config.starter import starter_config
+from fairaudit.data.columns import Categories
+from fairaudit.stats.arrays import Floats, Ints
 
 
 def init(data: Data, *, path: str | None = None, **options: Unpack[InitOptions]) -> str:
@@ -26,19 +28,22 @@ def starter_text(request: Request, path: str | None) -> str:
         seen = observe(count_source(opened.source, config), opened.source, config, assumed)
     if seen.prediction and config.prediction and not (config.prediction_favorable or config.favorable or seen.label):
         config = replace(config, prediction_favorable=seen.prediction.favorable)
-    largest = {}
-    for column, groups in seen.attributes.items():
-        sizes = [
-            (seen.people[groups.codes == code].sum() if seen.people is not None else size)
-            for code, size in enumerate(groups.sizes())
-        ]
-        largest[column] = groups.levels[sizes.index(max(sizes))]
+    largest = {column: _largest_group(groups, seen.people) for column, groups in seen.attributes.items()}
+    outcome = seen.label or seen.prediction
     return starter_config(
         config,
         path=path or (fspath(data) if isinstance(data, str | PathLike) and data != "-" else None),
         columns=opened.source.columns,
-        classes=outcome.classes.levels if (outcome := seen.label or seen.prediction) else (),
+        classes=outcome.classes.levels if outcome else (),
         favorable=config.favorable or (seen.label.favorable if seen.label else ()),
         largest=largest,
         assumed=assumed,
     )
+
+
+def _largest_group(groups: Categories, people: Ints | Floats | None) -> str:
+    """The name of the group with the most people. `people` says how many each row stands for, if not one."""
+    sizes = list(groups.sizes())
+    if people is not None:
+        sizes = [people[groups.codes == code].sum() for code in range(len(sizes))]
+    return groups.levels[sizes.index(max(sizes))]

@@ -72,6 +72,7 @@ def _wanted_columns(config: Config) -> list[str]:
 
 
 def _with_predictions(source: Source, request: Request, stack: ExitStack) -> Source:
+    """Join the second table of predictions to the data, if there is one."""
     config, given = request.config, request.call.predictions_data
     predictions = config.dataset.predictions if given is None else given
     predicted = [*config.prediction, *config.score]
@@ -89,6 +90,7 @@ def _with_predictions(source: Source, request: Request, stack: ExitStack) -> Sou
 
 
 def _with_model_file(source: Source, config: Config, request: Request) -> tuple[Source, Config]:
+    """Add a saved model's decisions to the data, and name them in the config as a prediction."""
     from fairaudit.api.saved_model import PREDICTION, with_model_decisions
 
     assert config.model_file is not None
@@ -99,6 +101,7 @@ def _with_model_file(source: Source, config: Config, request: Request) -> tuple[
 
 
 def _with_guesses(source: Source, config: Config) -> tuple[Config, list[str]]:
+    """Guess the roles that the config leaves out. A sentence on each guess is returned too."""
     guesses: dict[str, Any] = {}
     assumed: list[str] = []
     if not config.attributes or not config.has_outcome:
@@ -121,6 +124,7 @@ def _open_holdout(source: Source, config: Config, request: Request, stack: ExitS
 
 
 def _require_roles(config: Config, command: str, *, trains: bool) -> None:
+    """Refuse a config that lacks a role, for a command that guesses none."""
     problems = []
     needs_no_groups = (
         command == "rebalance" and config.rebalance and not config.rebalance.strategy_entry.uses_attributes

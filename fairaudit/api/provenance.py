@@ -22,7 +22,10 @@ TRAINING_LIBRARIES = ("scipy", "pandas", "sklearn")
 
 
 def source_inputs(source: Source, counted: Table | None = None) -> tuple[Input, ...]:
-    """A frame or a database has no bytes of its own, so it is hashed by what was `counted`, or by all its rows."""
+    """The name and hash of each input behind a source.
+
+    A frame or a database has no bytes of its own, so it is hashed by what was `counted`, or by all its rows.
+    """
     if not source.hashes:
         return (Input(source.name, source.checksum(None if counted is None else _with_people(counted))),)
     return tuple(Input(name, wait()) for name, wait in source.hashes)

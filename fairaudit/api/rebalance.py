@@ -1,4 +1,4 @@
-"""The command `rebalance`: changes the training rows, and proves the effect on real held-out rows."""
+"""The command `rebalance`: changes the training rows, and tests the effect on real held-out rows."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -45,9 +45,9 @@ from fairaudit.synthesis.quality import measure_quality
 
 
 class Rebalanced:
-    """The `report`, and the rows: `data` to train on, the real `holdout`, and the real rows that a subset `left_out`.
+    """The result of `rebalance`: its `report`, and the rows.
 
-    They are pandas, unless given Polars.
+    The rows are pandas frames, unless Polars was given. Each is built when it is first read.
     """
 
     def __init__(
@@ -58,14 +58,17 @@ class Rebalanced:
 
     @cached_property
     def data(self) -> Any:
+        """The rows to train on, with the synthetic ones marked in `_synthetic`."""
         return self._data()
 
     @cached_property
     def holdout(self) -> Any:
+        """The real rows that no model or generator saw."""
         return self._holdout()
 
     @cached_property
     def left_out(self) -> Any:
+        """The real training rows that a subset leaves out."""
         return self._left_out()
 
     def __bool__(self) -> bool:
@@ -87,17 +90,17 @@ def rebalance(
     ready, report, change = _rebalance(request, progress)
     settings = request.config
     experiment = ready.experiment
-    origins = [table.raw[ORIGIN].to_numpy() for table in (experiment.training_table, experiment.holdout_table)]
-    is_split = request.call.holdout_data is None and settings.holdout.path is None
+    training_origins = experiment.training_table.raw[ORIGIN].to_numpy()
+    holdout_origins = experiment.holdout_table.raw[ORIGIN].to_numpy()
+    if request.call.holdout_data is not None or settings.holdout.path is not None:
+        holdout_origins = holdout_origins[:0]  # These rows do not come from the caller's frame.
     if settings.count and nw.dependencies.is_pandas_dataframe(data):
         data = None  # Its rows were repeated, so they are no longer the caller's own.
     return Rebalanced(
         report,
-        lambda: frame_like(data, change.table().rename(ready.original), origins[0][change.kept_rows]),
-        lambda: frame_like(
-            data, _real_rows(ready, experiment.holdout_table), origins[1] if is_split else origins[1][:0]
-        ),
-        lambda: frame_like(data, _left_out(ready, change), origins[0][change.left_out_rows]),
+        lambda: frame_like(data, change.table().rename(ready.original), training_origins[change.kept_rows]),
+        lambda: frame_like(data, _real_rows(ready, experiment.holdout_table), holdout_origins),
+        lambda: frame_like(data, _left_out(ready, change), training_origins[change.left_out_rows]),
     )
 
 
@@ -120,7 +123,10 @@ def _rebalance(request: Request, progress: Progress) -> tuple[PreparedExperiment
 def rebalance_prepared(
     ready: PreparedExperiment, progress: Progress, *, dry_run: bool = False, evaluation_only: bool = False
 ) -> tuple[RebalanceReport, TrainingChange]:
-    """With `evaluation_only`, no rows are written and their quality is not measured."""
+    """Rebalance an experiment that is in memory, and test its models before and after.
+
+    With `evaluation_only`, no rows are written and their quality is not measured.
+    """
     experiment = ready.experiment
     if synthetic_rows(experiment.training_table).any() or WEIGHT in experiment.columns:
         raise FairauditError(f"{ready.name} has synthetic rows or weights already.", "Rebalance the original data.")
@@ -175,7 +181,7 @@ def rebalance_prepared(
 def _input_checks(
     experiment: Experiment, change: TrainingChange, models: tuple[BeforeAfter, ...], progress: Progress
 ) -> tuple[ReportedCheck, ...]:
-    """A check is settled if the target is met under its other readings too."""
+    """The experiment's input checks. One is settled if the target is met under its other readings too."""
     config = experiment.config
     audits = {model.name: model.after.audit for model in models}
     trained_on = TrainingSet(*change.training_set(), change.weights) if models else None

@@ -13,6 +13,7 @@ PREDICTION = "model decision"
 
 
 def with_model_decisions(source: Source, path: str, *, allow_pickle: bool) -> Source:
+    """The source with one more column, which holds the decisions of the model saved at `path`."""
     model, table = load_model(path, allow_pickle=allow_pickle), source.read()
     names = getattr(model, "feature_names_in_", None)
     if names is None and not isinstance(model, SavedModel):
@@ -23,9 +24,8 @@ def with_model_decisions(source: Source, path: str, *, allow_pickle: bool) -> So
         if names is None:
             decisions = model.predict(table)
         else:
-            decisions = model.predict(
-                with_numbers(table.select(**{name: table[source.resolve(name)] for name in names})).to_pandas()
-            )
+            inputs = table.select(**{name: table[source.resolve(name)] for name in names})
+            decisions = model.predict(with_numbers(inputs).to_pandas())
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise FairauditError(
             f"The model {path} cannot predict these rows: {error}.", "Give it data like its own."

@@ -1,1 +1,1 @@
-"""Every remedy, tried on the same rows."""
+"""Tries every remedy on the same rows, and recommends one. `fairaudit.config.remedies` lists them."""

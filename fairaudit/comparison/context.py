@@ -1,4 +1,4 @@
-"""What every remedy works with: the rows it may fit on, the target, and a clock."""
+"""What every remedy is given, and what it returns."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -44,7 +44,10 @@ class FittedRemedy(NamedTuple):
 
 @dataclass
 class RemedyContext:
-    """`experiment.training` holds the fitting rows only."""
+    """What a remedy works with: the rows to fit on, the model, the target and a deadline.
+
+    `experiment.training` holds only the fitting rows, without the validation rows on which remedies are chosen.
+    """
 
     experiment: Experiment
     model: ModelSettings
@@ -52,6 +55,7 @@ class RemedyContext:
     deadline: float
 
     def check_time(self, step: str = "") -> None:
+        """Stop the remedy if it is past its deadline. It takes a `step`, so it can serve as a progress callback."""
         if time.monotonic() > self.deadline:
             raise FairauditError("It ran out of time (compare.time_limit).")
 
@@ -64,7 +68,7 @@ class RemedyContext:
         model: ModelSettings | None = None,
         without: frozenset[str] = frozenset(),
     ) -> FittedRemedy:
-        """The model, on the fitting rows unless others are given, and `without` some columns."""
+        """Train the model: on the fitting rows unless others are given, and `without` the columns named."""
         self.check_time()
         experiment = self.experiment
         kept = [i for i, name in enumerate(experiment.features.names) if name not in without]
@@ -80,7 +84,10 @@ class RemedyContext:
         )
 
     def groups(self, sample: EncodedRows) -> Ints:
-        """One number for each intersection. One that the fitting rows have too few of joins the largest."""
+        """Number each row's combination of sensitive groups.
+
+        A combination that is small among the fitting rows, or lacks an outcome there, joins the largest.
+        """
 
         def numbered(rows: EncodedRows) -> Ints:
             parts = rows.attributes.values()
@@ -88,23 +95,25 @@ class RemedyContext:
 
         fitting = self.experiment.training
         known, flags = numbered(fitting), fitting.label.flags()
-        sizes, favorable, unfavorable = (
-            np.bincount(known, rows * 1.0) for rows in (flags >= 0, flags == 1, flags == 0)
-        )
-        usable = np.flatnonzero((sizes >= self.experiment.config.min_group_size) & (favorable > 0) & (unfavorable > 0))
-        return np.where(np.isin(codes := numbered(sample), usable), codes, sizes.argmax())
+        sizes = np.bincount(known, flags >= 0)
+        has_both_outcomes = (np.bincount(known, flags == 1) > 0) & (np.bincount(known, flags == 0) > 0)
+        usable = np.flatnonzero((sizes >= self.experiment.config.min_group_size) & has_both_outcomes)
+        codes = numbered(sample)
+        return np.where(np.isin(codes, usable), codes, sizes.argmax())
 
     def as_predictions(self, is_selected: Bools, score: Floats | None = None) -> Predictions:
-        """Yes-or-no decisions, as classes of the label."""
+        """Turn yes-or-no decisions into classes of the label."""
         label = self.experiment.training.label
         good = label.good or ()
         bad = next(code for code in range(len(label.classes.levels)) if code not in good)
         return Predictions(np.where(is_selected, good[0], bad), score, score is not None)
 
-    def aim(self) -> tuple[str, float]:
+    def tightened_limit(self) -> tuple[str, float]:
         """The target's first metric, and a limit a little inside its bound."""
         metric, limit = next(iter(self.target.limits().items()))
-        return metric, limit + MARGIN * (1 - limit) if metric == "disparate_impact" else limit * (1 - MARGIN)
+        if metric == "disparate_impact":
+            return metric, limit + MARGIN * (1 - limit)
+        return metric, limit * (1 - MARGIN)
 
 
 # The code of a remedy. It yields one result, or one for each variant that it tries.

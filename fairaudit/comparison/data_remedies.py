@@ -1,4 +1,4 @@
-"""Remedies that change the training rows or the columns, and the model as it is."""
+"""The remedies that change the training rows or the columns, and the baselines that they are compared with."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -25,14 +25,17 @@ QUANTILES = np.linspace(0, 1, 101)
 
 
 def as_it_is(context: RemedyContext) -> Iterator[FittedRemedy]:
+    """Fit the model with no remedy, as the baseline."""
     yield context.fit()
 
 
 def without_sensitive(context: RemedyContext) -> Iterator[FittedRemedy]:
+    """Fit the model without the sensitive columns."""
     yield context.fit(without=frozenset(context.experiment.config.attributes))
 
 
 def class_weights(context: RemedyContext) -> Iterator[FittedRemedy]:
+    """Fit the model with the same total weight on each class of the label."""
     yield context.fit(model=replace(context.model, class_weight="balanced"))
 
 
@@ -54,8 +57,9 @@ def rebalanced(context: RemedyContext, attribute: str | None = None, **settings:
 
 
 def without_proxies(context: RemedyContext) -> Iterator[FittedRemedy]:
+    """Fit the model without the sensitive columns, and without each column that alone gives one away."""
     experiment, training = context.experiment, context.experiment.training
-    nobody = np.zeros(len(training), bool)
+    none_held_out = np.zeros(len(training), bool)
     data = DiagnosisData(
         experiment.config,
         experiment.training_table,
@@ -63,17 +67,17 @@ def without_proxies(context: RemedyContext) -> Iterator[FittedRemedy]:
         training.features,
         training.attributes,
         None,
-        nobody,
+        none_held_out,
     )
     proxies = Associations(data).plain_proxies()
     if not proxies:
         raise FairauditError("No column alone is a proxy.")
-    yield context.fit(without=frozenset({*proxies, *experiment.config.attributes}))._replace(
-        variant=", ".join(sorted(proxies))
-    )
+    fitted = context.fit(without=frozenset({*proxies, *experiment.config.attributes}))
+    yield fitted._replace(variant=", ".join(sorted(proxies)))
 
 
 def correlation_removal(context: RemedyContext) -> Iterator[FittedRemedy]:
+    """Fit the model on encoded columns from which each group's shift in mean is taken away."""
     experiment, training = context.experiment, context.experiment.training
     encoder = one_hot_encoder(experiment.features).fit(training.features)
     known, own = np.unique(context.groups(training), return_inverse=True)
@@ -88,17 +92,23 @@ def correlation_removal(context: RemedyContext) -> Iterator[FittedRemedy]:
 
     features = Features(tuple(ColumnEncoder(str(i), "number") for i in range(cleaned.shape[1])), {})
     trained = train(context.model, features, cleaned, training.label, experiment.config.seed)
-    yield FittedRemedy(lambda sample: trained.predict(inputs(sample)), True)
+    yield FittedRemedy(lambda sample: trained.predict(inputs(sample)), needs_attribute=True)
 
 
 def group_shifts(matrix: Matrix, groups: Ints) -> Matrix:
-    """Groups by columns. Fairlearn's CorrelationRemover takes away the same, but through a column for each group."""
+    """How far each group's mean lies from the overall mean, with a row for each group.
+
+    Fairlearn's CorrelationRemover takes away the same amounts, but needs a column for each group.
+    """
     means = np.array([np.bincount(groups, column) for column in matrix.T]).T / np.bincount(groups)[:, None]
     return (means - matrix.mean(0, dtype=float)).astype(np.float32)
 
 
 def quantile_repair(context: RemedyContext) -> Iterator[FittedRemedy]:
-    """Each number moves to the value that everyone has at its rank within its group (Feldman et al., 2015)."""
+    """Fit the model on numbers that have the same distribution in every group (Feldman et al., 2015).
+
+    Each number moves to the overall quantile at its rank within its group.
+    """
     training = context.experiment.training
     numbers, own_groups = np.flatnonzero(~context.experiment.features.is_category), context.groups(training)
     if not len(numbers):
@@ -112,14 +122,17 @@ def quantile_repair(context: RemedyContext) -> Iterator[FittedRemedy]:
         for i, everyone, quantiles in zip(numbers, real, wanted, strict=True):
             values = matrix[:, i].astype(float)
             for group, rows in rows_of.items():
-                within, rows = everyone[own_rows[group]], rows[~np.isnan(values[rows])]
-                if (spread := Distribution(within[~np.isnan(within)].astype(float))).total:
-                    values[rows] = np.interp(spread.middle_mass(values[rows]) / spread.total, QUANTILES, quantiles)
+                fitted_values = everyone[own_rows[group]]
+                distribution = Distribution(fitted_values[~np.isnan(fitted_values)].astype(float))
+                if distribution.total:
+                    filled = rows[~np.isnan(values[rows])]
+                    ranks = distribution.middle_mass(values[filled]) / distribution.total
+                    values[filled] = np.interp(ranks, QUANTILES, quantiles)
             matrix[:, i] = values
         return replace(sample, features=matrix)
 
     fitted = context.fit(repaired(training).features)
-    yield FittedRemedy(lambda sample: fitted.predict(repaired(sample)), True)
+    yield FittedRemedy(lambda sample: fitted.predict(repaired(sample)), needs_attribute=True)
 
 
 def _rows_by_group(groups: Ints) -> dict[int, Ints]:

@@ -29,19 +29,19 @@ THRESHOLD_CONSTRAINTS = {
 }
 
 
-class _Weighted(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class _WeightedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """The listed model in the form that Fairlearn's reductions refit, with its usual encoding."""
 
     def __init__(self, context: RemedyContext) -> None:
         self.context = context
 
-    def __sklearn_clone__(self) -> "_Weighted":
-        return _Weighted(self.context)
+    def __sklearn_clone__(self) -> "_WeightedClassifier":
+        return _WeightedClassifier(self.context)
 
-    def __deepcopy__(self, memo: Any) -> "_Weighted":
-        return _Weighted(self.context)
+    def __deepcopy__(self, memo: Any) -> "_WeightedClassifier":
+        return _WeightedClassifier(self.context)
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "_Weighted":
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "_WeightedClassifier":
         model = replace(self.context.model, class_weight=None)
         label = as_classes(np.asarray(y, int))
         fitted = self.context.fit(np.asarray(X), label, np.asarray(sample_weight), model=model)
@@ -54,6 +54,8 @@ class _Weighted(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 
 class _GivenScores(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Passes scores through as an estimator, which is the form that Fairlearn's ThresholdOptimizer takes."""
+
     def fit(self, X: Any, y: Any = None) -> "_GivenScores":
         self.is_fitted_ = True
         return self
@@ -62,7 +64,8 @@ class _GivenScores(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(X)[:, 0]
 
 
-def _labelled(context: RemedyContext) -> tuple[EncodedRows, Ints, Ints]:
+def _labelled_rows(context: RemedyContext) -> tuple[EncodedRows, Ints, Ints]:
+    """The fitting rows that have a label, whether each is favorable, and each one's group."""
     training = context.experiment.training
     sample = training.take(training.classes != MISSING)
     groups = context.groups(sample)
@@ -73,7 +76,7 @@ def _labelled(context: RemedyContext) -> tuple[EncodedRows, Ints, Ints]:
 
 def _constraint(context: RemedyContext) -> Any:
     """Fairlearn holds each group near the overall rate, so two groups can be twice as far apart."""
-    metric, limit = context.aim()
+    metric, limit = context.tightened_limit()
     if metric == "disparate_impact":
         return reductions.DemographicParity(ratio_bound=limit**0.5)
     moment = reductions.TruePositiveRateParity if metric == "equal_opportunity_difference" else reductions.EqualizedOdds
@@ -81,8 +84,9 @@ def _constraint(context: RemedyContext) -> Any:
 
 
 def exponentiated_gradient(context: RemedyContext) -> Iterator[FittedRemedy]:
-    sample, flags, groups = _labelled(context)
-    mixture = reductions.ExponentiatedGradient(_Weighted(context), _constraint(context))
+    """Fit Fairlearn's exponentiated gradient: a random mixture of models that keeps to the target."""
+    sample, flags, groups = _labelled_rows(context)
+    mixture = reductions.ExponentiatedGradient(_WeightedClassifier(context), _constraint(context))
     mixture.fit(sample.features, flags, sensitive_features=groups)
     config = context.experiment.config
 
@@ -93,9 +97,10 @@ def exponentiated_gradient(context: RemedyContext) -> Iterator[FittedRemedy]:
 
 
 def grid_search(context: RemedyContext) -> Iterator[FittedRemedy]:
-    sample, flags, groups = _labelled(context)
+    """Fit the model under a grid of Fairlearn's reweightings, and keep the best trade-off."""
+    sample, flags, groups = _labelled_rows(context)
     search = reductions.GridSearch(
-        _Weighted(context), type(_constraint(context))(), grid_size=GRID_SIZE, grid_limit=1.0
+        _WeightedClassifier(context), type(_constraint(context))(), grid_size=GRID_SIZE, grid_limit=1.0
     )
     # Fairlearn logs advice on the size of the grid, which nobody here can change.
     logger = logging.getLogger("fairlearn")
@@ -111,6 +116,7 @@ def grid_search(context: RemedyContext) -> Iterator[FittedRemedy]:
 
 
 def parameter_search(context: RemedyContext) -> Iterator[FittedRemedy]:
+    """Fit the model once for each point of the parameter grid in its entry."""
     if context.model.estimator is not None:
         raise FairauditError("There is no parameter grid for your own classifier. List its variants as models.")
     grid = MODELS[context.model.name].grid
@@ -121,21 +127,25 @@ def parameter_search(context: RemedyContext) -> Iterator[FittedRemedy]:
         yield fitted._replace(variant=", ".join(f"{name}={value}" for name, value in params.items()))
 
 
-def _scored(context: RemedyContext) -> tuple[FittedRemedy, EncodedRows, Floats]:
+def _fit_and_calibration_scores(context: RemedyContext) -> tuple[FittedRemedy, EncodedRows, Floats]:
     """A model of two thirds of the fitting rows, and its scores on the rest: on its own rows it would be too sure."""
-    sample = _labelled(context)[0]
-    is_spare = np.random.default_rng(context.experiment.config.seed).random(len(sample)) < 1 / 3
-    fitted, spare = context.fit(sample.features[~is_spare], sample.label.take(~is_spare)), sample.take(is_spare)
-    predictions = fitted.predict(spare)
+    sample = _labelled_rows(context)[0]
+    is_calibration = np.random.default_rng(context.experiment.config.seed).random(len(sample)) < 1 / 3
+    fitted, calibration = (
+        context.fit(sample.features[~is_calibration], sample.label.take(~is_calibration)),
+        sample.take(is_calibration),
+    )
+    predictions = fitted.predict(calibration)
     if predictions.score is None or not predictions.is_probability:
         raise FairauditError("The model gives no probabilities.")
-    return fitted, spare, predictions.score
+    return fitted, calibration, predictions.score
 
 
 def group_thresholds(context: RemedyContext) -> Iterator[FittedRemedy]:
-    fitted, spare, scores = _scored(context)
-    metric, limit = context.aim()
-    flags = spare.label.flags().astype(int)
+    """Give each group its own cut-off on the model's score, with Fairlearn's ThresholdOptimizer."""
+    fitted, calibration, scores = _fit_and_calibration_scores(context)
+    metric, limit = context.tightened_limit()
+    flags = calibration.label.flags().astype(int)
     slack = (1 - limit) * float(np.mean(scores > 0.5)) if metric == "disparate_impact" else limit
     optimiser = ThresholdOptimizer(
         estimator=_GivenScores().fit(None),
@@ -143,7 +153,7 @@ def group_thresholds(context: RemedyContext) -> Iterator[FittedRemedy]:
         prefit=True,
         predict_method="predict",
         tol=None if metric == "equalized_odds_difference" else slack,
-    ).fit(scores[:, None], flags, sensitive_features=context.groups(spare))
+    ).fit(scores[:, None], flags, sensitive_features=context.groups(calibration))
 
     def predict(rows: EncodedRows) -> Predictions:
         score = fitted.predict(rows).score
@@ -153,37 +163,41 @@ def group_thresholds(context: RemedyContext) -> Iterator[FittedRemedy]:
         )
         return context.as_predictions(chosen == 1, score)
 
-    yield FittedRemedy(predict, True)
+    yield FittedRemedy(predict, needs_attribute=True)
 
 
 def reject_option(context: RemedyContext) -> Iterator[FittedRemedy]:
     """Near the boundary, groups that are selected less often get the good decision (Kamiran, Karim and Zhang, 2012)."""
-    fitted, spare, scores = _scored(context)
-    groups = context.groups(spare)
-    behind = np.flatnonzero(divide(np.bincount(groups, scores > 0.5), np.bincount(groups)) < np.mean(scores > 0.5))
-
-    is_behind = np.isin(groups, behind)
+    fitted, calibration, scores = _fit_and_calibration_scores(context)
+    groups = context.groups(calibration)
+    selection_rates = divide(np.bincount(groups, scores > 0.5), np.bincount(groups))
+    disadvantaged = np.flatnonzero(selection_rates < np.mean(scores > 0.5))
+    is_disadvantaged = np.isin(groups, disadvantaged)
+    metric, limit = context.tightened_limit()
+    is_ratio = metric == "disparate_impact"
+    # Disparate impact compares everyone. The other targets are approached through the true positive rate.
+    among = np.ones(len(calibration), bool) if is_ratio else calibration.label.flags() == 1
 
     def selected(favored: Bools, score: Floats, band: float) -> Bools:
         return score > np.where(favored, 0.5 - band, 0.5 + band)
 
     def widest_gap(band: float) -> float:
-        chosen, gaps = selected(is_behind, scores, band), []
-        among = spare.label.flags() == 1 if metric != "disparate_impact" else np.ones(len(spare), bool)
-        for attribute in spare.attributes.values():
+        chosen = selected(is_disadvantaged, scores, band)
+        gaps = []
+        for attribute in calibration.attributes.values():
             sizes, hits = attribute.take(among).sizes(), attribute.take(among & chosen).sizes()
-            rates = (hits / np.maximum(sizes, 1))[sizes >= min(context.experiment.config.min_group_size, sizes.max())]
-            gaps.append(1 - rates.min() / max(rates.max(), 1e-9) if metric == "disparate_impact" else np.ptp(rates))
+            is_large = sizes >= min(context.experiment.config.min_group_size, sizes.max())
+            rates = (hits / np.maximum(sizes, 1))[is_large]
+            gaps.append(1 - rates.min() / max(rates.max(), 1e-9) if is_ratio else np.ptp(rates))
         return float(max(gaps))
 
-    metric, limit = context.aim()
-    band = min(
-        REJECT_BANDS, key=lambda band: max(widest_gap(band), 1 - limit if metric == "disparate_impact" else limit)
-    )
+    # The narrowest band that closes the gap enough; or, if none does, the band that comes nearest.
+    allowed_gap = 1 - limit if is_ratio else limit
+    band = min(REJECT_BANDS, key=lambda band: max(widest_gap(band), allowed_gap))
 
     def predict(rows: EncodedRows) -> Predictions:
         score = fitted.predict(rows).score
         assert score is not None
-        return context.as_predictions(selected(np.isin(context.groups(rows), behind), score, band), score)
+        return context.as_predictions(selected(np.isin(context.groups(rows), disadvantaged), score, band), score)
 
-    yield FittedRemedy(predict, True)
+    yield FittedRemedy(predict, needs_attribute=True)

@@ -38,6 +38,8 @@ GAPS = ("disparate_impact", "equal_opportunity_difference", "equalized_odds_diff
 
 
 class RemedyResult(NamedTuple):
+    """A remedy's row in the report. Unless it failed, it comes with its fit and its holdout predictions."""
+
     remedy: Remedy
     fitted: FittedRemedy | None = None
     predictions: Predictions | None = None
@@ -66,7 +68,7 @@ def chosen_remedies(config: Config) -> dict[str, RemedyEntry]:
 
 
 def target_of(config: Config) -> Target:
-    """The gate's bounds that a remedy can aim at, unless the config states a target."""
+    """The target that remedies aim at: the config's own, or else the gate's bounds on gaps."""
     limits = {
         metric.name: bound.min if metric.kind == "ratio" else bound.max
         for _, metric, bound in read_rules(config.gate)
@@ -75,13 +77,13 @@ def target_of(config: Config) -> Target:
     return (config.rebalance and config.rebalance.target) or Target(**limits, intersections=bool(config.intersections))  # type: ignore[arg-type]
 
 
-def _affordable_rows(experiment: Experiment) -> Bools:
+def _sampled_rows(experiment: Experiment) -> Bools:
     """The remedies make a hundred fits between them, so of many training rows they share a stratified sample."""
     settings, training = experiment.config.compare, experiment.training
-    most = settings.max_rows or (len(training) if settings.outputs() else DEFAULT_ROWS)
-    if len(training) <= most:
+    max_rows = settings.max_rows or (len(training) if settings.outputs() else DEFAULT_ROWS)
+    if len(training) <= max_rows:
         return np.ones(len(training), bool)
-    is_used = holdout_rows(training.cells(), most / len(training), experiment.config.seed + 1, training.entities)
+    is_used = holdout_rows(training.cells(), max_rows / len(training), experiment.config.seed + 1, training.entities)
     experiment.training_table.note(
         "sampled_rows",
         f"The remedies are fitted and chosen on a stratified sample of {is_used.sum():,} of the {len(training):,} "
@@ -91,6 +93,8 @@ def _affordable_rows(experiment: Experiment) -> Bools:
 
 
 class RemedyRunner:
+    """Splits the training rows into `fitting` and `validation` rows, and tries the remedies on them."""
+
     def __init__(self, experiment: Experiment, progress: Progress) -> None:
         self.config, self.holdout, self.progress = experiment.config, experiment.holdout, progress
         self.is_incomplete = dropped_too_many(experiment.rows, to_builtins(self.config.preprocessing))
@@ -98,7 +102,7 @@ class RemedyRunner:
         self.judges_scores = bool(needs & {"score", "probability"})
         training = experiment.training
         is_validation = holdout_rows(training.cells(), VALIDATION_SHARE, self.config.seed, training.entities)
-        is_used = _affordable_rows(experiment)
+        is_used = _sampled_rows(experiment)
         self.validation = training.take(is_used & is_validation)
         self.fitting = replace(
             experiment,

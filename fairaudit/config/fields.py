@@ -40,6 +40,7 @@ class Unquoted(str):
 
     @classmethod
     def of(cls, text: str, typed: Any) -> Self:
+        """The text as it was written, with the value that YAML reads it as."""
         scalar = cls(text)
         scalar.typed = typed
         return scalar

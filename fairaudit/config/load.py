@@ -68,11 +68,8 @@ def read_options(options: Mapping[str, Any], spell: Spelling = lambda each: each
 def _nearest_keyword(name: str) -> str:
     """The keyword nearest to `lower_is_better` means the opposite, so a switch's opposite is spelled out."""
     for each in OPTIONS.values():
-        if (
-            each.option.flag
-            and each.option.flag.opposite
-            and each.option.flag.opposite[0] == "--" + name.replace("_", "-")
-        ):
+        opposite = each.option.flag.opposite if each.option.flag else None
+        if opposite and opposite[0] == "--" + name.replace("_", "-"):
             return f"Write {each.name}=False."
     return suggestion(name, OPTIONS)
 

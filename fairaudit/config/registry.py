@@ -26,7 +26,10 @@ class DeclaredOption(NamedTuple):
 
     @property
     def flag_name(self) -> str:
-        return (self.option.flag and self.option.flag.name) or "--" + self.name.replace("_", "-")
+        """Its flag on the command line, such as `--min-group-size`."""
+        if self.option.flag and self.option.flag.name:
+            return self.option.flag.name
+        return "--" + self.name.replace("_", "-")
 
     @property
     def base_type(self) -> Any:

@@ -34,7 +34,9 @@ class Run(NamedTuple):
 
 
 class Requirement(NamedTuple):
-    """`otherwise` finishes the sentence "--flag has no effect, because ...".
+    """A condition that must hold of a run for an option to have an effect.
+
+    `otherwise` finishes the sentence "--flag has no effect, because ...".
 
     Only a condition that `is_about_rules` applies to a gate on a saved report, which has no data.
     """
@@ -45,12 +47,15 @@ class Requirement(NamedTuple):
 
 
 def reader_takes(name: str, kind: str) -> Requirement:
-    """For an option of one kind of source."""
+    """The requirement of an option that only one `kind` of source has."""
     return Requirement(lambda run: name in run.reader_options, f"the data is not {kind}. Leave it out.")
 
 
 def with_strategy(*, taking: str) -> Requirement:
-    """For an option that only some strategies' entries list. `compare` tries them all, unless remedies are named."""
+    """The requirement of an option that only some strategies' entries list.
+
+    `compare` tries every strategy, unless its remedies are named.
+    """
     names = strategies_taking(taking)
 
     def holds(run: Run) -> bool:
@@ -161,9 +166,11 @@ USES_BINS = Requirement(
 HAS_PRESET = Requirement(lambda run: run.config.preset, "it is a field of a preset. Add --preset nyc-ll144.")
 HAS_MODEL_FILE = Requirement(lambda run: run.config.model_file, "no saved model is named. Add --model-file FILE.")
 HAS_RULES = Requirement(
-    lambda run: run.config.gate, "there is no gate. Add --min-di 0.8, or rules under `gate:`.", True
+    lambda run: run.config.gate, "there is no gate. Add --min-di 0.8, or rules under `gate:`.", is_about_rules=True
 )
-HAS_BASELINE = Requirement(lambda run: run.config.baseline, "there is no baseline. Add --baseline REPORT.json.", True)
+HAS_BASELINE = Requirement(
+    lambda run: run.config.baseline, "there is no baseline. Add --baseline REPORT.json.", is_about_rules=True
+)
 DIAGNOSES = Requirement(lambda run: run.command != "run" or run.config.diagnose, "diagnose is false. Set it to true.")
 WRITES_REVIEW = Requirement(lambda run: run.config.explain.review_output, "no sample is written. Add --review-output.")
 AIMS_AT_TARGET = Requirement(
@@ -174,7 +181,10 @@ AIMS_AT_TARGET = Requirement(
 
 
 def bounded_by_a_rule(*names: str, example: str, unless: Callable[["Config"], object] = lambda _: False) -> Requirement:
-    """For an option that changes only some figures: a verdict must not seem to cover it if no rule bounds one."""
+    """The requirement of an option that changes only some figures: a rule must bound one of them.
+
+    Otherwise a verdict would seem to cover what it does not.
+    """
     return Requirement(
         lambda run: run.command not in ("gate", "compare") or unless(run.config) or set(names) & set(run.bounded),
         f"no rule bounds a figure that depends on it. Add one under `gate:`, such as on {example}; or leave it out.",

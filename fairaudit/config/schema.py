@@ -259,6 +259,7 @@ class Compare(Section):
         Topic.COMPARE, ("compare",), Flag("FILE"))
 
     def outputs(self) -> list[str]:
+        """The paths of the files to write."""
         return [path for path in (self.save_model, self.save_predictions) if path]
 
 
@@ -280,6 +281,7 @@ class Explain(Section):
         Topic.EXPLAIN, ("explain", "run"), Flag("N"), needs=(when.WRITES_REVIEW,))
 
     def outputs(self) -> list[str]:
+        """The paths of the files to write."""
         return [path for path in (self.rows_output, self.review_output) if path]
 
     def problems(self) -> Iterator[str]:
@@ -488,6 +490,7 @@ class Config(Section):
 
     @property
     def audits_intersections(self) -> bool:
+        """Whether the attributes' combinations are audited, as they are by default."""
         return self.intersections is not False
 
     @property
@@ -507,6 +510,7 @@ class Config(Section):
 
     @property
     def has_outcome(self) -> bool:
+        """Whether the config names anything to audit: a label, decisions, scores or an amount."""
         return any((self.label, self.prediction, self.model_file, self.score, self.numeric_outcome, self.stages))
 
     def each_decision(self) -> dict[str, "Config"]:

@@ -1,4 +1,4 @@
-"""Writes the starter config."""
+"""Writes the commented starter config that `init` gives."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -12,11 +12,11 @@ from fairaudit.config.strategies import DEFAULT_STRATEGY, STRATEGIES
 from fairaudit.config.urls import has_written_secret, is_url, without_credentials
 
 WRITTEN_IN_FULL = {"dataset", "label", "favorable", "sensitive", "privileged", "seed", "use_sensitive"}
-LISTED_COLUMNS = 40
+MAX_LISTED_COLUMNS = 40
 
 
-def _flow(value: Any) -> str:
-    """JSON is YAML, and its quoting keeps any name on one line and inert."""
+def _yaml(value: Any) -> str:
+    """Write a value as YAML. JSON is YAML, and its quoting keeps any name on one line and inert."""
     text = json.dumps(value, ensure_ascii=False)
     return "".join(mark if mark.isprintable() else f"\\U{ord(mark):08x}" for mark in text)
 
@@ -28,7 +28,9 @@ def _changed(written: dict[str, Any], default: dict[str, Any]) -> dict[str, Any]
 def _location(path: str | None, dataset: Dataset) -> dict[str, Any]:
     if path and is_url(path):
         return {"path": without_credentials(path)} if dataset.spark else {"url": _stored_url(path)}
-    return {"path": path or "data.csv"} if path or not (dataset.url or dataset.table) else {}
+    if not path and (dataset.url or dataset.table):
+        return {}
+    return {"path": path or "data.csv"}
 
 
 def _stored_url(url: str) -> str:
@@ -45,7 +47,11 @@ def starter_config(
     largest: Mapping[str, str],
     assumed: Sequence[str],
 ) -> str:
-    """What is not evident stays commented out, so that no command acts on it before the user has chosen."""
+    """The text of a starter config for data with these `columns`.
+
+    `classes` are the outcome's values, `largest` is each attribute's largest group, and `assumed` has a sentence on
+    each guess. What is not evident stays commented out, so that no command acts on it before the user has chosen.
+    """
     written, default = dump_config(config), dump_config(Config())
     written["intersections"], default["intersections"] = config.intersections, None
     dataset = _location(path, config.dataset) | _changed(written["dataset"], default["dataset"])
@@ -53,31 +59,41 @@ def starter_config(
     others = {key: value for key, value in changed.items() if key not in WRITTEN_IN_FULL}
     # With models in it, a gate would judge those, and not the decisions that the user has brought.
     has_decisions = config.prediction or config.score or config.stages or config.numeric_outcome or config.count
-    lines = [
-        "# A fairaudit config. Paths are relative to this file.",
-        *(["# Check what was assumed:"] if assumed else []),
-        *(f"#   {_flow(sentence)[1:-1]}" for sentence in assumed),
-        "",
-        "dataset:",
-        *(f"  {key}: {_flow(value)}" for key, value in dataset.items()),
-        *([] if "missing" in dataset else ['  # missing: ["?", "NA"]  # spellings of an empty cell']),
-        "",
-        f"# The columns: {_flow(columns[:LISTED_COLUMNS])}",
-        f"label: {_flow(config.label)}  # the recorded outcome" if config.label else "# label:  # the recorded outcome",
-        f"{'' if favorable else '# '}favorable: {_flow(favorable)}  # the good values, of {_flow(classes)}",
-        f"sensitive: {_flow(config.attributes)}",
-        "# The reference group of each attribute. Without one, it is the group with the highest rate.",
-        f"privileged: {_flow(config.privileged)}" if config.privileged else f"# privileged: {_flow(largest)}",
-        *(f"{key}: {_flow(value)}" for key, value in others.items()),
+    lines = ["# A fairaudit config. Paths are relative to this file."]
+    if assumed:
+        lines.append("# Check what was assumed:")
+        lines += [f"#   {_yaml(sentence)[1:-1]}" for sentence in assumed]
+
+    lines += ["", "dataset:"]
+    lines += [f"  {key}: {_yaml(value)}" for key, value in dataset.items()]
+    if "missing" not in dataset:
+        lines.append('  # missing: ["?", "NA"]  # spellings of an empty cell')
+
+    lines += ["", f"# The columns: {_yaml(columns[:MAX_LISTED_COLUMNS])}"]
+    label = f"label: {_yaml(config.label)}" if config.label else "# label:"
+    lines.append(f"{label}  # the recorded outcome")
+    favorable_line = f"favorable: {_yaml(favorable)}  # the good values, of {_yaml(classes)}"
+    lines.append(favorable_line if favorable else f"# {favorable_line}")
+    lines.append(f"sensitive: {_yaml(config.attributes)}")
+    lines.append("# The reference group of each attribute. Without one, it is the group with the highest rate.")
+    if config.privileged:
+        lines.append(f"privileged: {_yaml(config.privileged)}")
+    else:
+        lines.append(f"# privileged: {_yaml(largest)}")
+    lines += [f"{key}: {_yaml(value)}" for key, value in others.items()]
+
+    lines += [
         "",
         "# Steps run in order: drop, drop_missing, keep_rows, recode, binarize, discretize.",
         "# preprocessing:",
         "#   - drop: [a_column_that_leaks_the_outcome]",
         "",
-        *([f"seed: {config.seed}", ""] if has_decisions else _training_lines(config)),
-        "gate:",
-        "  - {metric: disparate_impact, min: 0.8}  # also means at most 1.25",
     ]
+    if has_decisions:
+        lines += [f"seed: {config.seed}", ""]
+    else:
+        lines += _training_lines(config)
+    lines += ["gate:", "  - {metric: disparate_impact, min: 0.8}  # also means at most 1.25"]
     return "\n".join(lines) + "\n"
 
 
@@ -89,7 +105,7 @@ def _training_lines(config: Config) -> list[str]:
     return [
         "holdout: {fraction: 0.2}  # real rows that no model or generator sees",
         f"seed: {config.seed}",
-        f"use_sensitive: {_flow(config.use_sensitive)}  # whether models see the sensitive columns",
+        f"use_sensitive: {_yaml(config.use_sensitive)}  # whether models see the sensitive columns",
         f"models: [{DEFAULT_MODEL}]  # also {', '.join(other_models)}",
         "",
         "rebalance:",

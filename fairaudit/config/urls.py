@@ -15,6 +15,7 @@ _DRIVER_VARIABLES = ("PGUSER", "PGPASSWORD", "MYSQL_PWD")
 
 
 def is_url(location: object) -> bool:
+    """Whether a location is a URL, or a ${NAME} that stands for one."""
     return isinstance(location, str) and bool(re.match(_SCHEME, location) or _VARIABLE.fullmatch(location))
 
 
@@ -25,11 +26,12 @@ def _login(url: str) -> tuple[str, str]:
 
 
 def has_written_secret(url: str) -> bool:
+    """Whether a URL spells out a password or token, and does not take it from the environment."""
     return any(_VARIABLE.sub("", secret) for secret in (_login(url)[1], *_SECRET_SETTING.findall(url)))
 
 
 def without_credentials(url: str) -> str:
-    """The scheme, host and database."""
+    """Cut a URL down to what may be shown: the scheme, host and database."""
     scheme, mark, rest = url.partition("://")
     if not mark:
         return url if _VARIABLE.fullmatch(url) else HIDDEN
@@ -39,7 +41,7 @@ def without_credentials(url: str) -> str:
 
 
 def filled_in(url: str) -> str:
-    """Each ${NAME} from the environment. One that stands for a user or a password is escaped."""
+    """Replace each ${NAME} in a URL from the environment. One that stands for a user or a password is escaped."""
 
     def value(found: re.Match[str]) -> str:
         if not (text := os.environ.get(found[1], "")):

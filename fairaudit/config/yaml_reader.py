@@ -19,6 +19,7 @@ PLAIN_TAGS = TYPED_TAGS | {STANDARD_TAG + name for name in ("str", "seq", "map",
 
 
 def read_yaml(path: Path) -> Any:
+    """Read a config file as plain lists, mappings and text, within limits on its size and depth."""
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)

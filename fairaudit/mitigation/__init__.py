@@ -1,1 +1,1 @@
-"""Which rows to add, and the proof on held-out rows."""
+"""Rebalances the training rows by a strategy, and tests the effect on real held-out rows."""

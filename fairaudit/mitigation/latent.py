@@ -1,4 +1,7 @@
-"""Draws rows from the rare regions of a learnt representation more often (the idea of Amini et al., 2019)."""
+"""The strategy `latent`, which needs no sensitive attribute.
+
+It copies rows from the rare regions of a learnt representation more often (the idea of Amini et al., 2019).
+"""
 
 import numpy as np
 from sklearn.decomposition import PCA
@@ -10,15 +13,15 @@ from fairaudit.models.features import Features, Matrix
 from fairaudit.models.training import one_hot_encoder
 from fairaudit.stats.arrays import Floats, Ints
 
-DIMENSIONS = 12
-LANDMARKS = 3000
+MAX_COMPONENTS = 12
+MAX_REFERENCE_ROWS = 3000
 NEIGHBOURS = 30
-FITTED_ROWS = 50_000
+MAX_FITTED_ROWS = 50_000
 # Density falls with distance to the power of the dimensions that the rows really fill.
-FILLED_DIMENSIONS = 8
-RAREST_SHARE = 0.002
-FARTHEST = 3
-CHUNK = 100_000
+INTRINSIC_DIMENSIONS = 8
+MIN_CATEGORY_SHARE = 0.002
+MAX_Z_SCORE = 3
+CHUNK_ROWS = 100_000
 
 
 def copy_rare_rows(given: StrategyInput) -> TrainingChange:
@@ -42,12 +45,15 @@ def _draw_chances(
     chances = np.zeros(len(matrix))
     for code in np.unique(classes):
         rows = np.flatnonzero(classes == code)
-        landmarks = points[rng.permutation(rows)[:LANDMARKS]]
-        nearest = NearestNeighbors(n_neighbors=min(NEIGHBOURS, len(landmarks)), algorithm="brute").fit(landmarks)
-        reach = np.concatenate(
-            [nearest.kneighbors(points[rows[i : i + CHUNK]])[0][:, -1] for i in range(0, len(rows), CHUNK)]
+        reference_rows = points[rng.permutation(rows)[:MAX_REFERENCE_ROWS]]
+        nearest = NearestNeighbors(n_neighbors=min(NEIGHBOURS, len(reference_rows)), algorithm="brute").fit(
+            reference_rows
         )
-        density = (np.maximum(reach.astype(float), 1e-6) / max(float(np.median(reach)), 1e-6)) ** -FILLED_DIMENSIONS
+        radius = np.concatenate(
+            [nearest.kneighbors(points[rows[i : i + CHUNK_ROWS]])[0][:, -1] for i in range(0, len(rows), CHUNK_ROWS)]
+        )
+        relative_radius = np.maximum(radius.astype(float), 1e-6) / max(float(np.median(radius)), 1e-6)
+        density = relative_radius**-INTRINSIC_DIMENSIONS
         weights = 1 / (density + smoothing)
         chances[rows] = weights / weights.sum() * len(rows) / len(matrix)
     return chances / chances.sum()
@@ -55,21 +61,21 @@ def _draw_chances(
 
 def _represent(features: Features, matrix: Matrix, rng: np.random.Generator) -> Matrix:
     """The leading principal components, and the distance from them, which is where a rare category shows."""
-    fitted = matrix[rng.permutation(len(matrix))[:FITTED_ROWS]]
+    fitted = matrix[rng.permutation(len(matrix))[:MAX_FITTED_ROWS]]
     encoder = one_hot_encoder(features).fit(fitted)
     encoded = encoder.transform(fitted)
     is_indicator = np.zeros(encoded.shape[1], bool)
     is_indicator[encoder.output_indices_["categories"]] = True
     # Categories are scaled as in correspondence analysis. Numbers are capped, or a long tail would be all that is rare.
-    scale = np.where(is_indicator, np.maximum(encoded.mean(0), RAREST_SHARE) ** -0.5, 1).astype(np.float32)
+    scale = np.where(is_indicator, np.maximum(encoded.mean(0), MIN_CATEGORY_SHARE) ** -0.5, 1).astype(np.float32)
 
     def scaled(rows: Matrix) -> Matrix:
-        return np.clip(encoder.transform(rows), -FARTHEST, FARTHEST) * scale
+        return np.clip(encoder.transform(rows), -MAX_Z_SCORE, MAX_Z_SCORE) * scale
 
-    components = PCA(min(DIMENSIONS, *encoded.shape), svd_solver="covariance_eigh").fit(scaled(fitted))
+    components = PCA(min(MAX_COMPONENTS, *encoded.shape), svd_solver="covariance_eigh").fit(scaled(fitted))
     points = []
-    for start in range(0, len(matrix), CHUNK):
-        rows = scaled(matrix[start : start + CHUNK])
+    for start in range(0, len(matrix), CHUNK_ROWS):
+        rows = scaled(matrix[start : start + CHUNK_ROWS])
         kept = components.transform(rows)
         points.append(np.column_stack([kept, np.linalg.norm(rows - components.inverse_transform(kept), axis=1)]))
     return np.concatenate(points)

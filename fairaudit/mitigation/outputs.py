@@ -9,7 +9,10 @@ from fairaudit.io.writing import table_suffix
 
 
 def rebalance_paths(settings: Rebalance | None) -> list[str]:
-    """The training rows' file, the holdout's and, for a subset, that of the rows it leaves out; or none."""
+    """The files that rebalancing will write, which are none without an `output`.
+
+    They are the training rows' file, the holdout's and, for a subset, that of the rows it leaves out.
+    """
     if settings is None or settings.output is None:
         if settings and settings.holdout_output:
             raise FairauditError("holdout_output is set, but output is not.", "Add --output FILE (rebalance.output).")
@@ -36,5 +39,8 @@ def require_own_companions(settings: Rebalance | None) -> None:
 
 
 def _beside(output: str, word: str) -> str:
-    path, ending = Path(output), len("".join(table_suffix(output)))
-    return str(path.with_name(f"{path.name[:-ending]}.{word}{path.name[-ending:]}"))
+    """The path of a companion file, such as `rows.holdout.csv.gz` for `rows.csv.gz`."""
+    path = Path(output)
+    suffix_length = len("".join(table_suffix(output)))
+    stem, suffix = path.name[:-suffix_length], path.name[-suffix_length:]
+    return str(path.with_name(f"{stem}.{word}{suffix}"))

@@ -1,4 +1,4 @@
-"""How many rows each cell lacks. A plan knows nothing of where the rows will come from."""
+"""The strategies that plan how many rows each cell lacks, and leave it to the generator to make them."""
 
 from collections.abc import Sequence
 
@@ -45,7 +45,7 @@ def _independent_plan(cells: Cells) -> Ints:
 
 def _explicit_plan(cells: Cells, goals: Sequence[CellGoal]) -> Ints:
     wanted = np.zeros_like(cells.real)
-    for position, goal in enumerate(goals):
+    for i, goal in enumerate(goals):
         groups, classes = _named_groups(cells, goal), _named_classes(cells, goal)
         if goal.favorable_rate is not None:
             wanted[groups] = _to_rate(cells, goal.favorable_rate)[groups]
@@ -54,7 +54,7 @@ def _explicit_plan(cells: Cells, goals: Sequence[CellGoal]) -> Ints:
         named = np.ix_(groups, classes)
         if (cells.real[named] > goal.size).any():
             raise FairauditError(
-                f"rebalance.cells[{position}] gives the size {goal.size:,} to a cell of {cells.real[named].max():,}.",
+                f"rebalance.cells[{i}] gives the size {goal.size:,} to a cell of {cells.real[named].max():,}.",
                 "Real rows are never removed. Raise the size, or narrow the cell with values and favorable.",
             )
         wanted[named] = goal.size - cells.real[named]
@@ -66,7 +66,10 @@ def _favorable_and_unfavorable(cells: Cells) -> tuple[Ints, Ints]:
 
 
 def _to_rate(cells: Cells, rate: float) -> Ints:
-    """Rows for the side of each group that is short, shared among its classes as the real ones are."""
+    """The rows to add so that each group has this rate of favorable labels.
+
+    They go to the side that is short, and are shared among its classes as the real rows are.
+    """
     good, bad = _favorable_and_unfavorable(cells)
     wanted = np.zeros_like(cells.real)
     for classes, own, short in (
@@ -93,7 +96,6 @@ def _named_groups(cells: Cells, goal: CellGoal) -> Bools:
 def _named_classes(cells: Cells, goal: CellGoal) -> Bools:
     chosen = np.ones(len(cells.classes), bool) if goal.favorable is None else cells.is_favorable == goal.favorable
     if goal.label is not None:
-        chosen &= (
-            np.arange(len(chosen)) == require_levels(cells.classes, [goal.label], "the label", "rebalance.cells")[0]
-        )
+        code = require_levels(cells.classes, [goal.label], "the label", "rebalance.cells")[0]
+        chosen &= np.arange(len(chosen)) == code
     return chosen

@@ -1,4 +1,7 @@
-"""Carries out a strategy on the training rows."""
+"""What every rebalancing strategy is given and returns, and the function that runs one.
+
+The strategies themselves are listed in `fairaudit.config.strategies`.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -57,17 +60,21 @@ class TrainingChange:
 
     @property
     def kept_rows(self) -> Ints:
+        """The positions of the real training rows that stay."""
         return np.arange(len(self.context.experiment.training)) if self.kept is None else self.kept
 
     @property
     def left_out_rows(self) -> Ints:
+        """The positions of the real training rows that a subset leaves out."""
         return np.delete(np.arange(len(self.context.experiment.training)), self.kept_rows)
 
     @property
     def is_empty(self) -> bool:
+        """Whether the training rows are just as they were."""
         return not len(self.donors) and self.kept is None and self.weights is None
 
     def training_set(self) -> tuple[Matrix, Outcome]:
+        """The features and labels to train on: the real rows that stay, and then the new ones."""
         training = self.context.experiment.training
         rows = np.concatenate([self.kept_rows, self.context.source_rows(self.donors)])
         matrix = np.concatenate([training.features[self.kept_rows], self.context.features(self.donors)])
@@ -78,10 +85,9 @@ class TrainingChange:
         experiment = self.context.experiment
         real = experiment.training_table.raw.select(column for column in experiment.columns if column != SYNTHETIC)
         real = real if self.kept is None else real[self.kept]
-        parts = (real, self.context.table(self.donors))
-        table = pl.concat(
-            [part.with_columns(pl.lit(part is not real).alias(SYNTHETIC)) for part in parts], how="diagonal"
-        )
+        real = real.with_columns(pl.lit(False).alias(SYNTHETIC))
+        synthetic = self.context.table(self.donors).with_columns(pl.lit(True).alias(SYNTHETIC))
+        table = pl.concat([real, synthetic], how="diagonal")
         return table if self.weights is None else table.with_columns(pl.Series(WEIGHT, self.weights))
 
 

@@ -1,4 +1,4 @@
-"""Weights that make group and label independent (Kamiran and Calders, 2012)."""
+"""The strategy `reweigh`: weights that make group and label independent (Kamiran and Calders, 2012)."""
 
 import numpy as np
 

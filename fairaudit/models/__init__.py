@@ -1,1 +1,1 @@
-"""The model list, features, the holdout split and evaluation."""
+"""Encodes features, splits off the holdout, and trains, evaluates and saves models."""

@@ -33,25 +33,33 @@ MAX_PERIOD = 12
 
 
 class Entities(NamedTuple):
-    """One person's rows share a code. `columns` holds the identifier, and is empty where the rows are copies."""
+    """Says which rows belong to one person: they share a code.
+
+    `columns` holds the identifier, and is empty where the rows are copies of each other.
+    """
 
     codes: Ints
     columns: tuple[str, ...]
 
     @property
     def basis(self) -> str:
+        """How people were told apart, as the start of a sentence."""
         return f"By {quoted(self.columns[0])}" if self.columns else "Judging by rows that are copies of each other"
 
 
 def find_entities(table: Table, config: Config) -> Entities | None:
-    """The people of `holdout.entity`, or else those who are seen to repeat, which adds the table's checks on them."""
+    """Find out which rows belong to one person, or return None if each row is a different person.
+
+    The column `holdout.entity` decides, if it is set. Otherwise repeats are inferred, and the table gets input checks
+    that say so.
+    """
     if column := config.holdout.entity:
         return Entities(_own_code_if_missing(table.categories(column, quiet=True).codes), (column,))
     if config.count:
         return None
     is_real = ~synthetic_rows(table)
     is_held_out = table.raw[HELD_OUT].to_numpy() if HELD_OUT in table.raw.columns else np.zeros(len(table), bool)
-    found = _recognise(table if is_real.all() else table.take(is_real), config, is_held_out[is_real])
+    found = _infer_entities(table if is_real.all() else table.take(is_real), config, is_held_out[is_real])
     if found is None:
         return None
     codes = np.full(len(table), MISSING)
@@ -117,7 +125,8 @@ def _own_code_if_missing(codes: Ints) -> Ints:
     return np.where(codes == MISSING, -1 - np.arange(len(codes)), codes)
 
 
-def _recognise(table: Table, config: Config, is_held_out: Bools) -> Entities | None:
+def _infer_entities(table: Table, config: Config, is_held_out: Bools) -> Entities | None:
+    """Infer people from an identifier whose values repeat, or else from rows that are copies."""
     first_rows = table.take(np.arange(min(len(table), first_rows_needed(table.raw.width))))
     # Identifiers may start again in the holdout file, which would look like strangers who share one.
     candidates = find_candidates(first_rows.take(~is_held_out[: len(first_rows)]), config)
@@ -134,7 +143,7 @@ def _recognise(table: Table, config: Config, is_held_out: Bools) -> Entities | N
     if chosen is not None and (not is_held_out.any() or _is_on_both_sides(people[chosen], is_held_out).any()):
         return Entities(people[chosen], (chosen,))
     # A copy may have been given a row number of its own.
-    described = _described(table, {*unique, chosen})
+    described = _descriptive_columns(table, {*unique, chosen})
     # Rebalancing split its rows by the test on all of them, so its output is left to that same test, below.
     if is_held_out.any() and SYNTHETIC not in table.raw.columns:
         described = _spelled_alike(described)
@@ -147,7 +156,7 @@ def _recognise(table: Table, config: Config, is_held_out: Bools) -> Entities | N
     return Entities(copies, ())
 
 
-def _described(table: Table, identifiers: set[str | None]) -> pl.DataFrame:
+def _descriptive_columns(table: Table, identifiers: set[str | None]) -> pl.DataFrame:
     """The user's own columns, other than these."""
     ignored = {SYNTHETIC, WEIGHT, *identifiers}
     own = (series for series in table.raw if not series.name.startswith("_fairaudit_"))

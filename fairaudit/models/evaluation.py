@@ -48,6 +48,7 @@ def holdout_predictions(
 
 
 def evaluate_predictions(sample: EncodedRows, predictions: Predictions, config: Config) -> Evaluation:
+    """Audit a model's predictions for these rows, and sum up its performance and gaps."""
     decided = Categories(predictions.classes, sample.label.classes.levels)
     observations = Observations(
         rows=RowCounts(read=len(sample), used=len(sample)),
@@ -68,7 +69,10 @@ def evaluate_predictions(sample: EncodedRows, predictions: Predictions, config: 
 def paired_changes(
     sample: EncodedRows, before: Predictions, after: Predictions, confidence: float
 ) -> dict[str, MetricValue]:
-    """After less before, with intervals that use the fact that both were tested on the same rows."""
+    """The changes in accuracy and AUC from `before` to `after`.
+
+    The intervals are paired, since both models were tested on the same rows.
+    """
     flags, z = sample.label.flags(), critical_value(confidence)
     rows = flags != MISSING
     is_good, weight = flags[rows] == 1, (np.ones(len(flags)) if sample.weight is None else sample.weight)[rows]
@@ -84,4 +88,5 @@ def paired_changes(
 
 
 def describe_inputs(experiment: Experiment) -> ModelInputs:
+    """The columns that the models saw and did not see, for a report."""
     return ModelInputs(used=tuple(experiment.features.names), left_out=experiment.features.left_out)

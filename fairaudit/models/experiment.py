@@ -25,7 +25,11 @@ from fairaudit.stats.arrays import Bools, Floats, Ints, combine_codes
 
 @dataclass(frozen=True)
 class EncodedRows:
-    """Encoded rows. `weight` holds survey weights, which count in audits and not in training."""
+    """Rows that are ready for a model: their features, labels and groups.
+
+    `weight` holds survey weights, which count in audits and not in training. One person's rows share a code in
+    `entities`.
+    """
 
     features: Matrix
     label: Outcome
@@ -39,9 +43,11 @@ class EncodedRows:
 
     @property
     def classes(self) -> Ints:
+        """Each row's label, as a code."""
         return self.label.classes.codes
 
     def take(self, rows: Ints | Bools) -> "EncodedRows":
+        """The rows at these positions, or under this mask."""
         return EncodedRows(
             self.features[rows],
             self.label.take(rows),
@@ -52,12 +58,15 @@ class EncodedRows:
         )
 
     def cells(self) -> Ints:
+        """A code for each row's combination of groups and label, by which splits are stratified."""
         parts = [*self.attributes.values(), self.label.classes]
         return combine_codes([part.codes for part in parts], [len(part.levels) for part in parts])[0]
 
 
 @dataclass(frozen=True)
 class Experiment:
+    """The training rows and the holdout, both encoded for models and as the tables that were read."""
+
     config: Config
     columns: list[str]
     features: Features
@@ -69,7 +78,7 @@ class Experiment:
 
 
 def prepare_experiment(sources: Sequence[Source], config: Config) -> Experiment:
-    """A second source is the holdout."""
+    """Load the rows, split off the holdout, and encode both parts. A second source is itself the holdout."""
     assert config.label is not None
     table = load_rows(sources, config)
     is_given_holdout = table.raw[HELD_OUT].to_numpy()
@@ -81,29 +90,31 @@ def prepare_experiment(sources: Sequence[Source], config: Config) -> Experiment:
     table = table.remove(synthetic_rows(table) & is_given_holdout, "synthetic")
     weight = read_weights(table, config)
     label = with_favorable(read_outcome(table, config.label, config.favorable, "--favorable"), "--favorable", None)
-    attributes = read_attributes(table, config) or {"people": Categories(np.zeros(len(table), np.int32), ("everyone",))}
+    attributes = read_attributes(table, config)
+    if not attributes:  # Some strategies need none.
+        attributes = {"people": Categories(np.zeros(len(table), np.int32), ("everyone",))}
     people = find_entities(table, config)
     entities = None if people is None else people.codes
-    everyone = EncodedRows(np.empty((len(table), 0), np.float32), label, attributes, weight, entities)
+    all_rows = EncodedRows(np.empty((len(table), 0), np.float32), label, attributes, weight, entities)
     if len(sources) > 1:
         held_out = table.raw[HELD_OUT].to_numpy()
     else:
-        held_out = holdout_rows(everyone.cells(), config.holdout.fraction, config.seed, entities)
-    _check_split(everyone, held_out, config)
+        held_out = holdout_rows(all_rows.cells(), config.holdout.fraction, config.seed, entities)
+    _check_split(all_rows, held_out, config)
     if people is not None and not config.count:
         check_held_out_repeats(table, people, held_out)
     training_table = table.take(~held_out)
     features = choose_features(training_table, sources[0].columns, config)
-    everyone = EncodedRows(
-        features.encode(table), label, everyone.attributes, weight, entities, read_strata(table, config)
+    all_rows = EncodedRows(
+        features.encode(table), label, all_rows.attributes, weight, entities, read_strata(table, config)
     )
     return Experiment(
         config=config,
         columns=sources[0].columns,
         features=features,
         rows=replace(row_counts(table, sources[0]), training=len(training_table), holdout=int(held_out.sum())),
-        training=everyone.take(~held_out),
-        holdout=everyone.take(held_out),
+        training=all_rows.take(~held_out),
+        holdout=all_rows.take(held_out),
         training_table=training_table,
         holdout_table=table.take(held_out),
     )
@@ -116,16 +127,16 @@ def one_row_per_person(sample: EncodedRows) -> Ints:
     return np.sort(np.unique(sample.entities, return_index=True)[1])
 
 
-def _check_split(everyone: EncodedRows, held_out: Bools, config: Config) -> None:
-    flags = everyone.label.flags()
+def _check_split(all_rows: EncodedRows, held_out: Bools, config: Config) -> None:
+    flags = all_rows.label.flags()
     if not (flags == 0).any() or not (flags == 1).any():
-        raise one_class_error(everyone.label)
+        raise one_class_error(all_rows.label)
     if not held_out.any() or not {0, 1} <= set(np.unique(flags[~held_out]).tolist()):
         raise FairauditError(
             f"{len(flags):,} rows are too few to train on both outcomes and to hold some out.",
             "Add rows, or change the holdout.",
         )
-    entities = everyone.entities if config.holdout.entity else None
+    entities = all_rows.entities if config.holdout.entity else None
     if entities is not None and np.isin(entities[held_out], entities[~held_out]).any():
         raise FairauditError(
             f"Some values of {quoted(config.holdout.entity)} are in both the data and the holdout file.",

@@ -19,25 +19,28 @@ from fairaudit.threads import on_threads
 Matrix = NDArray[np.float32]
 
 UNSEEN = "(unseen)"
-LARGEST = 1e18
+MAX_MAGNITUDE = 1e18
 TILE = 2048
 
 
 class Features(NamedTuple):
-    """`left_out` gives the reason for each column that models do not see."""
+    """The columns that models see, each with its encoder. `left_out` gives the reason for every other column."""
 
     encoders: tuple[ColumnEncoder, ...]
     left_out: dict[str, str]
 
     @property
     def names(self) -> list[str]:
+        """The columns' names, in the order of the matrix."""
         return [encoder.column for encoder in self.encoders]
 
     @property
     def is_category(self) -> NDArray[np.bool_]:
+        """Which columns of the matrix hold codes of categories."""
         return np.array([encoder.kind == "category" for encoder in self.encoders])
 
     def encode(self, table: Table) -> Matrix:
+        """The feature matrix of a table's rows."""
         return encode_columns(self.encoders, table)
 
     def as_frame(self, matrix: Matrix) -> pd.DataFrame:
@@ -53,17 +56,21 @@ class Features(NamedTuple):
 
 
 def encode_columns(encoders: Sequence[ColumnEncoder], table: Table) -> Matrix:
+    """Encode a table as a matrix with one column for each encoder. Empty cells become NaN."""
     by_column = np.empty((len(encoders), len(table)), np.float32)
 
-    def encode(position: int) -> None:
-        by_column[position] = np.clip(encoders[position].encode(table), -LARGEST, LARGEST)
+    def encode(i: int) -> None:
+        by_column[i] = np.clip(encoders[i].encode(table), -MAX_MAGNITUDE, MAX_MAGNITUDE)
 
     on_threads(encode, range(len(encoders)))
     return transposed(by_column)
 
 
 def transposed(matrix: Matrix) -> Matrix:
-    """A copy, made in tiles that fit the cache. NumPy's own would miss it on every value of a large table."""
+    """Transpose a matrix into a copy, in tiles that fit the cache.
+
+    NumPy's own copy would miss the cache on every value of a large table.
+    """
     turned = np.empty(matrix.shape[::-1], matrix.dtype)
     for down, across in product(*(range(0, size, TILE) for size in matrix.shape)):
         turned[across : across + TILE, down : down + TILE] = matrix[down : down + TILE, across : across + TILE].T
@@ -71,8 +78,10 @@ def transposed(matrix: Matrix) -> Matrix:
 
 
 def choose_features(training: Table, columns: Sequence[str], config: Config) -> Features:
+    """Decide which columns models may see, and fit their encoders on the training rows alone."""
     reasons = dict.fromkeys(training.dropped, "dropped")
-    reasons |= dict.fromkeys(() if config.use_sensitive else config.attributes, "sensitive")
+    if not config.use_sensitive:
+        reasons |= dict.fromkeys(config.attributes, "sensitive")
     reasons |= {column: role for role, column in config.outcome_columns()}
     encoders, left_out = [], {}
     for column in columns:
@@ -95,11 +104,16 @@ def choose_features(training: Table, columns: Sequence[str], config: Config) -> 
 
 
 def discretised(values: Matrix, encoder: ColumnEncoder, bins: int) -> Ints:
-    """Small whole numbers, with 0 for missing. A number that is common, such as a spike at zero, gets its own."""
+    """Cut a feature into about `bins` quantile bins, numbered from the lowest, with empty cells first.
+
+    Categories keep their codes. A number that is common, such as a spike at zero, gets a bin of its own.
+    """
     if encoder.kind == "category" or np.isnan(values).all():
         return np.nan_to_num(values + 1).astype(int)
     known = np.sort(values[~np.isnan(values)])
     edges = np.unique(known[(np.linspace(0, 1, bins + 1)[1:-1] * (len(known) - 1)).astype(int)])
     below = np.searchsorted(edges, values)
-    ranks = np.where(np.isnan(values), 0, 2 * below + (np.append(edges, np.nan)[below] == values) + 1)
+    is_on_edge = np.append(edges, np.nan)[below] == values
+    # Odd ranks lie between two edges, and even ranks on one. Ranks that no value has are then closed up.
+    ranks = np.where(np.isnan(values), 0, 2 * below + is_on_edge + 1)
     return (np.cumsum(np.bincount(ranks) > 0) - 1)[ranks]

@@ -28,7 +28,10 @@ class TrainingSet(NamedTuple):
 def model_checks(
     experiment: Experiment, audits: dict[str, Audit], trained_on: TrainingSet | None, progress: Progress
 ) -> tuple[ReportedCheck, ...]:
-    """Every check on an experiment and its models' `audits`. Other readings need the rows they were `trained_on`."""
+    """Run every input check on an experiment and on its models' `audits`.
+
+    Given the rows that they were `trained_on`, the models are also retrained under each other reading of the data.
+    """
     config, leaks = experiment.config, find_leaks(experiment)
     checks = [*experiment.training_table.checks, *leaks]
     checks += [check for name, audit in audits.items() for check in audit_checks(audit, name)]
@@ -62,7 +65,7 @@ def _without_columns(
 def _retrained(
     description: str, experiment: Experiment, trained_on: TrainingSet, progress: Progress
 ) -> tuple[OtherReading, ...]:
-    """There is none if a model cannot be trained that way, which leaves the doubt open."""
+    """Audit the models under another reading. There is no result if one cannot be trained that way."""
     matrix, label, weights = trained_on
     try:
         predicted = dict(

@@ -41,8 +41,8 @@ MIN_COVER_BY_EMPTY = 0.02
 MIN_COVER_BY_VALUES = 0.1
 MIN_COVER_BY_ONE_VALUE = 0.5
 MIN_COVER_BY_ANY_CODE = 0.85
-LATE = "Unless that is known before the outcome"
-HIDE = "To hide the groups from them"
+UNLESS_KNOWN_EARLIER = "Unless that is known before the outcome"
+TO_HIDE_GROUPS = "To hide the groups from them"
 PLACEHOLDERS = NOT_RECORDED | {"0", "none", "nil", "no", "n", "false", "not applicable", "not set", "empty", "blank"}
 
 
@@ -80,6 +80,7 @@ def find_leaks(experiment: Experiment) -> list[InputCheck]:
     sample = training.take(rows)
     columns = zip(experiment.features.encoders, np.ascontiguousarray(sample.features.T), strict=True)
     features = [_Feature(encoder, values) for encoder, values in columns]
+    # The log likelihood ratio that a pattern needs, so that it is no coincidence among this many features.
     needed = math.log(len(features) / MAX_CHANCE)
     outcome, label = sample.label.flags().astype(np.intp), quoted(sample.label.column)
     targets = [outcome, sample.classes] if len(sample.label.classes.levels) > 2 else [outcome]
@@ -90,9 +91,24 @@ def find_leaks(experiment: Experiment) -> list[InputCheck]:
     revealed = listing(name for name, found in revealing.items() if found)
     attribute_copies = [each for each in features if any(each in found for found in revealing.values())]
     checks = (
-        _check("label_copy", copies, f"The label {label} can be read, in all or nearly all training rows, from", LATE),
-        _check("filled_for_one_outcome", filled, f"Only one outcome of {label} has values, or empty cells, in", LATE),
-        _check("attribute_copy", attribute_copies, f"Models should not see {revealed}, but can read groups from", HIDE),
+        _check(
+            "label_copy",
+            copies,
+            f"The label {label} can be read, in all or nearly all training rows, from",
+            UNLESS_KNOWN_EARLIER,
+        ),
+        _check(
+            "filled_for_one_outcome",
+            filled,
+            f"Only one outcome of {label} has values, or empty cells, in",
+            UNLESS_KNOWN_EARLIER,
+        ),
+        _check(
+            "attribute_copy",
+            attribute_copies,
+            f"Models should not see {revealed}, but can read groups from",
+            TO_HIDE_GROUPS,
+        ),
     )
     return [check for check in checks if check.columns]
 

@@ -4,7 +4,10 @@ from fairaudit.audit.result import Audit, MetricValue, Result
 
 
 class Evaluation(Result, frozen=True, kw_only=True):
-    """`mean_gaps` averages, over the attributes, each one's widest gap."""
+    """A model's performance and audit on held-out rows.
+
+    `mean_gaps` averages, over the attributes, each one's widest gap.
+    """
 
     performance: dict[str, MetricValue]
     mean_gaps: dict[str, MetricValue]
@@ -12,6 +15,8 @@ class Evaluation(Result, frozen=True, kw_only=True):
 
 
 class NamedEvaluation(Evaluation, frozen=True, kw_only=True):
+    """An evaluation, with the name of its model."""
+
     name: str
 
 

@@ -35,27 +35,33 @@ TRUSTED = frozenset(
 
 
 class SavedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A fitted classifier that takes a frame with the data's own columns, and answers in the label's own values."""
+    """A fitted classifier that takes a frame with the data's own columns, and answers in the label's own values.
+
+    `columns` holds each column encoder's fields, `caps` the largest value that each feature may take (None if the
+    estimator takes a frame), and `settings` the preprocessing. Users' files store this class's path, its attributes'
+    names and the order of those fields, so none of them can change.
+    """
 
     def __init__(
         self, estimator: Any, columns: list[Any], caps: Any, settings: dict[str, Any], classes: list[str]
     ) -> None:
-        self.estimator, self.columns, self.caps, self.settings, self.classes = (
-            estimator,
-            columns,
-            caps,
-            settings,
-            classes,
-        )
+        self.estimator = estimator
+        self.columns = columns
+        self.caps = caps
+        self.settings = settings
+        self.classes = classes
 
     @property
     def classes_(self) -> Any:
+        """The label's values, in the order of the columns of `predict_proba`."""
         return np.array(self.classes, object)[self.estimator.classes_]
 
     def predict(self, frame: Any) -> Any:
+        """The predicted value of the label for each row."""
         return np.array(self.classes, object)[self.estimator.predict(self._inputs(frame))]
 
     def predict_proba(self, frame: Any) -> Any:
+        """Each row's probability of each class."""
         return self.estimator.predict_proba(self._inputs(frame))
 
     def _inputs(self, frame: Any) -> Any:
@@ -71,6 +77,7 @@ class SavedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def save_model(path: str, trained: TrainedModel, features: Features, classes: tuple[str, ...], config: Config) -> None:
+    """Write a trained model, with its encoding and preprocessing, as a `SavedModel` in the skops format."""
     import skops.io
 
     # What the model's own preparation makes of infinity shows each column's cap: 0 for one that it blanks.
@@ -90,7 +97,10 @@ def save_model(path: str, trained: TrainedModel, features: Features, classes: tu
 
 
 def load_model(path: str | Path, *, allow_pickle: bool = False) -> Any:
-    """A skops file of scikit-learn's own parts; or, only if allowed, a pickle, which can run any code."""
+    """Open a saved model.
+
+    A skops file may hold only scikit-learn's own parts. A pickle can run any code, so it needs `allow_pickle`.
+    """
     import skops.io
 
     if not Path(path).is_file():

@@ -6,7 +6,10 @@ from fairaudit.stats.arrays import Bools, Ints
 
 
 def holdout_rows(strata: Ints, fraction: float, seed: int, entities: Ints | None = None) -> Bools:
-    """A systematic sample along the shuffled strata, which is exact overall and within one row in each stratum."""
+    """Mark a stratified `fraction` of the rows to hold out.
+
+    It is a systematic sample along the shuffled strata, so it is exact overall and within one row in each stratum.
+    """
     rng = np.random.default_rng(seed)
     position = _positions(strata, entities, rng)
     offset = rng.random()
@@ -14,6 +17,7 @@ def holdout_rows(strata: Ints, fraction: float, seed: int, entities: Ints | None
 
 
 def fold_numbers(strata: Ints, folds: int, rng: np.random.Generator, entities: Ints | None = None) -> Ints:
+    """Give each row a fold for stratified cross-validation."""
     return _positions(strata, entities, rng) % folds
 
 

@@ -1,4 +1,4 @@
-"""Builds and trains the listed models."""
+"""Builds and trains a model, with the encoding that it needs. `fairaudit.config.models` lists the built-in ones."""
 
 import warnings
 from collections import Counter
@@ -33,12 +33,16 @@ MAX_ONE_HOT = 64
 MAX_BOOSTING_CODE = 250
 PREDICTION_CHUNK = 200_000
 # Below this, waking a second thread for each split of a tree costs more than the split.
-FEW_VALUES = 50_000
-RAREST_FILLED = 20_000
+MIN_VALUES_FOR_THREADS = 50_000
+# Boosting bins a sample of the rows, which could miss a column that is filled less than once in this many.
+MAX_ROWS_PER_FILLED_CELL = 20_000
 
 
 class Predictions(NamedTuple):
-    """`score` rises with the chance of a favorable class. It is None for a model that gives neither kind of score."""
+    """A model's decisions on some rows, as codes of the label's classes, with its scores.
+
+    `score` rises with the chance of a favorable class. It is None for a model that gives neither kind of score.
+    """
 
     classes: Ints
     score: Floats | None
@@ -47,19 +51,25 @@ class Predictions(NamedTuple):
 
 @dataclass(frozen=True)
 class TrainedModel:
+    """A fitted estimator that takes the feature matrix.
+
+    `prepare` turns that matrix into the estimator's input, and `good` holds the codes of the favorable classes.
+    """
+
     estimator: Any
     prepare: Callable[[Matrix], Any]
     good: tuple[int, ...]
     has_converged: bool
 
     def predict(self, matrix: Matrix) -> Predictions:
+        """Decide on these rows, a chunk at a time to bound the memory used."""
         parts = [self._predict(matrix[i : i + PREDICTION_CHUNK]) for i in range(0, len(matrix), PREDICTION_CHUNK)]
         scores = [part.score for part in parts if part.score is not None]
         classes = np.concatenate([part.classes for part in parts])
         return Predictions(classes, np.concatenate(scores) if scores else None, parts[0].is_probability)
 
     def chances(self, matrix: Matrix) -> Floats:
-        """Rows by the estimator's classes."""
+        """The probability of each class, with a column for each of the estimator's classes."""
         return self.estimator.predict_proba(self.prepare(matrix))
 
     def _predict(self, matrix: Matrix) -> Predictions:
@@ -79,7 +89,7 @@ class TrainedModel:
 
 
 def model_names(models: Sequence[ModelSettings]) -> list[str]:
-    """A name that is listed twice gets a number."""
+    """The name of each listed model in reports. A name that is listed twice gets a number."""
     seen: Counter[str] = Counter()
     names = []
     for model in models:
@@ -89,16 +99,17 @@ def model_names(models: Sequence[ModelSettings]) -> list[str]:
 
 
 def check_models(models: Sequence[ModelSettings]) -> None:
-    """Find unknown parameters before any data is read."""
+    """Refuse a non-classifier, an unknown parameter or a missing extra, before any data is read."""
     problems = []
-    for position, model in enumerate(models):
+    for i, model in enumerate(models):
         template = _template(model)
         if not hasattr(template, "__sklearn_tags__") or not is_classifier(template):
-            problems.append(f"models[{position}]: {model.name} is not a scikit-learn classifier. Pass an unfitted one.")
+            problems.append(f"models[{i}]: {model.name} is not a scikit-learn classifier. Pass an unfitted one.")
             continue
         known = template.get_params()
-        unknown = (name for name in model.params if name not in known)
-        problems += [f"models[{position}].params: unknown key {quoted(n)}. {suggestion(n, known)}" for n in unknown]
+        for name in model.params:
+            if name not in known:
+                problems.append(f"models[{i}].params: unknown key {quoted(name)}. {suggestion(name, known)}")
     raise_together(problems)
 
 
@@ -115,10 +126,15 @@ def _template(model: ModelSettings) -> Any:
 def train(
     model: ModelSettings, features: Features, matrix: Matrix, label: Outcome, seed: int, weights: Floats | None = None
 ) -> TrainedModel:
-    """Rows without a label are left out. `weights` are per row, on top of the model's class weights."""
+    """Fit a model on a feature matrix. Every model in fairaudit is trained through this function.
+
+    Rows without a label are left out. `weights` are per row, on top of the model's class weights.
+    """
     labelled = label.classes.codes != MISSING
     if not labelled.all():
-        matrix, label, weights = matrix[labelled], label.take(labelled), None if weights is None else weights[labelled]
+        matrix, label = matrix[labelled], label.take(labelled)
+        if weights is not None:
+            weights = weights[labelled]
     weights = _with_class_weights(model, label, weights)
     try:
         estimator, prepare = build_estimator(model, features, seed)
@@ -126,7 +142,11 @@ def train(
             prepare = _blanking_empty_columns(prepare, matrix, estimator.min_samples_leaf)
         estimator.set_params(**_coded_class_weights(estimator, label))
         step = f"{estimator.steps[-1][0]}__" if isinstance(estimator, Pipeline) else ""
-        threads = _thread_pools().limit(limits=1, user_api="openmp") if matrix.size < FEW_VALUES else nullcontext()
+        threads = (
+            _thread_pools().limit(limits=1, user_api="openmp")
+            if matrix.size < MIN_VALUES_FOR_THREADS
+            else nullcontext()
+        )
         with threads, warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             weighting = {} if weights is None else {f"{step}sample_weight": weights}
@@ -174,10 +194,14 @@ def one_hot_encoder(features: Features, *, positive_only: bool = False) -> Any:
     return ColumnTransformer([("categories", one_hot, is_category), ("numbers", numbers, ~is_category)])
 
 
-def _blanking_empty_columns(prepare: Callable[[Matrix], Any], matrix: Matrix, leaf: int) -> Callable[[Matrix], Any]:
+def _blanking_empty_columns(
+    prepare: Callable[[Matrix], Any], matrix: Matrix, leaf_size: int
+) -> Callable[[Matrix], Any]:
     """Boosting cannot bin a column that is empty in the rows it samples, nor split on one with less than a leaf."""
-    is_empty = len(matrix) - np.isnan(matrix).sum(0) < max(leaf, len(matrix) // RAREST_FILLED)
-    return (lambda rows: prepare(np.where(is_empty, np.float32(0), rows))) if is_empty.any() else prepare
+    is_empty = len(matrix) - np.isnan(matrix).sum(0) < max(leaf_size, len(matrix) // MAX_ROWS_PER_FILLED_CELL)
+    if not is_empty.any():
+        return prepare
+    return lambda rows: prepare(np.where(is_empty, np.float32(0), rows))
 
 
 def _coded_class_weights(estimator: Any, label: Outcome) -> dict[str, dict[int, float]]:
@@ -191,6 +215,7 @@ def _coded_class_weights(estimator: Any, label: Outcome) -> dict[str, dict[int, 
 
 
 def _with_class_weights(model: ModelSettings, label: Outcome, weights: Floats | None) -> Floats | None:
+    """Each row's weight, multiplied by that of its class."""
     if model.class_weight is None:
         return weights
     classes = label.classes
@@ -201,4 +226,5 @@ def _with_class_weights(model: ModelSettings, label: Outcome, weights: Floats | 
         by_class = np.ones(len(classes.levels))
         named = require_levels(classes.levels, list(model.class_weight), label.column, "class_weight")
         by_class[named] = list(model.class_weight.values())
-    return by_class[classes.codes] * (1 if weights is None else weights)
+    by_row = by_class[classes.codes]
+    return by_row if weights is None else by_row * weights

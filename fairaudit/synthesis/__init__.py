@@ -1,1 +1,1 @@
-"""Generators of synthetic rows behind one protocol, and their quality."""
+"""Generates synthetic rows and measures their quality. `fairaudit.config.generators` lists the generators."""

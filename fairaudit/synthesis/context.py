@@ -1,4 +1,4 @@
-"""From training rows to a generator's material, and from its donors back to rows and features."""
+"""Turns training rows into a generator's input, and its donors back into rows and features."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +19,10 @@ from fairaudit.synthesis.protocol import Donors, GeneratorInput
 
 @dataclass(frozen=True)
 class SynthesisContext:
-    """The material's rows are the training rows at `rows`. `personal` columns are never drawn from."""
+    """Links a generator's input to the experiment that it came from.
+
+    The input's rows are the training rows at the positions `rows`. `personal` columns are never drawn from.
+    """
 
     experiment: Experiment
     generator_input: GeneratorInput
@@ -27,14 +30,17 @@ class SynthesisContext:
     personal: tuple[ColumnEncoder, ...]
 
     def take(self, chosen: Ints) -> "SynthesisContext":
+        """The context of only some of the input's rows, such as one fold."""
         return replace(self, generator_input=self.generator_input.take(chosen), rows=self.rows[chosen])
 
     def _position(self, column: str) -> int:
         return [encoder.column for encoder in self.generator_input.encoders].index(column)
 
     def features(self, donors: Donors) -> Matrix:
-        real, positions = self._feature_columns, map(self._position, self.experiment.features.names)
-        return transposed(np.array([column[donors[:, i]] for column, i in zip(real, positions, strict=True)]))
+        """The models' feature matrix for the new rows."""
+        positions = [self._position(name) for name in self.experiment.features.names]
+        columns = [real[donors[:, i]] for real, i in zip(self._feature_columns, positions, strict=True)]
+        return transposed(np.array(columns))
 
     @cached_property
     def _feature_columns(self) -> Matrix:
@@ -42,6 +48,7 @@ class SynthesisContext:
         return transposed(self.experiment.training.features[self.rows])
 
     def no_donors(self) -> Donors:
+        """The donors of no new rows."""
         return np.empty((0, len(self.generator_input.encoders)), np.int32)
 
     def source_rows(self, donors: Donors) -> Ints:
@@ -55,21 +62,28 @@ class SynthesisContext:
             raw[encoder.column][self.rows[donors[:, i]]] for i, encoder in enumerate(self.generator_input.encoders)
         ]
         return pl.DataFrame(
-            columns + [_stand_ins(raw[encoder.column], encoder, len(donors)) for encoder in self.personal]
+            columns + [_placeholders(raw[encoder.column], encoder, len(donors)) for encoder in self.personal]
         )
 
     def notes(self) -> list[str]:
+        """Sentences for the report on what synthetic rows hold in the personal columns."""
         treatments = {"identifier": "get stand-ins that no person has", "free text": "are left empty"}
-        by_kind = {kind: [encoder.column for encoder in self.personal if encoder.kind == kind] for kind in treatments}
-        return [f"On synthetic rows, {listing(names)} {treatments[kind]}." for kind, names in by_kind.items() if names]
+        notes = []
+        for kind, treatment in treatments.items():
+            if names := [encoder.column for encoder in self.personal if encoder.kind == kind]:
+                notes.append(f"On synthetic rows, {listing(names)} {treatment}.")
+        return notes
 
     def encode(self, table: Table) -> Matrix:
-        """Other real rows, as the material has its own."""
+        """Encode other real rows, such as the holdout, as the generator's input is encoded."""
         return encode_columns(self.generator_input.encoders, replace(table, recoded={}))
 
 
 def synthesis_context(experiment: Experiment, cells: Ints) -> SynthesisContext:
-    """`cells` has each training row's cell, or a negative number for a row that has none."""
+    """Prepare the training rows for a generator.
+
+    `cells` has each training row's cell, or a negative number for a row that has none.
+    """
     config, rows = experiment.config, np.flatnonzero(cells >= 0)
     assert config.label is not None
     original = replace(experiment.training_table, recoded={})
@@ -111,7 +125,7 @@ def _drawable(table: Table, encoder: ColumnEncoder) -> ColumnEncoder:
     return ColumnEncoder(encoder.column, "category", table.categories(encoder.column, quiet=True).levels)
 
 
-def _stand_ins(real: pl.Series, encoder: ColumnEncoder, count: int) -> pl.Series:
+def _placeholders(real: pl.Series, encoder: ColumnEncoder, count: int) -> pl.Series:
     """New identifiers that no person has: negative numbers, or `synthetic-1` and so on. Free text stays empty."""
     serial = pl.int_range(1, count + 1, eager=True).alias(real.name)
     if encoder.kind == "identifier" and (

@@ -1,4 +1,4 @@
-"""Plain oversampling: the baseline."""
+"""The generator `copy`: random oversampling, which is the baseline for the others."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,6 +11,8 @@ from fairaudit.synthesis.protocol import Buckets, Donors, GeneratorInput, check_
 
 
 class CopyGenerator:
+    """Makes each new row as a copy of a random real row of the same cell."""
+
     def __init__(
         self, generator_input: GeneratorInput, params: Mapping[str, Any], seed: int, progress: Progress
     ) -> None:
@@ -19,4 +21,5 @@ class CopyGenerator:
         self.width = len(generator_input.encoders)
 
     def draw(self, cells: Ints, rng: np.random.Generator) -> Donors:
+        """The donors of one new row for each of these cells."""
         return np.repeat(self.by_cell.draw(cells, rng)[:, None], self.width, axis=1)

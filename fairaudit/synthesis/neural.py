@@ -1,4 +1,4 @@
-"""CTGAN and TVAE, from the ctgan package."""
+"""The generators `ctgan` and `tvae`, which wrap the networks of the optional ctgan package."""
 
 import inspect
 import warnings
@@ -21,11 +21,11 @@ CELL = "cell"
 NULL, ORDINARY, ZERO = range(3)
 MAX_CATEGORIES = 100
 # A number with this few values is a code or a count, which the networks learn better as categories.
-FEW_NUMBERS = 20
-MIN_ROWS = 50
-BATCH = 20_000
-PATIENCE = 25
-REPORT_EVERY = 15
+MAX_DISCRETE_NUMBERS = 20
+MIN_CELL_ROWS = 50
+MAX_BATCH_ROWS = 20_000
+MAX_EMPTY_BATCHES = 25
+PROGRESS_SECONDS = 15
 
 
 class _NetworkColumn:
@@ -39,7 +39,7 @@ class _NetworkColumn:
         self.codes[~is_missing] = codes
         self.discrete: dict[str, Ints] = {}
         self.continuous: dict[str, Any] = {}
-        if is_category or len(self.distinct) <= FEW_NUMBERS:
+        if is_category or len(self.distinct) <= MAX_DISCRETE_NUMBERS:
             self.codes = np.where(is_missing, 0, np.minimum(self.codes + 1, MAX_CATEGORIES))
             self.discrete[name] = self.codes
         else:
@@ -51,7 +51,7 @@ class _NetworkColumn:
         self.by_code = Buckets(self.codes)
 
     def donors(self, generated: pd.DataFrame, source_rows: Donors, rng: np.random.Generator) -> Donors:
-        """`source_rows` are as many random real rows of the same cell."""
+        """Find a donor for each generated value. `source_rows` are as many random real rows of the same cell."""
         values = generated[self.name].to_numpy(float)
         if not self.continuous:
             return self.by_code.draw(values.astype(int), rng)
@@ -69,7 +69,10 @@ class _NetworkColumn:
 
 
 class NeuralGenerator:
-    """Rows are generated with their cell as a column, and kept only if that is the cell asked for."""
+    """Trains CTGAN or TVAE, and maps the values that it generates to the nearest real ones.
+
+    Rows are generated with their cell as a column, and kept only if that is the cell asked for.
+    """
 
     def __init__(
         self, name: str, generator_input: GeneratorInput, params: Mapping[str, Any], seed: int, progress: Progress
@@ -87,8 +90,11 @@ class NeuralGenerator:
         }
         rows = self._training_rows(np.random.default_rng(seed))
         # CTGAN aims a condition correctly at its first discrete column only.
-        discrete = {CELL: generator_input.cells} | {k: v for c in self.columns.values() for k, v in c.discrete.items()}
-        continuous = {key: values for column in self.columns.values() for key, values in column.continuous.items()}
+        discrete = {CELL: generator_input.cells}
+        continuous: dict[str, Any] = {}
+        for column in self.columns.values():
+            discrete |= column.discrete
+            continuous |= column.continuous
         table = pd.DataFrame({key: values[rows] for key, values in (discrete | continuous).items()})
         try:
             self.network = network(**{"batch_size": min(500, len(rows) // 10 * 10)} | dict(params))
@@ -105,7 +111,7 @@ class NeuralGenerator:
     def _training_rows(self, rng: np.random.Generator) -> Ints:
         """Small cells are repeated up to a minimum, or the networks would never learn to make them."""
         sizes = np.bincount(self.generator_input.cells)
-        floor = max(MIN_ROWS, len(self.generator_input.cells) // (50 * int(np.count_nonzero(sizes))))
+        floor = max(MIN_CELL_ROWS, len(self.generator_input.cells) // (50 * int(np.count_nonzero(sizes))))
         if self.name == "tvae":
             floor = max(floor, int(sizes.max()) // 2)  # It takes no condition, and forgets any cell that is rare.
         extra = np.repeat(np.arange(len(sizes)), np.where(sizes > 0, np.maximum(floor - sizes, 0), 0))
@@ -116,7 +122,7 @@ class NeuralGenerator:
         finished = Event()
 
         def report() -> None:
-            while not finished.wait(REPORT_EVERY):
+            while not finished.wait(PROGRESS_SECONDS):
                 losses = self.network.loss_values
                 done = 0 if losses is None or losses.empty else int(losses["Epoch"].iloc[-1]) + 1
                 self.progress(f"Training {self.name}: epoch {done} of {epochs}")
@@ -128,15 +134,16 @@ class NeuralGenerator:
             finished.set()
 
     def draw(self, cells: Ints, rng: np.random.Generator) -> Donors:
+        """The donors of one new row for each of these cells. It samples until every cell is filled."""
         donors = np.repeat(self.by_cell.draw(cells, rng)[:, None], len(self.generator_input.encoders), axis=1)
         waiting = {int(cell): np.flatnonzero(cells == cell) for cell in np.unique(cells)}
-        fruitless = 0
+        empty_batches = 0
         while waiting:
             wanted = next(iter(waiting))
             self.progress(f"Sampling from {self.name}: {sum(map(len, waiting.values())):,} rows to go")
-            generated = self._sample(wanted, min(max(4 * len(waiting[wanted]), 2000), BATCH))
-            fruitless = 0 if (generated[CELL] == wanted).any() else fruitless + 1
-            if fruitless > PATIENCE:
+            generated = self._sample(wanted, min(max(4 * len(waiting[wanted]), 2000), MAX_BATCH_ROWS))
+            empty_batches = 0 if (generated[CELL] == wanted).any() else empty_batches + 1
+            if empty_batches > MAX_EMPTY_BATCHES:
                 raise FairauditError(
                     f"{self.name} does not produce rows of a cell that has {self.by_cell.sizes[wanted]:,} real rows.",
                     "Train it for more epochs, or use `generator: trees`.",

@@ -36,37 +36,44 @@ class GeneratorInput:
     is_favorable: Bools
 
     def take(self, rows: Ints | Bools) -> "GeneratorInput":
+        """The input with only these rows."""
         return GeneratorInput(
             self.encoders, self.values[rows], self.fixed, self.is_kept, self.cells[rows], self.is_favorable[rows]
         )
 
     def gather(self, donors: Donors) -> Matrix:
+        """The encoded values of the new rows that these donors make."""
         return np.take_along_axis(self.values, donors, axis=0)
 
-    def fingerprints(self, values: Matrix) -> NDArray[np.uint64]:
-        """Equal for rows that are copies of each other. It is a sum, so a column's print can be taken out again."""
-        prints = np.zeros(len(values), np.uint64)
+    def row_hashes(self, values: Matrix) -> NDArray[np.uint64]:
+        """Hash each row, to find copies. It is a sum of `column_hash`, so a column can be subtracted again."""
+        hashes = np.zeros(len(values), np.uint64)
         for column in np.flatnonzero(self.is_kept).tolist():
-            prints += self.column_print(values, column)
-        return prints
+            hashes += self.column_hash(values, column)
+        return hashes
 
-    def column_print(self, values: Matrix, column: int) -> NDArray[np.uint64]:
+    def column_hash(self, values: Matrix, column: int) -> NDArray[np.uint64]:
+        """Hash each row's value in one column."""
         # Adding zero turns -0.0 into 0.0.
-        prints = (values[:, column] + np.float32(0)).view(np.uint32).astype(np.uint64)
-        prints[np.isnan(values[:, column])] = 0xFFFFFFFF
-        prints |= np.uint64((column + 1) << 32)
+        hashes = (values[:, column] + np.float32(0)).view(np.uint32).astype(np.uint64)
+        hashes[np.isnan(values[:, column])] = 0xFFFFFFFF
+        hashes |= np.uint64((column + 1) << 32)
         for _ in range(2):
-            prints *= np.uint64(0x9E3779B97F4A7C15)
-            prints ^= prints >> np.uint64(29)
-        return prints
+            hashes *= np.uint64(0x9E3779B97F4A7C15)
+            hashes ^= hashes >> np.uint64(29)
+        return hashes
 
 
 class Generator(Protocol):
+    """A fitted generator of synthetic rows."""
+
     def draw(self, cells: Ints, rng: np.random.Generator) -> Donors:
-        """A row of donors, one for each column of the material, for each of these cells. No cell is empty."""
+        """Make one new row for each of these cells, as a donor for each column of the input. No cell is empty."""
 
 
 class GeneratorFactory(Protocol):
+    """What a generator's entry names: a class or function that fits a `Generator` on training rows."""
+
     def __call__(
         self, generator_input: GeneratorInput, params: Mapping[str, Any], seed: int, progress: Progress
     ) -> Generator: ...
@@ -82,10 +89,12 @@ class Buckets:
         self.starts = np.cumsum(self.sizes) - self.sizes
 
     def draw(self, keys: Ints, rng: np.random.Generator) -> Donors:
+        """For each key, a random row that has it."""
         return self.rows[self.starts[keys] + (rng.random(len(keys)) * self.sizes[keys]).astype(np.int64)]
 
 
 def check_params(generator: str, params: Mapping[str, Any], known: list[str]) -> None:
+    """Refuse a parameter that the generator does not know."""
     for name in params:
         if name not in known:
             raise FairauditError(

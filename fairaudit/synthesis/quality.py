@@ -26,24 +26,29 @@ FINE_BINS, COARSE_BINS = 100, 8
 def measure_quality(
     whole: SynthesisContext, added: Donors, source: SynthesisContext, generator: Generator, holdout_cells: Ints
 ) -> Quality:
-    """`added` points into the `whole` material. The `generator` was fitted on `source`, which may be a part of it."""
+    """Compare the added rows, and an unconditional sample of the generator, with real rows.
+
+    `added` holds donors among the rows of `whole`. The `generator` was fitted on `source`, which may be a part of
+    those.
+    """
     experiment = whole.experiment
     rng = np.random.default_rng(experiment.config.seed)
     compared = np.arange(0, len(holdout_cells), len(holdout_cells) // (2 * MAX_ROWS) + 1)
     holdout, holdout_cells = whole.encode(experiment.holdout_table.take(compared)), holdout_cells[compared]
     real = rng.permutation(len(source.rows))[:MAX_ROWS]
-    plain = generator.draw(source.generator_input.cells[real], rng)
+    unconditional = generator.draw(source.generator_input.cells[real], rng)
     return Quality(
         added=_resemblance(
             whole.generator_input, added[rng.permutation(len(added))[:MAX_ROWS]], holdout, holdout_cells, rng
         ),
-        generator=_resemblance(source.generator_input, plain, holdout, holdout_cells, rng),
-        utility_auc=_holdout_auc(source, source.features(plain), source.source_rows(plain)),
+        generator=_resemblance(source.generator_input, unconditional, holdout, holdout_cells, rng),
+        utility_auc=_holdout_auc(source, source.features(unconditional), source.source_rows(unconditional)),
         real_auc=_holdout_auc(source, experiment.training.features[source.rows[real]], source.rows[real]),
     )
 
 
 def _holdout_auc(context: SynthesisContext, matrix: Matrix, labelled_like: Ints) -> MetricValue:
+    """The holdout AUC of a model trained on `matrix`, with the labels of the training rows `labelled_like`."""
     experiment = context.experiment
     label, flags = experiment.training.label.take(labelled_like), experiment.holdout.label.flags()
     if any(not {0, 1} <= set(np.unique(outcomes).tolist()) for outcomes in (flags, label.flags())):
@@ -61,6 +66,7 @@ def _holdout_auc(context: SynthesisContext, matrix: Matrix, labelled_like: Ints)
 def _resemblance(
     generator_input: GeneratorInput, donors: Donors, holdout: Matrix, holdout_cells: Ints, rng: np.random.Generator
 ) -> Resemblance:
+    """Compare the rows that `donors` make with real rows of the same cells."""
     values, cells = generator_input.gather(donors), generator_input.cells[donors[:, 0]]
     real = _matched(generator_input.cells, cells, 5 * MAX_ROWS, rng, exactly=False)
     weight = _weights_like(generator_input.cells[real], cells)
@@ -78,10 +84,10 @@ def _resemblance(
     pairs = list(combinations(compared, 2))
 
     def pair_similarity(a: int, b: int) -> float:
-        real_bins, made_bins = (
+        real_bins, synthetic_bins = (
             first * (COARSE_BINS + 3) + second for first, second in zip(coarse[a], coarse[b], strict=True)
         )
-        return _similarity(real_bins, made_bins, weight)
+        return _similarity(real_bins, synthetic_bins, weight)
 
     joint = {pairs[i]: pair_similarity(*pairs[i]) for i in rng.permutation(len(pairs))[:MAX_PAIRS]}
     has_cell = holdout_cells >= 0
@@ -147,16 +153,17 @@ def _similarity(real: Ints, synthetic: Ints, weight: Floats, *, is_ordered: bool
 
 
 def _copies(generator_input: GeneratorInput, values: Matrix) -> tuple[Floats, Floats]:
-    real, other = generator_input.fingerprints(generator_input.values), generator_input.fingerprints(values)
+    """For each row, whether it equals a training row, and whether it differs from one in at most one column."""
+    real, other = generator_input.row_hashes(generator_input.values), generator_input.row_hashes(values)
 
-    def occurs(prints: np.ndarray, among: np.ndarray) -> Bools:
+    def occurs(hashes: np.ndarray, among: np.ndarray) -> Bools:
         ordered = np.sort(among)
-        return ordered.take(np.searchsorted(ordered, prints), mode="clip") == prints
+        return ordered.take(np.searchsorted(ordered, hashes), mode="clip") == hashes
 
     def occurs_but_for(column: int) -> Bools:
         own, theirs = (
-            generator_input.column_print(values, column),
-            generator_input.column_print(generator_input.values, column),
+            generator_input.column_hash(values, column),
+            generator_input.column_hash(generator_input.values, column),
         )
         return occurs(np.subtract(other, own), np.subtract(real, theirs))
 
@@ -168,18 +175,18 @@ def _copies(generator_input: GeneratorInput, values: Matrix) -> tuple[Floats, Fl
 def _detection_auc(
     generator_input: GeneratorInput, values: Matrix, cells: Ints, rng: np.random.Generator
 ) -> MetricValue:
-    """A classifier learns from half of the rows, and is scored on the other half."""
+    """How well a classifier tells synthetic rows from real ones. It is trained on half, and scored on the rest."""
     real = generator_input.values[_matched(generator_input.cells, cells, MAX_DETECTED, rng, exactly=True)]
-    made = values[_matched(cells, generator_input.cells, MAX_DETECTED, rng, exactly=True)]
-    if len(made) < MIN_DETECTED:
+    synthetic = values[_matched(cells, generator_input.cells, MAX_DETECTED, rng, exactly=True)]
+    if len(synthetic) < MIN_DETECTED:
         return MetricValue(None, reason="there are too few rows to train a classifier")
     is_category = np.array([encoder.kind == "category" for encoder in generator_input.encoders])
-    rows = np.minimum(np.concatenate([real, made]), np.where(is_category, MAX_BOOSTING_CODE, np.inf))
-    is_made, is_learnt = np.arange(len(rows)) >= len(real), np.arange(len(rows)) % 2 == 0
-    usable = ~np.isnan(rows[is_learnt]).all(0)
+    rows = np.minimum(np.concatenate([real, synthetic]), np.where(is_category, MAX_BOOSTING_CODE, np.inf))
+    is_synthetic, is_training = np.arange(len(rows)) >= len(real), np.arange(len(rows)) % 2 == 0
+    usable = ~np.isnan(rows[is_training]).all(0)
     classifier = HistGradientBoostingClassifier(
         max_iter=50, categorical_features=is_category[usable], early_stopping=False, random_state=0
-    ).fit(rows[is_learnt][:, usable], is_made[is_learnt])
+    ).fit(rows[is_training][:, usable], is_synthetic[is_training])
     return MetricValue(
-        float(roc_auc_score(is_made[~is_learnt], classifier.predict_proba(rows[~is_learnt][:, usable])[:, 1]))
+        float(roc_auc_score(is_synthetic[~is_training], classifier.predict_proba(rows[~is_training][:, usable])[:, 1]))
     )

@@ -22,10 +22,11 @@ class Resemblance(Result, frozen=True, kw_only=True):
 
 
 class Quality(Result, frozen=True, kw_only=True):
-    """`added` describes the rows delivered. `generator` describes a plain draw that is shaped like the training rows.
+    """The quality of the synthetic rows, and of the generator behind them.
 
-    `utility_auc` is the holdout AUC of a model trained on that draw alone, and `real_auc` that of one trained on as
-    many real rows.
+    `added` describes the rows delivered. `generator` describes an unconditional sample, whose cells are in the
+    proportions of the training rows. `utility_auc` is the holdout AUC of a model trained on that sample alone, and
+    `real_auc` that of one trained on as many real rows.
     """
 
     added: Resemblance

@@ -1,4 +1,4 @@
-"""Sequential trees: each column's donor shares the new row's leaf in a tree fitted on the cell and earlier columns."""
+"""The generator `trees`, which synthesises one column after another with decision trees."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -22,11 +22,13 @@ MAX_PREDICTORS = 14
 MAX_CLASSES = 24
 # Among this many categories, one that a single person has could point to that person.
 MANY_CATEGORIES = 100
-REDRAWS = 6
-CHUNK = 25_000
+MAX_REDRAWS = 6
+CHUNK_ROWS = 25_000
 
 
 class _ColumnTree(NamedTuple):
+    """One column's tree, with the real rows in each of its leaves."""
+
     column: int
     predictors: Ints
     tree: Any
@@ -34,6 +36,12 @@ class _ColumnTree(NamedTuple):
 
 
 class TreeGenerator:
+    """Fits one tree for each column, on the cell and the earlier columns.
+
+    A new row takes each value from a donor: a random real row in the same leaf. The parameter `leaf_size` is the fewest
+    real rows in a leaf.
+    """
+
     def __init__(
         self, generator_input: GeneratorInput, params: Mapping[str, Any], seed: int, progress: Progress
     ) -> None:
@@ -48,14 +56,14 @@ class TreeGenerator:
         self.ranks = np.empty((len(generator_input.cells), width + 1), np.float32, order="F")
         self.ranks[:, width] = generator_input.is_favorable
         self.fitted_rows = _fitted_rows(generator_input.cells, width, np.random.default_rng(seed))
-        variety = on_threads(self._rank, range(width))
+        distinct_counts = on_threads(self._rank, range(width))
         order = sorted(
-            range(generator_input.fixed, width), key=lambda index: (not generator_input.is_kept[index], variety[index])
+            range(generator_input.fixed, width), key=lambda i: (not generator_input.is_kept[i], distinct_counts[i])
         )
         # The last trees are the slowest, so they start first.
         self.steps = on_threads(self._fit, order[::-1], self._predictors(order)[::-1])[::-1]
-        prints, repeats = np.unique(generator_input.fingerprints(generator_input.values), return_counts=True)
-        self.unique_rows = prints[repeats == 1]
+        hashes, repeats = np.unique(generator_input.row_hashes(generator_input.values), return_counts=True)
+        self.unique_rows = hashes[repeats == 1]
 
     def _rank(self, column: int) -> int:
         """Fill in the column's order, which is all that a tree needs, and return how many values it has."""
@@ -108,19 +116,22 @@ class TreeGenerator:
         return _ColumnTree(column, predictors, tree.tree_, Buckets(tree.tree_.apply(inputs)[donors], donors))
 
     def draw(self, cells: Ints, rng: np.random.Generator) -> Donors:
-        chunks = np.array_split(cells, len(cells) // CHUNK + 1)
+        """The donors of one new row for each of these cells."""
+        chunks = np.array_split(cells, len(cells) // CHUNK_ROWS + 1)
         return np.concatenate(on_threads(self._draw_novel, chunks, rng.spawn(len(chunks))))
 
     def _draw_novel(self, cells: Ints, rng: np.random.Generator) -> Donors:
         """Draw again where a row came out equal to one that a single real person has."""
         donors = self._draw(cells, rng)
-        doubtful = np.arange(len(cells))
-        for _ in range(REDRAWS if len(self.unique_rows) else 0):
-            prints = self.generator_input.fingerprints(self.generator_input.gather(donors[doubtful]))
-            doubtful = doubtful[self.unique_rows.take(np.searchsorted(self.unique_rows, prints), mode="clip") == prints]
-            if not len(doubtful):
+        if not len(self.unique_rows):
+            return donors
+        copies = np.arange(len(cells))
+        for _ in range(MAX_REDRAWS):
+            hashes = self.generator_input.row_hashes(self.generator_input.gather(donors[copies]))
+            copies = copies[self.unique_rows.take(np.searchsorted(self.unique_rows, hashes), mode="clip") == hashes]
+            if not len(copies):
                 break
-            donors[doubtful] = self._draw(cells[doubtful], rng)
+            donors[copies] = self._draw(cells[copies], rng)
         return donors
 
     def _draw(self, cells: Ints, rng: np.random.Generator) -> Donors:
@@ -138,8 +149,8 @@ class TreeGenerator:
 
 def _fitted_rows(cells: Ints, width: int, rng: np.random.Generator) -> Ints:
     """A sample to fit the trees on, in which small cells keep more of their rows. Every row is still a donor."""
-    most = max(min(MAX_FITTED_ROWS, MAX_FITTED_VALUES // width), MIN_FITTED_ROWS)
-    if len(cells) <= most:
+    max_rows = max(min(MAX_FITTED_ROWS, MAX_FITTED_VALUES // width), MIN_FITTED_ROWS)
+    if len(cells) <= max_rows:
         return np.arange(len(cells))
-    urgency = rng.random(len(cells)) * np.sqrt(np.bincount(cells)[cells])
-    return np.sort(np.argpartition(urgency, most)[:most])
+    priority = rng.random(len(cells)) * np.sqrt(np.bincount(cells)[cells])
+    return np.sort(np.argpartition(priority, max_rows)[:max_rows])
