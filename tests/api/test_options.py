@@ -15,7 +15,7 @@ from fairaudit import FairauditError
 from fairaudit.api.request import read_request
 from fairaudit.cli.dispatch import dispatch
 from fairaudit.cli.flags import flags_of, given_options
-from fairaudit.config import load, requirements
+from fairaudit.config import load, requirements, strategies
 from fairaudit.config.commands import COMMANDS
 from fairaudit.config.registry import OPTIONS, SECTIONS, options_of
 from fairaudit.config.schema import CallOptions, CommandLineOptions, Config
@@ -25,15 +25,9 @@ ROLES = {"label": "hired", "favorable": "yes", "sensitive": ["sex"]}
 DECIDED = ROLES | {"prediction": ["offer"]}
 TRAINED = ROLES | {"models": LOGISTIC}
 GATED = {"min_di": 0.8}
-STRATEGIES = {
-    "target": {"strategy": "target"},
-    "equal": {"strategy": "equal"},
-    "independent": {"strategy": "independent"},
-    "explicit": {"strategy": "explicit", "cells": [{"values": {"sex": "F"}, "favorable_rate": 0.7}]},
-    "reweigh": {"strategy": "reweigh"},
-    "diverse_subset": {"strategy": "diverse_subset", "size": 120},
-    "latent": {"strategy": "latent"},
-}
+STRATEGIES = {name: {"strategy": name} for name in strategies.STRATEGIES}
+STRATEGIES["explicit"]["cells"] = [{"values": {"sex": "F"}, "favorable_rate": 0.7}]
+STRATEGIES["diverse_subset"]["size"] = 120
 
 # Each way to use a command: the command, its argument, and its options.
 MODES = {

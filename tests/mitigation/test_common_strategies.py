@@ -68,6 +68,11 @@ def test_the_saved_report_renders_as_the_fresh_one(applied, cli, write):
     assert f"The strategy {name}" in done.out.replace("\\", "")
 
 
+def test_the_report_does_not_say_that_nothing_changed(applied):
+    _, result, _ = applied
+    assert "adds no rows" not in result.report.to_markdown()
+
+
 @every_strategy
 def test_it_needs_the_attributes_if_its_entry_says_so(name):
     if STRATEGIES[name].uses_attributes:
