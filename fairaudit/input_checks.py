@@ -1,6 +1,24 @@
 """What was noticed while reading the data, and the reasons to doubt that it was read as the user meant."""
 
+from typing import Literal
+
 from msgspec import Struct
+
+# What a message may tell of the data, and so when suppression withholds it:
+# - no_values: it quotes no value. It is never withheld.
+# - column_values: it may quote values of its `columns`. It is withheld if one of those has a hidden value.
+# - any_values: it may quote values of any column. It is withheld if any value is hidden.
+# - small_cells: it names combinations of groups and labels that few people have. It is always withheld.
+Mentions = Literal["no_values", "column_values", "any_values", "small_cells"]
+
+
+class NoteSubject(Struct, frozen=True, kw_only=True):
+    """What the note with this `text` may tell of the data. If it is withheld, any `public_text` takes its place."""
+
+    text: str
+    mentions: Mentions
+    columns: tuple[str, ...] = ()
+    public_text: str = ""
 
 
 class InputCheck(Struct, frozen=True, kw_only=True):
@@ -8,7 +26,8 @@ class InputCheck(Struct, frozen=True, kw_only=True):
 
     `code` is stable, and `fix` names the flag that settles the matter. A check that is `blocking` stands for another
     plausible reading of the data, under which a pass must hold too. If it `affects` only some figures, that names
-    what their metrics need, such as `strata`.
+    what their metrics need, such as `strata`. A check that quotes values from outside its `columns` must say so in
+    `mentions`, or suppression will not withhold it.
     """
 
     code: str
@@ -17,15 +36,21 @@ class InputCheck(Struct, frozen=True, kw_only=True):
     fix: str = ""
     blocking: bool = False
     affects: tuple[str, ...] = ()
+    mentions: Mentions = "column_values"
 
     @property
     def text(self) -> str:
+        """The message with its fix."""
         return f"{self.message} {self.fix}".strip()
 
+    def subject_of(self, text: str) -> NoteSubject:
+        """The subject of a note that repeats this check's message."""
+        return NoteSubject(text=text, mentions=self.mentions, columns=self.columns)
 
-def note(code: str, message: str, *columns: str, fix: str = "") -> InputCheck:
+
+def note(code: str, message: str, *columns: str, fix: str = "", mentions: Mentions = "column_values") -> InputCheck:
     """A check that says how the data was read, and never changes a verdict."""
-    return InputCheck(code=code, columns=columns, message=message, fix=fix)
+    return InputCheck(code=code, columns=columns, message=message, fix=fix, mentions=mentions)
 
 
 # These stand for another plausible reading of the data, and can keep a gate from passing.

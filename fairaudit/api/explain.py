@@ -11,6 +11,7 @@ from fairaudit.api.keywords import ExplainOptions
 from fairaudit.api.opening import open_data
 from fairaudit.api.request import Request, read_request
 from fairaudit.api.types import Data
+from fairaudit.audit.group_key import sizes_by_name
 from fairaudit.config.load import ConfigSource
 from fairaudit.data.columns import MISSING
 from fairaudit.data.sampling import drawn
@@ -86,8 +87,10 @@ def explain_input(given: DiagnosisInput, progress: Progress) -> ExplainReport:
         notes.append("No two groups have enough held-out rows, so there is no gap by column and no like case.")
     if len(config.each_decision()) > 1:
         notes.append(f"Of the decisions, only {quoted(next(iter(config.each_decision())))} is explained.")
+    sizes = tuple(size for column in data.attributes for size in data.held_out_sizes(column))
     return ExplainReport(
-        group_sizes={name: size for column in data.attributes for name, size in data.held_out_sizes(column).items()},
+        group_sizes=sizes_by_name(sizes),
+        groups=sizes,
         subgroups=confirmed(
             [each for explained_model in explained_models for each in _subgroup_candidates(data, explained_model)],
             data.config.confidence,

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from fairaudit.api.request import Request
 from fairaudit.config.schema import Config
 from fairaudit.errors import listing
+from fairaudit.input_checks import NoteSubject
 from fairaudit.reporting.reports import Report
 from fairaudit.reporting.suppression import suppress
 
@@ -17,23 +18,28 @@ FinishedReport = TypeVar("FinishedReport", bound=Report)
 def finish(report: FinishedReport, request: Request) -> FinishedReport:
     """The last step of every command."""
     report = suppress(report, request.config.suppress_below)
-    notes = [*_notes_on_checks(report, request.config), *report.notes]
+    on_checks = list(_notes_on_checks(report))
+    notes = [*(each.text for each in on_checks), *_unused_acceptances(report, request.config), *report.notes]
     if request.replaced_attributes:
         notes.append(
             f"{request.given['sensitive']} takes the place of the config's attributes, so "
             f"{listing(request.replaced_attributes)} is not audited. Name every attribute that should be."
         )
-    return replace(report, notes=tuple(dict.fromkeys(notes)))
+    subjects = dict.fromkeys([*on_checks, *report.note_subjects])
+    return replace(report, notes=tuple(dict.fromkeys(notes)), note_subjects=tuple(subjects))
 
 
-def _notes_on_checks(report: Report, config: Config) -> Iterator[str]:
+def _notes_on_checks(report: Report) -> Iterator[NoteSubject]:
     for check in report.input_checks:
         if not check.blocking:
-            yield check.text
+            yield check.subject_of(check.text)
         elif check.accepted:
-            yield f"Accepted ({check.code}): {check.message}"
+            yield check.subject_of(f"Accepted ({check.code}): {check.message}")
         elif check.settled:
-            yield f"{check.message} That does not change the verdict."
+            yield check.subject_of(f"{check.message} That does not change the verdict.")
+
+
+def _unused_acceptances(report: Report, config: Config) -> Iterator[str]:
     for code in config.accept:
         if all(check.code != code for check in report.input_checks):
             yield f"The input check {code} is accepted, but this data does not raise it."

@@ -139,6 +139,7 @@ def judge_report(
         source=report.source,
         rows=report.rows,
         notes=(*report.notes, *notes),
+        note_subjects=report.note_subjects,
         input_checks=settled,
         shown_metrics=report.shown_metrics,
         provenance=replace(made, versions=report.provenance.versions | made.versions),

@@ -145,11 +145,13 @@ def rebalance_prepared(
         tables = [change.table().rename(ready.original), _real_rows(ready, experiment.holdout_table)]
         tables += [_left_out(ready, change)] if change.kept is not None else []
         write_tables(dict(zip(paths, tables, strict=True)), ready.separator)
+    on_cells = cell_notes(described, len(experiment.training))
     report = RebalanceReport(
         source=ready.name,
         rows=experiment.rows,
         input_checks=_input_checks(experiment, change, models, progress),
-        notes=(*cell_notes(described, len(experiment.training)), *context.notes()),
+        notes=(*(each.text for each in on_cells), *context.notes()),
+        note_subjects=tuple(on_cells),
         strategy=settings.chosen_strategy,
         generator={"reweigh": "none", "diverse_subset": "none", "latent": "copy"}.get(
             settings.chosen_strategy, settings.generator.name

@@ -22,6 +22,7 @@ from fairaudit.audit.result import ReportedCheck
 from fairaudit.config.load import ConfigSource
 from fairaudit.data.sampling import drawn
 from fairaudit.errors import FairauditError
+from fairaudit.input_checks import NoteSubject
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import Report, RunReport
 from fairaudit.synthesis.generators import check_generator
@@ -46,7 +47,7 @@ def execute(request: Request, progress: Progress = silent) -> RunReport:
     if config.rebalance:
         check_generator(config.rebalance.generator)
     ready = evaluated = rebalanced = found = explained = None
-    notes: list[str] = []
+    left_out: list[NoteSubject] = []
     with open_data(request) as opened:
         measured = measure_opened(opened, () if config.trains else config.metrics)
         if config.trains or config.diagnose:
@@ -60,8 +61,8 @@ def execute(request: Request, progress: Progress = silent) -> RunReport:
                 evaluated = evaluate_prepared(ready, progress)
         if config.diagnose:
             given = DiagnosisInput(opened, ready, has_holdout="holdout" in request.given)
-            found = _if_possible(find_proxies, given, progress, notes)
-            explained = _if_possible(explain_input, given, progress, notes)
+            found = _if_possible(find_proxies, given, progress, left_out)
+            explained = _if_possible(explain_input, given, progress, left_out)
     last: Report = rebalanced or evaluated or measured
     report = RunReport(
         source=last.source,
@@ -78,8 +79,10 @@ def execute(request: Request, progress: Progress = silent) -> RunReport:
         gated = judge_report(report, config, baseline)
         report = replace(report, gate=gated, provenance=gated.provenance)
     stages = report.stages()
-    notes = [*(note for stage in stages for note in stage.notes), *notes]
-    return finish(replace(report, notes=tuple(notes), input_checks=_every_check(stages)), request)
+    notes = [*(note for stage in stages for note in stage.notes), *(each.text for each in left_out)]
+    subjects = (*(each for stage in stages for each in stage.note_subjects), *left_out)
+    report = replace(report, notes=tuple(notes), note_subjects=subjects, input_checks=_every_check(stages))
+    return finish(report, request)
 
 
 def _every_check(stages: Iterable[Report]) -> tuple[ReportedCheck, ...]:
@@ -89,7 +92,10 @@ def _every_check(stages: Iterable[Report]) -> tuple[ReportedCheck, ...]:
 
 
 def _if_possible(
-    diagnose: Callable[[DiagnosisInput, Progress], Stage], given: DiagnosisInput, progress: Progress, notes: list[str]
+    diagnose: Callable[[DiagnosisInput, Progress], Stage],
+    given: DiagnosisInput,
+    progress: Progress,
+    notes: list[NoteSubject],
 ) -> Stage | None:
     """A table of counts or of amounts cannot be diagnosed, and that must not cost the user the rest of the report."""
     try:
@@ -97,5 +103,6 @@ def _if_possible(
     except FairauditError as error:
         if given.opened.config.explain.outputs():
             raise
-        notes.append(f"A diagnosis was left out. {error.problem}")
+        start = "A diagnosis was left out."
+        notes.append(NoteSubject(text=f"{start} {error.problem}", mentions="any_values", public_text=start))
         return None

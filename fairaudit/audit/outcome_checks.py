@@ -226,4 +226,5 @@ def _little_overlap(audit: Audit) -> Iterator[InputCheck]:
                 fix=f"Choose a coarser --{need}, or judge the pooled figure.",
                 blocking=True,
                 affects=(need,),
+                mentions="no_values",
             )

@@ -2,16 +2,18 @@
 
 from typing import Literal
 
-from fairaudit.audit.result import Audit, MetricValue, Result
+from fairaudit.audit.result import Audit, GroupValues, MetricValue, Result
 from fairaudit.gating.result import Verdict
 
 RemedyFamily = Literal["none", "pre", "in", "post"]
 
 
 class Remedy(Result, frozen=True, kw_only=True):
-    """The figures are from the holdout, but for the two named `validation`. A remedy with an `error` has none.
+    """What one remedy did to one model.
 
-    `gaps` holds the widest over the attributes, and `change` paired differences from the model as it is.
+    The figures are from the holdout, but for the two named `validation`. A remedy with an `error` has none.
+    `gaps` holds the widest over the attributes, and `change` paired differences from the model as it is. It clearly
+    raises the selection rate of `helped_groups`, and lowers that of `harmed_groups`; `helps` and `harms` display them.
     """
 
     name: str
@@ -25,6 +27,8 @@ class Remedy(Result, frozen=True, kw_only=True):
     change: dict[str, MetricValue] = {}  # noqa: RUF012
     helps: tuple[str, ...] = ()
     harms: tuple[str, ...] = ()
+    helped_groups: tuple[GroupValues, ...] | None = None
+    harmed_groups: tuple[GroupValues, ...] | None = None
     validation_accuracy: float | None = None
     validation_verdict: Verdict | None = None
     verdict: Verdict | None = None

@@ -10,7 +10,8 @@ import numpy as np
 from msgspec import to_builtins
 from msgspec.structs import replace as replace_fields
 
-from fairaudit.audit.result import Audit, MetricValue
+from fairaudit.audit.group_key import subject_name
+from fairaudit.audit.result import Audit, GroupValues, MetricValue
 from fairaudit.comparison import data_remedies as data
 from fairaudit.comparison import model_remedies as fitting
 from fairaudit.comparison.context import FittedRemedy, RemedyContext
@@ -163,16 +164,20 @@ class RemedyRunner:
         if not self.judges_scores:
             checked = checked._replace(score=None, is_probability=False)
         validated = evaluate_predictions(self.validation, checked, self.config)
-        shifts = dict(self._selection_changes(before, predictions))
+        (_, overall_shift), *shifts = self._selection_changes(before, predictions)
+        helped = tuple(values for values, shift in shifts if (shift.low or 0) > 0)
+        harmed = tuple(values for values, shift in shifts if (shift.high or 0) < 0)
         remedy = replace_fields(
             blank,
             needs_attribute=fitted.needs_attribute,
             performance=tested.performance,
             gaps={name: widest_gap(tested.audit, name) for name in GAPS},
             change=paired_changes(self.holdout, before, predictions, self.config.confidence)
-            | {"selection_rate": shifts.pop("")},
-            helps=tuple(name for name, shift in shifts.items() if (shift.low or 0) > 0),
-            harms=tuple(name for name, shift in shifts.items() if (shift.high or 0) < 0),
+            | {"selection_rate": overall_shift},
+            helps=tuple(map(subject_name, helped)),
+            harms=tuple(map(subject_name, harmed)),
+            helped_groups=helped,
+            harmed_groups=harmed,
             validation_accuracy=validated.performance["accuracy"].value,
             validation_verdict=self._verdict(validated.audit),
             verdict=self._verdict(tested.audit),
@@ -183,18 +188,18 @@ class RemedyRunner:
     def _verdict(self, audit: Audit) -> Verdict:
         return overall_verdict(run_checks({None: audit}, self.config, is_incomplete=self.is_incomplete))
 
-    def _selection_changes(self, before: Predictions, after: Predictions) -> Iterator[tuple[str, MetricValue]]:
-        """For everyone, under an empty name, and for each group of the minimum size."""
+    def _selection_changes(self, before: Predictions, after: Predictions) -> Iterator[tuple[GroupValues, MetricValue]]:
+        """First for everyone, and then for each group of the minimum size."""
         holdout: EncodedRows = self.holdout
         was, now = (np.isin(side.classes, holdout.label.good or ()) for side in (before, after))
         weight = np.ones(len(was)) if holdout.weight is None else holdout.weight
-        members = {"": np.ones(len(was), bool)}
+        members: list[tuple[GroupValues, Bools]] = [({}, np.ones(len(was), bool))]
         for column, groups in holdout.attributes.items():
             large = np.flatnonzero(groups.sizes() >= self.config.min_group_size)
-            members |= {f"{column} = {groups.levels[code]}": groups.codes == code for code in large}
-        for name, rows in members.items():
+            members += [({column: groups.levels[code]}, groups.codes == code) for code in large]
+        for values, rows in members:
             yield (
-                name,
+                values,
                 MetricValue(
                     *accuracy_change(was[rows], now[rows], weight[rows], critical_value(self.config.confidence))
                 ),

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.stats import spearmanr
 
+from fairaudit.audit.group_key import GroupFigure, figures_by_name, pooled_name
 from fairaudit.audit.result import MetricValue
 from fairaudit.data.infer_types import ColumnEncoder
 from fairaudit.diagnosis.data import DiagnosisData
@@ -43,7 +44,8 @@ def gap_by_column(
         model=explained_model.name,
         is_surrogate=explained_model.name is None,
         values=contrast.values,
-        against=contrast.against,
+        against=pooled_name(contrast.against_groups),
+        against_groups=contrast.against_groups,
         gap=float(means.sum()),
         columns=tuple(sorted(shares, key=lambda share: -abs(share.contribution.value or 0))),
     )
@@ -67,22 +69,28 @@ def row_contributions(
 def effects(data: DiagnosisData, explained_model: ExplainedModel, rng: np.random.Generator) -> list[Effect]:
     rows = rng.permutation(np.flatnonzero(data.is_held_out))[:EFFECT_ROWS]
     per_row = row_contributions(data, explained_model, rows, rng, EFFECT_BACKGROUNDS, 0)
-    members = {
-        f"{column} = {level}": inside
-        for column, groups in data.attributes.items()
+    members = [
+        (attribute, level, inside)
+        for attribute, groups in data.attributes.items()
         for code, level in enumerate(groups.levels)
         if (inside := groups.codes[rows] == code).sum() >= MIN_FOR_EFFECT
-    }
-    found = [
-        Effect(
-            model=explained_model.name,
-            name=data.features.names[i],
-            importance=float(np.abs(column).mean()),
-            by_group={name: float(np.abs(column[inside]).mean()) for name, inside in members.items()},
-            direction=_direction(data.features.encoders[i], data.matrix[rows, i], column),
-        )
-        for i, column in zip(explained_model.columns, per_row.T, strict=True)
     ]
+    found = []
+    for i, column in zip(explained_model.columns, per_row.T, strict=True):
+        importances = tuple(
+            GroupFigure({attribute: level}, float(np.abs(column[inside]).mean()))
+            for attribute, level, inside in members
+        )
+        found.append(
+            Effect(
+                model=explained_model.name,
+                name=data.features.names[i],
+                importance=float(np.abs(column).mean()),
+                by_group=figures_by_name(importances),
+                group_importances=importances,
+                direction=_direction(data.features.encoders[i], data.matrix[rows, i], column),
+            )
+        )
     return sorted(found, key=lambda effect: -effect.importance)
 
 

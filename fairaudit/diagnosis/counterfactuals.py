@@ -3,6 +3,7 @@
 import numpy as np
 from sklearn.metrics import pairwise_distances_argmin
 
+from fairaudit.audit.group_key import pooled_name
 from fairaudit.audit.result import MetricValue
 from fairaudit.diagnosis.data import DiagnosisData
 from fairaudit.diagnosis.explained_models import ComparedRows, ExplainedModel
@@ -28,7 +29,8 @@ def counterfactuals(
     return Counterfactuals(
         model=explained_model.name,
         values=contrast.values,
-        against=contrast.against,
+        against=pooled_name(contrast.against_groups),
+        against_groups=contrast.against_groups,
         flip_rate=_flip_rate(data, explained_model, contrast, rows, rng),
         agreement=data.rate(own == theirs),
         worse=data.rate(own < theirs),

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fairaudit.audit.group_key import GroupSize
 from fairaudit.audit.observations import Observations
 from fairaudit.audit.result import MetricValue
 from fairaudit.config.entries import ModelSettings
@@ -54,9 +55,11 @@ class DiagnosisData:
         """Who is who in these rows, as a split takes it."""
         return None if self.entities is None else self.entities[rows]
 
-    def held_out_sizes(self, attribute: str) -> dict[str, int]:
+    def held_out_sizes(self, attribute: str) -> tuple[GroupSize, ...]:
         groups = self.attributes[attribute].take(self.is_held_out)
-        return {f"{attribute} = {level}": int(size) for level, size in zip(groups.levels, groups.sizes(), strict=True)}
+        return tuple(
+            GroupSize({attribute: level}, int(size)) for level, size in zip(groups.levels, groups.sizes(), strict=True)
+        )
 
     def fit(self, columns: list[int], target: Outcome, model: ModelSettings = QUICK_MODEL) -> TrainedModel:
         """Trained on the fitting rows, with these columns only."""

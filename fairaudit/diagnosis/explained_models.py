@@ -77,7 +77,7 @@ class ComparedRows(NamedTuple):
     """Held-out rows of a group and of its reference."""
 
     values: GroupValues
-    against: str
+    against_groups: tuple[GroupValues, ...]
     rows: Ints
     reference_rows: Ints
 
@@ -100,7 +100,7 @@ def compared_rows(data: DiagnosisData, explained_model: ExplainedModel) -> list[
             ]
         reference_rows = np.flatnonzero(usable & groups.is_in(reference))
         others = [g for g in np.argsort(-sizes, kind="stable") if g not in reference and sizes[g] >= MIN_COMPARED]
-        against = " or ".join(groups.levels[code] for code in reference)
+        against: tuple[GroupValues, ...] = tuple({column: groups.levels[code]} for code in reference)
         for group in others[:MAX_COMPARED] if len(reference_rows) >= MIN_COMPARED else ():
             found.append(
                 ComparedRows(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from fairaudit.audit.group_key import sizes_by_name
 from fairaudit.audit.result import MetricValue
 from fairaudit.data.columns import MISSING
 from fairaudit.diagnosis.associations import PROXY_NMI, Associations
@@ -77,6 +78,7 @@ class ProxyFinder:
             for name, nmi in self.associations.explained(data.attributes[attribute].codes).items()
         ]
         listed.sort(key=lambda column: (column.importance.value is None, -(column.importance.value or 0), -column.nmi))
+        sizes = data.held_out_sizes(attribute)
         return Proxies(
             attribute=attribute,
             auc=first.auc,
@@ -84,7 +86,8 @@ class ProxyFinder:
             columns=tuple(listed),
             steps=tuple(steps),
             drop=steps[-1].dropped,
-            group_sizes=data.held_out_sizes(attribute),
+            group_sizes=sizes_by_name(sizes),
+            groups=sizes,
         )
 
     def _groups(self, attribute: str) -> Ints:

@@ -1,7 +1,12 @@
-"""The results of `proxies` and `explain`. A `model` of None means the decisions in the file."""
+"""The results of `proxies` and `explain`. A `model` of None means the decisions in the file.
+
+A field that names groups in text is for display. The typed field beside it says which groups they are, and is None
+only in an older saved report whose text could not be resolved.
+"""
 
 from typing import Literal
 
+from fairaudit.audit.group_key import GroupFigure, GroupSize
 from fairaudit.audit.result import GroupValues, MetricValue, Result
 
 
@@ -33,6 +38,7 @@ class Proxies(Result, frozen=True, kw_only=True):
     steps: tuple[DropStep, ...]
     drop: tuple[str, ...]
     group_sizes: dict[str, int] = {}  # noqa: RUF012
+    groups: tuple[GroupSize, ...] | None = None
 
 
 class Condition(Result, frozen=True, kw_only=True, omit_defaults=True):
@@ -72,6 +78,7 @@ class GapByColumn(Result, frozen=True, kw_only=True):
     is_surrogate: bool
     values: GroupValues
     against: str
+    against_groups: tuple[GroupValues, ...] | None = None
     gap: float
     columns: tuple[ColumnShare, ...]
 
@@ -83,6 +90,7 @@ class Effect(Result, frozen=True, kw_only=True):
     name: str
     importance: float
     by_group: dict[str, float]
+    group_importances: tuple[GroupFigure, ...] | None = None
     direction: str
 
 
@@ -91,8 +99,18 @@ class TreeRule(Result, frozen=True, kw_only=True):
     n: int
     rate: MetricValue
     make_up: dict[str, float]
+    group_shares: tuple[GroupFigure, ...] | None = None
     sensitive: tuple[str, ...]
     proxies: tuple[str, ...]
+
+
+class LinearTerm(Result, frozen=True, kw_only=True):
+    """One term of the linear surrogate: the log odds of meeting a `condition`, or else of one standard deviation."""
+
+    column: str
+    text: str
+    condition: Condition | None
+    coefficient: float
 
 
 class Surrogates(Result, frozen=True, kw_only=True):
@@ -104,6 +122,7 @@ class Surrogates(Result, frozen=True, kw_only=True):
     rules: tuple[TreeRule, ...]
     linear_fidelity: MetricValue
     coefficients: dict[str, float]
+    terms: tuple[LinearTerm, ...] | None = None
 
 
 class Counterfactuals(Result, frozen=True, kw_only=True):
@@ -112,6 +131,7 @@ class Counterfactuals(Result, frozen=True, kw_only=True):
     model: str | None
     values: GroupValues
     against: str
+    against_groups: tuple[GroupValues, ...] | None = None
     flip_rate: MetricValue
     agreement: MetricValue
     worse: MetricValue

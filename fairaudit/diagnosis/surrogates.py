@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
+from fairaudit.audit.group_key import GroupFigure, figures_by_name
 from fairaudit.data.columns import MISSING
 from fairaudit.diagnosis.conditions import between, conditions_of, meets, negated
 from fairaudit.diagnosis.data import DiagnosisData
 from fairaudit.diagnosis.explained_models import ExplainedModel
-from fairaudit.diagnosis.result import Condition, Surrogates, TreeRule
+from fairaudit.diagnosis.result import Condition, LinearTerm, Surrogates, TreeRule
 from fairaudit.models.features import Matrix
 from fairaudit.models.split import holdout_rows
 from fairaudit.stats.arrays import Bools, Ints
@@ -46,16 +48,18 @@ def fit_surrogates(
     )
     tree.fit(answers[~testing], selected[~testing])
     rules = [_rule(data, path, rows, selected, proxies) for path in _paths(data, tree.tree_, conditions, 0)]
-    names, inputs = _linear_inputs(data, matrix, testing, conditions, answers)
+    unfitted, inputs = _linear_inputs(data, matrix, testing, conditions, answers)
     linear = LogisticRegression(max_iter=300, tol=1e-3).fit(inputs[~testing], selected[~testing])
     strongest = np.argsort(-np.abs(linear.coef_[0]) * inputs.std(0), kind="stable")[:MAX_COEFFICIENTS]
+    terms = tuple(replace(unfitted[i], coefficient=float(linear.coef_[0, i])) for i in strongest)
     return Surrogates(
         model=explained_model.name,
         baseline=float(np.mean(selected[testing] == (selected[~testing].mean() > 0.5))),
         tree_fidelity=data.rate(tree.predict(answers[testing]) == selected[testing]),
         rules=tuple(sorted(rules, key=lambda rule: rule.rate.value or 0)),
         linear_fidelity=data.rate(linear.predict(inputs[testing]) == selected[testing]),
-        coefficients={names[i]: float(linear.coef_[0, i]) for i in strongest},
+        coefficients={term.text: term.coefficient for term in terms},
+        terms=terms,
     )
 
 
@@ -90,17 +94,18 @@ def _is_range(condition: Condition) -> bool:
 
 def _rule(data: DiagnosisData, path: tuple[Condition, ...], rows: Ints, selected: Bools, proxies: set[str]) -> TreeRule:
     inside = meets(data, data.matrix[rows], path).all(0)
-    make_up = {}
+    shares = []
     for column, groups in data.attributes.items():
         sizes = groups.take(rows[inside]).sizes()
         for code in np.argsort(-groups.sizes(), kind="stable")[:MAX_IN_MAKE_UP]:
-            make_up[f"{column} = {groups.levels[code]}"] = float(sizes[code] / inside.sum())
+            shares.append(GroupFigure({column: groups.levels[code]}, float(sizes[code] / inside.sum())))
     columns = dict.fromkeys(condition.column for condition in path)
     return TreeRule(
         conditions=path,
         n=int(inside.sum()),
         rate=data.rate(selected[inside]),
-        make_up=make_up,
+        make_up=figures_by_name(shares),
+        group_shares=tuple(shares),
         sensitive=tuple(column for column in columns if column in data.attributes),
         proxies=tuple(column for column in columns if column in proxies),
     )
@@ -108,12 +113,16 @@ def _rule(data: DiagnosisData, path: tuple[Condition, ...], rows: Ints, selected
 
 def _linear_inputs(
     data: DiagnosisData, matrix: Matrix, testing: Bools, conditions: list[Condition], answers: Bools
-) -> tuple[list[str], NDArray[np.float32]]:
-    """Categories as yes or no, and numbers in standard deviations of the fitting rows."""
-    named = {condition.text: answers[:, i] for i, condition in enumerate(conditions) if not _is_range(condition)}
+) -> tuple[list[LinearTerm], NDArray[np.float32]]:
+    """The terms, not yet fitted, and their inputs: categories as yes or no, and numbers in standard deviations."""
+    terms, inputs = [], []
+    for i, condition in enumerate(conditions):
+        if not _is_range(condition):
+            terms.append(LinearTerm(column=condition.column, text=condition.text, condition=condition, coefficient=0))
+            inputs.append(answers[:, i])
     for column in dict.fromkeys(condition.column for condition in conditions if _is_range(condition)):
         values = matrix[:, data.position(column)].astype(float)
-        named[f"{column} (per standard deviation)"] = np.nan_to_num(
-            (values - np.nanmean(values[~testing])) / np.nanstd(values[~testing])
-        )
-    return list(named), np.column_stack(list(named.values())).astype(np.float32)
+        text = f"{column} (per standard deviation)"
+        terms.append(LinearTerm(column=column, text=text, condition=None, coefficient=0))
+        inputs.append(np.nan_to_num((values - np.nanmean(values[~testing])) / np.nanstd(values[~testing])))
+    return terms, np.column_stack(inputs).astype(np.float32)

@@ -129,6 +129,7 @@ class Baseline:
                         values=group.values,
                         group=CheckSide(group.name, 0),
                         against=None,
+                        against_groups=(),
                         figure=absent,
                         adjusted=absent,
                         bound=bound,

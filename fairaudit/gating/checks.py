@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from fairaudit.audit.catalogue import find_metric, options_needed, require_computed
 from fairaudit.audit.group_stats import PRIVILEGED
 from fairaudit.audit.metric import Metric
-from fairaudit.audit.result import Audit, Group, GroupSummary
+from fairaudit.audit.result import Audit, Group, GroupSummary, GroupValues
 from fairaudit.config.entries import Rule
 from fairaudit.config.schema import Config, Policy
 from fairaudit.errors import FairauditError, quoted, raise_together
@@ -167,14 +167,23 @@ def _check(case: CheckInput, model: str | None, policy: Policy) -> Check:
         values=group.values if group else {},
         group=_side(case.metric, subject.pool, group.name if group else "everyone"),
         against=_side(case.metric, subject.against, subject.against_name) if subject.against else None,
+        against_groups=_against_groups(subject),
+        pairing="highest" if subject.is_against_highest else "others" if subject.is_pair else "reference",
         figure=case.figure,
         adjusted=case.adjusted,
         bound=case.bound,
         **judge(case, policy)._asdict(),
     )
-    # No group's name is part of the suffix, so the id stays when another group takes the lead.
-    suffix = " v highest" if subject.is_against_highest else " v others" if subject.is_pair else ""
-    return replace(check, id=check.name + suffix)
+    return replace(check, id=check.unnumbered_id)
+
+
+def _against_groups(subject: Subject) -> tuple[GroupValues, ...]:
+    """The one group that the subject is compared with, or the groups that are pooled as the reference."""
+    if isinstance(subject.against, Group):
+        return (subject.against.values,)
+    if subject.against is None or subject.attribute is None:
+        return ()
+    return tuple(group.values for group in subject.attribute.groups if group.is_reference)
 
 
 def _side(metric: Metric, pool: GroupSummary, name: str) -> CheckSide:

@@ -7,10 +7,16 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from fairaudit.audit.result import GroupValues, MetricValue, Result, group_name
+from fairaudit.audit.group_key import subject_name
+from fairaudit.audit.result import GroupValues, MetricValue, Result
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 WORST_FIRST: tuple[Verdict, ...] = ("fail", "inconclusive", "pass")
+
+# Whom a group is checked against: the reference, the group with the highest rate, or another group.
+Pairing = Literal["reference", "highest", "others"]
+# No group's name is part of the suffix, so an id stays when another group takes the lead.
+ID_SUFFIXES: dict[Pairing, str] = {"reference": "", "highest": " v highest", "others": " v others"}
 
 
 class Bound(Result, frozen=True):
@@ -44,7 +50,10 @@ class Waived(Result, frozen=True):
 
 
 class Check(Result, frozen=True, kw_only=True):
-    """`adjusted` is `figure` with its interval widened for the number of checks.
+    """One rule's verdict on one group, on one attribute or on everyone.
+
+    `values` is the group, and `against_groups` are those that it is compared with, or None if they are suppressed or
+    unknown. `adjusted` is `figure` with its interval widened for the number of checks.
 
     A check with a `baseline` figure asks whether things got worse. One with a `waiver` does not block.
     """
@@ -56,6 +65,8 @@ class Check(Result, frozen=True, kw_only=True):
     values: GroupValues
     group: CheckSide
     against: CheckSide | None
+    against_groups: tuple[GroupValues, ...] | None = None
+    pairing: Pairing = "reference"
     figure: MetricValue
     adjusted: MetricValue
     bound: Bound
@@ -67,13 +78,21 @@ class Check(Result, frozen=True, kw_only=True):
 
     @property
     def name(self) -> str:
-        return f"{self.model}: " * bool(self.model) + f"{self.metric}: {self.subject}"
+        """The model, the metric and the subject, for display."""
+        name = f"{self.metric}: {self.subject}"
+        return f"{self.model}: {name}" if self.model else name
+
+    @property
+    def unnumbered_id(self) -> str:
+        """The id that the check has unless an earlier check has it too."""
+        text = self.name + ID_SUFFIXES[self.pairing]
+        return text if self.baseline is None else f"{text} v baseline"
 
     @property
     def subject(self) -> str:
         if not self.values:
             return " & ".join(self.columns) or "everyone"
-        return f"{' & '.join(self.columns)} = {group_name(self.values.values())}"
+        return subject_name(self.values)
 
 
 def with_unique_ids(checks: Iterable[Check]) -> list[Check]:

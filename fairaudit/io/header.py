@@ -68,7 +68,7 @@ def find_header(rows: Sequence[Sequence[str]], given: Sequence[str], wanted: Col
     under = next((row for row in filled if row > i), None)
     if under and is_units(rows[under], header.body(rows[under + 1 :])):
         units = listing([cell for cell in rows[under] if cell.strip()], 5)
-        skipped = note("skipped_lines", f"Skipped the row of units under the header: {units}.")
+        skipped = note("skipped_lines", f"Skipped the row of units under the header: {units}.", mentions="any_values")
         return header._replace(first_data_row=under + 1, checks=[*header.checks, skipped])
     return header
 

@@ -51,7 +51,7 @@ def read_footer(row: TextRow, above: Sequence[TextRow], skipped: Counter[str], c
         skipped[TOTALS] += 1
         return True
     message = f"The last row starts with {quoted(word)}, and is read as data."
-    checks.append(note("possible_totals", message, fix="Remove it if it holds totals."))
+    checks.append(note("possible_totals", message, fix="Remove it if it holds totals.", mentions="any_values"))
     return False
 
 

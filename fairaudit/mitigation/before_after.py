@@ -1,17 +1,18 @@
-"""Scores the holdout, once, with every model before and after a change: the gain, and its price."""
+"""Scores the holdout, once, with every model before and after a change: the gain, and its trade-off."""
 
 from collections.abc import Iterator
 
 from fairaudit.audit.catalogue import CATALOGUE
-from fairaudit.audit.result import Audit, Group
+from fairaudit.audit.group_key import key_of, subject_name
+from fairaudit.audit.result import Audit, Group, GroupValues
 from fairaudit.config.entries import Target
 from fairaudit.gating.figures import figures_at
 from fairaudit.gating.subjects import Subject
-from fairaudit.mitigation.result import BeforeAfter, SearchStep, TargetResult, Worsened
+from fairaudit.mitigation.result import BeforeAfter, TargetResult, Worsened
 from fairaudit.mitigation.search.constraints import MAX_CONSTRAINED, Constraints
 from fairaudit.mitigation.search.history import selection_limits
 from fairaudit.mitigation.strategies import TrainingChange
-from fairaudit.mitigation.verdict import TargetVerdict, judge_target, subject_name
+from fairaudit.mitigation.verdict import TargetVerdict, judge_target
 from fairaudit.models.evaluation import evaluate_predictions, holdout_predictions, paired_changes
 from fairaudit.models.experiment import Experiment
 from fairaudit.models.result import Evaluation
@@ -72,17 +73,18 @@ def describe_target(
     """
     config = change.context.experiment.config
     if first is None:
-        too_small = tuple(constraints.too_small) if constraints else ()
+        too_small = _unconstrained_groups(constraints) if constraints else ()
         why = next(iter(change.found.shortfalls.values()), None) if change.found else None
     else:
         verdict = judge_target(first.after.audit, target, config.policy)
-        too_small = verdict.too_small
+        too_small = verdict.too_small_groups
         why = None if first.target_met else _why_missed(change, first, verdict)
     return TargetResult(
         limits=target.limits(),
-        too_small=too_small,
+        too_small=tuple(map(subject_name, too_small)),
+        too_small_groups=too_small,
         why_missed=why,
-        path=_publishable_path(change, first, config.suppress_below or 0),
+        path=change.found.path if change.found else (),
         min_group_size=config.min_group_size if first else None,
     )
 
@@ -100,8 +102,9 @@ def _why_missed(change: TrainingChange, model: BeforeAfter, verdict: TargetVerdi
         return "this strategy does not aim at it; the strategy target does"
     if shortfall := change.found.shortfalls.get(model.name):
         return shortfall
-    constrained = change.found.constraints.constrained()
-    if any(subject_name(check.values) not in constrained for check in misses):
+    constraints = change.found.constraints
+    constrained = {key_of(constraints.values(i)) for i in range(len(constraints.slices))}
+    if any(key_of(check.values) not in constrained for check in misses):
         return (
             "the search left out a group that misses it, which is too small to constrain or is not among the "
             f"{MAX_CONSTRAINED} largest"
@@ -109,15 +112,10 @@ def _why_missed(change: TrainingChange, model: BeforeAfter, verdict: TargetVerdi
     return "the validation rows showed no clear miss, but the holdout's figures vary by chance, most in small groups"
 
 
-def _publishable_path(change: TrainingChange, model: BeforeAfter | None, suppress_below: int) -> tuple[SearchStep, ...]:
-    """A round's widest gap is some group's own figure, so there is no path if the search saw a suppressed group."""
-    if not change.found:
-        return ()
-    constrained = change.found.constraints.constrained()
-    sizes = list(constrained.values())
-    for attribute in model.after.audit.attributes if model else ():
-        sizes += [group.n for group in attribute.groups if subject_name(group.values) in constrained]
-    return () if any(size < suppress_below for size in sizes) else change.found.path
+def _unconstrained_groups(constraints: Constraints) -> tuple[GroupValues, ...]:
+    """The groups that were too small for the search to constrain."""
+    groups = [values for grouping in constraints.groupings for values in grouping.values]
+    return tuple(values for name in constraints.too_small for values in groups if subject_name(values) == name)
 
 
 def _is_degenerate(before: Evaluation, after: Evaluation) -> bool:

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from fairaudit.audit.result import GroupValues
 from fairaudit.data.columns import MISSING, Categories
 from fairaudit.errors import FairauditError, listing
-from fairaudit.mitigation.result import SMALL_CELLS, Cell
+from fairaudit.input_checks import NoteSubject
+from fairaudit.mitigation.result import Cell
 from fairaudit.models.experiment import EncodedRows
 from fairaudit.stats.arrays import Bools, Floats, Ints
 
@@ -102,12 +103,16 @@ def with_resampling(
     return tuple(replace(cell, left_out=int(left_out[i]), weight=float(weight[i])) for i, cell in enumerate(described))
 
 
-def cell_notes(described: tuple[Cell, ...], training_rows: int) -> list[str]:
+def cell_notes(described: tuple[Cell, ...], training_rows: int) -> list[NoteSubject]:
+    """Notes on the cells that have few real rows or none, and on the rows that are in no cell."""
     notes = []
     if empty := [cell.name for cell in described if not cell.real]:
-        notes.append(f"{SMALL_CELLS} no real rows, so none are made for them: {listing(empty)}.")
+        text = f"These cells have no real rows, so none are made for them: {listing(empty)}."
+        notes.append(NoteSubject(text=text, mentions="small_cells"))
     if thin := [cell.name for cell in described if 0 < cell.real < THIN_CELL]:
-        notes.append(f"{SMALL_CELLS} fewer than {THIN_CELL} real rows, too few to learn much from: {listing(thin)}.")
+        text = f"These cells have fewer than {THIN_CELL} real rows, too few to learn much from: {listing(thin)}."
+        notes.append(NoteSubject(text=text, mentions="small_cells"))
     if outside := training_rows - sum(cell.real for cell in described):
-        notes.append(f"{outside:,} training rows lack a sensitive value or the label. They are in no cell.")
+        text = f"{outside:,} training rows lack a sensitive value or the label. They are in no cell."
+        notes.append(NoteSubject(text=text, mentions="no_values"))
     return notes

@@ -3,9 +3,6 @@
 from fairaudit.audit.result import GroupValues, MetricValue, Result, group_name
 from fairaudit.models.result import Evaluation
 
-# Notes that name small cells start like this, so that suppression can leave them out.
-SMALL_CELLS = "These cells have"
-
 
 class Cell(Result, frozen=True, kw_only=True):
     """`wanted` rows were planned; that is also how many real ones would have to be collected instead."""
@@ -28,6 +25,7 @@ class TargetCheck(Result, frozen=True, kw_only=True):
     metric: str
     values: GroupValues
     against: str
+    against_groups: tuple[GroupValues, ...] | None = None
     figure: MetricValue
     met: bool
 
@@ -67,12 +65,13 @@ class SearchStep(Result, frozen=True, kw_only=True):
 class TargetResult(Result, frozen=True, kw_only=True):
     """The outcome of a target.
 
-    `too_small` names the groups with fewer than `min_group_size` held-out people. Where that is null, as in a dry run,
-    it names the groups that the search could not constrain.
+    `too_small_groups` have fewer than `min_group_size` held-out people. Where that is null, as in a dry run, they are
+    the groups that the search could not constrain. `too_small` has their names, for display.
     """
 
     limits: dict[str, float]
     too_small: tuple[str, ...]
+    too_small_groups: tuple[GroupValues, ...] | None = None
     why_missed: str | None
     path: tuple[SearchStep, ...]
     min_group_size: int | None = None

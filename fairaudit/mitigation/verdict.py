@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fairaudit.audit.catalogue import CATALOGUE
+from fairaudit.audit.group_key import key_of, subject_name
 from fairaudit.audit.group_stats import PRIVILEGED
-from fairaudit.audit.result import Attribute, Audit, Group, GroupValues, group_name
+from fairaudit.audit.result import Attribute, Audit, Group, GroupValues
 from fairaudit.config.entries import Rule, Target
 from fairaudit.config.schema import Config, Policy
 from fairaudit.errors import FairauditError
@@ -13,6 +14,8 @@ from fairaudit.gating.checks import read_rules, run_checks
 from fairaudit.gating.figures import figures_at
 from fairaudit.gating.subjects import Subject
 from fairaudit.mitigation.result import TargetCheck
+
+__all__ = ["RATES_OF", "TargetVerdict", "judge_target", "subject_name"]
 
 # The rates whose gaps each metric of a target measures.
 RATES_OF = {
@@ -25,13 +28,18 @@ RATES_OF = {
 class TargetVerdict(NamedTuple):
     """The comparisons that count toward a target, and what could not be judged.
 
-    `too_small` names the groups below the minimum size. `why_unjudged` is set if a whole attribute could not be
+    `too_small_groups` are below the minimum size. `why_unjudged` is set if a whole attribute could not be
     judged, and never names a group.
     """
 
     checks: tuple[TargetCheck, ...]
-    too_small: tuple[str, ...]
+    too_small_groups: tuple[GroupValues, ...]
     why_unjudged: str | None
+
+    @property
+    def too_small(self) -> tuple[str, ...]:
+        """The names of the groups that are too small, for display."""
+        return tuple(map(subject_name, self.too_small_groups))
 
     @property
     def met(self) -> bool:
@@ -47,12 +55,12 @@ def judge_target(audit: Audit, target: Target, policy: Policy | None = None) -> 
     """
     minimum, rules = audit.min_group_size, _gate_rules(target)
     attributes = list(audit.attributes) if target.intersections else audit.singles
-    too_small = tuple(subject_name(group.values) for a in attributes for group in a.compared if group.n < minimum)
+    too_small = tuple(group.values for a in attributes for group in a.compared if group.n < minimum)
     checks: dict[tuple[object, ...], TargetCheck] = {}
     judged: set[tuple[str, tuple[str, ...]]] = set()
 
     def add(check: TargetCheck, smaller_side: int) -> None:
-        checks.setdefault((check.metric, *check.values.items(), check.against), check)
+        checks.setdefault((check.metric, key_of(check.values), *map(key_of, check.against_groups or ())), check)
         if smaller_side >= minimum:
             judged.add((check.metric, tuple(check.values)))
 
@@ -66,7 +74,12 @@ def judge_target(audit: Audit, target: Target, policy: Policy | None = None) -> 
         if each.against and (size >= minimum or each.verdict == "fail"):
             met = each.verdict != "fail" and each.bound.holds(value, value)
             check = TargetCheck(
-                metric=each.metric, values=each.values, against=each.against.name, figure=each.figure, met=met
+                metric=each.metric,
+                values=each.values,
+                against=each.against.name,
+                against_groups=each.against_groups,
+                figure=each.figure,
+                met=met,
             )
             add(check, min(size, each.against.n or 0))
     for attribute in attributes:
@@ -79,11 +92,6 @@ def judge_target(audit: Audit, target: Target, policy: Policy | None = None) -> 
         "each side (min_group_size)"
     )
     return TargetVerdict(tuple(checks.values()), too_small, why if unjudged else None)
-
-
-def subject_name(values: GroupValues) -> str:
-    """A group with its columns, such as `sex & race = Female & Black`."""
-    return f"{' & '.join(values)} = {group_name(values.values())}"
 
 
 def _gate_rules(target: Target) -> tuple[Rule, ...]:
@@ -111,7 +119,14 @@ def _pairwise_checks(audit: Audit, attribute: Attribute, rules: tuple[Rule, ...]
             figures = figures_at(metric, [Subject(g, against=highest) for g in others], audit, audit.confidence)
             for group, figure in zip(others, figures, strict=True):
                 met = bound.holds(figure.value, figure.value)
-                yield TargetCheck(metric=metric.name, values=group.values, against=highest.name, figure=figure, met=met)
+                yield TargetCheck(
+                    metric=metric.name,
+                    values=group.values,
+                    against=highest.name,
+                    against_groups=(highest.values,),
+                    figure=figure,
+                    met=met,
+                )
 
 
 def _highest(groups: list[Group], rate: str) -> Group:

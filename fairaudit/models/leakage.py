@@ -101,7 +101,7 @@ def _check(code: str, features: Sequence[_Feature], finding: str, condition: str
     columns = tuple(each.encoder.column for each in features)
     flags = " ".join(f"--drop {shlex.quote(column)}" for column in columns)
     message, fix = f"{finding} {listing(columns)}.", f"{condition}, add {flags}."
-    return InputCheck(code=code, columns=columns, message=message, fix=fix, blocking=True)
+    return InputCheck(code=code, columns=columns, message=message, fix=fix, blocking=True, mentions="no_values")
 
 
 def _sampled_rows(training: EncodedRows, seed: int) -> Ints:

@@ -7,11 +7,13 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from fairaudit.audit.group_key import GroupSize
 from fairaudit.audit.ll144.summary import LocalLaw144Summary
 from fairaudit.audit.result import Audit, OtherReading, ReportedCheck, Result, RowCounts
 from fairaudit.comparison.result import Remedy
 from fairaudit.diagnosis.result import Counterfactuals, Effect, GapByColumn, Proxies, Subgroup, Surrogates
 from fairaudit.gating.result import Check, Verdict
+from fairaudit.input_checks import NoteSubject
 from fairaudit.mitigation.result import BeforeAfter, Cell, TargetResult
 from fairaudit.models.result import ModelInputs, NamedEvaluation
 from fairaudit.synthesis.result import Quality
@@ -40,6 +42,7 @@ class Report(Result, frozen=True, kw_only=True, tag_field="command"):
     """`assumed` lists what was guessed, and `notes` what was merged, skipped or otherwise worth knowing.
 
     `input_checks` has all that was noticed about the input. Those that are not open are among the notes too.
+    A note that may quote the data needs an entry in `note_subjects`, which tells suppression when to withhold it.
     """
 
     schema_version: int = SCHEMA_VERSION
@@ -47,6 +50,7 @@ class Report(Result, frozen=True, kw_only=True, tag_field="command"):
     rows: RowCounts
     assumed: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    note_subjects: tuple[NoteSubject, ...] = ()
     input_checks: tuple[ReportedCheck, ...] = ()
     shown_metrics: tuple[str, ...] = ()
     suppressed_below: int | None = None
@@ -192,9 +196,10 @@ class ProxiesReport(Report, frozen=True, kw_only=True, tag="proxies"):
 
 
 class ExplainReport(Report, frozen=True, kw_only=True, tag="explain"):
-    """`group_sizes` counts each group among the held-out rows, which the figures by group rest on."""
+    """`groups` counts the held-out rows, which the figures by group rest on. `group_sizes` displays the same."""
 
     group_sizes: dict[str, int]
+    groups: tuple[GroupSize, ...] | None = None
     subgroups: tuple[Subgroup, ...]
     contributions: tuple[GapByColumn, ...]
     effects: tuple[Effect, ...]

@@ -6,7 +6,7 @@ from support.printed import FUNNEL, JUSTIFIED, WORKBOOK, printed, said
 from support.tables import HIRING, selections
 
 import fairaudit
-from fairaudit.reporting.suppression.complements import giving_away
+from fairaudit.reporting.suppression.complements import groups_to_hide
 
 
 def test_a_few_people_of_unknown_sex_cost_the_totals_and_not_the_women():
@@ -53,7 +53,7 @@ def test_no_small_group_is_a_sum_or_difference_of_what_is_shown(shape, hides_tot
     for _ in range(150):
         people = np.where(rng.random(len(keys)) < rng.random() / 2, 4, rng.integers(10, 500, len(keys)))
         sizes = {key: float(row @ people) for key, row in members.items()}
-        hidden = giving_away(sizes, 10, hides_totals=hides_totals)
+        hidden = groups_to_hide(sizes, 10, hides_totals=hides_totals)
         shown = [row for key, row in members.items() if key not in hidden] + [np.full(len(keys), not hides_totals)]
         rank = np.linalg.matrix_rank(np.array(shown, float))
         small = [key for key, size in sizes.items() if size < 10]

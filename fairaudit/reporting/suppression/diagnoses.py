@@ -1,67 +1,97 @@
-"""Takes small groups, pockets and rules out of a diagnosis."""
+"""Takes hidden groups, and small subgroups and rules, out of the results of `proxies` and `explain`."""
+
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from fairaudit.audit.result import GroupValues
-from fairaudit.diagnosis.result import Condition, Proxies
+from fairaudit.audit.group_key import figures_by_name, sizes_by_name
+from fairaudit.diagnosis.result import (
+    Condition,
+    Counterfactuals,
+    Effect,
+    GapByColumn,
+    Proxies,
+    Subgroup,
+    Surrogates,
+    TreeRule,
+)
 from fairaudit.reporting.reports import ExplainReport
-from fairaudit.reporting.suppression.complements import giving_away
-from fairaudit.reporting.suppression.hidden import Hidden, named_sizes
+from fairaudit.reporting.suppression.complements import groups_to_hide
+from fairaudit.reporting.suppression.hidden import Hidden, held_out_sizes
+from fairaudit.reporting.suppression.notes import suppress_notes
 from fairaudit.reporting.withheld import SUPPRESSED
 
 
-def _with_small(hidden: Hidden, held_out: dict[str, int], minimum: int) -> Hidden:
-    """A diagnosis rests on held-out rows, among which more groups are small."""
-    sizes = named_sizes(held_out)
-    small = giving_away({key: size for key, size in sizes.items() if size}, minimum)
-    return Hidden(hidden.keys | small | {key for key, size in sizes.items() if not size}, sizes)
-
-
-def suppress_proxies(found: Proxies, hidden: Hidden, minimum: int) -> Proxies:
-    if not _with_small(hidden, found.group_sizes, minimum).touches([found.attribute]):
+def suppress_proxies(found: Proxies, hidden: Hidden) -> Proxies:
+    """If the attribute has a hidden group, withhold its groups' sizes and its lowest ratios."""
+    if not _among_held_out(found, hidden).has_group_in([found.attribute]):
         return found
-    return replace(
-        found, group_sizes={}, steps=tuple(replace(step, disparate_impact=SUPPRESSED) for step in found.steps)
-    )
+    steps = tuple(replace(step, disparate_impact=SUPPRESSED) for step in found.steps)
+    return replace(found, group_sizes={}, groups=(), steps=steps)
 
 
-def suppress_explanation(report: ExplainReport, hidden: Hidden, minimum: int) -> ExplainReport:
-    """Shares of the other groups would give a small one away, so its attribute leaves every rule's make-up."""
-    hidden = _with_small(hidden, report.group_sizes, minimum)
-    small = {f"{column} = {value}" for column, value in hidden.values()}
-    revealing = tuple(name.partition(" = ")[0] + " = " for name in small)
-
-    def is_shown(values: GroupValues, against: str) -> bool:
-        return not hidden.hides(values) and not hidden.hides_named(values, against)
-
-    def names_none(conditions: tuple[Condition, ...]) -> bool:
-        return not any(f"{condition.column} = {condition.equals}" in small for condition in conditions)
-
-    surrogates = []
-    for found in report.surrogates:
-        rules = (
-            replace(
-                rule, make_up={name: share for name, share in rule.make_up.items() if not name.startswith(revealing)}
-            )
-            for rule in found.rules
-            if rule.n >= minimum and names_none(rule.conditions)
-        )
-        coefficients = {name: value for name, value in found.coefficients.items() if name not in small}
-        surrogates.append(replace(found, rules=tuple(rules), coefficients=coefficients))
-    effects = (
-        replace(
-            effect,
-            by_group={name: value for name, value in effect.by_group.items() if name not in small},
-            direction="is suppressed" if f"{effect.name} = " in revealing else effect.direction,
-        )
-        for effect in report.effects
-    )
-    return replace(
+def suppress_explain_report(report: ExplainReport, hidden: Hidden) -> ExplainReport:
+    """Drop every figure, comparison, subgroup and rule that is about a hidden group or about too few people."""
+    held_out = _among_held_out(report, hidden)
+    groups = tuple(size for size in report.groups or () if held_out.columns.isdisjoint(size.values))
+    report = replace(
         report,
-        group_sizes={name: size for name, size in report.group_sizes.items() if not name.startswith(revealing)},
-        subgroups=tuple(each for each in report.subgroups if each.n >= minimum and names_none(each.conditions)),
-        contributions=tuple(each for each in report.contributions if is_shown(each.values, each.against)),
-        like_cases=tuple(each for each in report.like_cases if is_shown(each.values, each.against)),
-        effects=tuple(effects),
-        surrogates=tuple(surrogates),
+        groups=groups,
+        group_sizes=sizes_by_name(groups),
+        subgroups=tuple(each for each in report.subgroups if _is_subgroup_shown(each, held_out)),
+        contributions=tuple(each for each in report.contributions if _is_comparison_shown(each, held_out)),
+        like_cases=tuple(each for each in report.like_cases if _is_comparison_shown(each, held_out)),
+        effects=tuple(_suppress_effect(each, held_out) for each in report.effects),
+        surrogates=tuple(_suppress_surrogates(each, held_out) for each in report.surrogates),
     )
+    return suppress_notes(report, hidden)
+
+
+def _among_held_out(diagnosis: Proxies | ExplainReport, hidden: Hidden) -> Hidden:
+    """A diagnosis rests on held-out rows, among which more groups are small."""
+    sizes = held_out_sizes(diagnosis)
+    small = groups_to_hide({key: size for key, size in sizes.items() if size}, hidden.minimum)
+    empty = {key for key, size in sizes.items() if not size}
+    return Hidden(hidden.keys | small | empty, sizes, hidden.minimum)
+
+
+def _is_comparison_shown(comparison: GapByColumn | Counterfactuals, hidden: Hidden) -> bool:
+    if comparison.against_groups is None:
+        return False
+    return not any(map(hidden.hides, (comparison.values, *comparison.against_groups)))
+
+
+def _is_subgroup_shown(subgroup: Subgroup | TreeRule, hidden: Hidden) -> bool:
+    return subgroup.n >= hidden.minimum and not _names_hidden_group(subgroup.conditions, hidden)
+
+
+def _names_hidden_group(conditions: Iterable[Condition], hidden: Hidden) -> bool:
+    return any(
+        hidden.hides({condition.column: condition.equals})
+        for condition in conditions
+        if condition.equals is not None or condition.is_missing
+    )
+
+
+def _suppress_effect(effect: Effect, hidden: Hidden) -> Effect:
+    if effect.name in hidden.columns:
+        # The direction of a category names its highest and its lowest value.
+        effect = replace(effect, direction="is suppressed")
+    shown = tuple(each for each in effect.group_importances or () if not hidden.hides(each.values))
+    return replace(effect, group_importances=shown, by_group=figures_by_name(shown))
+
+
+def _suppress_surrogates(surrogates: Surrogates, hidden: Hidden) -> Surrogates:
+    rules = []
+    for rule in surrogates.rules:
+        if _is_subgroup_shown(rule, hidden):
+            # The other groups' shares would give a hidden one away, so its whole attribute goes.
+            shares = tuple(each for each in rule.group_shares or () if hidden.columns.isdisjoint(each.values))
+            rules.append(replace(rule, group_shares=shares, make_up=figures_by_name(shares)))
+    terms = tuple(
+        term
+        for term in surrogates.terms or ()
+        if term.condition is None or not _names_hidden_group([term.condition], hidden)
+    )
+    coefficients = {term.text: term.coefficient for term in terms}
+    return replace(surrogates, rules=tuple(rules), terms=terms, coefficients=coefficients)
