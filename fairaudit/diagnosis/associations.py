@@ -21,6 +21,11 @@ MAX_CLUSTERED = 150
 
 
 class Associations:
+    """Measures how much single columns tell, by their mutual information with an attribute, an outcome or each other.
+
+    `codes` holds each describing column in bins. `personal` holds the identifiers and free text, which no model sees.
+    """
+
     def __init__(self, data: DiagnosisData) -> None:
         self.data = data
         self.rng = np.random.default_rng(data.config.seed)
@@ -42,11 +47,15 @@ class Associations:
         }
 
     def plain_proxies(self) -> set[str]:
+        """The columns that reveal a sensitive attribute on their own, without a model."""
         explained = (self.explained(groups.codes, self.codes) for groups in self.data.attributes.values())
         return {name for shares in explained for name, share in shares.items() if share >= PROXY_NMI}
 
     def leaks(self, outcome: Outcome | None) -> tuple[str, ...]:
-        """The columns that all but equal an outcome. With finer bins, since that is often a cut-off on some column."""
+        """The columns that all but equal an outcome.
+
+        The bins are finer here, since an outcome is often a cut-off on some column.
+        """
         if outcome is None:
             return ()
         flags = outcome.flags().astype(int)
@@ -54,6 +63,7 @@ class Associations:
         return tuple(name for name, share in self.explained(flags, fine).items() if share >= LEAK_NMI)
 
     def clusters(self) -> tuple[tuple[str, ...], ...]:
+        """The sets of columns that carry much the same information, found by average-linkage clustering."""
         rows = self.rng.permutation(len(self.data.matrix))[:CLUSTER_ROWS]
         codes = {name: column[rows] for name, column in list(self.codes.items())[:MAX_CLUSTERED]}
         entropies = {name: value for name, column in codes.items() if (value := entropy(column))}

@@ -17,22 +17,26 @@ MAX_CATEGORIES = 20
 CUT_SHARES = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])
 
 
-def conditions_of(encoder: ColumnEncoder, values: Matrix, fewest: int, *, ranges: bool) -> Iterator[Condition]:
-    """Those that at least `fewest` of these values meet. Without `ranges`, a number gets upper bounds only."""
+def conditions_of(encoder: ColumnEncoder, values: Matrix, min_rows: int, *, ranges: bool) -> Iterator[Condition]:
+    """The conditions worth trying on one column: an empty cell, its commonest categories, or cuts at its quantiles.
+
+    An empty cell or a category needs at least `min_rows` of these values. Without `ranges`, a number gets upper bounds
+    only.
+    """
     known = np.sort(values[~np.isnan(values)])
-    if min(len(known), len(values) - len(known)) >= fewest:
+    if min(len(known), len(values) - len(known)) >= min_rows:
         yield Condition(column=encoder.column, text=f"{encoder.column} is empty", is_missing=True)
     if encoder.kind == "category":
         sizes = np.bincount(known.astype(int), minlength=len(encoder.levels))[: len(encoder.levels)]
         for code in np.argsort(-sizes, kind="stable")[:MAX_CATEGORIES]:
-            if fewest <= sizes[code] < len(values):
+            if min_rows <= sizes[code] < len(values):
                 yield Condition(
                     column=encoder.column,
                     text=f"{encoder.column} = {encoder.levels[code]}",
                     equals=encoder.levels[code],
                 )
     elif len(known):
-        # A cut on a spike moves just above it, so that "more than zero" can be asked.
+        # A cut at the lowest value moves just above it, so that "more than zero" can be asked.
         places = (CUT_SHARES * len(known)).astype(int)
         above = known.take(np.searchsorted(known, known[places], side="right"), mode="clip")
         cuts = [
@@ -56,6 +60,8 @@ def _rounded(cut: float, known: Matrix) -> float:
 
 
 def between(encoder: ColumnEncoder, low: float | None, high: float | None) -> Condition:
+    """The condition that a number or date is at least `low` and below `high`. None is an open end."""
+
     def shown(limit: float) -> str:
         return str(date(1970, 1, 1) + timedelta(int(limit))) if encoder.kind == "date" else f"{limit:.10g}"
 
@@ -66,15 +72,16 @@ def between(encoder: ColumnEncoder, low: float | None, high: float | None) -> Co
     return Condition(column=encoder.column, text=text, low=low, high=high)
 
 
-def negated(condition: Condition, encoder: ColumnEncoder, *, has_gaps: bool) -> Condition:
-    if condition.high is not None and condition.low is None and not has_gaps:
+def negated(condition: Condition, encoder: ColumnEncoder, *, has_missing: bool) -> Condition:
+    """The opposite of a condition. That of an upper bound is a lower bound, unless the column has empty cells."""
+    if condition.high is not None and condition.low is None and not has_missing:
         return between(encoder, condition.high, None)
     text = f"{encoder.column} != {condition.equals}" if condition.equals is not None else f"not ({condition.text})"
     return replace(condition, text=text, is_negated=True)
 
 
 def meets(data: DiagnosisData, matrix: Matrix, conditions: Sequence[Condition]) -> Bools:
-    """Conditions by rows."""
+    """Which rows meet each condition, as an array with a row for each condition and a column for each row of data."""
     masks = np.empty((len(conditions), len(matrix)), bool)
     columns = np.asfortranarray(matrix)
     for mask, condition in zip(masks, conditions, strict=True):

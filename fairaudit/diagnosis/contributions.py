@@ -19,18 +19,18 @@ ROW_BUDGET = 2_000_000
 EFFECT_ROWS = 1000
 EFFECT_BACKGROUNDS = 6
 ROW_BACKGROUNDS = 100
-MONOTONE = 0.5
+MIN_TREND = 0.5
 MIN_FOR_EFFECT = 10
 
 
 def gap_by_column(
     data: DiagnosisData, explained_model: ExplainedModel, contrast: ComparedRows, rng: np.random.Generator
 ) -> GapByColumn:
+    """Divide the gap between a group's mean score and its reference's among the columns, by Shapley values."""
     own, other, weights = coupling(len(contrast.rows), len(contrast.reference_rows), rng)
-    sides = (
-        data.matrix[rows][:, explained_model.columns] for rows in (contrast.rows[own], contrast.reference_rows[other])
-    )
-    per_pair = contributions(explained_model.score, next(sides), next(sides), GAP_BUDGET, rng)
+    group_matrix = data.matrix[contrast.rows[own]][:, explained_model.columns]
+    reference_matrix = data.matrix[contrast.reference_rows[other]][:, explained_model.columns]
+    per_pair = contributions(explained_model.score, group_matrix, reference_matrix, GAP_BUDGET, rng)
     means = weights @ per_pair
     # Pairs that share a person are not independent, so the error is summed within each person of the smaller side.
     persons = own if len(contrast.rows) < len(contrast.reference_rows) else other
@@ -59,7 +59,11 @@ def row_contributions(
     backgrounds: int,
     budget: int,
 ) -> Floats:
-    """Rows by columns: what each adds to the row's score, against random rows of the data."""
+    """What each column adds to the score of each of these rows, as an array of rows by columns.
+
+    Each row is set against `backgrounds` random rows of the data. `budget` is the number of rows that may be scored to
+    make the values exact.
+    """
     matrix = data.matrix[:, explained_model.columns]
     others = rng.integers(len(matrix), size=len(rows) * backgrounds)
     per_pair = contributions(explained_model.score, matrix[np.repeat(rows, backgrounds)], matrix[others], budget, rng)
@@ -67,6 +71,7 @@ def row_contributions(
 
 
 def effects(data: DiagnosisData, explained_model: ExplainedModel, rng: np.random.Generator) -> list[Effect]:
+    """How far each column moves the score, overall and in each group, and in which direction; strongest first."""
     rows = rng.permutation(np.flatnonzero(data.is_held_out))[:EFFECT_ROWS]
     per_row = row_contributions(data, explained_model, rows, rng, EFFECT_BACKGROUNDS, 0)
     members = [
@@ -95,22 +100,21 @@ def effects(data: DiagnosisData, explained_model: ExplainedModel, rng: np.random
 
 
 def _direction(encoder: ColumnEncoder, values: Matrix, shares: Floats) -> str:
+    """How the score changes with the column, in words that follow 'The score'."""
     known = ~np.isnan(values)
     values, shares = values[known], shares[known]
     if len(np.unique(values)) < 2 or np.ptp(shares) < 1e-9:
         return "does not move"
     if encoder.kind != "category":
-        # Ranks alone would let a spike at zero drown a strong effect beyond it.
+        # Ranks alone would miss a strong effect in a column that is mostly zero.
         trend = max(float(spearmanr(values, shares)[0]), float(np.corrcoef(values, shares)[0, 1]), key=abs)
-        return (
-            "rises with it" if trend >= MONOTONE else "falls with it" if trend <= -MONOTONE else "has no steady trend"
-        )
+        if abs(trend) >= MIN_TREND:
+            return "rises with it" if trend > 0 else "falls with it"
+        return "has no steady trend"
     codes = values.astype(int)
     sizes = np.bincount(codes)
     common = [code for code in np.flatnonzero(sizes >= MIN_FOR_EFFECT) if code < len(encoder.levels)]
     ranked = sorted(common, key=lambda code: shares[codes == code].mean())
-    return (
-        f"is highest for {encoder.levels[ranked[-1]]}, lowest for {encoder.levels[ranked[0]]}"
-        if len(ranked) > 1
-        else "has no steady trend"
-    )
+    if len(ranked) < 2:
+        return "has no steady trend"
+    return f"is highest for {encoder.levels[ranked[-1]]}, lowest for {encoder.levels[ranked[0]]}"

@@ -11,7 +11,7 @@ from fairaudit.diagnosis.result import Counterfactuals
 from fairaudit.models.features import Matrix
 from fairaudit.stats.arrays import Ints
 
-MAX_ASKED = 2000
+MAX_GROUP_ROWS = 2000
 MAX_NEIGHBOURS = 10_000
 MAX_CATEGORIES = 30
 
@@ -19,10 +19,9 @@ MAX_CATEGORIES = 30
 def counterfactuals(
     data: DiagnosisData, explained_model: ExplainedModel, contrast: ComparedRows, rng: np.random.Generator
 ) -> Counterfactuals:
-    rows, others = (
-        rng.permutation(contrast.rows)[:MAX_ASKED],
-        rng.permutation(contrast.reference_rows)[:MAX_NEIGHBOURS],
-    )
+    """Compare a group's decisions with its nearest neighbours' in the reference, and with the attribute swapped."""
+    rows = rng.permutation(contrast.rows)[:MAX_GROUP_ROWS]
+    others = rng.permutation(contrast.reference_rows)[:MAX_NEIGHBOURS]
     points = _points(data, np.concatenate([rows, others]))
     nearest = others[pairwise_distances_argmin(points[: len(rows)], points[len(rows) :])]
     own, theirs = explained_model.flags[rows], explained_model.flags[nearest]
@@ -41,6 +40,7 @@ def counterfactuals(
 def _flip_rate(
     data: DiagnosisData, explained_model: ExplainedModel, contrast: ComparedRows, rows: Ints, rng: np.random.Generator
 ) -> MetricValue:
+    """The share of these rows whose decision changes when they are given the reference's value of the attribute."""
     index = data.position(next(iter(contrast.values)))
     if index not in explained_model.columns:
         return MetricValue(0.0)
@@ -53,13 +53,16 @@ def _flip_rate(
 
 
 def _points(data: DiagnosisData, rows: Ints) -> Matrix:
-    """Without the attributes. Another category is as far as two standard deviations of a number."""
+    """The rows as points, for finding neighbours without regard to the attributes.
+
+    Two different categories are as far apart as two standard deviations of a number.
+    """
     parts = []
     for i in data.describing:
         values, encoder = data.matrix[rows, i].astype(float), data.features.encoders[i]
         if encoder.kind == "category":
             codes = np.minimum(np.nan_to_num(values + 1), MAX_CATEGORIES)
-            parts.append((codes[:, None] == np.unique(codes)) * 2**0.5)
+            parts.append(np.where(codes[:, None] == np.unique(codes), 2**0.5, 0))
         elif len(known := values[~np.isnan(values)]) and known.std():
             parts.append(np.column_stack([np.nan_to_num((values - known.mean()) / known.std()), np.isnan(values)]))
     return np.hstack([np.zeros((len(rows), 1)), *parts]).astype(np.float32)

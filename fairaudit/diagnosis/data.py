@@ -30,9 +30,10 @@ QUICK_MODEL = ModelSettings(
 
 @dataclass(frozen=True)
 class DiagnosisData:
-    """`matrix` has the describing columns and then, as categories, the sensitive attributes.
+    """The encoded rows that `proxies` and `explain` work on, divided into fitting and held-out rows.
 
-    Where people repeat, one person's rows share a code in `entities`.
+    `matrix` has the describing columns and then, as categories, the sensitive attributes. Where people repeat, one
+    person's rows share a code in `entities`.
     """
 
     config: Config
@@ -46,28 +47,32 @@ class DiagnosisData:
 
     @property
     def describing(self) -> list[int]:
+        """The positions in `matrix` of the columns that are not sensitive attributes."""
         return [i for i, name in enumerate(self.features.names) if name not in self.attributes]
 
     def position(self, column: str) -> int:
+        """The position of a column in `matrix`."""
         return self.features.names.index(column)
 
     def entities_of(self, rows: Bools | Ints) -> Ints | None:
-        """Who is who in these rows, as a split takes it."""
+        """The person that each of these rows belongs to, or None if nobody has several rows."""
         return None if self.entities is None else self.entities[rows]
 
     def held_out_sizes(self, attribute: str) -> tuple[GroupSize, ...]:
+        """The number of held-out rows in each group of an attribute."""
         groups = self.attributes[attribute].take(self.is_held_out)
         return tuple(
             GroupSize({attribute: level}, int(size)) for level, size in zip(groups.levels, groups.sizes(), strict=True)
         )
 
     def fit(self, columns: list[int], target: Outcome, model: ModelSettings = QUICK_MODEL) -> TrainedModel:
-        """Trained on the fitting rows, with these columns only."""
+        """Train a model on the fitting rows, with these columns only."""
         features = Features(tuple(self.features.encoders[i] for i in columns), {})
         fitting = ~self.is_held_out
         return train(model, features, self.matrix[fitting][:, columns], target.take(fitting), self.config.seed)
 
     def rate(self, hits: Bools, reason: str = "there are no such rows") -> MetricValue:
+        """The share of `hits` that are true, with its Wilson interval. Of no rows it is undefined, for a `reason`."""
         if not len(hits):
             return MetricValue(None, reason=reason)
         low, high = wilson_interval(
@@ -84,6 +89,10 @@ def prepare_diagnosis(
     is_held_out: Bools | None = None,
     fraction: float | None = None,
 ) -> DiagnosisData:
+    """Split a table and encode it for a diagnosis. The encoders are fitted without the held-out rows.
+
+    Unless `is_held_out` is given, a `fraction` of the rows is held out, stratified by the sensitive groups.
+    """
     if len(table) < MIN_ROWS:
         raise FairauditError(
             f"{len(table)} rows are too few to fit on some and test on others.", f"Bring at least {MIN_ROWS}."
@@ -113,4 +122,5 @@ def prepare_diagnosis(
 
 
 def as_classes(codes: Ints, good: tuple[int, ...] = (1,)) -> Outcome:
+    """Wrap class codes as an outcome that a model can be trained on. A negative code is a missing one."""
     return Outcome("", Categories(codes, ()), good)

@@ -23,7 +23,11 @@ SCORE_WORDS = frozenset({"score", "prob", "proba", "probability", "pred", "predi
 
 @dataclass(frozen=True)
 class ExplainedModel:
-    """`trained` takes the scene's `columns`. `flags` are the decisions: MISSING on a model's training rows."""
+    """A model whose decisions are explained. Its `name` is None if it is a surrogate of the decisions in the file.
+
+    `trained` takes these `columns` of the data's matrix. `flags` are the decisions, which are MISSING on a model's
+    training rows. It `has_errors` if the decisions can be compared with a label.
+    """
 
     name: str | None
     trained: TrainedModel
@@ -32,14 +36,17 @@ class ExplainedModel:
     has_errors: bool
 
     def score(self, own_columns: Matrix) -> Floats:
+        """The model's score for each row; or its decision as 0 or 1, if it gives no scores."""
         predictions = self.trained.predict(own_columns)
         return self.selects(own_columns).astype(float) if predictions.score is None else predictions.score
 
     def selects(self, own_columns: Matrix) -> Bools:
+        """Whether the model gives each row a favorable decision."""
         return np.isin(self.trained.predict(own_columns).classes, self.trained.good)
 
 
 def trained_models(data: DiagnosisData, names: list[str]) -> list[ExplainedModel]:
+    """Train each of the config's models on the fitting rows, and let it decide the held-out rows."""
     assert data.label is not None
     columns = list(range(data.matrix.shape[1])) if data.config.use_sensitive else data.describing
     explained_models = []
@@ -53,7 +60,7 @@ def trained_models(data: DiagnosisData, names: list[str]) -> list[ExplainedModel
 
 
 def without_own_scores(data: DiagnosisData, decision: Outcome) -> DiagnosisData:
-    """A score that the decisions are a cut-off on would explain them all, and tell nothing."""
+    """Leave out any score that the decisions are a cut-off on, since it would explain them all and tell nothing."""
     scores = [name for name in Associations(data).leaks(decision) if SCORE_WORDS.intersection(words(name))]
     if not scores:
         return data
@@ -64,7 +71,10 @@ def without_own_scores(data: DiagnosisData, decision: Outcome) -> DiagnosisData:
 
 
 def surrogate_of_decisions(data: DiagnosisData, flags: Flags, *, has_errors: bool) -> ExplainedModel:
-    """The surrogate sees the sensitive attributes, since whoever decided may have."""
+    """Fit a model that imitates the decisions in a file, so that they can be explained as a model's are.
+
+    The surrogate sees the sensitive attributes, since whoever decided may have.
+    """
     if not {0, 1} <= set(np.unique(flags[~data.is_held_out]).tolist()):
         raise FairauditError(
             "Every decision is the same, so there is nothing to explain.", "Check the favorable value."

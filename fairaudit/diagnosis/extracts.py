@@ -17,7 +17,10 @@ ROW = "_row"
 def chosen_rows(
     data: DiagnosisData, explained_models: Sequence[ExplainedModel], numbers: Sequence[int]
 ) -> pl.DataFrame:
-    """`numbers` count the file's data rows from 1. A row's contributions sum to its `_score` less its `_base`."""
+    """A table of what each column adds to the score of each chosen row, for each model.
+
+    `numbers` count the file's data rows from 1. A row's contributions sum to its `_score` less its `_base`.
+    """
     position_of = {int(origin) + 1: i for i, origin in enumerate(data.table.raw[ORIGIN])}
     if absent := [number for number in numbers if number not in position_of]:
         raise FairauditError(
@@ -44,7 +47,10 @@ def chosen_rows(
 
 
 def review_sample(data: DiagnosisData, explained_model: ExplainedModel, size: int) -> pl.DataFrame:
-    """Refused rows, with only the describing columns: no attribute, name, label or score. `_row` leads back to them."""
+    """A random sample of refused rows, for people to review without knowing who is who.
+
+    It has only the describing columns: no attribute, name, label or score. `_row` leads back to the file.
+    """
     rows = np.random.default_rng(data.config.seed).permutation(np.flatnonzero(explained_model.flags == 0))[:size]
     names = [data.features.names[i] for i in data.describing]
     return data.table.raw[rows].select((pl.col(ORIGIN) + 1).alias(ROW), *(data.table.raw[name][rows] for name in names))

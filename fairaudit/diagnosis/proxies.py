@@ -33,12 +33,16 @@ NO_LABEL = MetricValue(None, reason="it needs a label with a favorable value")
 
 
 class AttributePrediction(NamedTuple):
+    """How well some columns predict an attribute. `importances` is the AUC that is lost by shuffling each column."""
+
     auc: MetricValue
     is_predictable: bool
     importances: dict[int, float]
 
 
 class ProxyFinder:
+    """Finds the proxies of each sensitive attribute, and shares the models that several attributes need."""
+
     def __init__(self, data: DiagnosisData, progress: Progress) -> None:
         self.data, self.progress = data, progress
         self.associations = Associations(data)
@@ -46,6 +50,7 @@ class ProxyFinder:
         self.outcome_figures = cache(self._outcome_figures)
 
     def find(self, attribute: str) -> Proxies:
+        """Rank the columns that reveal an attribute, and drop the strongest in turn until it is hard to predict."""
         self.progress(f"Predicting {attribute} from the other columns")
         data, names = self.data, self.data.features.names
         groups, columns = self._groups(attribute), data.describing
@@ -54,7 +59,7 @@ class ProxyFinder:
             self._step(attribute, [*columns, data.position(attribute)], MetricValue(1.0)),
             self._step(attribute, columns, first.auc),
         ]
-        # Ranked afresh each time, as a column matters more once its twin is gone.
+        # Ranked afresh each time, as a column matters more once a similar one is gone.
         while latest.is_predictable and len(columns) > max(1, len(data.describing) - MAX_DROPPED):
             strongest = max(latest.importances, key=latest.importances.__getitem__)
             columns = [i for i in columns if i != strongest]

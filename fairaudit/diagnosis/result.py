@@ -11,7 +11,11 @@ from fairaudit.audit.result import GroupValues, MetricValue, Result
 
 
 class ProxyColumn(Result, frozen=True, kw_only=True):
-    """`importance` is the held-out AUC lost when the column is shuffled. `nmi` is the share of an entropy explained."""
+    """How much one column reveals of a sensitive attribute.
+
+    `importance` is the held-out AUC that is lost when the column is shuffled. `nmi` is the share of the attribute's
+    entropy that the column explains, and `label_nmi` that of the label's.
+    """
 
     name: str
     importance: MetricValue
@@ -21,6 +25,8 @@ class ProxyColumn(Result, frozen=True, kw_only=True):
 
 
 class DropStep(Result, frozen=True, kw_only=True):
+    """What happens once some columns are `dropped`: how well the rest predict the attribute, and how the model does."""
+
     dropped: tuple[str, ...]
     sees_attribute: bool
     attribute_auc: MetricValue
@@ -29,7 +35,10 @@ class DropStep(Result, frozen=True, kw_only=True):
 
 
 class Proxies(Result, frozen=True, kw_only=True):
-    """`group_sizes` counts each group among the held-out rows."""
+    """How well the other columns predict one sensitive attribute, and which of them to `drop` to hide it.
+
+    `groups` counts each group among the held-out rows, and `group_sizes` displays the same.
+    """
 
     attribute: str
     auc: MetricValue
@@ -42,7 +51,7 @@ class Proxies(Result, frozen=True, kw_only=True):
 
 
 class Condition(Result, frozen=True, kw_only=True, omit_defaults=True):
-    """A category (`equals`, or all but it), an empty cell, or a range that includes `low` and excludes `high`."""
+    """A test of one column: a category (`equals`), an empty cell, or a range from `low` to just below `high`."""
 
     column: str
     text: str
@@ -54,7 +63,10 @@ class Condition(Result, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Subgroup(Result, frozen=True, kw_only=True):
-    """`n` and `share` are of all the rows searched. The rates and `p` are from the half that the search did not see."""
+    """The people who meet all the `conditions`, among whom errors or refusals are unusually common.
+
+    `n` and `share` are of all the rows searched. The rates and `p` are from the half that the search did not see.
+    """
 
     model: str | None
     target: Literal["errors", "refusals"]
@@ -67,12 +79,17 @@ class Subgroup(Result, frozen=True, kw_only=True):
 
 
 class ColumnShare(Result, frozen=True, kw_only=True):
+    """One column's part of the gap between two groups' mean scores."""
+
     name: str
     contribution: MetricValue
 
 
 class GapByColumn(Result, frozen=True, kw_only=True):
-    """The contributions sum to `gap`: the group's mean score less the reference's."""
+    """The gap between a group's mean score and its reference's, divided among the columns.
+
+    The contributions sum to `gap`. The reference is the pool of `against_groups`, which `against` displays.
+    """
 
     model: str | None
     is_surrogate: bool
@@ -84,7 +101,11 @@ class GapByColumn(Result, frozen=True, kw_only=True):
 
 
 class Effect(Result, frozen=True, kw_only=True):
-    """`importance` is the mean size of the column's contribution to a score, overall and in each group."""
+    """How far one column moves a model's score, and in which direction.
+
+    `importance` is the mean size of the column's contribution. `group_importances` has it for each group, and
+    `by_group` displays the same.
+    """
 
     model: str | None
     name: str
@@ -95,6 +116,12 @@ class Effect(Result, frozen=True, kw_only=True):
 
 
 class TreeRule(Result, frozen=True, kw_only=True):
+    """One leaf of the surrogate tree: the people who meet its `conditions`, and the `rate` at which they are selected.
+
+    `group_shares` has each group's share of them, and `make_up` displays the same. `sensitive` and `proxies` name the
+    columns of either kind that the conditions use.
+    """
+
     conditions: tuple[Condition, ...]
     n: int
     rate: MetricValue
@@ -114,7 +141,11 @@ class LinearTerm(Result, frozen=True, kw_only=True):
 
 
 class Surrogates(Result, frozen=True, kw_only=True):
-    """A fidelity is how often the surrogate agrees with the decisions on held-out rows; `baseline` is a constant's."""
+    """A small tree and a linear model that imitate the decisions.
+
+    A fidelity is how often the surrogate agrees with the decisions on held-out rows; `baseline` is that of always
+    giving the commoner decision. `coefficients` displays the linear model's `terms`.
+    """
 
     model: str | None
     baseline: float
@@ -126,7 +157,11 @@ class Surrogates(Result, frozen=True, kw_only=True):
 
 
 class Counterfactuals(Result, frozen=True, kw_only=True):
-    """`worse` and `better` are the shares of the group whose decision is so, beside their nearest in the reference."""
+    """How a group's decisions compare with those that similar people in the reference get.
+
+    `flip_rate` is the share whose decision changes with the attribute alone. `agreement`, `worse` and `better` compare
+    each person with their nearest neighbour in `against_groups`, which `against` displays.
+    """
 
     model: str | None
     values: GroupValues

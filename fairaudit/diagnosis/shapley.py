@@ -14,7 +14,9 @@ Score = Callable[[Matrix], Floats]
 
 
 def contributions(score: Score, rows: Matrix, others: Matrix, budget: int, rng: np.random.Generator) -> Floats:
-    """Pairs by columns. Each pair's contributions sum to score(row) - score(other), exactly.
+    """Divide the difference between each row's score and its partner's in `others` among the columns.
+
+    The result is an array of pairs by columns, and each pair's contributions sum to that difference exactly.
 
     If every coalition fits in the `budget` of scored rows, the values are exact. Otherwise each pair takes a random
     order of the columns and its reverse, which is exact up to pairwise interactions and right on average beyond them.
@@ -29,29 +31,34 @@ def contributions(score: Score, rows: Matrix, others: Matrix, budget: int, rng: 
 
 
 def _exact(score: Score, rows: Matrix, others: Matrix) -> Floats:
+    """Shapley values from the score of every coalition of columns."""
     width = rows.shape[1]
-    has = (np.arange(2**width)[:, None] >> np.arange(width) & 1).astype(bool)
-    scores = score(np.where(has, rows[:, None], others[:, None]).reshape(-1, width)).reshape(len(rows), -1)
+    coalitions = (np.arange(2**width)[:, None] >> np.arange(width) & 1).astype(bool)
+    scores = score(np.where(coalitions, rows[:, None], others[:, None]).reshape(-1, width)).reshape(len(rows), -1)
     by_size = np.array(
         [*(factorial(size) * factorial(width - size - 1) / factorial(width) for size in range(width)), 0]
     )
-    sizes = has.sum(1, keepdims=True)
-    return scores @ np.where(has, by_size[sizes - 1], -by_size[sizes])
+    sizes = coalitions.sum(1, keepdims=True)
+    return scores @ np.where(coalitions, by_size[sizes - 1], -by_size[sizes])
 
 
 def _sampled(score: Score, rows: Matrix, others: Matrix, rng: np.random.Generator) -> Floats:
+    """Shapley values estimated from one random order of the columns for each pair, and its reverse."""
     count, width = rows.shape
-    turn = rng.random((count, width)).argsort(1)
+    positions = rng.random((count, width)).argsort(1)
     total = np.zeros((count, width))
-    for order in (turn, width - 1 - turn):
-        has = order[:, None, :] < np.arange(width + 1)[:, None]
-        scores = score(np.where(has, rows[:, None], others[:, None]).reshape(-1, width)).reshape(count, -1)
+    for order in (positions, width - 1 - positions):
+        coalitions = order[:, None, :] < np.arange(width + 1)[:, None]
+        scores = score(np.where(coalitions, rows[:, None], others[:, None]).reshape(-1, width)).reshape(count, -1)
         total += np.take_along_axis(np.diff(scores), order, axis=1)
     return total / 2
 
 
 def coupling(first: int, second: int, rng: np.random.Generator) -> tuple[Ints, Ints, Floats]:
-    """Random weighted pairs in which every row of each side has its equal weight, so that means come out exactly."""
+    """Pair the rows of two sets of these sizes at random. Returns each pair's two rows, and its weight.
+
+    Every row of a set coalitions the same total weight, so that a weighted mean over the pairs is exact for both sets.
+    """
     cuts = np.union1d(np.arange(first + 1) * second, np.arange(second + 1) * first)
     return (
         rng.permutation(first)[cuts[:-1] // second],

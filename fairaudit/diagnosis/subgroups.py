@@ -1,4 +1,4 @@
-"""Finds pockets where errors or refusals are unusually common: on one half of the rows, confirmed on the other."""
+"""Finds subgroups where errors or refusals are unusually common on half the rows, and confirms them on the rest."""
 
 from typing import Literal, NamedTuple
 
@@ -15,15 +15,15 @@ from fairaudit.models.split import holdout_rows
 from fairaudit.stats.arrays import Bools, Floats, Ints
 from fairaudit.stats.significance import fisher_p, holm
 
-DEPTH = 3
-BEAM = 300
+MAX_DEPTH = 3
+BEAM_WIDTH = 300
 MIN_ROWS = 15
 MIN_SHARE = 0.01
 MAX_SHARE = 0.5
 MAX_CONDITIONS = 4000
 MAX_FOUND = 5
-CONSIDERED = 1000
-SAME_SUBGROUP = 0.5
+MAX_CONSIDERED = 1000
+MAX_OVERLAP = 0.5
 # The log likelihood that one more condition must add; below that it only trims noise.
 CONDITION_COST = 4.0
 
@@ -31,21 +31,24 @@ SubgroupTarget = Literal["errors", "refusals"]
 
 
 class Candidate(NamedTuple):
+    """A subgroup that the search suggests. `evidence` is its log likelihood ratio on the confirming half."""
+
     subgroup: Subgroup
     evidence: float
 
 
-def search(masks: Bools, is_bad: Bools, columns: Ints, fewest: int) -> list[tuple[int, ...]]:
-    """The best conjunctions of `masks` (conditions by rows), without overlaps. A beam search on bit sets.
+def search(masks: Bools, is_bad: Bools, columns: Ints, min_rows: int) -> list[tuple[int, ...]]:
+    """Find the conjunctions of conditions in which bad outcomes are most concentrated, by a beam search on bit sets.
 
-    `columns` numbers each condition's column, as a conjunction takes a column once.
+    `masks` holds conditions by rows. `columns` numbers each condition's column, as a conjunction takes a column once.
+    The subgroups that are returned have at least `min_rows` rows, and overlap little.
     """
     # With the bad rows in words of their own, one pass over the bits gives both counts.
     bad_words = _packed(masks[:, is_bad])
     words, boundary = np.hstack([bad_words, _packed(masks[:, ~is_bad])]), bad_words.shape[1]
     beam: list[tuple[int, ...]] = [()]
     scored: dict[tuple[int, ...], float] = {}
-    for depth in range(1, DEPTH + 1):
+    for depth in range(1, MAX_DEPTH + 1):
         counts = np.empty((2, len(beam), len(words)))
         for i, chosen in enumerate(beam):
             rows = np.bitwise_and.reduce(words[list(chosen)], axis=0)
@@ -54,9 +57,9 @@ def search(masks: Bools, is_bad: Bools, columns: Ints, fewest: int) -> list[tupl
             counts[:, i, np.isin(columns, columns[list(chosen)])] = 0
         sizes = counts.sum(0)
         evidence = np.where(
-            sizes >= fewest, log_likelihood_ratio(counts[0], sizes, int(is_bad.sum()), len(is_bad)), -np.inf
+            sizes >= min_rows, log_likelihood_ratio(counts[0], sizes, int(is_bad.sum()), len(is_bad)), -np.inf
         )
-        best = np.argsort(-evidence, axis=None, kind="stable")[: depth * CONSIDERED]
+        best = np.argsort(-evidence, axis=None, kind="stable")[: depth * MAX_CONSIDERED]
         found = {}
         for parent, condition in zip(*np.unravel_index(best, evidence.shape), strict=True):
             if np.isfinite(value := float(evidence[parent, condition])):
@@ -75,15 +78,15 @@ def _packed(masks: Bools) -> NDArray[np.uint64]:
 
 
 def _varied(ranked: list[tuple[int, ...]], columns: Ints) -> list[tuple[int, ...]]:
-    """The beam. Ranges of the same columns differ little, so they may fill only a part of it."""
+    """Choose the next beam. Ranges of the same columns differ little, so they may fill only a part of it."""
     seen: dict[frozenset[int], int] = {}
     beam = []
     for chosen in ranked:
         key = frozenset(columns[list(chosen)].tolist())
         seen[key] = seen.get(key, 0) + 1
-        if seen[key] <= BEAM // 10:
+        if seen[key] <= BEAM_WIDTH // 10:
             beam.append(chosen)
-    return beam[:BEAM]
+    return beam[:BEAM_WIDTH]
 
 
 def _without_overlaps(ranked: list[tuple[int, ...]], words: NDArray[np.uint64]) -> list[tuple[int, ...]]:
@@ -92,7 +95,7 @@ def _without_overlaps(ranked: list[tuple[int, ...]], words: NDArray[np.uint64]) 
         rows = np.bitwise_and.reduce(words[list(chosen)], axis=0)
         size = np.bitwise_count(rows).sum()
         if all(
-            np.bitwise_count(rows & other).sum() <= SAME_SUBGROUP * min(size, np.bitwise_count(other).sum())
+            np.bitwise_count(rows & other).sum() <= MAX_OVERLAP * min(size, np.bitwise_count(other).sum())
             for other in kept.values()
         ):
             kept[chosen] = rows
@@ -102,7 +105,10 @@ def _without_overlaps(ranked: list[tuple[int, ...]], words: NDArray[np.uint64]) 
 
 
 def log_likelihood_ratio(bad: Floats, size: Floats, all_bad: int, everyone: int) -> Floats:
-    """Kulldorff's (1997) statistic for a higher rate inside than outside. It is negative for a lower one."""
+    """Score how much higher a rate is inside a subgroup than outside, by Kulldorff's (1997) statistic.
+
+    The score is negative for a lower rate.
+    """
 
     def fit(hits: Floats | int, among: Floats | int) -> Floats:
         return xlogy(hits, hits) + xlogy(among - hits, among - hits) - xlogy(among, among)
@@ -119,7 +125,7 @@ def candidates(
     model: str | None,
     entities: Ints | None = None,
 ) -> list[Candidate]:
-    """What the search half suggests, with its figures and unadjusted p from the other half.
+    """Search one half of the rows for subgroups, and give each its figures and unadjusted p from the other half.
 
     Rows with one code in `entities` are one person's. They stay in one half, and count once toward the p.
     """
@@ -128,16 +134,18 @@ def candidates(
         return []
     is_tested = confirming if entities is None else confirming & _one_row_each(entities, data.config.seed)
     searched = matrix[~confirming]
-    fewest = max(MIN_ROWS, round(MIN_SHARE * len(searched)))
+    min_rows = max(MIN_ROWS, round(MIN_SHARE * len(searched)))
     by_column = zip(data.features.encoders, searched.T, strict=True)
-    conditions = [each for encoder, values in by_column for each in conditions_of(encoder, values, fewest, ranges=True)]
+    conditions = [
+        each for encoder, values in by_column for each in conditions_of(encoder, values, min_rows, ranges=True)
+    ]
     if len(conditions) > MAX_CONDITIONS:
         conditions = [each for each in conditions if None in (each.low, each.high)]
     if not conditions or not is_bad.any():
         return []
     columns = np.array([data.position(condition.column) for condition in conditions])
     found = []
-    for chosen in search(meets(data, searched, conditions), is_bad[~confirming], columns, fewest):
+    for chosen in search(meets(data, searched, conditions), is_bad[~confirming], columns, min_rows):
         definition = tuple(conditions[i] for i in chosen)
         inside = meets(data, matrix, definition).all(0)
         own, rest = is_bad[is_tested & inside], is_bad[is_tested & ~inside]
@@ -146,6 +154,9 @@ def candidates(
                 np.array(own.sum()), np.array(len(own)), int(is_bad[is_tested].sum()), int(is_tested.sum())
             )
         )
+        p = 1.0
+        if evidence > 0 and len(own) and len(rest):
+            p = fisher_p(int(own.sum()), len(own), int(rest.sum()), len(rest))
         subgroup = Subgroup(
             model=model,
             target=target,
@@ -154,9 +165,7 @@ def candidates(
             share=float(inside.mean()),
             rate=data.rate(is_bad[confirming & inside]),
             others_rate=data.rate(is_bad[confirming & ~inside]),
-            p=fisher_p(int(own.sum()), len(own), int(rest.sum()), len(rest))
-            if evidence > 0 and len(own) and len(rest)
-            else 1.0,
+            p=p,
         )
         found.append(Candidate(subgroup, evidence))
     return found
@@ -170,7 +179,7 @@ def _one_row_each(entities: Ints, seed: int) -> Bools:
 
 
 def confirmed(found: list[Candidate], confidence: float) -> tuple[Subgroup, ...]:
-    """Those that hold after Holm's adjustment for every candidate: errors first, and the strongest first."""
+    """Keep the subgroups that hold after Holm's adjustment for every candidate: errors first, the strongest first."""
     adjusted = holm(np.array([candidate.subgroup.p for candidate in found]), len(found))
     ranked = sorted(
         zip(found, adjusted.tolist(), strict=True), key=lambda pair: (pair[0].subgroup.target, -pair[0].evidence)

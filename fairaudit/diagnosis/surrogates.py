@@ -21,7 +21,7 @@ from fairaudit.stats.arrays import Bools, Ints
 
 MAX_ROWS = 30_000
 MAX_RULES = 8
-DEPTH = 3
+MAX_DEPTH = 3
 MIN_IN_RULE = 10
 MAX_COEFFICIENTS = 12
 MAX_IN_MAKE_UP = 6
@@ -30,21 +30,29 @@ MAX_IN_MAKE_UP = 6
 def fit_surrogates(
     data: DiagnosisData, explained_model: ExplainedModel, proxies: set[str], rng: np.random.Generator
 ) -> Surrogates | None:
+    """Fit a small tree and a linear model to the decisions, and test how well each imitates them.
+
+    Rules that use one of the `proxies` are marked. The result is None if the rows are too few or too alike to fit on.
+    """
     rows = rng.permutation(np.flatnonzero(explained_model.flags != MISSING))[:MAX_ROWS]
     matrix, selected = data.matrix[rows], explained_model.flags[rows] == 1
     testing = holdout_rows(selected.astype(int), 0.3, data.config.seed, data.entities_of(rows))
     if testing.all() or not testing.any():  # Too few people to divide.
         return None
-    fewest = max(MIN_IN_RULE, len(rows) // 200)
+    min_rows = max(MIN_IN_RULE, len(rows) // 200)
     by_column = zip(data.features.encoders, matrix[~testing].T, strict=True)
     conditions = [
-        each for encoder, values in by_column for each in conditions_of(encoder, values, fewest, ranges=False)
+        each for encoder, values in by_column for each in conditions_of(encoder, values, min_rows, ranges=False)
     ]
     if not conditions or len(np.unique(selected[~testing])) < 2:
         return None
     answers = meets(data, matrix, conditions).T
     tree = DecisionTreeClassifier(
-        max_depth=DEPTH, max_leaf_nodes=MAX_RULES, min_samples_leaf=fewest, min_impurity_decrease=1e-3, random_state=0
+        max_depth=MAX_DEPTH,
+        max_leaf_nodes=MAX_RULES,
+        min_samples_leaf=min_rows,
+        min_impurity_decrease=1e-3,
+        random_state=0,
     )
     tree.fit(answers[~testing], selected[~testing])
     rules = [_rule(data, path, rows, selected, proxies) for path in _paths(data, tree.tree_, conditions, 0)]
@@ -64,27 +72,28 @@ def fit_surrogates(
 
 
 def _paths(data: DiagnosisData, tree: Any, conditions: list[Condition], node: int) -> Iterator[tuple[Condition, ...]]:
+    """The conditions that lead from this node to each leaf below it."""
     if tree.children_left[node] < 0:
         yield ()
         return
     asked = conditions[tree.feature[node]]
     index = data.position(asked.column)
     encoder = data.features.encoders[index]
-    denied = negated(asked, encoder, has_gaps=bool(np.isnan(data.matrix[:, index]).any()))
+    denied = negated(asked, encoder, has_missing=bool(np.isnan(data.matrix[:, index]).any()))
     for condition, child in ((asked, tree.children_right[node]), (denied, tree.children_left[node])):
         for path in _paths(data, tree, conditions, child):
             # Two bounds on one number read better as one range.
-            twin = next((c for c in path if c.column == asked.column and _is_range(c) and _is_range(condition)), None)
-            if twin is None:
+            same_column = next(
+                (c for c in path if c.column == asked.column and _is_range(c) and _is_range(condition)), None
+            )
+            if same_column is None:
                 yield condition, *path
             else:
-                lows, highs = (
-                    [x for x in pair if x is not None]
-                    for pair in ((condition.low, twin.low), (condition.high, twin.high))
-                )
+                lows = [low for low in (condition.low, same_column.low) if low is not None]
+                highs = [high for high in (condition.high, same_column.high) if high is not None]
                 yield (
                     between(encoder, max(lows, default=None), min(highs, default=None)),
-                    *(c for c in path if c is not twin),
+                    *(c for c in path if c is not same_column),
                 )
 
 
@@ -93,6 +102,7 @@ def _is_range(condition: Condition) -> bool:
 
 
 def _rule(data: DiagnosisData, path: tuple[Condition, ...], rows: Ints, selected: Bools, proxies: set[str]) -> TreeRule:
+    """Describe the people among `rows` who reach one leaf."""
     inside = meets(data, data.matrix[rows], path).all(0)
     shares = []
     for column, groups in data.attributes.items():

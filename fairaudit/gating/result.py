@@ -20,6 +20,8 @@ ID_SUFFIXES: dict[Pairing, str] = {"reference": "", "highest": " v highest", "ot
 
 
 class Bound(Result, frozen=True):
+    """The range that a rule allows for a metric. None is an open end."""
+
     min: float | None
     max: float | None
 
@@ -30,6 +32,7 @@ class Bound(Result, frozen=True):
         )
 
     def excludes(self, low: float | None, high: float | None) -> bool:
+        """Whether the whole range is outside the bound. None is an open end."""
         return (self.min is not None and high is not None and high < self.min) or (
             self.max is not None and low is not None and low > self.max
         )
@@ -45,6 +48,8 @@ class CheckSide(Result, frozen=True):
 
 
 class Waived(Result, frozen=True):
+    """Why a check does not block the build, and until when."""
+
     reason: str
     expires: date
 
@@ -90,12 +95,14 @@ class Check(Result, frozen=True, kw_only=True):
 
     @property
     def subject(self) -> str:
+        """Whom the check is about, for display."""
         if not self.values:
             return " & ".join(self.columns) or "everyone"
         return subject_name(self.values)
 
 
 def with_unique_ids(checks: Iterable[Check]) -> list[Check]:
+    """Number the second and later checks that share an id."""
     seen: Counter[str] = Counter()
     unique = []
     for check in checks:

@@ -22,7 +22,10 @@ THIN_CELL = 10
 
 @dataclass(frozen=True)
 class Cells:
-    """Arrays over cells are groups by classes. A row that lacks a sensitive value or its label has no cell."""
+    """The cell of each training row, and the number of `real` rows in each cell.
+
+    Arrays over cells are groups by classes. A row that lacks a sensitive value or its label has no cell.
+    """
 
     of_row: Ints
     groups: list[GroupValues]
@@ -31,6 +34,7 @@ class Cells:
     real: Ints
 
     def count(self, cells: Ints) -> Ints:
+        """How often each cell occurs among these cell numbers."""
         return np.bincount(cells[cells != MISSING], minlength=self.real.size).reshape(self.real.shape)
 
     def locate(self, sample: EncodedRows) -> Ints:
@@ -44,6 +48,7 @@ class Cells:
 
 
 def divide_into_cells(training: EncodedRows) -> Cells:
+    """Find the cell of each training row. Every combination of values has a cell, even if no row is in it."""
     attributes = {column: groups.present() for column, groups in training.attributes.items()}
     classes = training.label.classes.present()
     parts = [*attributes.values(), classes]
@@ -78,6 +83,7 @@ def _cell_numbers(parts: Sequence[Categories], levels: Sequence[Sequence[str | N
 
 
 def describe_cells(cells: Cells, wanted: Ints, synthetic: Ints) -> tuple[Cell, ...]:
+    """The cells as a report lists them, with the rows that were wanted and made for each."""
     return tuple(
         Cell(
             values=values,
@@ -95,6 +101,7 @@ def describe_cells(cells: Cells, wanted: Ints, synthetic: Ints) -> tuple[Cell, .
 def with_resampling(
     described: tuple[Cell, ...], cells: Cells, kept: Ints | None, weights: Floats | None
 ) -> tuple[Cell, ...]:
+    """Add to each described cell how many of its rows were left out, and the weight that its rows were given."""
     left_out = (
         np.zeros(cells.real.size, int) if kept is None else (cells.real - cells.count(cells.of_row[kept])).ravel()
     )

@@ -5,7 +5,10 @@ from fairaudit.models.result import Evaluation
 
 
 class Cell(Result, frozen=True, kw_only=True):
-    """`wanted` rows were planned; that is also how many real ones would have to be collected instead."""
+    """The training rows of one combination of groups and label, and what rebalancing did to them.
+
+    `wanted` rows were planned; that is also how many real ones would have to be collected instead.
+    """
 
     values: GroupValues
     label: str
@@ -18,10 +21,13 @@ class Cell(Result, frozen=True, kw_only=True):
 
     @property
     def name(self) -> str:
+        """The groups and the label, for display."""
         return f"{group_name(self.values.values())}, {self.label}"
 
 
 class TargetCheck(Result, frozen=True, kw_only=True):
+    """Whether one group meets the target against the pool of `against_groups`, which `against` displays."""
+
     metric: str
     values: GroupValues
     against: str
@@ -31,6 +37,8 @@ class TargetCheck(Result, frozen=True, kw_only=True):
 
 
 class Worsened(Result, frozen=True, kw_only=True):
+    """A group's gap to the reference that rebalancing made wider."""
+
     metric: str
     values: GroupValues
     before: MetricValue
@@ -38,7 +46,7 @@ class Worsened(Result, frozen=True, kw_only=True):
 
 
 class BeforeAfter(Result, frozen=True, kw_only=True):
-    """`change` holds after less before, with paired intervals."""
+    """One model on the holdout, trained before and after rebalancing. `change` has the paired differences."""
 
     name: str
     before: Evaluation

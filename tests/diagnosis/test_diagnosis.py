@@ -125,7 +125,7 @@ def with_errors(table, rates):
     return table.assign(approved=table["repaid"] ^ is_wrong)
 
 
-def test_a_planted_pocket_comes_first_and_clean_data_has_none():
+def test_a_planted_subgroup_comes_first_and_clean_data_has_none():
     table = people(10_000)
     inside = (table["branch"] == "b") & (table["sex"] == "f") & (table["x0"] > 0.84)
     first = fairaudit.explain(with_errors(table, np.where(inside, 0.6, 0.1)), **DECIDED).subgroups[0]
@@ -148,7 +148,7 @@ def test_a_rule_that_uses_the_attribute_is_recovered_and_marked(prejudiced):
     )
     like = report.like_cases[0]
     assert like.flip_rate.value == pytest.approx(0.5, abs=0.06) and like.worse.value > 0.4 > 0.05 > like.better.value
-    assert not {c.column for pocket in report.subgroups for c in pocket.conditions} & {"repaid", "approved", "id"}
+    assert not {c.column for subgroup in report.subgroups for c in subgroup.conditions} & {"repaid", "approved", "id"}
     assert "surrogate" in str(report) and "<svg" in report.to_html()
 
 
@@ -173,7 +173,7 @@ def test_a_large_table_is_sampled_and_the_report_says_so(prejudiced, monkeypatch
     assert 850 < report.rows.used < 1150 and "sample" in " ".join(report.notes)
 
 
-def test_small_groups_and_pockets_can_be_suppressed(prejudiced):
+def test_small_groups_and_subgroups_can_be_suppressed(prejudiced):
     table = prejudiced.assign(sex=np.where(prejudiced.index < 80, "rare", prejudiced["sex"]))
     assert "rare" in fairaudit.explain(table, **DECIDED).to_json()
     assert "rare" not in fairaudit.explain(table, suppress_below=100, **DECIDED).to_json()
@@ -183,4 +183,4 @@ def test_the_score_behind_the_decisions_is_no_explanation():
     table = people().assign(risk_score=lambda rows: rows["x1"] + rows["x2"])
     report = fairaudit.explain(table.assign(approved=(table["risk_score"] < 0) * 1), **DECIDED)
     assert {effect.name for effect in report.effects[:2]} == {"x1", "x2"} and "risk_score" in " ".join(report.notes)
-    assert "risk_score" not in {condition.column for pocket in report.subgroups for condition in pocket.conditions}
+    assert "risk_score" not in {condition.column for subgroup in report.subgroups for condition in subgroup.conditions}

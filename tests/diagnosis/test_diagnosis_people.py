@@ -27,7 +27,7 @@ def panel():
 
 def test_surrogates_and_subgroups_are_tested_on_other_people(panel, monkeypatch):
     splits, split, fit = [], surrogates.holdout_rows, surrogates.fit_surrogates
-    scenes = []
+    prepared = []
 
     def watched(strata, fraction, seed, entities=None):
         splits.append((entities, split(strata, fraction, seed, entities)))
@@ -37,19 +37,19 @@ def test_surrogates_and_subgroups_are_tested_on_other_people(panel, monkeypatch)
     monkeypatch.setattr(
         import_module("fairaudit.api.explain"),
         "fit_surrogates",
-        lambda scene, *rest: scenes.append(scene) or fit(scene, *rest),
+        lambda data, *rest: prepared.append(data) or fit(data, *rest),
     )
     fairaudit.explain(panel, **ROLES)
     ((entities, testing),) = splits
     assert len(set(entities)) == PEOPLE and not set(entities[testing]) & set(entities[~testing])
 
-    scene, is_bad = scenes[0], panel["approved"].to_numpy() == 0
+    data, is_bad = prepared[0], panel["approved"].to_numpy() == 0
     by_row, by_person = (
-        subgroups.confirmed(subgroups.candidates(scene, scene.matrix, is_bad, "refusals", None, codes), 0.95)
-        for codes in (None, scene.entities)
+        subgroups.confirmed(subgroups.candidates(data, data.matrix, is_bad, "refusals", None, codes), 0.95)
+        for codes in (None, data.entities)
     )
     assert by_row and not by_person
 
 
-def test_explain_finds_no_pocket_in_repeated_noise(panel):
+def test_explain_finds_no_subgroup_in_repeated_noise(panel):
     assert not fairaudit.explain(panel, **ROLES).subgroups
