@@ -33,7 +33,7 @@ from fairaudit.reporting.traversal import find_all, map_children
 T = TypeVar("T")
 MigratedReport = TypeVar("MigratedReport", bound=Report)
 
-# What the checks of these codes said in that release. The others quoted values of their own columns at most.
+# For checks that were saved without `mentions`. Those of other codes quote values of their own columns at most.
 MENTIONS_BY_CODE: dict[str, Mentions] = {
     "possible_totals": "any_values",
     "skipped_lines": "any_values",
