@@ -152,11 +152,13 @@ def rebalance_prepared(
         if settings.strategy_entry.effect is Effect.TAKES_SUBSET:
             tables.append(_left_out(ready, change))
         write_tables(dict(zip(paths, tables, strict=True)), ready.separator)
+    on_cells = cell_notes(described, len(experiment.training))
     report = RebalanceReport(
         source=ready.name,
         rows=experiment.rows,
         input_checks=_input_checks(experiment, change, models, progress),
-        notes=(*cell_notes(described, len(experiment.training)), *context.notes()),
+        notes=(*(each.text for each in on_cells), *context.notes()),
+        note_subjects=tuple(on_cells),
         strategy=settings.chosen_strategy,
         generator=settings.strategy_entry.generator_name(settings.generator.name),
         inputs=describe_inputs(experiment),

@@ -3,6 +3,7 @@
 import numpy as np
 from sklearn.metrics import pairwise_distances_argmin
 
+from fairaudit.audit.group_key import pooled_name
 from fairaudit.audit.result import MetricValue
 from fairaudit.diagnosis.data import DiagnosisData
 from fairaudit.diagnosis.explained_models import ComparedRows, ExplainedModel
@@ -10,7 +11,7 @@ from fairaudit.diagnosis.result import Counterfactuals
 from fairaudit.models.features import Matrix
 from fairaudit.stats.arrays import Ints
 
-MAX_ASKED = 2000
+MAX_GROUP_ROWS = 2000
 MAX_NEIGHBOURS = 10_000
 MAX_CATEGORIES = 30
 
@@ -18,17 +19,17 @@ MAX_CATEGORIES = 30
 def counterfactuals(
     data: DiagnosisData, explained_model: ExplainedModel, contrast: ComparedRows, rng: np.random.Generator
 ) -> Counterfactuals:
-    rows, others = (
-        rng.permutation(contrast.rows)[:MAX_ASKED],
-        rng.permutation(contrast.reference_rows)[:MAX_NEIGHBOURS],
-    )
+    """Compare a group's decisions with its nearest neighbours' in the reference, and with the attribute swapped."""
+    rows = rng.permutation(contrast.rows)[:MAX_GROUP_ROWS]
+    others = rng.permutation(contrast.reference_rows)[:MAX_NEIGHBOURS]
     points = _points(data, np.concatenate([rows, others]))
     nearest = others[pairwise_distances_argmin(points[: len(rows)], points[len(rows) :])]
     own, theirs = explained_model.flags[rows], explained_model.flags[nearest]
     return Counterfactuals(
         model=explained_model.name,
         values=contrast.values,
-        against=contrast.against,
+        against=pooled_name(contrast.against_groups),
+        against_groups=contrast.against_groups,
         flip_rate=_flip_rate(data, explained_model, contrast, rows, rng),
         agreement=data.rate(own == theirs),
         worse=data.rate(own < theirs),
@@ -39,6 +40,7 @@ def counterfactuals(
 def _flip_rate(
     data: DiagnosisData, explained_model: ExplainedModel, contrast: ComparedRows, rows: Ints, rng: np.random.Generator
 ) -> MetricValue:
+    """The share of these rows whose decision changes when they are given the reference's value of the attribute."""
     index = data.position(next(iter(contrast.values)))
     if index not in explained_model.columns:
         return MetricValue(0.0)
@@ -51,13 +53,16 @@ def _flip_rate(
 
 
 def _points(data: DiagnosisData, rows: Ints) -> Matrix:
-    """Without the attributes. Another category is as far as two standard deviations of a number."""
+    """The rows as points, for finding neighbours without regard to the attributes.
+
+    Two different categories are as far apart as two standard deviations of a number.
+    """
     parts = []
     for i in data.describing:
         values, encoder = data.matrix[rows, i].astype(float), data.features.encoders[i]
         if encoder.kind == "category":
             codes = np.minimum(np.nan_to_num(values + 1), MAX_CATEGORIES)
-            parts.append((codes[:, None] == np.unique(codes)) * 2**0.5)
+            parts.append(np.where(codes[:, None] == np.unique(codes), 2**0.5, 0))
         elif len(known := values[~np.isnan(values)]) and known.std():
             parts.append(np.column_stack([np.nan_to_num((values - known.mean()) / known.std()), np.isnan(values)]))
     return np.hstack([np.zeros((len(rows), 1)), *parts]).astype(np.float32)

@@ -4,22 +4,24 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
+from fairaudit.audit.group_key import GroupFigure, figures_by_name
 from fairaudit.data.columns import MISSING
 from fairaudit.diagnosis.conditions import between, conditions_of, meets, negated
 from fairaudit.diagnosis.data import DiagnosisData
 from fairaudit.diagnosis.explained_models import ExplainedModel
-from fairaudit.diagnosis.result import Condition, Surrogates, TreeRule
+from fairaudit.diagnosis.result import Condition, LinearTerm, Surrogates, TreeRule
 from fairaudit.models.features import Matrix
 from fairaudit.models.split import holdout_rows
 from fairaudit.stats.arrays import Bools, Ints
 
 MAX_ROWS = 30_000
 MAX_RULES = 8
-DEPTH = 3
+MAX_DEPTH = 3
 MIN_IN_RULE = 10
 MAX_COEFFICIENTS = 12
 MAX_IN_MAKE_UP = 6
@@ -28,59 +30,70 @@ MAX_IN_MAKE_UP = 6
 def fit_surrogates(
     data: DiagnosisData, explained_model: ExplainedModel, proxies: set[str], rng: np.random.Generator
 ) -> Surrogates | None:
+    """Fit a small tree and a linear model to the decisions, and test how well each imitates them.
+
+    Rules that use one of the `proxies` are marked. The result is None if the rows are too few or too alike to fit on.
+    """
     rows = rng.permutation(np.flatnonzero(explained_model.flags != MISSING))[:MAX_ROWS]
     matrix, selected = data.matrix[rows], explained_model.flags[rows] == 1
     testing = holdout_rows(selected.astype(int), 0.3, data.config.seed, data.entities_of(rows))
     if testing.all() or not testing.any():  # Too few people to divide.
         return None
-    fewest = max(MIN_IN_RULE, len(rows) // 200)
+    min_rows = max(MIN_IN_RULE, len(rows) // 200)
     by_column = zip(data.features.encoders, matrix[~testing].T, strict=True)
     conditions = [
-        each for encoder, values in by_column for each in conditions_of(encoder, values, fewest, ranges=False)
+        each for encoder, values in by_column for each in conditions_of(encoder, values, min_rows, ranges=False)
     ]
     if not conditions or len(np.unique(selected[~testing])) < 2:
         return None
     answers = meets(data, matrix, conditions).T
     tree = DecisionTreeClassifier(
-        max_depth=DEPTH, max_leaf_nodes=MAX_RULES, min_samples_leaf=fewest, min_impurity_decrease=1e-3, random_state=0
+        max_depth=MAX_DEPTH,
+        max_leaf_nodes=MAX_RULES,
+        min_samples_leaf=min_rows,
+        min_impurity_decrease=1e-3,
+        random_state=0,
     )
     tree.fit(answers[~testing], selected[~testing])
     rules = [_rule(data, path, rows, selected, proxies) for path in _paths(data, tree.tree_, conditions, 0)]
-    names, inputs = _linear_inputs(data, matrix, testing, conditions, answers)
+    unfitted, inputs = _linear_inputs(data, matrix, testing, conditions, answers)
     linear = LogisticRegression(max_iter=300, tol=1e-3).fit(inputs[~testing], selected[~testing])
     strongest = np.argsort(-np.abs(linear.coef_[0]) * inputs.std(0), kind="stable")[:MAX_COEFFICIENTS]
+    terms = tuple(replace(unfitted[i], coefficient=float(linear.coef_[0, i])) for i in strongest)
     return Surrogates(
         model=explained_model.name,
         baseline=float(np.mean(selected[testing] == (selected[~testing].mean() > 0.5))),
         tree_fidelity=data.rate(tree.predict(answers[testing]) == selected[testing]),
         rules=tuple(sorted(rules, key=lambda rule: rule.rate.value or 0)),
         linear_fidelity=data.rate(linear.predict(inputs[testing]) == selected[testing]),
-        coefficients={names[i]: float(linear.coef_[0, i]) for i in strongest},
+        coefficients={term.text: term.coefficient for term in terms},
+        terms=terms,
     )
 
 
 def _paths(data: DiagnosisData, tree: Any, conditions: list[Condition], node: int) -> Iterator[tuple[Condition, ...]]:
+    """The conditions that lead from this node to each leaf below it."""
     if tree.children_left[node] < 0:
         yield ()
         return
     asked = conditions[tree.feature[node]]
     index = data.position(asked.column)
     encoder = data.features.encoders[index]
-    denied = negated(asked, encoder, has_gaps=bool(np.isnan(data.matrix[:, index]).any()))
+    denied = negated(asked, encoder, has_missing=bool(np.isnan(data.matrix[:, index]).any()))
     for condition, child in ((asked, tree.children_right[node]), (denied, tree.children_left[node])):
         for path in _paths(data, tree, conditions, child):
             # Two bounds on one number read better as one range.
-            twin = next((c for c in path if c.column == asked.column and _is_range(c) and _is_range(condition)), None)
-            if twin is None:
+            same_column = next(
+                (c for c in path if c.column == asked.column and _is_range(c) and _is_range(condition)), None
+            )
+            if same_column is None:
                 yield condition, *path
             else:
-                lows, highs = (
-                    [x for x in pair if x is not None]
-                    for pair in ((condition.low, twin.low), (condition.high, twin.high))
-                )
+                lows = [low for low in (condition.low, same_column.low) if low is not None]
+                highs = [high for high in (condition.high, same_column.high) if high is not None]
                 yield (
                     between(encoder, max(lows, default=None), min(highs, default=None)),
-                    *(c for c in path if c is not twin),
+                    *(c for c in path if c is not same_column),
                 )
 
 
@@ -89,18 +102,20 @@ def _is_range(condition: Condition) -> bool:
 
 
 def _rule(data: DiagnosisData, path: tuple[Condition, ...], rows: Ints, selected: Bools, proxies: set[str]) -> TreeRule:
+    """Describe the people among `rows` who reach one leaf."""
     inside = meets(data, data.matrix[rows], path).all(0)
-    make_up = {}
+    shares = []
     for column, groups in data.attributes.items():
         sizes = groups.take(rows[inside]).sizes()
         for code in np.argsort(-groups.sizes(), kind="stable")[:MAX_IN_MAKE_UP]:
-            make_up[f"{column} = {groups.levels[code]}"] = float(sizes[code] / inside.sum())
+            shares.append(GroupFigure({column: groups.levels[code]}, float(sizes[code] / inside.sum())))
     columns = dict.fromkeys(condition.column for condition in path)
     return TreeRule(
         conditions=path,
         n=int(inside.sum()),
         rate=data.rate(selected[inside]),
-        make_up=make_up,
+        make_up=figures_by_name(shares),
+        group_shares=tuple(shares),
         sensitive=tuple(column for column in columns if column in data.attributes),
         proxies=tuple(column for column in columns if column in proxies),
     )
@@ -108,12 +123,16 @@ def _rule(data: DiagnosisData, path: tuple[Condition, ...], rows: Ints, selected
 
 def _linear_inputs(
     data: DiagnosisData, matrix: Matrix, testing: Bools, conditions: list[Condition], answers: Bools
-) -> tuple[list[str], NDArray[np.float32]]:
-    """Categories as yes or no, and numbers in standard deviations of the fitting rows."""
-    named = {condition.text: answers[:, i] for i, condition in enumerate(conditions) if not _is_range(condition)}
+) -> tuple[list[LinearTerm], NDArray[np.float32]]:
+    """The terms, not yet fitted, and their inputs: categories as yes or no, and numbers in standard deviations."""
+    terms, inputs = [], []
+    for i, condition in enumerate(conditions):
+        if not _is_range(condition):
+            terms.append(LinearTerm(column=condition.column, text=condition.text, condition=condition, coefficient=0))
+            inputs.append(answers[:, i])
     for column in dict.fromkeys(condition.column for condition in conditions if _is_range(condition)):
         values = matrix[:, data.position(column)].astype(float)
-        named[f"{column} (per standard deviation)"] = np.nan_to_num(
-            (values - np.nanmean(values[~testing])) / np.nanstd(values[~testing])
-        )
-    return list(named), np.column_stack(list(named.values())).astype(np.float32)
+        text = f"{column} (per standard deviation)"
+        terms.append(LinearTerm(column=column, text=text, condition=None, coefficient=0))
+        inputs.append(np.nan_to_num((values - np.nanmean(values[~testing])) / np.nanstd(values[~testing])))
+    return terms, np.column_stack(inputs).astype(np.float32)

@@ -7,13 +7,21 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from fairaudit.audit.result import GroupValues, MetricValue, Result, group_name
+from fairaudit.audit.group_key import subject_name
+from fairaudit.audit.result import GroupValues, MetricValue, Result
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 WORST_FIRST: tuple[Verdict, ...] = ("fail", "inconclusive", "pass")
 
+# Whom a group is checked against: the reference, the group with the highest rate, or another group.
+Pairing = Literal["reference", "highest", "others"]
+# No group's name is part of the suffix, so an id stays when another group takes the lead.
+ID_SUFFIXES: dict[Pairing, str] = {"reference": "", "highest": " v highest", "others": " v others"}
+
 
 class Bound(Result, frozen=True):
+    """The range that a rule allows for a metric. None is an open end."""
+
     min: float | None
     max: float | None
 
@@ -24,6 +32,7 @@ class Bound(Result, frozen=True):
         )
 
     def excludes(self, low: float | None, high: float | None) -> bool:
+        """Whether the whole range is outside the bound. None is an open end."""
         return (self.min is not None and high is not None and high < self.min) or (
             self.max is not None and low is not None and low > self.max
         )
@@ -39,12 +48,17 @@ class CheckSide(Result, frozen=True):
 
 
 class Waived(Result, frozen=True):
+    """Why a check does not block the build, and until when."""
+
     reason: str
     expires: date
 
 
 class Check(Result, frozen=True, kw_only=True):
-    """`adjusted` is `figure` with its interval widened for the number of checks.
+    """One rule's verdict on one group, on one attribute or on everyone.
+
+    `values` is the group, and `against_groups` are those that it is compared with, or None if they are suppressed or
+    unknown. `adjusted` is `figure` with its interval widened for the number of checks.
 
     A check with a `baseline` figure asks whether things got worse. One with a `waiver` does not block.
     """
@@ -56,6 +70,8 @@ class Check(Result, frozen=True, kw_only=True):
     values: GroupValues
     group: CheckSide
     against: CheckSide | None
+    against_groups: tuple[GroupValues, ...] | None = None
+    pairing: Pairing = "reference"
     figure: MetricValue
     adjusted: MetricValue
     bound: Bound
@@ -67,16 +83,26 @@ class Check(Result, frozen=True, kw_only=True):
 
     @property
     def name(self) -> str:
-        return f"{self.model}: " * bool(self.model) + f"{self.metric}: {self.subject}"
+        """The model, the metric and the subject, for display."""
+        name = f"{self.metric}: {self.subject}"
+        return f"{self.model}: {name}" if self.model else name
+
+    @property
+    def unnumbered_id(self) -> str:
+        """The id that the check has unless an earlier check has it too."""
+        text = self.name + ID_SUFFIXES[self.pairing]
+        return text if self.baseline is None else f"{text} v baseline"
 
     @property
     def subject(self) -> str:
+        """Whom the check is about, for display."""
         if not self.values:
             return " & ".join(self.columns) or "everyone"
-        return f"{' & '.join(self.columns)} = {group_name(self.values.values())}"
+        return subject_name(self.values)
 
 
 def with_unique_ids(checks: Iterable[Check]) -> list[Check]:
+    """Number the second and later checks that share an id."""
     seen: Counter[str] = Counter()
     unique = []
     for check in checks:

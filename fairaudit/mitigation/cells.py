@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from fairaudit.audit.result import GroupValues
 from fairaudit.data.columns import MISSING, Categories
 from fairaudit.errors import FairauditError, listing
-from fairaudit.mitigation.result import SMALL_CELLS, Cell
+from fairaudit.input_checks import NoteSubject
+from fairaudit.mitigation.result import Cell
 from fairaudit.models.experiment import EncodedRows
 from fairaudit.stats.arrays import Bools, Floats, Ints
 
@@ -21,7 +22,10 @@ THIN_CELL = 10
 
 @dataclass(frozen=True)
 class Cells:
-    """Arrays over cells are groups by classes. A row that lacks a sensitive value or its label has no cell."""
+    """The cell of each training row, and the number of `real` rows in each cell.
+
+    Arrays over cells are groups by classes. A row that lacks a sensitive value or its label has no cell.
+    """
 
     of_row: Ints
     groups: list[GroupValues]
@@ -30,6 +34,7 @@ class Cells:
     real: Ints
 
     def count(self, cells: Ints) -> Ints:
+        """How often each cell occurs among these cell numbers."""
         return np.bincount(cells[cells != MISSING], minlength=self.real.size).reshape(self.real.shape)
 
     def locate(self, sample: EncodedRows) -> Ints:
@@ -43,6 +48,7 @@ class Cells:
 
 
 def divide_into_cells(training: EncodedRows) -> Cells:
+    """Find the cell of each training row. Every combination of values has a cell, even if no row is in it."""
     attributes = {column: groups.present() for column, groups in training.attributes.items()}
     classes = training.label.classes.present()
     parts = [*attributes.values(), classes]
@@ -77,6 +83,7 @@ def _cell_numbers(parts: Sequence[Categories], levels: Sequence[Sequence[str | N
 
 
 def describe_cells(cells: Cells, wanted: Ints, synthetic: Ints) -> tuple[Cell, ...]:
+    """The cells as a report lists them, with the rows that were wanted and made for each."""
     return tuple(
         Cell(
             values=values,
@@ -94,6 +101,7 @@ def describe_cells(cells: Cells, wanted: Ints, synthetic: Ints) -> tuple[Cell, .
 def with_resampling(
     described: tuple[Cell, ...], cells: Cells, kept: Ints | None, weights: Floats | None
 ) -> tuple[Cell, ...]:
+    """Add to each described cell how many of its rows were left out, and the weight that its rows were given."""
     left_out = (
         np.zeros(cells.real.size, int) if kept is None else (cells.real - cells.count(cells.of_row[kept])).ravel()
     )
@@ -102,12 +110,16 @@ def with_resampling(
     return tuple(replace(cell, left_out=int(left_out[i]), weight=float(weight[i])) for i, cell in enumerate(described))
 
 
-def cell_notes(described: tuple[Cell, ...], training_rows: int) -> list[str]:
+def cell_notes(described: tuple[Cell, ...], training_rows: int) -> list[NoteSubject]:
+    """Notes on the cells that have few real rows or none, and on the rows that are in no cell."""
     notes = []
     if empty := [cell.name for cell in described if not cell.real]:
-        notes.append(f"{SMALL_CELLS} no real rows, so none are made for them: {listing(empty)}.")
+        text = f"These cells have no real rows, so none are made for them: {listing(empty)}."
+        notes.append(NoteSubject(text=text, mentions="small_cells"))
     if thin := [cell.name for cell in described if 0 < cell.real < THIN_CELL]:
-        notes.append(f"{SMALL_CELLS} fewer than {THIN_CELL} real rows, too few to learn much from: {listing(thin)}.")
+        text = f"These cells have fewer than {THIN_CELL} real rows, too few to learn much from: {listing(thin)}."
+        notes.append(NoteSubject(text=text, mentions="small_cells"))
     if outside := training_rows - sum(cell.real for cell in described):
-        notes.append(f"{outside:,} training rows lack a sensitive value or the label. They are in no cell.")
+        text = f"{outside:,} training rows lack a sensitive value or the label. They are in no cell."
+        notes.append(NoteSubject(text=text, mentions="no_values"))
     return notes

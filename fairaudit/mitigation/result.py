@@ -3,12 +3,12 @@
 from fairaudit.audit.result import GroupValues, MetricValue, Result, group_name
 from fairaudit.models.result import Evaluation
 
-# Notes that name small cells start like this, so that suppression can leave them out.
-SMALL_CELLS = "These cells have"
-
 
 class Cell(Result, frozen=True, kw_only=True):
-    """`wanted` rows were planned; that is also how many real ones would have to be collected instead."""
+    """The training rows of one combination of groups and label, and what rebalancing did to them.
+
+    `wanted` rows were planned; that is also how many real ones would have to be collected instead.
+    """
 
     values: GroupValues
     label: str
@@ -21,18 +21,24 @@ class Cell(Result, frozen=True, kw_only=True):
 
     @property
     def name(self) -> str:
+        """The groups and the label, for display."""
         return f"{group_name(self.values.values())}, {self.label}"
 
 
 class TargetCheck(Result, frozen=True, kw_only=True):
+    """Whether one group meets the target against the pool of `against_groups`, which `against` displays."""
+
     metric: str
     values: GroupValues
     against: str
+    against_groups: tuple[GroupValues, ...] | None = None
     figure: MetricValue
     met: bool
 
 
 class Worsened(Result, frozen=True, kw_only=True):
+    """A group's gap to the reference that rebalancing made wider."""
+
     metric: str
     values: GroupValues
     before: MetricValue
@@ -40,7 +46,7 @@ class Worsened(Result, frozen=True, kw_only=True):
 
 
 class BeforeAfter(Result, frozen=True, kw_only=True):
-    """`change` holds after less before, with paired intervals."""
+    """One model on the holdout, trained before and after rebalancing. `change` has the paired differences."""
 
     name: str
     before: Evaluation
@@ -67,12 +73,13 @@ class SearchStep(Result, frozen=True, kw_only=True):
 class TargetResult(Result, frozen=True, kw_only=True):
     """The outcome of a target.
 
-    `too_small` names the groups with fewer than `min_group_size` held-out people. Where that is null, as in a dry run,
-    it names the groups that the search could not constrain.
+    `too_small_groups` have fewer than `min_group_size` held-out people. Where that is null, as in a dry run, they are
+    the groups that the search could not constrain. `too_small` has their names, for display.
     """
 
     limits: dict[str, float]
     too_small: tuple[str, ...]
+    too_small_groups: tuple[GroupValues, ...] | None = None
     why_missed: str | None
     path: tuple[SearchStep, ...]
     min_group_size: int | None = None
