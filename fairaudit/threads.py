@@ -1,20 +1,29 @@
-"""Shares work among the cores. It pays where NumPy, Polars or scikit-learn let go of the interpreter."""
+"""Shares work among the cores. It pays where NumPy, Polars or scikit-learn release the interpreter's lock."""
 
-import os
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-THREADS = min(os.cpu_count() or 1, 8)
+import polars as pl
+
+MAX_THREADS = 8
 
 T = TypeVar("T")
 
 
+def thread_count() -> int:
+    """How many threads to use: one for each core that this process may use, up to MAX_THREADS.
+
+    Polars sizes its pool by the process's affinity and its container's CPU quota. The standard library reads no quota.
+    """
+    return min(pl.thread_pool_size(), MAX_THREADS)
+
+
 def on_threads(work: Callable[..., T], *arguments: Iterable[Any]) -> list[T]:
-    """As `map`, with the results in order."""
+    """Call `work` on the arguments as `map` does, on several threads, and return the results in order."""
     calls = list(zip(*arguments, strict=True))
     if len(calls) < 2:
         return [work(*call) for call in calls]
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(THREADS) as threads:
+    with ThreadPoolExecutor(thread_count()) as threads:
         return list(threads.map(lambda call: work(*call), calls))

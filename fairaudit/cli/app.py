@@ -10,7 +10,7 @@ import typer
 from fairaudit import __version__
 from fairaudit.cli.console import say, show
 from fairaudit.cli.flags import flags_of, given_options, parameter, typer_parameter
-from fairaudit.cli.interrupts import stop
+from fairaudit.cli.interrupts import INTERRUPTED
 from fairaudit.config.commands import COMMANDS
 from fairaudit.errors import BAD_INPUT, FairauditError, listing
 
@@ -75,7 +75,7 @@ def guarded(work: Callable[[], int]) -> int:
     except FairauditError as error:
         say(f"Error: {error.problem}" + (f"\n{error.fix}" if error.fix else ""))
     except KeyboardInterrupt:  # Polars raises its own.
-        stop()
+        return INTERRUPTED
     except MemoryError:
         say("Error: Out of memory.\nUse fewer rows or columns, or a larger machine.")
     except BaseException as error:  # A panic in Polars is no Exception.

@@ -1,37 +1,38 @@
-"""The entry point. It imports the rest only once an interrupt can be handled."""
+"""The entry point of the `fairaudit` program. It imports the rest only once an interrupt can be handled."""
 
-import gc
 import os
 import sys
-from contextlib import suppress
 
-from fairaudit.cli.interrupts import stop_on_signals
-from fairaudit.config.commands import COMMANDS
+from fairaudit.cli.interrupts import run_interruptibly
 
 
 def main() -> None:
-    stop_on_signals()
-    # Start-up is most of a small run, and imports make many objects but no garbage.
-    gc.set_threshold(1_000_000)
+    """Run the command that the process's arguments name, and exit with its code."""
+    sys.exit(run_interruptibly(_run_command))
+
+
+def _run_command() -> int:
+    name = sys.argv[1] if len(sys.argv) > 1 else ""
+    _set_thread_defaults(name)
+    from fairaudit.cli.app import build_app, guarded
+    from fairaudit.cli.streams import guard_streams
+    from fairaudit.config.commands import COMMANDS
+
+    guard_streams()
+    # Building every command's flags takes time, and only the general help and its errors need them all.
+    app = build_app([name] if name in COMMANDS else COMMANDS)
+    try:
+        return guarded(lambda: app(prog_name="fairaudit"))
+    except SystemExit as ending:  # This is how Typer returns an exit code.
+        if isinstance(ending.code, int):
+            return ending.code
+        raise
+
+
+def _set_thread_defaults(command: str) -> None:
+    """Set what the numerical libraries read as they load, unless the user has. The Python functions never do this."""
     # An audit does no matrix algebra, and OpenBLAS's idle threads would spin on the cores that read the file.
-    if sys.argv[1:2] == ["measure"]:
+    if command == "measure":
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # While another program has a core, OpenMP's threads would spin on one another and make a fit 15 times as slow.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
-    from fairaudit.cli.app import build_app, guarded
-    from fairaudit.cli.streams import guard_streams
-
-    guard_streams()
-    try:
-        app = build_app([name for name in COMMANDS if sys.argv[1:2] == [name]] or COMMANDS)
-        sys.exit(guarded(lambda: app(prog_name="fairaudit")))
-    except SystemExit as leaving:
-        if "sklearn" not in sys.modules and isinstance(leaving.code, int):
-            # Its files are closed by now, and taking the interpreter apart would add a tenth to a small run.
-            with suppress(OSError):
-                sys.stdout.flush()
-                sys.stderr.flush()
-            os._exit(leaving.code)
-        raise
-    finally:
-        gc.freeze()

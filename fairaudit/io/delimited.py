@@ -5,7 +5,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
@@ -15,6 +15,7 @@ import polars as pl
 from fairaudit.config.schema import Dataset
 from fairaudit.errors import FairauditError, quoted
 from fairaudit.input_checks import InputCheck, note
+from fairaudit.io.fields import RecordTooLongError, SplitRecord, split_records
 from fairaudit.io.header import Header, find_header
 from fairaudit.io.margins import TOTAL, read_footer
 from fairaudit.io.records import MAX_RECORD, first_window_beyond_ascii, screen_records
@@ -27,6 +28,8 @@ POSITION = "_fairaudit_position"
 ENCODING_SAMPLE = 20_000
 _SEP_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
+# A last line that is added to the file. A quote that never closes shows itself by swallowing it.
+_SENTINEL = "\x01end\x01"
 
 
 class Delimited(NamedTuple):
@@ -39,7 +42,6 @@ class Delimited(NamedTuple):
 def open_delimited(
     path: Path, name: str, dataset: Dataset, wanted: Collection[str], temporary_folder: TemporaryFolder
 ) -> Delimited:
-    csv.field_size_limit(MAX_RECORD)
     encoding = dataset.encoding or _detect_encoding(path, name)
     try:
         encoding = codecs.lookup(encoding).name
@@ -47,11 +49,10 @@ def open_delimited(
         with path.open(encoding="utf-8-sig" if is_utf8 else encoding, newline="") as file:
             lines = list(islice(_lines(file), HEAD_LINES))
             separator = find_separator(lines, dataset.separator)
-            reader = _reader(iter(lines), separator, strict=False)
             rows, line_counts = [], [0]
-            for row in reader:
-                rows.append(row)
-                line_counts.append(reader.line_num)
+            for record in _split(lines, separator):
+                rows.append(record.fields)
+                line_counts.append(line_counts[-1] + len(record.lines))
             header = find_header(rows, dataset.columns, wanted, name)
             above = lines[: line_counts[header.first_data_row]]
             checks = list(header.checks)
@@ -69,7 +70,7 @@ def open_delimited(
         raise FairauditError(
             f"{name} cannot be read as {encoding} text.", "Save it as UTF-8, or name its encoding with --encoding."
         ) from error
-    except csv.Error as error:
+    except RecordTooLongError as error:
         raise FairauditError(
             f"{name} has a row of over {MAX_RECORD:,} characters.", "Is it a table, and does every quote close?"
         ) from error
@@ -79,7 +80,7 @@ def open_delimited(
 def _lines(file: TextIO) -> Iterator[str]:
     while line := file.readline(MAX_RECORD):
         if len(line) == MAX_RECORD:
-            raise csv.Error  # As the module does for a field of that length.
+            raise RecordTooLongError
         yield line
 
 
@@ -120,10 +121,10 @@ def find_separator(lines: list[str], given: str | None) -> str:
     return " " if widths and widths[0][0] > 1 and widths[0][1] > 0.9 * len(filled) else ","
 
 
-def _reader(lines: Iterator[str], separator: str, *, strict: bool) -> Any:
+def _split(lines: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[SplitRecord]:
     if separator == " ":
         lines = (line.strip() for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    return split_records(lines, separator, MAX_RECORD, strict=strict)
 
 
 def _scan(path: Path, names: list[str], **layout: Any) -> pl.LazyFrame:
@@ -143,13 +144,16 @@ def _scan_in_place(
         last_line.lstrip(f'{separator}" ').partition(separator)[0].strip('" ')
     ):
         return None
-    start = len("".join(above).encode()) + len(codecs.BOM_UTF8) * head.startswith(codecs.BOM_UTF8)
+    start = len("".join(above).encode())
+    if head.startswith(codecs.BOM_UTF8):
+        start += len(codecs.BOM_UTF8)
     screen = screen_records(path, start, separator, len(header.names), header_line.rstrip("\r\n").encode())
     if screen is None or not screen.records:
         return None
     filler = {}
     for position, text in screen.doubtful:
-        rows = list(_reader(io.StringIO(text.decode("utf-8-sig"), newline=""), separator, strict=False)) or [[]]
+        lines = io.StringIO(text.decode("utf-8-sig"), newline="")
+        rows = [record.fields for record in _split(lines, separator)] or [[]]
         kind = header.filler(rows[0])
         if len(rows) > 1 or len(rows[0]) > len(header.names) or not (kind or len(rows[0]) == len(header.names)):
             return None
@@ -190,45 +194,32 @@ def _records(
 ) -> Iterator[list[str]]:
     """The rows of data, up to the first ragged one. Filler is counted in `skipped`."""
     width = len(header.names)
-    record: list[str] = []
-    reader = _reader(_with_sentinel(islice(_lines(file), skip, None), record), separator, strict=False)
     line = skip + 1
-    for row in reader:
+    for row, lines in _split(chain(islice(_lines(file), skip, None), [_SENTINEL]), separator):
         if row == [_SENTINEL]:
             return
-        if (row and _SENTINEL in row[-1]) or (len(record) > 1 and not _is_well_quoted(record, separator)):
+        if (row and _SENTINEL in row[-1]) or (len(lines) > 1 and not _is_well_quoted(lines, separator)):
             break
         if kind := header.filler([cell.lstrip("\ufeff") for cell in row[:1]] + row[1:]):
             skipped[kind] += 1
         elif len(row) == width or (len(row) == width - 1 and not header.written[-1].strip()):
             yield row + [""] * (width - len(row))
         else:
+            found = "1 field" if len(row) == 1 else f"{len(row)} fields"
             raise FairauditError(
-                f"Line {line:,} of {name} has {len(row)} field{'s' * (len(row) > 1)}, but the table has {width}.",
+                f"Line {line:,} of {name} has {found}, but the table has {width}.",
                 f"Repair or remove that line. A value that holds {separator!r} needs double quotes around it.",
             )
-        line = skip + reader.line_num + 1
-        record.clear()
+        line += len(lines)
     raise FairauditError(
         f"Line {line:,} of {name} opens a quote that never closes.", "Close it, or export the file again in full."
     )
 
 
-# The csv module accepts an unclosed quote in silence; it would swallow this last line.
-_SENTINEL = "\x01end\x01"
-
-
-def _with_sentinel(lines: Iterator[str], taken: list[str]) -> Iterator[str]:
-    for line in lines:
-        taken.append(line)
-        yield line
-    yield _SENTINEL
-
-
 def _is_well_quoted(lines: list[str], separator: str) -> bool:
     """Loose quotes do no harm within a line, but two of them on different lines would join every row between."""
     try:
-        list(_reader(iter(lines), separator, strict=True))
+        list(_split(lines, separator, strict=True))
     except csv.Error:
         return False
     return True

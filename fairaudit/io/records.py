@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairaudit.stats.arrays import Ints
-from fairaudit.threads import THREADS, on_threads
+from fairaudit.threads import on_threads, thread_count
 
 WINDOW = 1 << 23
 MAX_RECORD = 64_000_000
@@ -80,7 +80,7 @@ def first_window_beyond_ascii(path: Path) -> Bytes | None:
 
 def _cuts(path: Path, start: int, size: int) -> list[int]:
     """Line starts that share the file among the cores, with its two ends."""
-    parts = min(THREADS, (size - start) // (2 * WINDOW) + 1)
+    parts = min(thread_count(), (size - start) // (2 * WINDOW) + 1)
     cuts = {start, size}
     with path.open("rb") as file:
         for part in range(1, parts):

@@ -1,6 +1,5 @@
 """Reads delimited text with Spark, as strictly as the embedded engine does."""
 
-import csv
 from collections import Counter
 from collections.abc import Collection
 from functools import reduce
@@ -11,7 +10,9 @@ from fairaudit.config.schema import Dataset
 from fairaudit.errors import FairauditError
 from fairaudit.input_checks import InputCheck
 from fairaudit.io.delimited import HEAD_LINES, find_separator
+from fairaudit.io.fields import split_records
 from fairaudit.io.header import EMPTY_ROWS, REPEATED_HEADERS, find_header
+from fairaudit.io.records import MAX_RECORD
 from fairaudit.io.source import slot
 
 
@@ -30,9 +31,8 @@ def read_text(spark: Any, pattern: str, name: str, dataset: Dataset, wanted: Col
     lines = spark.read.csv(pattern, schema="line string", sep="\x01", quote="", encoding=encoding).head(HEAD_LINES)
     head = [(row.line or "").lstrip("\ufeff") + "\n" for row in lines]
     separator = find_separator(head, dataset.separator)
-    header = find_header(
-        list(csv.reader(head, delimiter=separator, skipinitialspace=True)), dataset.columns, wanted, name
-    )
+    first_rows = [record.fields for record in split_records(head, separator, MAX_RECORD)]
+    header = find_header(first_rows, dataset.columns, wanted, name)
     if header.first_data_row > (0 if dataset.columns else 1) or "\ufffd" in "".join(head):
         raise FairauditError(
             f"Spark reads text that starts with its header and is {encoding}; {name} is not such a file.",

@@ -11,27 +11,42 @@ from threading import RLock
 
 from fairaudit.errors import FairauditError
 
-# Hold the lock to make, rename or remove one of these paths, so that `abandon` never sees half a step.
-LOCK = RLock()
-TEMPORARY: set[Path] = set()
+
+class TemporaryPaths:
+    """The temporary files and folders that exist now, so that the program can remove them when it is interrupted.
+
+    Hold `lock` to make, rename or remove one of them, so that `remove_all` never sees half a step.
+    """
+
+    def __init__(self) -> None:
+        self.lock = RLock()
+        self._paths: set[Path] = set()
+
+    def add(self, path: Path) -> None:
+        """Record a path that has just been made."""
+        with self.lock:
+            self._paths.add(path)
+
+    def remove(self, path: Path) -> None:
+        """Delete the file or folder if it is still there, and forget it."""
+        import shutil
+
+        with self.lock, suppress(OSError):
+            self._paths.discard(path)
+            if path.is_dir():
+                shutil.rmtree(path, ignore_errors=True)
+            else:
+                path.unlink()
+
+    def remove_all(self) -> None:
+        """Delete every path, for a process that is about to end. No other thread can make one afterwards."""
+        self.lock.acquire()
+        for path in list(self._paths):
+            self.remove(path)
 
 
-def discard(path: Path) -> None:
-    import shutil
-
-    with LOCK, suppress(OSError):
-        TEMPORARY.discard(path)
-        if path.is_dir():
-            shutil.rmtree(path, ignore_errors=True)
-        else:
-            path.unlink()
-
-
-def abandon() -> None:
-    """Remove every temporary path, for a process that is about to end. No other thread can make one afterwards."""
-    LOCK.acquire()
-    for path in list(TEMPORARY):
-        discard(path)
+# A signal reaches the whole process, so the process has one of these. It is empty between calls.
+TEMPORARY_PATHS = TemporaryPaths()
 
 
 class TemporaryFolder:
@@ -43,17 +58,17 @@ class TemporaryFolder:
     def folder(self) -> Path:
         import tempfile
 
-        with LOCK:
+        with TEMPORARY_PATHS.lock:
             if self._folder is None:
                 self._folder = Path(tempfile.mkdtemp(prefix="fairaudit-"))
-                TEMPORARY.add(self._folder)
+                TEMPORARY_PATHS.add(self._folder)
         return self._folder
 
     @contextmanager
     def file(self, name: str) -> Iterator[Path]:
         """A new empty file to fill within the block."""
         try:
-            with LOCK:
+            with TEMPORARY_PATHS.lock:
                 path = self.folder() / name
                 path.touch(exist_ok=False)
             yield path
@@ -67,4 +82,4 @@ class TemporaryFolder:
 
     def close(self) -> None:
         if self._folder is not None:
-            discard(self._folder)
+            TEMPORARY_PATHS.remove(self._folder)

@@ -13,7 +13,7 @@ import polars as pl
 from fairaudit.errors import FairauditError, listing, quoted
 from fairaudit.io.files import JSON_LINES, PARQUET
 from fairaudit.io.output_checks import redirected_descriptor, require_not_read_only
-from fairaudit.io.tempfiles import LOCK, TEMPORARY, discard
+from fairaudit.io.tempfiles import TEMPORARY_PATHS
 from fairaudit.io.unpacking import COMPRESSED
 
 TEXT_SEPARATORS = {".csv": ",", ".txt": ",", ".data": ",", ".tsv": "\t", ".tab": "\t"}
@@ -35,9 +35,9 @@ class _Outputs:
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        with LOCK, ExitStack() as partials:
+        with TEMPORARY_PATHS.lock, ExitStack() as partials:
             for partial in self.targets:
-                partials.callback(discard, partial)
+                partials.callback(TEMPORARY_PATHS.remove, partial)
             for partial, target in self.targets.items() if failure is None else ():
                 with _writable(target):
                     partial.replace(target)
@@ -55,11 +55,11 @@ class _Outputs:
         require_not_read_only(path)
         target = path.resolve()
         partial = target.with_name(f".{target.name[:MAX_PARTIAL_NAME]}.{os.urandom(4).hex()}.partial")
-        with LOCK:
+        with TEMPORARY_PATHS.lock:
             target.parent.mkdir(parents=True, exist_ok=True)
             file = partial.open("xb")
             self.targets[partial] = target
-            TEMPORARY.add(partial)
+            TEMPORARY_PATHS.add(partial)
             if target.exists():
                 partial.chmod(target.stat().st_mode)
         return file

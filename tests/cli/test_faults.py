@@ -78,7 +78,46 @@ def test_an_interrupt_at_any_moment(start, moment, number):
     process = start(*MEASURE, "--json", "r.json", before=f"{heed}\n{STALL}\n{MOMENTS[moment]}")
     assert process.stdout.readline() == "\n"
     process.send_signal(number)
+    assert ending(process) == (-signal.SIGINT, "Interrupted.\n")
+
+
+@pytest.mark.parametrize("name", ["INT", "TERM", "HUP"])
+def test_a_shell_reports_an_interrupt_as_130(name):
+    send = f"lambda: (os.kill(os.getpid(), signal.SIG{name}), stall())"
+    program = f"""{STALL}
+import os, signal
+from fairaudit.cli.interrupts import run_interruptibly
+signal.signal(signal.SIG{name}, signal.SIG_DFL)
+run_interruptibly({send})
+"""
+    shell = ["bash", "-c", '"$0" -c "$1"; echo $?', sys.executable, program]
+    ended = subprocess.run(shell, capture_output=True, text=True, timeout=120)
+    assert (ended.stdout.split(), ended.stderr) == (["130"], "Interrupted.\n")
+
+
+@pytest.mark.parametrize("moment", ["in a query", "writing"])
+def test_an_interrupt_of_a_process_that_its_own_signal_cannot_end(start, moment):
+    """The first process of a container is one."""
+    immune = "import signal; signal.raise_signal = lambda number: None"
+    process = start(*MEASURE, "--json", "r.json", before=f"{immune}\n{STALL}\n{MOMENTS[moment]}")
+    assert process.stdout.readline() == "\n"
+    process.terminate()
     assert ending(process) == (130, "Interrupted.\n")
+
+
+def test_an_interrupt_during_a_fit(start):
+    endless = """
+from sklearn.ensemble import HistGradientBoostingClassifier as Model
+def fit(self, *given, fit=Model.fit, **named):
+    print(flush=True)
+    return fit(self.set_params(max_iter=10**7, early_stopping=False), *given, **named)
+Model.fit = fit
+"""
+    process = start("evaluate", *MEASURE[1:], "--json", "r.json", before=endless)
+    assert process.stdout.readline() == "\n"
+    process.terminate()
+    code, said = ending(process)
+    assert code == -signal.SIGINT and said.endswith("Interrupted.\n") and "Traceback" not in said
 
 
 def test_a_full_temporary_folder(start):
