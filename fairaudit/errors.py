@@ -11,7 +11,10 @@ _LOGIN = re.compile(r"(?<![^\s'\"])[^\s:'\"]*:\S*(?=@)|(?i:(?<=password=)|(?<=pw
 
 
 class FairauditError(Exception):
-    """What is wrong and where (`problem`), and what to do about it (`fix`)."""
+    """Raised for bad input, with a message that a user can act on.
+
+    What is wrong and where (`problem`), and what to do about it (`fix`).
+    """
 
     def __init__(self, problem: str, fix: str = "") -> None:
         problem = _without_logins(problem)
@@ -38,11 +41,13 @@ def raise_together(problems: list[str]) -> None:
 
 
 def quoted(value: object) -> str:
+    """A user's value as a message shows it: in quotes, shortened, and without any login."""
     text = _without_logins(str(value)[: 20 * QUOTED_LENGTH])
     return repr(text if len(text) <= QUOTED_LENGTH else text[:QUOTED_LENGTH] + "...")
 
 
 def listing(values: Iterable[object], most: int = LISTED_VALUES) -> str:
+    """Quote the first `most` values for a message, and say how many more there are."""
     everything = list(values)
     shown = ", ".join(quoted(value) for value in everything[:most]) or "none"
     return shown if len(everything) <= most else f"{shown} and {len(everything) - most:,} more"

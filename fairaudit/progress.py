@@ -6,4 +6,4 @@ Progress = Callable[[str], None]
 
 
 def silent(step: str) -> None:
-    pass
+    """Ignore a step. This is the default for callers who want no progress messages."""

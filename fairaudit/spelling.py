@@ -26,7 +26,7 @@ _COMMA_STYLE = re.compile(r"[+-]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d*)?(e[+-]?\d+)?
 
 
 def tidy(text: str) -> str:
-    """The spelling to show: no stray spaces, composed accents, and 2 for 2.0."""
+    """Clean a value for display: no stray spaces, composed accents, and 2 for 2.0."""
     cleaned = " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
     if whole := _WHOLE_NUMBER.fullmatch(cleaned):
         return cleaned if not whole[2] else cleaned[: whole.start(2)]
@@ -36,12 +36,13 @@ def tidy(text: str) -> str:
 
 
 def value_key(text: str) -> str:
-    """Equal for spellings that differ only in spaces, letter case, character width or a final period."""
+    """The key by which values are matched. It ignores spaces, letter case, character width and a final period."""
     folded = tidy(unicodedata.normalize("NFKC", text)).casefold()
     return folded.removesuffix(".") or folded
 
 
 def value_keys(texts: Iterable[str]) -> frozenset[str]:
+    """The `value_key` of each text, for comparing sets of values whatever their spelling."""
     return frozenset(value_key(text) for text in texts)
 
 
@@ -78,6 +79,7 @@ def missing_codes(missing: frozenset[str]) -> list[float]:
 
 
 def is_number(text: str) -> bool:
+    """Whether the text is a number in any style that `read_numbers` knows."""
     return read_numbers([text.strip()])[0] is not None
 
 

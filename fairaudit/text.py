@@ -6,5 +6,5 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 
 
 def printable(text: str) -> str:
-    """Control characters, terminal escapes and direction overrides, spelled out."""
+    """Spell out control characters, terminal escapes and direction overrides, so that they have no effect."""
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)

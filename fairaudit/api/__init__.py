@@ -1,1 +1,4 @@
-"""The public functions, one per command. They join the stages."""
+"""The public functions, with one module for each command.
+
+Each reads a `Request`, runs the stages that the command needs, and returns a report.
+"""

@@ -61,7 +61,7 @@ def execute(request: Request, progress: Progress = silent) -> GateReport:
     if request.judges_report:
         request.refuse_unused(config)
         report, saved_as = (request.data, None) if isinstance(request.data, Report) else _open_saved(str(request.data))
-        _require_declared(report, config)
+        _require_same_settings(report, config)
         _refuse_unjudged(report, request)
     elif request.trains(config):
         report = _test_models(request, progress)
@@ -161,12 +161,12 @@ def _may_go_on(checks: list[Check], config: Config) -> bool:
     return verdict == "pass" or (verdict == "inconclusive" and _allows_inconclusive(checks, config))
 
 
-def _require_declared(report: Report, config: Config) -> None:
-    from fairaudit.gating.saved_reports import require_declared
+def _require_same_settings(report: Report, config: Config) -> None:
+    from fairaudit.gating.saved_reports import require_same_settings
 
     _require_evidence(report)
     audits, made_with = list(report.audits().values()), report.provenance.config
-    require_declared(audits, made_with, config, of_models=report.rows.holdout is not None)
+    require_same_settings(audits, made_with, config, of_models=report.rows.holdout is not None)
 
 
 def _refuse_unjudged(report: Report, request: Request) -> None:

@@ -32,7 +32,7 @@ def execute(request: Request, progress: Progress = silent) -> MeasureReport:
 
 
 def measure_opened(opened: OpenedData, metrics: tuple[str, ...] = ()) -> MeasureReport:
-    """Audit data that is open. Each of these `metrics`, or families of them, must be one that it has."""
+    """Audit data that is open. A metric, or family of metrics, in `metrics` that it lacks is an error."""
     config, source, assumed = opened.config, opened.source, opened.assumed
     shown = find_metrics(config.metrics)
     table = count_source(source, config)

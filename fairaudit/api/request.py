@@ -24,7 +24,9 @@ DEFAULT_MIN_DI = 0.8
 
 @dataclass(frozen=True)
 class Request:
-    """`given` has each flag or keyword that asks for something, by name, as the user spells it.
+    """A validated call of a command, from the command line or from Python.
+
+    `given` has each flag or keyword that asks for something, by name, as the user spells it.
 
     `replaced_attributes` are those of the config file that `sensitive` has taken the place of.
     """

@@ -11,14 +11,14 @@ from fairaudit.audit.group_index import Grouping
 from fairaudit.audit.group_stats import GroupStats
 from fairaudit.data.columns import Categories
 from fairaudit.stats.arrays import Bools, Floats, Ints
-from fairaudit.stats.regression import Chunk, GroupEffects
+from fairaudit.stats.regression import GroupEffects, RegressionChunk
 
 VALUES_IN_CHUNK = 200_000
 SAMPLE = 200_000
 
 
 def adjusted_gaps(stats: GroupStats) -> Floats:
-    """Each unit's gap, its variance and its degrees of freedom."""
+    """Each unit's gap to the reference once the controls are allowed for, its variance and its degrees of freedom."""
     return stats.once(_against_reference)[:3]
 
 
@@ -106,7 +106,7 @@ def _fit(stats: GroupStats, group_of_cell: Ints, groups: int) -> GroupEffects:
     width = sum(len(control.levels) - 1 if isinstance(control, Categories) else 1 for control in given.controls)
     step = max(VALUES_IN_CHUNK // (width + 1), 1000)
 
-    def chunks() -> Iterator[Chunk]:
+    def chunks() -> Iterator[RegressionChunk]:
         for start in range(0, len(given.amount), step):
             rows = start + np.flatnonzero(given.is_complete[start : start + step])
             columns = [
@@ -120,6 +120,8 @@ def _fit(stats: GroupStats, group_of_cell: Ints, groups: int) -> GroupEffects:
                 for array, default in ((given.people, 1.0), (given.weight, 1.0), (given.scatter, 0.0))
             )
             controls = np.hstack(columns, dtype=float)
-            yield Chunk(group_of_cell[given.cells[rows]], controls, given.amount[rows], people, weight, scatter)
+            yield RegressionChunk(
+                group_of_cell[given.cells[rows]], controls, given.amount[rows], people, weight, scatter
+            )
 
     return GroupEffects(chunks, groups, width)

@@ -1,4 +1,4 @@
-"""Runs the catalogue over a study, and assembles the Audit."""
+"""Computes every metric of the catalogue from the group statistics, and assembles the Audit."""
 
 from dataclasses import replace
 from typing import Any
@@ -22,10 +22,11 @@ NOT_EVIDENCE = MetricValue(None, reason="synthetic rows are not evidence")
 
 
 def build_audit(observations: Observations, config: Config) -> Audit:
-    counted = count_groups(observations, config)
-    if observations.is_direction_assumed and {"label", "score"} <= counted.has:
-        _check_direction(counted)
-    assembler = _Assembler(counted)
+    """Audit the observations: count each group, and compute every metric that their columns allow."""
+    stats = count_groups(observations, config)
+    if observations.is_direction_assumed and {"label", "score"} <= stats.has:
+        _check_direction(stats)
+    assembler = _Assembler(stats)
     return Audit(
         rows=observations.rows,
         label=_described(observations.label),
@@ -34,23 +35,23 @@ def build_audit(observations: Observations, config: Config) -> Audit:
         confidence=config.confidence,
         min_group_size=config.min_group_size,
         is_evidence=observations.is_evidence,
-        overall=GroupSummary(**assembler.pool(EVERYONE, "per_group")),
-        attributes=tuple(assembler.attribute(i, grouping) for i, grouping in enumerate(counted.group_index.groupings)),
+        overall=GroupSummary(**assembler.summary_fields(EVERYONE, "per_group")),
+        attributes=tuple(assembler.attribute(i, grouping) for i, grouping in enumerate(stats.group_index.groupings)),
         score=observations.score_column,
         amount=config.numeric_outcome if observations.amount is not None else None,
         higher_is_better=observations.higher_is_better,
         controls=tuple(observations.controls),
         strata=config.strata if observations.strata else (),
-        thresholds=tuple(counted.once(threshold_sweep)[0].tolist()) if "score" in counted.has else (),
+        thresholds=tuple(stats.once(threshold_sweep)[0].tolist()) if "score" in stats.has else (),
         classes={name: build_audit(each, config) for name, each in observations.per_class()} or None,
     )
 
 
-def _check_direction(counted: GroupStats) -> None:
-    auc = counted.once(auc_estimate).figures()[EVERYONE]
+def _check_direction(stats: GroupStats) -> None:
+    auc = stats.once(auc_estimate).figures()[EVERYONE]
     if auc.high is not None and auc.high < 0.5:
         raise FairauditError(
-            f"A higher {quoted(counted.observations.score_column)} goes with the bad label (AUC {auc.value:.2f}), "
+            f"A higher {quoted(stats.observations.score_column)} goes with the bad label (AUC {auc.value:.2f}), "
             "so it looks like a risk score.",
             "Add --lower-is-better; or --higher-is-better, if the score really is that poor.",
         )
@@ -63,19 +64,19 @@ def _described(outcome: Outcome | None) -> OutcomeColumn | None:
 
 
 class _Assembler:
-    def __init__(self, counted: GroupStats) -> None:
-        self.stats = counted
-        is_evidence = counted.observations.is_evidence
+    def __init__(self, stats: GroupStats) -> None:
+        self.stats = stats
+        is_evidence = stats.observations.is_evidence
         self.figures: dict[str, list[MetricValue]] = {}
         for metric in CATALOGUE.values():
-            if counted.has.issuperset(metric.needs.split()):
-                figures = metric.compute(counted).figures(intervals=is_evidence)
+            if stats.has.issuperset(metric.needs.split()):
+                figures = metric.compute(stats).figures(intervals=is_evidence)
                 is_withheld = metric.is_inference and not is_evidence
                 self.figures[metric.name] = [NOT_EVIDENCE] * len(figures) if is_withheld else figures
         self.outcomes = self._outcome_rates()
         self.missing = self._missing_rates()
-        self.calibration = calibration_curves(counted) if {"label", "probability"} <= counted.has else None
-        self.ratios = counted.once(threshold_sweep)[1] if "score" in counted.has else None
+        self.calibration = calibration_curves(stats) if {"label", "probability"} <= stats.has else None
+        self.ratios = stats.once(threshold_sweep)[1] if "score" in stats.has else None
 
     def _missing_rates(self) -> dict[str, list[MetricValue]]:
         group_index, group_counts, weight = (
@@ -86,11 +87,11 @@ class _Assembler:
         first = np.zeros(len(group_index.cell_of_row) if self.stats.observations.empty_cells else 0, np.int8)
         rates = {}
         for column, empty in self.stats.observations.empty_cells.items():
-            masses = [empty] if weight is None else [empty, empty * weight, empty * weight**2]
+            weight_sums = [empty] if weight is None else [empty, empty * weight, empty * weight**2]
             sums = (
-                {"empty": group_index.sum_rows(first, 1, mass)[:, 1], "n": totals["n"]}
-                for mass, totals in zip(
-                    masses, (group_counts.people, group_counts.weights, group_counts.squared_weights), strict=False
+                {"empty": group_index.sum_rows(first, 1, weights)[:, 1], "n": totals["n"]}
+                for weights, totals in zip(
+                    weight_sums, (group_counts.people, group_counts.weights, group_counts.squared_weights), strict=False
                 )
                 if totals
             )
@@ -116,7 +117,7 @@ class _Assembler:
     def metrics(self, position: int, *levels: MetricLevel) -> dict[str, MetricValue]:
         return {name: figures[position] for name, figures in self.figures.items() if CATALOGUE[name].level in levels}
 
-    def pool(self, unit: int, *levels: MetricLevel) -> dict[str, Any]:
+    def summary_fields(self, unit: int, *levels: MetricLevel) -> dict[str, Any]:
         def entry(sums: Sums | None) -> dict[str, float] | None:
             if sums is None:
                 return None
@@ -146,12 +147,14 @@ class _Assembler:
                 is_reference=bool(self.stats.is_within_reference[unit]),
                 is_compared=bool(is_compared),
                 stratum_counts=stratum_counts.get(unit),
-                **self.pool(unit, "per_group", "share_of_total", "vs_reference"),
+                **self.summary_fields(unit, "per_group", "share_of_total", "vs_reference"),
             )
             for unit, values, is_compared in zip(grouping.groups, grouping.values, grouping.is_compared, strict=True)
         )
         privileged, unprivileged = (
-            None if unit is None else GroupSummary(**self.pool(unit, "per_group", "share_of_total", "vs_reference"))
+            None
+            if unit is None
+            else GroupSummary(**self.summary_fields(unit, "per_group", "share_of_total", "vs_reference"))
             for unit in (grouping.privileged_pool, grouping.unprivileged_pool)
         )
         return Attribute(

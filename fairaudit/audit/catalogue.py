@@ -46,6 +46,7 @@ HOW_TO_PROVIDE = {
 
 
 def find_metric(name: str) -> Metric:
+    """The metric of this name or alias, in any letter case. An unknown name is an error."""
     key = name.strip().casefold().replace(" ", "_").replace("-", "_")
     if metric := CATALOGUE.get(ALIASES.get(key, key)):
         return metric
@@ -53,7 +54,7 @@ def find_metric(name: str) -> Metric:
 
 
 def find_metrics(names: Iterable[str]) -> list[str]:
-    """Each name may be a metric, a family of them, or `all`."""
+    """The names of the metrics that these names stand for. Each may be a metric, a family of them, or `all`."""
     chosen: list[Metric] = []
     for name in names:
         chosen += CATALOGUE.values() if name == "all" else FAMILIES.get(name) or [find_metric(name)]

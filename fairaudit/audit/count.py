@@ -18,6 +18,7 @@ SMALL_FILE = 1 << 23
 
 
 def count_source(source: Source, config: Config) -> Table:
+    """Count the people with each combination of the audited columns, in one pass over the source."""
     categorical = [*config.observed_attributes, *config.strata, *config.stages]
     numeric = [column for column in (config.weight, *config.score, config.numeric_outcome) if column]
     numeric += [column for groups in config.group_probabilities.values() for column in groups.values()]
@@ -56,6 +57,7 @@ def _is_small(path: Path) -> bool:
 
 
 def row_counts(table: Table, source: Source) -> RowCounts:
+    """Account for every row of the source: those used, those removed and why, and the lines that were no rows."""
     used = table.size()
     return RowCounts(
         read=used + table.removed.total(), used=used, removed=dict(table.removed), skipped=dict(source.skipped)

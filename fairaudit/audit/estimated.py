@@ -18,6 +18,7 @@ REST = "(other)"
 
 
 def with_estimated_groups(observations: Observations, table: Table, config: Config) -> Observations:
+    """Add each estimated attribute, by splitting every row among its groups by their probabilities."""
     origin = np.arange(len(table))
     for name, columns in config.group_probabilities.items():
         levels, shares = _shares(table, columns)
@@ -38,7 +39,7 @@ def _shares(table: Table, columns: dict[str, str]) -> tuple[tuple[str, ...], Flo
     is_unknown = np.isnan(chances).any(1) | ~chances.any(1)
     chances[is_unknown] = 0
     totals = chances.sum(1)
-    if np.median(totals[~is_unknown]) > 50 if not is_unknown.all() else False:
+    if not is_unknown.all() and np.median(totals[~is_unknown]) > 50:  # They are percentages.
         chances, totals = chances / 100, totals / 100
     if is_unknown.all() or (chances < 0).any() or (totals > 1 + ROUNDING).any():
         raise FairauditError(

@@ -1,7 +1,7 @@
 """Every set of people that an audit describes (its units), as sets of cells.
 
 A cell is one combination of all the sensitive values. Unit 0 is everyone; then, for each attribute or intersection,
-come its groups and its pools.
+come its groups, and its privileged and unprivileged groups pooled.
 """
 
 import math
@@ -42,16 +42,20 @@ class Grouping:
 
     @property
     def known(self) -> Ints:
+        """The units of the groups in which no value is missing."""
         return self.groups[self.is_known]
 
     @property
     def units(self) -> list[int]:
+        """All its units: the groups, then the pooled privileged and unprivileged ones if it has them."""
         pools = (self.privileged_pool, self.unprivileged_pool)
         return [*self.groups.tolist(), *(pool for pool in pools if pool is not None)]
 
 
 @dataclass
 class GroupIndex:
+    """Which cell each row is in, and which cells each unit has. It adds rows up by unit."""
+
     cell_of_row: Ints
     cell_count: int
     groupings: list[Grouping] = field(default_factory=list)
@@ -73,16 +77,21 @@ class GroupIndex:
         return np.arange(self.size - count, self.size)
 
     def add_pool(self, has_cell: Bools) -> int:
+        """Add one unit that pools these cells, and return its number."""
         return int(self.add_units(np.where(has_cell, 0, MISSING), 1)[0])
 
     def sum_cells(self, per_cell: Floats) -> Floats:
+        """Add up values for each cell into totals for each unit."""
         totals = np.zeros((self.size, *per_cell.shape[1:]))
         for units, cells in zip(self._units, self._cells, strict=True):
             np.add.at(totals, units, per_cell[cells])
         return totals
 
     def sum_rows(self, codes: Ints, levels: int, amounts: Floats | None) -> Floats:
-        """Units by levels, with one more column, the first, for MISSING."""
+        """Count each unit's rows by their code, or add up their `amounts`.
+
+        The result has a row for each unit. Its first column is for MISSING, and one for each level follows.
+        """
         per_cell = np.zeros(self.cell_count * (levels + 1))
         for piece in pieces(len(codes)):
             position = self.cell_of_row[piece] * np.int64(levels + 1) + codes[piece] + 1
@@ -90,6 +99,7 @@ class GroupIndex:
         return self.sum_cells(per_cell.reshape(self.cell_count, levels + 1))
 
     def cells_of_units(self) -> list[Ints]:
+        """The cells of each unit."""
         units, cells = np.concatenate(self._units), np.concatenate(self._cells)
         return np.split(
             cells[np.argsort(units, kind="stable")], np.cumsum(np.bincount(units, minlength=self.size))[:-1]
@@ -97,6 +107,7 @@ class GroupIndex:
 
 
 def index_groups(attributes: dict[str, Categories], config: Config, *, intersections: bool) -> GroupIndex:
+    """Find the groups of each attribute, and of their intersections if those are wanted."""
     if len(attributes) > MAX_ATTRIBUTES:
         raise FairauditError(f"An audit takes at most {MAX_ATTRIBUTES} sensitive attributes.", "Run it in parts.")
     cell_of_row, examples = combine_codes(

@@ -5,11 +5,19 @@ from collections.abc import Iterator
 import numpy as np
 
 from fairaudit.audit.group_stats import GroupStats, row_weight_sums
+from fairaudit.audit.observations import Observations
 from fairaudit.stats.arrays import Bools, Floats, Ints, pieces
 from fairaudit.stats.distribution import Distribution
 from fairaudit.stats.means import Moments, sample_moments
 
-Masses = tuple[Floats | None, Floats | None]
+SampleWeights = tuple[Floats | None, Floats | None]
+
+
+def row_weights(observations: Observations) -> Floats | None:
+    """The total weight of each row's people, or None if every row is one person without a survey weight."""
+    if observations.weight is None:
+        return observations.people
+    return row_weight_sums(observations)[1]
 
 
 def _rows_by_cell(stats: GroupStats) -> list[Ints]:
@@ -18,14 +26,16 @@ def _rows_by_cell(stats: GroupStats) -> list[Ints]:
     return np.split(order.astype(np.int32), np.cumsum(np.bincount(group_index.cell_of_row))[:-1])
 
 
-def unit_samples(stats: GroupStats, values: Floats, usable: Bools | None = None) -> Iterator[tuple[Floats, Masses]]:
-    """For each unit in turn, a copy of its usable values, with their mass and squared mass."""
+def unit_samples(
+    stats: GroupStats, values: Floats, usable: Bools | None = None
+) -> Iterator[tuple[Floats, SampleWeights]]:
+    """For each unit in turn, a copy of its usable values, with their weights and squared weights."""
     usable = ~np.isnan(values) if usable is None else usable & ~np.isnan(values)
-    masses = row_weight_sums(stats.observations)
-    mass, squared = masses[1:] or [masses[0], None]
+    weight_sums = row_weight_sums(stats.observations)
+    weights, squared = weight_sums[1:] or [weight_sums[0], None]
     rows = [cell[usable[cell]] for cell in stats.once(_rows_by_cell)]
     # Gathered once by cell, so that each unit only joins runs that lie together in memory.
-    by_cell = [None if array is None else [array[cell] for cell in rows] for array in (values, mass, squared)]
+    by_cell = [None if array is None else [array[cell] for cell in rows] for array in (values, weights, squared)]
     del rows
     for cells in stats.group_index.cells_of_units():
         joined = [
@@ -36,26 +46,30 @@ def unit_samples(stats: GroupStats, values: Floats, usable: Bools | None = None)
 
 
 def distributions(stats: GroupStats, values: Floats, usable: Bools | None = None) -> Iterator[Distribution]:
-    return (Distribution(sample, *masses) for sample, masses in unit_samples(stats, values, usable))
+    """For each unit in turn, the sorted sample of its usable values."""
+    return (Distribution(sample, *weight_sums) for sample, weight_sums in unit_samples(stats, values, usable))
 
 
 def moments(stats: GroupStats, values: Floats) -> Moments:
-    """From each cell's sums, so that the rows are passed once however many units there are."""
-    cells, count, masses = (
+    """Each unit's mean of the values, with its variance and standard error.
+
+    They come from each cell's sums, so that the rows are read once however many units there are.
+    """
+    cells, count, weight_sums = (
         stats.group_index.cell_of_row,
         stats.group_index.cell_count,
         row_weight_sums(stats.observations),
     )
-    masses = masses[1:] or masses
+    weight_sums = weight_sums[1:] or weight_sums
     centre = float(np.nan_to_num(values[np.isnan(values).argmin()]))
-    sums = np.zeros((len(masses), 3, count))
+    sums = np.zeros((len(weight_sums), 3, count))
     for piece in pieces(len(values)):
         usable = ~np.isnan(values[piece])
         centred = np.where(usable, values[piece] - centre, 0)
-        for of_mass, mass in zip(sums, masses, strict=True):
-            term = usable * (1.0 if mass is None else mass[piece])
+        for powers, weights in zip(sums, weight_sums, strict=True):
+            term = usable * (1.0 if weights is None else weights[piece])
             for power in range(3):
-                of_mass[power] += np.bincount(cells[piece], term, count)
+                powers[power] += np.bincount(cells[piece], term, count)
                 term *= centred
     table = stats.group_index.sum_cells(sums.reshape(-1, count).T)
     return sample_moments(table[:, :3].T, table[:, -3:].T, centre)

@@ -60,6 +60,7 @@ def row_weight_sums(observations: Observations) -> list[Floats | None]:
 
 
 def count_groups(observations: Observations, config: Config) -> GroupStats:
+    """Add up the observations for every unit, which gives the metrics all that they read."""
     group_index = index_groups(observations.attributes, config, intersections=config.audits_intersections)
     label, decision = (_judged(outcome) for outcome in (observations.label, observations.decision))
     offered = {
@@ -95,7 +96,7 @@ def count_groups(observations: Observations, config: Config) -> GroupStats:
         else:
             candidates = grouping.is_privileged if grouping.is_privileged.any() else grouping.is_compared
             chosen = _highest(grouping, candidates, standing, size, config.min_group_size)
-            rules.append(by + " among the privileged" * bool(grouping.is_privileged.any()))
+            rules.append(f"{by} among the privileged" if grouping.is_privileged.any() else by)
         reference[grouping.units] = chosen
         is_within_reference[chosen] |= chosen != NO_REFERENCE
     return GroupStats(

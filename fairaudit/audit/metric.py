@@ -36,7 +36,10 @@ RECORDED_COUNT = {
 
 
 class Estimate(NamedTuple):
-    """Arrays over the units or the attributes. Where `value` is NaN, the first of `reasons` that holds says why."""
+    """A metric's values and their limits.
+
+    Arrays over the units or the attributes. Where `value` is NaN, the first of `reasons` that holds says why.
+    """
 
     value: Floats
     low: Floats | None = None
@@ -44,6 +47,7 @@ class Estimate(NamedTuple):
     reasons: Reasons = ()
 
     def figures(self, *, intervals: bool = True) -> list[MetricValue]:
+        """The estimate as a report holds it, with one MetricValue for each entry."""
         absent = [None] * len(self.value)
         lows, highs = (finite(limit) if limit is not None and intervals else absent for limit in (self.low, self.high))
         return [
@@ -56,6 +60,7 @@ class Estimate(NamedTuple):
 
 
 def finite(array: Floats) -> list[float | None]:
+    """The numbers as a list for JSON, with None for NaN and infinity."""
     return np.where(np.isfinite(array), array + 0.0, None).tolist()  # type: ignore[call-overload]
 
 
@@ -87,6 +92,7 @@ class Metric(NamedTuple):
 
     @property
     def direction(self) -> Direction:
+        """Which values are the good ones."""
         return self.better or DIRECTIONS.get(self.kind, "descriptive")
 
     def distance(self, value: float) -> float:
@@ -97,12 +103,14 @@ class Metric(NamedTuple):
 
 
 def rate_estimate(comparison: GroupComparison, rate: Rate) -> Estimate:
+    """Each unit's rate, with Wilson's interval."""
     own = comparison.group_counts.proportion(rate)
     low, high = wilson_interval(own.effective_hits, own.effective_size, comparison.z)
     return Estimate(own.value, *_around(own.value, low, high), ((own.size == 0, f"the group has no {rate.whom}"),))
 
 
 def ratio_estimate(comparison: GroupComparison, rate: Rate, z: float | Floats | None = None) -> Estimate:
+    """Each unit's rate divided by its reference's, with a score interval."""
     own, reference = comparison.pair(rate)
     # One division of whole numbers, so that 3/5 against 3/4 is exactly 0.8.
     value = divide(own.hits * reference.size, own.size * reference.hits)
@@ -112,6 +120,7 @@ def ratio_estimate(comparison: GroupComparison, rate: Rate, z: float | Floats | 
 
 
 def difference_estimate(comparison: GroupComparison, rate: Rate, z: float | None = None) -> Estimate:
+    """Each unit's rate less its reference's, with a score interval."""
     own, reference = comparison.pair(rate)
     value = divide(own.hits * reference.size - reference.hits * own.size, own.size * reference.size)
     limits = difference_interval(*effective_counts(own, reference), comparison.z if z is None else z)
@@ -121,6 +130,7 @@ def difference_estimate(comparison: GroupComparison, rate: Rate, z: float | None
 def versus_estimate(
     comparison: GroupComparison, value: Floats, low: Floats, high: Floats, reasons: Reasons
 ) -> Estimate:
+    """An estimate against the reference. The reference's own groups get no interval."""
     low, high = (np.where(comparison.is_within_reference, np.nan, limit) for limit in _around(value, low, high))
     return Estimate(value, low, high, reasons)
 
@@ -130,10 +140,12 @@ def _around(value: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
 
 
 def effective_counts(own: Proportion, reference: Proportion) -> tuple[Floats, Floats, Floats, Floats]:
+    """The four counts that an interval or a test for two rates takes: x1, n1, x0 and n0."""
     return own.effective_hits, own.effective_size, reference.effective_hits, reference.effective_size
 
 
 def pair_reasons(comparison: GroupComparison, rate: Rate) -> Reasons:
+    """The reasons why a unit's rate may not be comparable with its reference's."""
     own, reference = comparison.pair(rate)
     return (
         (own.size == 0, f"the group has no {rate.whom}"),
@@ -143,7 +155,10 @@ def pair_reasons(comparison: GroupComparison, rate: Rate) -> Reasons:
 
 
 def gap_between(own: Callable[[GroupStats], Estimate]) -> Callable[[GroupStats], Estimate]:
-    """A figure less the reference's. The distances to their limits add in quadrature (Zou and Donner, 2008)."""
+    """Make the estimator of a gap to the reference, from that of a group's own figure.
+
+    The distances to the two figures' limits add in quadrature (Zou and Donner, 2008).
+    """
 
     def compute(stats: GroupStats) -> Estimate:
         value, low, high, reasons = stats.once(own)
@@ -159,6 +174,8 @@ def gap_between(own: Callable[[GroupStats], Estimate]) -> Callable[[GroupStats],
 
 
 def per_attribute(compute: Callable[[GroupStats, Grouping], float]) -> Callable[[GroupStats], Estimate]:
+    """Make an estimator of a function that gives one number for all of an attribute's groups."""
+
     def estimate(stats: GroupStats) -> Estimate:
         value = np.array([compute(stats, grouping) for grouping in stats.group_index.groupings], float)
         return Estimate(value, reasons=((np.isnan(value), "it needs two groups with outcomes, and a rate above 0"),))
@@ -186,7 +203,7 @@ def of_rate(
     better: Direction | None = None,
     peers: tuple[str, str, str, str] = ("", "", "", ""),
 ) -> Metric:
-    """A rate, or its ratio to or difference from the reference's."""
+    """Make the catalogue entry for a rate, or for its ratio to or difference from the reference's."""
 
     def compute(comparison: GroupComparison) -> Estimate:
         return ESTIMATORS[kind](comparison, rate)

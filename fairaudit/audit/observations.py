@@ -16,7 +16,9 @@ MAX_AUDITED_CLASSES = 12
 
 @dataclass(frozen=True, kw_only=True)
 class Observations:
-    """`people` is None when each row is one person; `weight` is each person's survey weight.
+    """The groups and outcomes of every row, as arrays, from which an audit is built.
+
+    `people` is None when each row is one person; `weight` is each person's survey weight.
 
     `empty_cells` counts each row's people who lack a column. For an attribute that is only estimated, `mixing` holds
     how much of each true group (across) is in each estimated one (down). An infinite score is held as the nearest
@@ -46,7 +48,10 @@ class Observations:
 
     @property
     def decision(self) -> Outcome | None:
-        """A score without a threshold decides nothing, and the label must not pass for its decision."""
+        """What selection rates count: the prediction, or else the label.
+
+        A score without a threshold decides nothing, and the label must not pass for its decision.
+        """
         return self.prediction or (self.label if self.score is None else None)
 
     @property
@@ -66,6 +71,8 @@ class Observations:
         return np.all([~np.isnan(self.amount), *known], axis=0)
 
     def take(self, rows: Ints | Bools) -> "Observations":
+        """The observations of these rows only."""
+
         def taken(value: Any) -> Any:
             if isinstance(value, dict):
                 return {key: taken(item) for key, item in value.items()}

@@ -3,7 +3,6 @@
 import numpy as np
 
 from fairaudit.audit.count import row_counts
-from fairaudit.audit.estimated import with_estimated_groups
 from fairaudit.audit.observations import Observations
 from fairaudit.audit.read_roles import (
     one_class_error,
@@ -71,7 +70,11 @@ def observe(table: Table, source: Source, config: Config, assumed: list[str] | N
         empty_cells={name.removeprefix(EMPTY): table.raw[name].cast(float).to_numpy() * people for name in empty},
         is_evidence=not synthetic_rows(table).any(),
     )
-    return with_estimated_groups(observations, table, config) if config.group_probabilities else observations
+    if not config.group_probabilities:
+        return observations
+    from fairaudit.audit.estimated import with_estimated_groups
+
+    return with_estimated_groups(observations, table, config)
 
 
 def _numbers(table: Table, column: str | None) -> Floats | None:

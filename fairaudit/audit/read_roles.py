@@ -17,6 +17,7 @@ IDENTIFIER_GROUPS = 50
 
 
 def one_class_error(label: Outcome) -> FairauditError:
+    """The error for a label in which everyone has the same class."""
     return FairauditError(
         f"The label {quoted(label.column)} has one class only ({listing(label.classes.present().levels)}), "
         "so there is nothing to compare.",
@@ -25,6 +26,7 @@ def one_class_error(label: Outcome) -> FairauditError:
 
 
 def read_attributes(table: Table, config: Config) -> dict[str, Categories]:
+    """Read each sensitive column as groups, and refuse one that is empty or looks like an identifier."""
     attributes = {column: table.categories(column) for column in config.observed_attributes}
     for column, groups in attributes.items():
         count, keys = len(groups.levels), {level.casefold(): level for level in groups.levels}
@@ -41,6 +43,7 @@ def read_attributes(table: Table, config: Config) -> dict[str, Categories]:
 
 
 def too_many_groups(column: str, found: str) -> FairauditError:
+    """The error for a sensitive column with too many values. `found` says how many it has."""
     return FairauditError(
         f"The sensitive column {quoted(column)} has {found}, so it looks like an identifier or an amount "
         f"(at most {MAX_GROUPS:,} groups, of two people on average).",
@@ -58,6 +61,7 @@ def read_strata(table: Table, config: Config) -> Categories | None:
 
 
 def read_weights(table: Table, config: Config) -> Floats | None:
+    """Each row's survey weight, if the config names a column. A missing or negative weight is an error."""
     if not config.weight:
         return None
     weight = table.numbers(config.weight)
@@ -72,6 +76,10 @@ def read_weights(table: Table, config: Config) -> Floats | None:
 
 
 def with_favorable(outcome: Outcome, flag: str, assumed: list[str] | None) -> Outcome:
+    """Fill in an outcome's favorable classes where they are evident, and record that in `assumed`.
+
+    If `assumed` is None, nothing may be guessed, and an outcome without them is an error that names the `flag`.
+    """
     if outcome.good is not None:
         return outcome
     levels = outcome.classes.levels
@@ -90,6 +98,7 @@ def with_favorable(outcome: Outcome, flag: str, assumed: list[str] | None) -> Ou
 def read_prediction(
     table: Table, column: str, config: Config, label: Outcome | None, assumed: list[str] | None
 ) -> Outcome:
+    """Read a column of decisions. Unless it has favorable values of its own, it takes the label's if they fit."""
     flag = "--prediction-favorable"
     favorable = config.prediction_favorable or config.favorable or (label.favorable if label else ())
     prediction = read_outcome(table, column, favorable, flag, checked=False)

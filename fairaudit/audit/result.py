@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 class Result(Struct, frozen=True):
-    pass
+    """The base of the immutable structs that reports hold."""
 
 
 class MetricValue(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -42,22 +42,27 @@ class RowCounts(Result, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class OutcomeColumn(Result, frozen=True, kw_only=True):
+    """The column of a label or a decision, and which of its values counted as favorable."""
+
     column: str
     favorable: tuple[str, ...]
     unfavorable: tuple[str, ...]
 
 
 class CalibrationBin(Result, frozen=True, kw_only=True):
+    """The `n` people in one range of a score, with their mean `score` and their `rate` of good labels."""
+
     n: int
     score: float
     rate: float
 
 
 class GroupSummary(Result, frozen=True, kw_only=True, omit_defaults=True):
-    """Any set of people. `counts` holds numbers of people; the two weight sums have the same keys.
+    """The counts and metrics of any set of people: everyone, one group, or several groups pooled.
 
-    `outcomes` has each class's rate, `missing` each column's rate of empty cells, and `threshold_ratios` the disparate
-    impact at each of the audit's `thresholds`.
+    `counts` holds numbers of people, and the two weight sums have the same keys. `outcomes` has each class's rate,
+    `missing` each column's rate of empty cells, and `threshold_ratios` the disparate impact at each of the audit's
+    `thresholds`.
     """
 
     n: int
@@ -80,7 +85,10 @@ class StrataCounts(Result, frozen=True, kw_only=True):
 
 
 class Group(GroupSummary, frozen=True, kw_only=True, omit_defaults=True):
-    """`stratum_counts` is kept where a gate may compare the group with another one than the reference."""
+    """The people who share these `values` of the sensitive columns.
+
+    `stratum_counts` is kept where a gate may compare the group with another one than the reference.
+    """
 
     values: GroupValues
     is_reference: bool
@@ -89,15 +97,20 @@ class Group(GroupSummary, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def name(self) -> str:
+        """The group's values, as reports show them."""
         return group_name(self.values.values())
 
     @property
     def is_missing(self) -> bool:
+        """Whether these people lack a value in one of the sensitive columns."""
         return None in self.values.values()
 
 
 class Attribute(Result, frozen=True, kw_only=True, omit_defaults=True):
-    """`reference_rule` says how the reference was chosen; `reference` pools it when several groups are privileged."""
+    """The groups of one sensitive column, or of an intersection of several.
+
+    `reference_rule` says how the reference was chosen; `reference` pools it when several groups are privileged.
+    """
 
     columns: tuple[str, ...]
     groups: tuple[Group, ...]
@@ -109,10 +122,12 @@ class Attribute(Result, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def name(self) -> str:
+        """The attribute's columns, as reports show them."""
         return " & ".join(self.columns)
 
     @property
     def compared(self) -> list[Group]:
+        """The groups that take part in comparisons, including the reference."""
         return [group for group in self.groups if group.is_compared]
 
     @property
@@ -122,13 +137,16 @@ class Attribute(Result, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def reference_pool(self) -> GroupSummary | None:
+        """The people with whom the others are compared: one group, or the privileged groups pooled."""
         return self.reference or next((group for group in self.groups if group.is_reference), None)
 
     @property
     def reference_name(self) -> str:
+        """The names of the groups that make up the reference."""
         return " or ".join(group.name for group in self.groups if group.is_reference)
 
     def group(self, *values: str | None) -> Group:
+        """The group with these values, in the order of `columns`. An unknown one raises KeyError."""
         for group in self.groups:
             if tuple(group.values.values()) == values:
                 return group
@@ -136,7 +154,9 @@ class Attribute(Result, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Audit(Result, frozen=True, kw_only=True, omit_defaults=True):
-    """`decision` is what selection rates count: the prediction, or else the label.
+    """Every group's counts and metrics, for one set of labels, decisions, scores or amounts.
+
+    `decision` is what selection rates count: the prediction, or else the label.
 
     With more than two classes, `classes` holds an audit of each against the rest.
     """
@@ -164,17 +184,19 @@ class Audit(Result, frozen=True, kw_only=True, omit_defaults=True):
         return [attribute for attribute in self.attributes if len(attribute.columns) == 1]
 
     def has(self, metric: str) -> bool:
+        """Whether the audited columns were enough to compute this metric."""
         first = self.attributes[0]
         return metric in first.groups[0].metrics or metric in first.metrics
 
     def attribute(self, *columns: str) -> Attribute:
+        """The attribute or intersection of these columns, in any order. An unknown one raises KeyError."""
         for attribute in self.attributes:
             if sorted(attribute.columns) == sorted(columns):
                 return attribute
         raise KeyError(f"the audit has no attribute {columns}")
 
     def group(self, **values: str | None) -> Group:
-        """For example `audit.group(sex="Female", race="Black")`."""
+        """The group with these values, as in `audit.group(sex="Female", race="Black")`."""
         attribute = self.attribute(*values)
         return attribute.group(*(values[column] for column in attribute.columns))
 
@@ -208,4 +230,5 @@ def sizeable(
 
 
 def group_name(values: Iterable[str | None]) -> str:
+    """The name that reports show for a group with these values, such as `Female & Black`."""
     return " & ".join(MISSING_NAME if value is None else value for value in values)

@@ -5,11 +5,9 @@ from dataclasses import replace
 
 from fairaudit.audit.build import build_audit
 from fairaudit.audit.count import count_source
-from fairaudit.audit.funnel import funnel
 from fairaudit.audit.ll144.inputs import apply_preset
 from fairaudit.audit.observations import Observations
 from fairaudit.audit.outcome_checks import reported
-from fairaudit.audit.person_readings import person_readings
 from fairaudit.audit.read_observations import observe
 from fairaudit.audit.result import OtherReading, ReportedCheck
 from fairaudit.config.schema import Config
@@ -35,6 +33,8 @@ def observe_each(table: Table, source: Source, config: Config, assumed: list[str
     (only,) = observed.values()
     if not config.stages:
         return {"": only}
+    from fairaudit.audit.funnel import funnel
+
     stages, whole = funnel(table, only, config, assumed)
     return {"": whole, **stages}
 
@@ -47,6 +47,8 @@ def row_checks(source: Source, config: Config) -> list[ReportedCheck]:
         yield f"with {quoted(counted.count)} as the number of people", count_source(source, counted), counted
 
     def by_person(check: InputCheck) -> Iterator[CountedReading]:
+        from fairaudit.audit.person_readings import person_readings
+
         for description, table in person_readings(source, config, check).items():
             yield description, table, config
 

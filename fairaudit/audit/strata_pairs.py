@@ -28,10 +28,10 @@ class GroupsByStrata:
         return Strata(np.broadcast_to(x0[i], x0.shape), np.broadcast_to(n0[i], n0.shape), x0, n0)
 
 
-def groups_by_strata(pools: Sequence[GroupSummary]) -> GroupsByStrata | None:
-    """None unless the audit has kept the counts of all these pools."""
-    counts = [pool.stratum_counts for pool in pools if isinstance(pool, Group) and pool.stratum_counts]
-    return GroupsByStrata(counts) if len(counts) == len(pools) else None
+def groups_by_strata(summaries: Sequence[GroupSummary]) -> GroupsByStrata | None:
+    """These groups' counts by stratum, or None unless the audit has kept those of every one."""
+    counts = [summary.stratum_counts for summary in summaries if isinstance(summary, Group) and summary.stratum_counts]
+    return GroupsByStrata(counts) if len(counts) == len(summaries) else None
 
 
 def common_ratio(strata: Strata, *, of_odds: bool) -> Floats:

@@ -1,1 +1,4 @@
-"""The command line, whose commands and flags are derived from the schema."""
+"""The `fairaudit` program, whose commands and flags are derived from the schema.
+
+`main` starts it, `app` parses the arguments, and `dispatch` runs the command and delivers its report.
+"""

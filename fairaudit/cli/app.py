@@ -16,7 +16,7 @@ from fairaudit.errors import BAD_INPUT, FairauditError, listing
 
 
 def build_app(names: Collection[str] = COMMANDS) -> typer.Typer:
-    """The application, with these commands."""
+    """Build the Typer application with these commands."""
     app = typer.Typer(
         add_completion=False, no_args_is_help=True, context_settings={"help_option_names": ["-h", "--help"]}
     )
@@ -69,7 +69,10 @@ def _register(app: typer.Typer, name: str) -> None:
 
 
 def guarded(work: Callable[[], int]) -> int:
-    """Exit code 1 means a failed check and nothing else, so no error may escape to Python's own."""
+    """Run the work, and turn any error into a message and an exit code.
+
+    Exit code 1 means a failed check and nothing else, so no error may escape to Python's own.
+    """
     try:
         return work()
     except FairauditError as error:

@@ -1,18 +1,24 @@
-"""Writes text to the terminal, whatever its encoding."""
+"""Writes to standard output and error, whatever their encoding, and even after a pipe has closed."""
 
+import io
+import os
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from fairaudit.errors import FairauditError
 from fairaudit.text import printable
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
 
 
 def say(message: str) -> None:
-    """To standard error."""
+    """Write a message to standard error, with its control characters spelled out."""
     _write(sys.stderr, "".join(printable(line) + "\n" for line in message.split("\n")))
 
 
 def show(text: str) -> None:
-    """To standard output."""
+    """Write text to standard output."""
     _write(sys.stdout, text)
 
 
@@ -22,4 +28,34 @@ def _write(stream: Any, text: str) -> None:
 
 
 def progress(step: str) -> None:
+    """Tell the user which step has begun."""
     say(f"{step}...")
+
+
+class _Stream(io.FileIO):
+    def write(self, data: "ReadableBuffer", /) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            # Nothing more can go there, and Python would complain of that as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self.fileno())
+            if self.fileno() == 1 and not isinstance(error, BrokenPipeError):
+                raise FairauditError(
+                    f"Cannot write to standard output: {error.strerror}.", "Check the free space."
+                ) from error
+            return super().write(data)
+
+
+def guard_streams() -> None:
+    """Replace the standard streams with ones that survive a closed pipe. Typer and Rich would exit with 1."""
+    sys.stdin = sys.stdin or open(os.devnull, encoding="utf-8")  # noqa: SIM115
+    sys.stdout, sys.stderr = _guarded(sys.stdout), _guarded(sys.stderr)
+
+
+def _guarded(stream: Any) -> Any:
+    if stream is None:  # Closed by the shell, as with `>&-`.
+        return open(os.devnull, "w", encoding="utf-8")
+    if stream.isatty():
+        return stream
+    raw = _Stream(stream.fileno(), "w", closefd=False)
+    return io.TextIOWrapper(io.BufferedWriter(raw), stream.encoding, stream.errors, line_buffering=True)

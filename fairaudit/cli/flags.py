@@ -21,10 +21,12 @@ class CommandFlag(NamedTuple):
 
     @property
     def parameter(self) -> str:
+        """The flag's name as a Python parameter, such as `min_di` for `--min-di`."""
         return self.name.removeprefix("--").replace("-", "_")
 
     @property
     def metavar(self) -> str | None:
+        """The placeholder that the help shows for the flag's value, such as `COL`."""
         return self.declared.option.flag and self.declared.option.flag.metavar
 
 
@@ -44,7 +46,10 @@ def flags_of(command: str) -> Iterator[CommandFlag]:
 
 
 def typer_parameter(flag: CommandFlag) -> inspect.Parameter:
-    """Every value is taken as a list of text, so that a repeat can be seen, and is validated by the schema alone."""
+    """Describe a flag to Typer.
+
+    Every value is taken as a list of text, so that a repeat can be seen, and is validated by the schema alone.
+    """
     panel = flag.declared.option.topic.value
     option = typer.Option(flag.name, metavar=flag.metavar, help=flag.help, rich_help_panel=panel, show_default=False)
     kind = list[str] | None if flag.switches_to is None else bool | None

@@ -15,7 +15,7 @@ def _run_command() -> int:
     name = sys.argv[1] if len(sys.argv) > 1 else ""
     _set_thread_defaults(name)
     from fairaudit.cli.app import build_app, guarded
-    from fairaudit.cli.streams import guard_streams
+    from fairaudit.cli.console import guard_streams
     from fairaudit.config.commands import COMMANDS
 
     guard_streams()

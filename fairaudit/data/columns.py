@@ -29,18 +29,21 @@ _COMPARISON = re.compile(r"\s*(>=|<=|>|<)\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]
 
 
 class Categories(NamedTuple):
-    """A code per row, which indexes `levels` or is MISSING."""
+    """A categorical column. It has a code for each row, which indexes `levels` or is MISSING."""
 
     codes: Ints
     levels: tuple[str, ...]
 
     def take(self, rows: Ints | Bools) -> "Categories":
+        """These rows only, with the same levels."""
         return Categories(self.codes[rows], self.levels)
 
     def recode(self, new_codes: Sequence[int] | Ints, levels: Sequence[str]) -> "Categories":
+        """Rename or merge the levels. `new_codes` gives each old level's position among the new `levels`."""
         return Categories(np.array([*new_codes, MISSING], np.int32)[self.codes], tuple(levels))
 
     def sizes(self, people: Floats | None = None) -> Ints:
+        """Count the rows of each level, or the `people` whom those rows stand for."""
         sizes = np.zeros(len(self.levels) + 1, np.int64)
         for piece in pieces(len(self.codes)):
             sizes += np.bincount(self.codes[piece] + 1, None if people is None else people[piece], len(sizes)).astype(
@@ -49,19 +52,22 @@ class Categories(NamedTuple):
         return sizes[1:]
 
     def without(self, unwanted: Bools) -> "Categories":
-        """The unwanted levels become missing."""
+        """The same rows, with the `unwanted` levels counted as missing."""
         if not unwanted.any():
             return self
         levels = [level for level, dropped in zip(self.levels, unwanted, strict=True) if not dropped]
         return self.recode(np.where(unwanted, MISSING, np.cumsum(~unwanted) - 1), levels)
 
     def present(self) -> "Categories":
+        """The same rows, without the levels that no row has."""
         return self.without(self.sizes() == 0)
 
     def name(self, code: int) -> str | None:
+        """The level that a code stands for, or None for MISSING."""
         return None if code == MISSING else self.levels[code]
 
     def is_in(self, codes: Sequence[int]) -> Bools:
+        """Which rows have one of these codes."""
         wanted = np.zeros(len(self.levels) + 1, bool)
         wanted[list(codes)] = True
         return wanted[self.codes]
@@ -78,9 +84,11 @@ def distinct_texts(series: pl.Series) -> Categories:
     if isinstance(series.dtype, pl.Categorical | pl.Enum):
         series, distinct = series.to_physical(), distinct.to_physical()
     codes = np.full(len(series), MISSING, np.int32)
+    if not texts:
+        return Categories(codes, texts)
     numbering = pl.int_range(len(distinct), dtype=pl.Int32, eager=True)
     # Each piece builds the lookup again, so a column of many values goes in one.
-    for piece in pieces(len(series) * bool(texts)) if len(texts) < MANY_VALUES else [slice(None)]:
+    for piece in pieces(len(series)) if len(texts) < MANY_VALUES else [slice(None)]:
         codes[piece] = series[piece].replace_strict(distinct, numbering, default=MISSING).to_numpy()
     return Categories(codes, texts)
 
@@ -88,9 +96,10 @@ def distinct_texts(series: pl.Series) -> Categories:
 def read_categories(
     series: pl.Series, missing: frozenset[str], people: Floats | None = None, *, outcome: bool = False
 ) -> tuple[Categories, list[list[str]]]:
-    """Also returns each set of spellings that became one level, the shown (most common) one first.
+    """Read a column as categories, with the spellings of one value merged.
 
-    In an `outcome` that holds nothing but words for true and false, `yes`, `Y` and `1` are one level too.
+    Also returns each set of spellings that became one level, the shown (most common) one first. In an `outcome` that
+    holds nothing but words for true and false, `yes`, `Y` and `1` are one level too.
     """
     written = distinct_texts(series)
     sizes = written.sizes(people)
@@ -160,12 +169,13 @@ def require_numbers(series: pl.Series, missing: frozenset[str], decimal_comma: b
 
 
 def comparison(text: str) -> tuple[str, float] | None:
-    """`>=70` as its sign and number."""
+    """Split a condition such as `>=70` into its operator and its number. Other text gives None."""
     found = _COMPARISON.fullmatch(text)
     return (found[1], float(found[2])) if found else None
 
 
 def find_level(levels: Sequence[str], value: str) -> int | None:
+    """The code of the level that a user's value means, whatever its spelling, or None."""
     keys = [value_key(level) for level in levels]
     wanted = value_key(value)
     if wanted in keys:
@@ -177,6 +187,7 @@ def find_level(levels: Sequence[str], value: str) -> int | None:
 
 
 def require_levels(levels: Sequence[str], values: Sequence[str], column: str, setting: str) -> list[int]:
+    """The codes of these values. One that does not occur is an error that names the `setting`."""
     found = [find_level(levels, value) for value in values]
     for value, code in zip(values, found, strict=True):
         if code is None:
@@ -188,7 +199,7 @@ def require_levels(levels: Sequence[str], values: Sequence[str], column: str, se
 
 
 def bin_numbers(numbers: Floats, edges: Sequence[float]) -> Categories:
-    """Each bin includes its lower edge."""
+    """Group numbers into the ranges between the `edges`. Each range includes its lower edge."""
     shown = [f"{edge:.15g}" for edge in edges]
     inner = [f"{shown[i]} to <{shown[i + 1]}" for i in range(len(edges) - 1)]
     codes = np.where(np.isnan(numbers), MISSING, np.searchsorted(edges, numbers, side="right")).astype(np.int32)

@@ -20,7 +20,10 @@ MAX_PEOPLE = 10_000_000
 
 
 def unnamed_counts(source: Source, config: Config) -> str | None:
-    """The counts of a contingency table. Read as one person to a row, such a table always looks perfectly fair."""
+    """The column that evidently holds counts although the user has not named it, if there is one.
+
+    Read as one person to a row, a table of counts always looks perfectly fair.
+    """
     if len(source.columns) > MAX_TABLE_COLUMNS:
         return None
     named = [column for column in source.columns if has_count_name(column) and column not in named_columns(config)]
@@ -30,6 +33,7 @@ def unnamed_counts(source: Source, config: Config) -> str | None:
 
 
 def require_named_counts(source: Source, config: Config) -> None:
+    """Refuse an evident table of counts whose count column the user has not named."""
     if count := unnamed_counts(source, config):
         raise FairauditError(
             f"{source.name} looks like a table of counts, which would seem fair if each row were one person.",
@@ -38,6 +42,7 @@ def require_named_counts(source: Source, config: Config) -> None:
 
 
 def read_counts(table: Table, column: str) -> Floats:
+    """The number of people in each row. Anything but a whole number of 0 or more is an error."""
     counts = table.numbers(column)
     if not (np.isfinite(counts) & (counts >= 0) & (counts == np.round(counts))).all():
         raise FairauditError(
@@ -50,10 +55,10 @@ def read_counts(table: Table, column: str) -> Floats:
 
 
 def one_row_each(source: Source, config: Config) -> Source:
-    """For training: a row for each person, with a count of 1."""
+    """Expand a table of counts for training, into a row for each person with a count of 1."""
     if not config.count:
         return source
-    if source.undrawn:
+    if source.unsampled_rows:
         raise FairauditError(
             f"The rows of {source.name} are counts, which cannot be sampled.", "Raise --sample-rows to take them all."
         )

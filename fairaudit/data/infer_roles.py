@@ -85,7 +85,9 @@ def evident_favorable(column: str, levels: Sequence[str]) -> tuple[str, ...]:
 def _tone(value: str) -> bool | None:
     said = words(value)
     negated = bool(said) and said[0] in NEGATIONS
-    meaning = set(said[negated:]) - (NEUTRAL - GOOD_AS_VALUE)
+    if negated:
+        said = said[1:]
+    meaning = set(said) - (NEUTRAL - GOOD_AS_VALUE)
     if meaning and (meaning <= GOOD_AS_VALUE or meaning <= BAD):
         return (meaning <= GOOD_AS_VALUE) != negated
     return None

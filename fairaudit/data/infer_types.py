@@ -62,10 +62,11 @@ class ColumnEncoder(NamedTuple):
 
     @property
     def is_personal(self) -> bool:
+        """Whether the column could single a person out, as identifiers and free text can."""
         return self.kind in ("identifier", "free text")
 
     def encode(self, table: Table) -> Floats:
-        """NaN where missing. A category that the coder has not seen gets the code after the last."""
+        """The column as floats, NaN where missing. An unseen category gets the code after the last."""
         if self.kind == "number":
             return try_numbers(table.raw[self.column], table.missing, table.decimal_comma)[0]
         if self.kind == "date":
@@ -76,7 +77,7 @@ class ColumnEncoder(NamedTuple):
 
 
 def fit_encoder(table: Table, column: str, config: Config) -> ColumnEncoder:
-    """Give this the training rows only."""
+    """Infer a column's type, and learn its categories if it has any. Give this the training rows only."""
     series = table.raw[column]
     if column in config.dataset.identifiers or column == config.holdout.entity or _names_people(table, column):
         return ColumnEncoder(column, "identifier")
@@ -102,7 +103,7 @@ def fit_encoder(table: Table, column: str, config: Config) -> ColumnEncoder:
     if is_numeric and not any(re.match(r"\s*0\d", text) for text in texts):
         if is_whole and distinct == len(recorded) > FEW_VALUES and _is_serial(known, distinct):
             return ColumnEncoder(column, "identifier")
-        if is_whole and distinct == len(recorded) > FEW_VALUES and _is_drawn_at_random(column, known, distinct):
+        if is_whole and distinct == len(recorded) > FEW_VALUES and _is_random_identifier(column, known, distinct):
             message = f"{quoted(column)} looks like random identifiers."
             table.note("column_type", message, column, fix="If not, list it under dataset.numeric.")
             return ColumnEncoder(column, "identifier")
@@ -152,7 +153,7 @@ def _is_serial(numbers: Floats, rows: int) -> bool:
     return bool(high - low < 3 * rows or (low >= 1e7 and len(f"{low:.0f}") == len(f"{high:.0f}")))
 
 
-def _is_drawn_at_random(column: str, numbers: Floats, rows: int) -> bool:
+def _is_random_identifier(column: str, numbers: Floats, rows: int) -> bool:
     """Whether all-different whole numbers were handed out, not measured. Amounts repeat, and bunch together."""
     name = set(words(column))
     low, span = numbers.min(), np.ptp(numbers)

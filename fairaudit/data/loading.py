@@ -31,7 +31,7 @@ def load_counts(source: Source, config: Config, categorical: Sequence[str], nume
 
     With `missingness`, an EMPTY column holds the share of each count's rows that lack that column.
     """
-    marks = [SYNTHETIC] * (SYNTHETIC in source.columns)
+    marks = [SYNTHETIC] if SYNTHETIC in source.columns else []
     columns = list(
         dict.fromkeys([*categorical, *numeric, *filter(None, [config.count]), *step_columns(config), *marks])
     )
@@ -88,8 +88,8 @@ def load_sample(source: Source, config: Config, most: int, wanted: Sequence[int]
     """The real rows, preprocessed; of a larger source about `most`, at random, with the `wanted` ones (from 1)."""
     lazy, total = flagged(source, config, source.columns).embedded().with_row_index(ORIGIN), source.height()
     if total > most:
-        is_drawn = pl.col(ORIGIN).hash(config.seed) < int(2**64 * most / total)
-        lazy = lazy.filter(is_drawn | (pl.col(ORIGIN) + 1).is_in(list(wanted)))
+        is_sampled = pl.col(ORIGIN).hash(config.seed) < int(2**64 * most / total)
+        lazy = lazy.filter(is_sampled | (pl.col(ORIGIN) + 1).is_in(list(wanted)))
         # Filtered text still points into the buffers of every row read. Appending nothing makes a compact copy.
         lazy = lazy.with_columns(pl.col(pl.String) + "")
     table = _table(source, config, source.collect(lazy))
@@ -104,7 +104,7 @@ def _table(source: Source, config: Config, raw: pl.DataFrame) -> Table:
         raise FairauditError(f"{source.name} has no rows.", "Check the table or query.")
     if not raw.height:
         raise FairauditError(f"{source.name} has no rows below its header.", "Export it again, with its rows.")
-    missing, removed = value_keys(config.dataset.missing), +Counter(sampling=source.undrawn)
+    missing, removed = value_keys(config.dataset.missing), +Counter(sampling=source.unsampled_rows)
     return Table(raw, missing, source.decimal_comma, removed=removed, checks=list(source.checks))
 
 

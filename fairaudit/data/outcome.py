@@ -19,7 +19,10 @@ Flags = NDArray[np.int8]
 
 
 class Outcome(NamedTuple):
-    """`good` holds the codes of the favorable classes; it is None while nobody has said which they are."""
+    """A label or a decision: each row's class, and which classes are favorable.
+
+    `good` holds the codes of the favorable classes; it is None while nobody has said which they are.
+    """
 
     column: str
     classes: Categories
@@ -27,25 +30,31 @@ class Outcome(NamedTuple):
 
     @property
     def favorable(self) -> tuple[str, ...]:
+        """The names of the favorable classes."""
         return tuple(self.classes.levels[code] for code in self.good or ())
 
     @property
     def unfavorable(self) -> tuple[str, ...]:
+        """The names of the other classes. There are none until the favorable ones are known."""
         return tuple(
             level for code, level in enumerate(self.classes.levels) if self.good is not None and code not in self.good
         )
 
     def flags(self) -> Flags:
-        """1 for favorable, 0 for unfavorable and MISSING for not recorded."""
+        """For each row, 1 if it is favorable, 0 if it is unfavorable, and MISSING if it is not recorded."""
         by_code = [*(code in (self.good or ()) for code in range(len(self.classes.levels))), MISSING]
         return np.array(by_code, np.int8)[self.classes.codes]
 
     def take(self, rows: Ints | Bools) -> "Outcome":
+        """The outcome of these rows only."""
         return self._replace(classes=self.classes.take(rows))
 
 
 def read_outcome(table: Table, column: str, favorable: Sequence[str], flag: str, *, checked: bool = True) -> Outcome:
-    """`flag` is the option to name in an error. Unless `checked`, a favorable value need not occur."""
+    """Read a column as an outcome, whose `favorable` values may be classes or comparisons such as `>=70`.
+
+    `flag` is the option to name in an error. Unless `checked`, a favorable value need not occur.
+    """
     comparisons = [found for value in favorable if (found := comparison(value))]
     is_typed = table.raw[column].dtype.is_numeric() and column not in table.recoded
     if comparisons and len(comparisons) == len(favorable) and is_typed:
@@ -72,6 +81,7 @@ def read_outcome(table: Table, column: str, favorable: Sequence[str], flag: str,
 
 
 def threshold_outcome(column: str, numbers: Floats, is_good: Bools, condition: str) -> Outcome:
+    """An outcome of two classes: the numbers that meet a `condition`, and those that do not."""
     codes = np.where(np.isnan(numbers), np.int8(MISSING), is_good.view(np.int8))
     return Outcome(column, Categories(codes, (f"not {condition}", condition)), (1,))
 

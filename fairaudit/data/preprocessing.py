@@ -18,6 +18,7 @@ INCOMPLETE = "_fairaudit_incomplete_"
 
 
 def config_steps(config: Config) -> list[Step]:
+    """The config's preprocessing steps in order, followed by one for each of its `bins`."""
     bins = [Step(discretize=Discretize(column, edges)) for column, edges in config.bins.items()]
     return [*config.preprocessing, *bins]
 
@@ -29,6 +30,7 @@ def step_columns(config: Config) -> list[str]:
 
 
 def apply_steps(table: Table, config: Config) -> Table:
+    """Apply every preprocessing step. The table keeps count of the rows that each kind removes."""
     for position, step in enumerate(config_steps(config)):
         if step.drop:
             table = replace(table, dropped=table.dropped | set(step.drop))
@@ -53,7 +55,10 @@ def apply_steps(table: Table, config: Config) -> Table:
 
 
 def apply_recodings(table: Table, config: Config) -> Table:
-    """For new rows to predict: none is removed, and a value that a step names need not occur."""
+    """Apply only the steps that change values, to new rows that a model is to predict.
+
+    No row is removed, and a value that a step names need not occur.
+    """
     for step in config_steps(config):
         if step.discretize and step.discretize.column in table.raw.columns:
             table = _recode(
@@ -73,6 +78,7 @@ def apply_recodings(table: Table, config: Config) -> Table:
 
 
 def synthetic_rows(table: Table) -> Bools:
+    """Which rows are marked as synthetic."""
     if SYNTHETIC not in table.raw.columns:
         return np.zeros(len(table), bool)
     marks = table.categories(SYNTHETIC, quiet=True)
@@ -107,7 +113,7 @@ def _require_match(table: Table, step: Recode) -> None:
     levels = replace(table, checks=[]).categories(step.column).levels
     if value_keys(levels) & _new_names(step).keys():
         return
-    if table.removed["sampling"]:  # A rare spelling may be only in the rows that were not drawn.
+    if table.removed["sampling"]:  # A rare spelling may be only in the rows that were not sampled.
         table.note("sampled_rows", f"In {quoted(step.column)}, recode matches no value of the sample.", step.column)
         return
     raise FairauditError(

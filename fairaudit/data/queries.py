@@ -19,7 +19,10 @@ NO_BREAK_SPACE = "\xa0"  # Spreadsheets leave it in empty cells, and databases d
 
 
 def flagged(source: Source, config: Config, columns: Sequence[str], watched: Sequence[str] = ()) -> Query:
-    """These columns, then true/false ones for each drop_missing step, and for each `watched` column's empty cells."""
+    """A query of these columns that also marks the rows with empty cells.
+
+    A true/false column follows for each drop_missing step, and for each `watched` column.
+    """
     checked = _checked_by_steps(source, config) | {EMPTY + column: [column] for column in watched}
     table, read = source.select(list(dict.fromkeys([*columns, *(name for each in checked.values() for name in each)])))
     if not checked:

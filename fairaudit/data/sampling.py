@@ -1,4 +1,4 @@
-"""Draws the rows that the training stages take from a database or from Spark."""
+"""Samples the rows that the training stages take from a database or from Spark."""
 
 import math
 from dataclasses import replace
@@ -19,7 +19,7 @@ RANK, SHARD = "rank", "shard"
 
 
 def drawn(source: Source, config: Config) -> Source:
-    """The source itself unless it is remote. Otherwise its rows, or a stratified sample of them, in memory."""
+    """Bring a remote source into memory: all its rows, or a stratified sample. Any other is returned as it is."""
     if not source.remote:
         return source
     total, wanted, strata = source.height(), config.dataset.sample_rows or DEFAULT_ROWS, _strata(source, config)
@@ -42,7 +42,7 @@ def drawn(source: Source, config: Config) -> Source:
         source,
         scan=polars_source(source.name, rows).scan,
         remote=None,
-        undrawn=total - rows.height if total > wanted else 0,
+        unsampled_rows=total - rows.height if total > wanted else 0,
         checks=checks,
     )
 
@@ -57,12 +57,13 @@ def _strata(source: Source, config: Config) -> list[str]:
 def _one_of_each_block(table: Lazy, order: list[str], wanted: int, total: int, seed: int) -> Lazy:
     """Sorts the rows, cuts them into `wanted` equal blocks, and takes a random row of each.
 
-    Every stratum then has its share, to within a row at each end. The draw is whole-number arithmetic on the row's
+    Every stratum then has its share, to within a row at each end. The choice is whole-number arithmetic on the row's
     rank, because engines share no seeded generator; rows that tie in the sort are alike in every column.
     """
     is_sharded = SHARD in table.collect_schema()
     one = nw.col(order[0]).is_null().cum_count()
-    ranked = table.with_columns(**{RANK: one.over(*[SHARD] * is_sharded, order_by=order).cast(nw.Int64) - 1})
+    partition = [SHARD] if is_sharded else []
+    ranked = table.with_columns(**{RANK: one.over(*partition, order_by=order).cast(nw.Int64) - 1})
     phase, block = nw.col(RANK) * wanted % total, _quotient(nw.col(RANK) * wanted, total)
     place, length = _quotient(phase, wanted), _quotient(total + wanted - 1 - phase % wanted, wanted)
     if is_sharded:

@@ -18,7 +18,11 @@ LISTED_MERGES = 3
 
 @dataclass(frozen=True)
 class Table:
-    """Each row of `raw` stands for `people` people (one, if that is None)."""
+    """Rows in memory, with the preprocessing that was applied to them and the input checks that it raised.
+
+    Each row of `raw` stands for `people` people, or for one if that is None. `recoded` holds the columns that a step
+    has changed, and `removed` counts the people who were left out, by reason.
+    """
 
     raw: pl.DataFrame
     missing: frozenset[str] = frozenset()
@@ -39,6 +43,7 @@ class Table:
         return round(float(self.people.sum() if rows is None else self.people[rows].sum()))
 
     def take(self, rows: Ints | Bools) -> "Table":
+        """These rows only. Use `remove` where those left out must be counted."""
         return replace(
             self,
             raw=self.raw.filter(rows) if rows.dtype == bool else self.raw[rows],
@@ -47,11 +52,13 @@ class Table:
         )
 
     def remove(self, rows: Bools, reason: str) -> "Table":
+        """The table without these rows, whose people are counted in `removed` under the `reason`."""
         if not rows.any():
             return self
         return replace(self.take(~rows), removed=self.removed + Counter({reason: self.size(rows)}))
 
     def categories(self, column: str, *, outcome: bool = False, quiet: bool = False) -> Categories:
+        """Read a column as categories. Unless `quiet`, note merged spellings, and refuse too many values."""
         if column in self.recoded:
             return self.recoded[column].present()
         series = self.raw[column]
@@ -63,7 +70,7 @@ class Table:
         categories, merged = read_categories(series, self.missing, self.people, outcome=outcome)
         if merged and not quiet:
             examples = "; ".join(listing(spellings, 4) for spellings in merged[:LISTED_MERGES])
-            more = f"; and {len(merged) - LISTED_MERGES} more" * (len(merged) > LISTED_MERGES)
+            more = f"; and {len(merged) - LISTED_MERGES} more" if len(merged) > LISTED_MERGES else ""
             self.note(
                 "merged_spellings",
                 f"In {quoted(column)}, these spellings count as one value: {examples}{more}.",
@@ -72,7 +79,10 @@ class Table:
         return categories
 
     def numbers(self, column: str, *, keep_infinite: bool = False) -> Floats:
-        """NaN where missing. Infinity can be compared with a cut-off, but in a sum it has to count as missing."""
+        """Read a column as numbers.
+
+        A missing one is NaN. Infinity can be compared with a cut-off, but in a sum it has to count as missing.
+        """
         if column not in self.recoded:
             read = require_numbers(self.raw[column], self.missing, self.decimal_comma)
             if keep_infinite or not (is_infinite := np.isinf(read)).any():
@@ -93,5 +103,6 @@ class Table:
         self.add_check(note(code, message, *columns, fix=fix))
 
     def add_check(self, check: InputCheck) -> None:
+        """Record an input check, unless the table has it already."""
         if check not in self.checks:
             self.checks.append(check)

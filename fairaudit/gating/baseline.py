@@ -48,10 +48,13 @@ def uncompared(audits: Mapping[str | None, Audit], saved: Mapping[str | None, Au
 
 
 def values_key(values: Mapping[str, str | None]) -> frozenset[tuple[str, str | None]]:
+    """The key by which a group is matched between runs, whatever the spelling of its columns and values."""
     return frozenset((value_key(column), value and value_key(value)) for column, value in values.items())
 
 
 class Baseline:
+    """An earlier audit, against which the figures of this run are checked."""
+
     def __init__(self, before: Audit, tolerance: float) -> None:
         self.before, self.tolerance = before, tolerance
         self.attributes = {value_keys(attribute.columns): attribute for attribute in before.attributes}

@@ -12,6 +12,7 @@ GROSS_MULTIPLE = 2
 
 
 def read_bound(metric: Metric, low: float | None, high: float | None) -> Bound:
+    """Validate a rule's `min` and `max`. A ratio or a difference that has only one gets its mirror image too."""
     if metric.kind == "ratio":
         return _ratio_bound(metric, low, high)
     if metric.kind in ("difference", "distance"):

@@ -45,7 +45,9 @@ def run_checks(
     *,
     is_incomplete: bool = False,
 ) -> list[Check]:
-    """`audits`, and those of a `saved` baseline, are keyed by model. On data that `is_incomplete`, nothing passes.
+    """Check every audit against every rule, and against the baseline if there is one.
+
+    `audits`, and those of a `saved` baseline, are keyed by model. On data that `is_incomplete`, nothing passes.
 
     A rule is skipped for an audit that lacks its metric, if another audit has it; `skipped_rules` tells which.
     """
@@ -125,6 +127,7 @@ def _audit_name(model: str | None) -> str:
 
 
 def overall_verdict(checks: Sequence[Check]) -> Verdict:
+    """The worst verdict among the checks. A waived check counts as a pass."""
     return min(("pass" if check.waiver else check.verdict for check in checks), key=WORST_FIRST.index)
 
 

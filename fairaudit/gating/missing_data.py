@@ -9,23 +9,27 @@ from fairaudit.audit.result import Audit, OutcomeColumn, RowCounts
 from fairaudit.errors import FairauditError, quoted
 
 
-class Recorded(NamedTuple):
-    """`key` is that of a pool's counts that says how many have the outcome; `needs` are a metric's."""
+class RecordedOutcome(NamedTuple):
+    """An outcome column of an audit.
+
+    `key` names the count of the people who have it, and `needs` are the needs of the metrics that read it.
+    """
 
     outcome: OutcomeColumn
     key: str
     needs: frozenset[str]
 
 
-def outcomes_of(audit: Audit) -> Iterator[Recorded]:
+def outcomes_of(audit: Audit) -> Iterator[RecordedOutcome]:
+    """The audit's decision and its label, as far as it has them."""
     if audit.has_prediction and audit.decision:
-        yield Recorded(audit.decision, "decided", frozenset({"decision", "prediction"}))
+        yield RecordedOutcome(audit.decision, "decided", frozenset({"decision", "prediction"}))
     if audit.label:
         needs = {"label", "classes"} | (set() if audit.has_prediction else {"decision"})
-        yield Recorded(audit.label, "labelled", frozenset(needs))
+        yield RecordedOutcome(audit.label, "labelled", frozenset(needs))
 
 
-def lone_value(audit: Audit, recorded: Recorded) -> str | None:
+def lone_value(audit: Audit, recorded: RecordedOutcome) -> str | None:
     """Says so if the column holds ticks and blanks: with the blanks left out, every group has the same rate."""
     values = (*recorded.outcome.favorable, *recorded.outcome.unfavorable) or tuple(audit.overall.outcomes or ())
     if len(values) != 1:
@@ -42,7 +46,10 @@ def lone_value(audit: Audit, recorded: Recorded) -> str | None:
 
 
 def require_two_values(metric: Metric, audit: Audit) -> None:
-    """An error, and no verdict, so that no policy or waiver can let it through."""
+    """Refuse a metric whose outcome column holds only one value and empty cells.
+
+    This is an error and not a verdict, so that no policy or waiver can let it through.
+    """
     for recorded in outcomes_of(audit):
         if recorded.needs & set(metric.needs.split()) and (fault := lone_value(audit, recorded)):
             raise FairauditError(fault, FILL_IN)
@@ -52,9 +59,15 @@ MISSING_ONE_IN = 5
 
 
 def dropped_too_many(rows: RowCounts, steps: Sequence[Mapping[str, Any]]) -> bool:
-    """The share is of the rows that reached the step. `steps` are the preprocessing, as a report records it."""
+    """Whether `drop_missing` removed over a fifth of the rows that reached it.
+
+    `steps` are the preprocessing steps, as a report records them.
+    """
     dropped = rows.removed.get("drop_missing", 0)
     order = [name for step in steps for name in ("drop_missing", "keep_rows") if step.get(name)]
     # Rows that were filtered out later were there to be dropped. Those filtered out earlier would dilute the share.
     is_filtered_later = "keep_rows" in order and "drop_missing" not in order[order.index("keep_rows") :]
-    return dropped * MISSING_ONE_IN > rows.used + dropped + rows.removed.get("keep_rows", 0) * is_filtered_later
+    reached = rows.used + dropped
+    if is_filtered_later:
+        reached += rows.removed.get("keep_rows", 0)
+    return dropped * MISSING_ONE_IN > reached

@@ -8,7 +8,10 @@ from fairaudit.config.entries import Rule
 
 
 def with_min_di(rules: Sequence[Rule], min_di: float) -> tuple[Rule, ...]:
-    """The shorthand bounds every group. It takes the place of a rule that does the same, and leaves the others."""
+    """The rules, with the one that `--min-di` stands for.
+
+    The shorthand bounds every group. It takes the place of a rule that does the same, and leaves the others.
+    """
     for i, rule in enumerate(rules):
         is_same = not rule.groups and not rule.attributes
         if find_metric(rule.metric).name == "disparate_impact" and is_same:

@@ -14,7 +14,9 @@ from fairaudit.errors import FairauditError, listing, quoted
 from fairaudit.spelling import value_key
 
 
-def require_declared(audits: Sequence[Audit], made_with: Mapping[str, Any], config: Config, *, of_models: bool) -> None:
+def require_same_settings(
+    audits: Sequence[Audit], made_with: Mapping[str, Any], config: Config, *, of_models: bool
+) -> None:
     """Refuse a report that differs from the config where that sets a key. `made_with` is the report's own config."""
     wanted, made = _folded(dump_config(config)), _folded(made_with)
     if of_models:
@@ -50,15 +52,15 @@ def _matches(how: SavedReport, wanted: Any, made: Any) -> bool:
 
 def _differing_keys(wanted: dict[str, Any], made: dict[str, Any], *, of_models: bool) -> Iterator[str]:
     defaults = _folded(dump_config(Config()))
-    for declared in OPTIONS.values():
-        if declared.owner is not Config or (declared.option.topic is Topic.MODELS and not of_models):
+    for definition in OPTIONS.values():
+        if definition.owner is not Config or (definition.option.topic is Topic.MODELS and not of_models):
             continue
         asked, had, default = (
-            ((side.get(declared.section) or {}) if declared.section else side).get(declared.name)
+            ((side.get(definition.section) or {}) if definition.section else side).get(definition.name)
             for side in (wanted, made, defaults)
         )
-        if asked != default and not _matches(declared.option.saved, asked, had):
-            yield declared.key
+        if asked != default and not _matches(definition.option.saved, asked, had):
+            yield definition.key
     if wanted["stages"] and set(wanted["favorable"]) != set(made.get("favorable", ())):
         yield "favorable"
     if wanted["higher_is_better"] not in (None, made.get("higher_is_better") is not False):

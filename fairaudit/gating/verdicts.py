@@ -20,12 +20,16 @@ UNKNOWN_PAIR_FIX = "Name a reference with --privileged, or add `against: referen
 
 
 class Judgement(NamedTuple):
+    """A verdict and its reason. `more_rows` estimates how many more rows would settle an inconclusive one."""
+
     verdict: Verdict
     reason: str
     more_rows: int | None = None
 
 
 class CheckInput(NamedTuple):
+    """All that one verdict depends on. `adjusted` is the figure with its interval widened for many comparisons."""
+
     metric: Metric
     subject: Subject
     audit: Audit
@@ -36,6 +40,7 @@ class CheckInput(NamedTuple):
 
 
 def judge(case: CheckInput, policy: Policy) -> Judgement:
+    """Decide whether a figure passes its bound, fails it, or is inconclusive."""
     if case.figure.value is None:
         advice = f". {UNKNOWN_PAIR_FIX}" if case.figure == UNKNOWN_PAIR else ""
         return Judgement("inconclusive", f"undefined: {case.figure.reason}{advice}")

@@ -13,7 +13,10 @@ from fairaudit.gating.result import Check, Waived
 
 
 def apply_waivers(checks: Sequence[Check], waivers: Sequence[Waiver], today: date) -> tuple[list[Check], list[str]]:
-    """Also returns a note on each waiver that does nothing. A waiver holds through its last day."""
+    """Mark the checks that a waiver lets through.
+
+    Also returns a note on each waiver that does nothing. A waiver holds through its last day.
+    """
     waived, notes = list(checks), []
     for position, waiver in enumerate(waivers):
         covered = [i for i, check in enumerate(checks) if _covers(waiver, check)]

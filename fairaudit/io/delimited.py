@@ -33,6 +33,8 @@ _SENTINEL = "\x01end\x01"
 
 
 class Delimited(NamedTuple):
+    """An opened text file: its rows, its separator, the filler rows that were skipped, and what was noticed."""
+
     frame: pl.LazyFrame
     separator: str
     skipped: Counter[str]
@@ -42,6 +44,10 @@ class Delimited(NamedTuple):
 def open_delimited(
     path: Path, name: str, dataset: Dataset, wanted: Collection[str], temporary_folder: TemporaryFolder
 ) -> Delimited:
+    """Find the file's encoding, separator and header, and open its rows.
+
+    A regular UTF-8 file is read where it lies. Any other is first copied to a regular one in `temporary_folder`.
+    """
     encoding = dataset.encoding or _detect_encoding(path, name)
     try:
         encoding = codecs.lookup(encoding).name
@@ -100,6 +106,7 @@ def _detect_encoding(path: Path, name: str) -> str:
 
 
 def find_separator(lines: list[str], given: str | None) -> str:
+    """The separator that the user has `given`, or else the one that these first lines appear to use."""
     if given is not None:
         separator = SEPARATOR_NAMES.get(given.casefold(), given)
         if len(separator.encode()) != 1 or separator in '"\r\n':
@@ -127,9 +134,9 @@ def _split(lines: Iterable[str], separator: str, *, strict: bool = False) -> Ite
     return split_records(lines, separator, MAX_RECORD, strict=strict)
 
 
-def _scan(path: Path, names: list[str], **layout: Any) -> pl.LazyFrame:
+def _scan(path: Path, names: list[str], **options: Any) -> pl.LazyFrame:
     schema = dict.fromkeys(names, pl.String)
-    return pl.scan_csv(path, has_header=False, schema=schema, glob=False, raise_if_empty=False, **layout)
+    return pl.scan_csv(path, has_header=False, schema=schema, glob=False, raise_if_empty=False, **options)
 
 
 def _scan_in_place(

@@ -60,7 +60,7 @@ def _split_record(lines: Iterator[str], separator: str, *, strict: bool) -> list
     """The fields of the first record. No line after that record is taken."""
     field_start = re.compile(' *("?)')
     plain_text = re.compile(rf"[^{re.escape(separator)}\r\n]*")
-    fields = []
+    fields: list[str] = []
     line, position = next(lines), 0
     while True:
         start = _match(field_start, line, position)

@@ -21,6 +21,7 @@ JSON_LINES = (".jsonl", ".ndjson")
 
 
 def open_file(given: Path, dataset: Dataset, wanted: Collection[str], stack: ExitStack) -> Source:
+    """Open a file, a folder, or `-` for standard input. Its temporary copies last until `stack` closes."""
     name = "Standard input" if str(given) == "-" else str(given)
     if str(given) != "-" and not given.exists():
         raise FairauditError(f"The file {given} does not exist.", "Check the path and its spelling.")

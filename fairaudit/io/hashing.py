@@ -11,7 +11,10 @@ WINDOW = 1 << 26
 
 
 class BackgroundHash:
-    """Call it to wait for the BLAKE3 hash. That of a file is what `b3sum` prints; a folder's covers names too."""
+    """The hash of a file or folder, computed while other work goes on.
+
+    Call it to wait for the BLAKE3 hash. That of a file is what `b3sum` prints; a folder's covers names too.
+    """
 
     def __init__(self, path: Path) -> None:
         self._found: str | None = None

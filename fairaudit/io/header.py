@@ -16,6 +16,11 @@ REPEATED_HEADERS = "repeats of the header"
 
 
 class Header(NamedTuple):
+    """Where a table starts, and what its columns are called.
+
+    `written` is the header as the file has it, and `names` is that made unique. `row` is None if the user gave them.
+    """
+
     names: list[str]
     written: list[str]
     first_data_row: int
@@ -33,12 +38,15 @@ class Header(NamedTuple):
         return None
 
     def body(self, rows: Iterable[Sequence[str]]) -> Iterator[Sequence[str]]:
-        """Those of the rows that are whole, and no filler."""
+        """The rows that have every field and are not filler."""
         return (row for row in rows if len(row) == len(self.names) and not self.filler(row))
 
 
 def find_header(rows: Sequence[Sequence[str]], given: Sequence[str], wanted: Collection[str], source: str) -> Header:
-    """`given` are names for a file without a header; `wanted` are the columns that the user has named."""
+    """Find the row that names the columns, among the first `rows` of a file or sheet.
+
+    `given` are names for a file without a header; `wanted` are the columns that the user has named.
+    """
     filled = [i for i, row in enumerate(rows) if any(cell.strip() for cell in row)]
     if not filled:
         raise FairauditError(f"{source} is empty.", "Export it again, with a header and at least one row.")
@@ -74,12 +82,16 @@ def find_header(rows: Sequence[Sequence[str]], given: Sequence[str], wanted: Col
 
 
 def check_width(columns: int, source: str) -> None:
+    """Refuse a table that has more than MAX_COLUMNS columns."""
     if columns > MAX_COLUMNS:
         raise FairauditError(f"{source} has {columns:,} columns; the limit is {MAX_COLUMNS:,}.", "Export fewer.")
 
 
 def _header_row(rows: Sequence[Sequence[str]], candidates: list[int], width: int, wanted: Collection[str]) -> int:
-    named = max(candidates, key=lambda i: (_named(rows[i], wanted), -i))
+    # Most cells repeat from row to row, so each different one is matched once.
+    wanted_keys = value_keys(wanted)
+    keys = {cell: value_key(cell) for cell in {cell for i in candidates for cell in rows[i]}} if wanted else {}
+    named = max(candidates, key=lambda i: (len(wanted_keys.intersection(map(keys.get, rows[i]))), -i))
     # `--label hired` may be a slip for the column in which `hired` is a value.
     if _named(rows[named], wanted) > _named(_recurring(rows, named), wanted) and _filled(rows[named]) > 1:
         return named

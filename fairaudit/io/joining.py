@@ -14,7 +14,10 @@ POSITION = "_fairaudit_position"
 
 
 def joined(data: Source, predictions: Source, key: Sequence[str], predicted: Sequence[str]) -> Source:
-    """The `predicted` columns come from the second file, even if the data has columns of those names."""
+    """The data with the columns of `predictions` added, matched by `key`.
+
+    The `predicted` columns come from the second file, even if the data has columns of those names.
+    """
     if data.remote or predictions.remote:
         raise FairauditError(
             "A second table of predictions cannot be joined to a database or to Spark.",

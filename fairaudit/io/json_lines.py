@@ -14,7 +14,7 @@ FIX = "Each line must be one whole JSON object."
 
 
 def scan_json_lines(path: Path, name: str, temporary_folder: TemporaryFolder) -> pl.LazyFrame:
-    """With the file's own types if every column keeps to one; otherwise as text, like a CSV."""
+    """Open the file with its own types if every column keeps to one, and otherwise as text, like a CSV."""
     try:
         typed = _scan(path, infer_schema_length=None)
         schema = typed.collect_schema()

@@ -15,7 +15,6 @@ from fairaudit.config.schema import Dataset
 from fairaudit.config.urls import is_url
 from fairaudit.errors import FairauditError
 from fairaudit.io.files import open_file
-from fairaudit.io.frames import open_pandas
 from fairaudit.io.source import FRAME_NAME, Source, polars_source, readable
 
 DATABASE_FILES = {".sqlite": "sqlite", ".sqlite3": "sqlite", ".db": "sqlite", ".duckdb": "duckdb"}
@@ -68,6 +67,8 @@ def _open_frame(frame: Any) -> Source:
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
         return polars_source(FRAME_NAME, frame)
     if nw.dependencies.is_pandas_dataframe(frame):
+        from fairaudit.io.frames import open_pandas
+
         return open_pandas(frame)
     if "pyspark.sql" in sys.modules and isinstance(frame, sys.modules["pyspark.sql"].DataFrame):
         from fairaudit.io.spark import open_spark_frame

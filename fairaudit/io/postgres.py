@@ -15,6 +15,7 @@ BATCH_ROWS = 50_000
 
 
 def connect(url: SplitResult) -> Any:
+    """Open a read-only connection to the server that the URL names."""
     import ibis
 
     # Ibis would take a + in the password for a space, and leave the user's name escaped.
@@ -37,7 +38,10 @@ def stand_in(connection: Any, query: str) -> Any:
 
 
 def fetch(connection: Any, table: Any, query: str) -> pa.Table:
-    """Ibis would read through a cursor, and the server runs a cursor's query on one core."""
+    """Run an Ibis table's SQL on the server, with the user's `query` in its stand-in's place.
+
+    Ibis would read through a cursor, and the server runs a cursor's query on one core.
+    """
     from psycopg import Error
 
     schema, batches = table.schema().to_pyarrow(), []

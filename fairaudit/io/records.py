@@ -27,46 +27,52 @@ Bytes = NDArray[np.uint8]
 Words = NDArray[np.uint64]
 
 
-class Doubtful(NamedTuple):
+class IrregularRecord(NamedTuple):
+    """A record that needs a closer look, and its position among the file's records."""
+
     position: int
     text: bytes
 
 
-class Screen(NamedTuple):
+class ScreenResult(NamedTuple):
+    """How many records a file has, and those of them that need a closer look."""
+
     records: int
-    doubtful: list[Doubtful]
+    doubtful: list[IrregularRecord]
 
 
 class _IrregularError(Exception):
     """The quoting or line ends need a forgiving parser."""
 
 
-class _Shape(NamedTuple):
+class _RecordShape(NamedTuple):
     separator: int
     width: int
     header: bytes
 
 
-def screen_records(path: Path, start: int, separator: str, width: int, header: bytes) -> Screen | None:
-    """Screen the file from byte `start`. None means that only a forgiving parser can read it.
+def screen_records(path: Path, start: int, separator: str, width: int, header: bytes) -> ScreenResult | None:
+    """ScreenResult the file from byte `start`. None means that only a forgiving parser can read it.
 
     A record is doubtful if it has not `width` fields, might be empty, or might repeat the `header` line.
     """
-    size, shape = path.stat().st_size, _Shape(ord(separator), width, header)
+    size, shape = path.stat().st_size, _RecordShape(ord(separator), width, header)
     cuts = _cuts(path, start, size)
     parts = on_threads(partial(_screen, path, shape), cuts[:-1], cuts[1:])
     if len(parts) == 1:
         return parts[0]
-    whole = Screen(0, [])
+    whole = ScreenResult(0, [])
     for part in parts:
         if part is None:
             return _screen(path, shape, start, size)  # A cut may have fallen on a line break inside quotes.
-        shifted = [Doubtful(whole.records + position, text) for position, text in part.doubtful]
-        whole = Screen(whole.records + part.records, whole.doubtful + shifted)
+        shifted = [IrregularRecord(whole.records + position, text) for position, text in part.doubtful]
+        whole = ScreenResult(whole.records + part.records, whole.doubtful + shifted)
     return whole
 
 
 def first_window_beyond_ascii(path: Path) -> Bytes | None:
+    """The first piece of the file that is not plain ASCII, from which to detect its encoding."""
+
     def search(start: int, stop: int) -> Bytes | None:
         with path.open("rb") as file:
             windows = (_map_bytes(file, i, min(WINDOW, stop - i))[1] for i in range(start, stop, WINDOW))
@@ -90,23 +96,24 @@ def _cuts(path: Path, start: int, size: int) -> list[int]:
     return sorted(cuts) if size > start else [start, start]
 
 
-def _screen(path: Path, shape: _Shape, start: int, stop: int) -> Screen | None:
+def _screen(path: Path, shape: _RecordShape, start: int, stop: int) -> ScreenResult | None:
     records = 0
-    doubtful: list[Doubtful] = []
+    doubtful: list[IrregularRecord] = []
     try:
         for window, ends, separators in _windows(path, start, stop, shape.separator):
             starts = np.concatenate([[0], ends[:-1] + 1])
             odd = separators != shape.width - 1
             odd[_possible_filler(window, starts, ends, shape)] = True
             doubtful += [
-                Doubtful(records + i, window[starts[i] : ends[i]].tobytes()) for i in np.flatnonzero(odd).tolist()
+                IrregularRecord(records + i, window[starts[i] : ends[i]].tobytes())
+                for i in np.flatnonzero(odd).tolist()
             ]
             records += len(ends)
             if len(doubtful) > MAX_DOUBTFUL:
                 return None
     except _IrregularError:
         return None
-    return Screen(records, doubtful)
+    return ScreenResult(records, doubtful)
 
 
 def _windows(path: Path, start: int, stop: int, separator: int) -> Iterator[tuple[Bytes, Ints, Ints]]:
@@ -194,13 +201,13 @@ def _inside_quotes(quotes: Words) -> Words:
     return inside
 
 
-def _possible_filler(window: Bytes, starts: Ints, ends: Ints, shape: _Shape) -> Ints:
+def _possible_filler(window: Bytes, starts: Ints, ends: Ints, shape: _RecordShape) -> Ints:
     blank = np.zeros(256, bool)
     blank[[shape.separator, QUOTE, SPACE, RETURN, NEWLINE, ord("\t")]] = True
-    telling = blank.copy()
+    is_suspect_start = blank.copy()
     header = shape.header
-    telling[[BYTE_ORDER_MARK, *header[:1].lower(), *header[:1].upper()]] = True
-    suspects = np.flatnonzero(telling.take(window.take(starts)))
+    is_suspect_start[[BYTE_ORDER_MARK, *header[:1].lower(), *header[:1].upper()]] = True
+    suspects = np.flatnonzero(is_suspect_start.take(window.take(starts)))
     if not len(suspects):
         return suspects
     first, last = starts[suspects], ends[suspects]

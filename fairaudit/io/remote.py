@@ -17,6 +17,7 @@ CAUSE_LENGTH = 300
 
 
 def require_extra(module: str, extra: str, what: str) -> None:
+    """Raise an error that names the extra to install, unless its module is there."""
     if find_spec(module) is None:
         raise FairauditError(
             f"{what} needs the {extra} extra, which is not installed.", f'In a clone, run: pip install ".[{extra}]"'
@@ -24,6 +25,7 @@ def require_extra(module: str, extra: str, what: str) -> None:
 
 
 def first_line(error: BaseException) -> str:
+    """The first line of an error's message, or its type's name if it has no message."""
     return next(iter(str(error).strip().splitlines()), type(error).__name__)
 
 
@@ -31,7 +33,10 @@ def first_line(error: BaseException) -> str:
 def engine_errors(
     problem: str, fix: str, url: str = "", cause: Callable[[Exception], str] = first_line
 ) -> Iterator[None]:
-    """Every driver has error classes of its own, and may quote the URL's credentials in them."""
+    """Turn a database's or Spark's error into a FairauditError that shows no credentials.
+
+    Every driver has error classes of its own, and may quote the URL's credentials in them.
+    """
     try:
         yield
     except FairauditError:
@@ -43,7 +48,10 @@ def engine_errors(
 def remote_source(
     name: str, written: Sequence[str], columns: Callable[[dict[str, int]], Any], remote: Remote
 ) -> Source:
-    """`columns` gives the engine's own table, with the column at each position under its new name."""
+    """Make a source of a table that stays in a database or in Spark.
+
+    `columns` gives the engine's own table, with the column at each position under its new name.
+    """
     names, checks = unique_names(written)
 
     def scan(positions: Sequence[int]) -> Lazy:
@@ -53,4 +61,5 @@ def remote_source(
 
 
 def from_arrow(table: Any) -> pl.DataFrame:
+    """Convert the Arrow table that an engine returned to Polars."""
     return pl.DataFrame(pl.from_arrow(table))

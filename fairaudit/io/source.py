@@ -48,20 +48,23 @@ class ConvertingScan:
 
 
 class Query(NamedTuple):
-    """The `table`'s columns are slots, and `names` says what each one holds."""
+    """A lazy table that any engine can run.
+
+    The `table`'s columns are slots, and `names` says what each one holds.
+    """
 
     table: Lazy
     names: Sequence[str]
 
     def embedded(self) -> pl.LazyFrame:
-        """For a source that is not remote: the Polars query, with its real names."""
+        """The query as a Polars one, with its columns' real names. The source must not be remote."""
         return self.table.to_native().rename({slot(i): name for i, name in enumerate(self.names)})
 
 
 class Remote(NamedTuple):
     """An engine that runs queries where the data lives.
 
-    `shard`, where one sort cannot use every machine, adds a named column that deals the rows into so many piles.
+    `shard`, where one sort cannot use every machine, adds a named column that divides the rows into so many shards.
     """
 
     fetch: Callable[[Lazy], pl.DataFrame]
@@ -70,9 +73,10 @@ class Remote(NamedTuple):
 
 @dataclass
 class Source:
-    """`scan` puts the columns at these positions into slots. `undrawn` counts the rows that a sample left behind.
+    """A table that has been opened but not read: a file, a frame, or a table in a database or in Spark.
 
-    `reader_options` names the keys of `dataset` that had a say in how it was read.
+    `scan` gives a lazy table of the columns at some positions, each named by `slot`. `unsampled_rows` counts the rows
+    that a sample left out. `reader_options` names the keys of `dataset` that affected how it was read.
     """
 
     name: str
@@ -81,7 +85,7 @@ class Source:
     remote: Remote | None = None
     path: Path | None = None
     separator: str | None = None
-    undrawn: int = 0
+    unsampled_rows: int = 0
     is_numbered: bool = True
     skipped: Counter[str] = field(default_factory=Counter)
     checks: list[InputCheck] = field(default_factory=list)
@@ -105,6 +109,7 @@ class Source:
         raise FairauditError(f"{self.name} has no column {quoted(name)}.", suggestion(name, self.columns))
 
     def require_numbered(self, flag: str) -> None:
+        """Refuse a flag that goes by row numbers, if the rows have no fixed order."""
         if not self.is_numbered:
             raise FairauditError(
                 f"{flag} goes by row numbers, and the people in {self.name} have none.",
@@ -112,6 +117,7 @@ class Source:
             )
 
     def select(self, columns: Sequence[str] | None = None) -> Query:
+        """A query of these columns, or of all of them."""
         chosen = self.columns if columns is None else columns
         return Query(self.scan(self._positions(chosen)), chosen)
 
@@ -125,12 +131,14 @@ class Source:
         return [position[column] for column in columns]
 
     def collect(self, query: Query | pl.LazyFrame) -> pl.DataFrame:
+        """Run a query where the data lives, and bring its result into memory."""
         if isinstance(query, Query) and self.remote:
             return self.remote.fetch(query.table).rename({slot(i): name for i, name in enumerate(query.names)})
         with readable(self.name):
             return (query.embedded() if isinstance(query, Query) else query).collect(engine="streaming")
 
     def read(self, columns: Sequence[str] | None = None) -> pl.DataFrame:
+        """Bring these columns, or all of them, into memory."""
         return self.collect(self.select(columns))
 
     def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
@@ -144,13 +152,14 @@ class Source:
         return pl.DataFrame([first[i].alias(self.columns[i]) for i in self._positions(columns)])
 
     def height(self) -> int:
+        """Count the rows."""
         first = nw.col(slot(0))
         # A bare length would map a whole file at once.
         rows = nw.len() if self.remote else first.count() + first.null_count()
         return int(self.collect(Query(self.scan([0]).select(rows.alias(slot(0))), ["rows"])).item())
 
     def checksum(self, rows: pl.DataFrame | None = None) -> str:
-        """Of these rows or all, in any order. It can differ between Polars versions, which reports record."""
+        """A hash of these rows, or of all, that ignores their order. It can differ between Polars versions."""
         table = self.select().embedded() if rows is None else rows.lazy()
         plain = table.select(pl.exclude(pl.Object))
         # A categorical's codes depend on what else the process has read; its text does not.
@@ -160,6 +169,7 @@ class Source:
 
 @contextmanager
 def readable(name: str, fix: str = FILE_FIX) -> Iterator[None]:
+    """Turn a failure to read `name` within the block into a FairauditError."""
     try:
         yield
     except (OSError, EOFError, pl.exceptions.PolarsError) as error:
@@ -168,6 +178,7 @@ def readable(name: str, fix: str = FILE_FIX) -> Iterator[None]:
 
 
 def polars_source(name: str, frame: pl.LazyFrame | pl.DataFrame, **details: Any) -> Source:
+    """Make a source of a Polars frame. `details` are further fields of the source."""
     lazy = frame.lazy()
 
     def scan(positions: Sequence[int]) -> Lazy:

@@ -33,7 +33,7 @@ FIX = "Check the table or path, and its format (dataset.spark.format)."
 
 
 def open_spark(path: str | None, dataset: Dataset, wanted: Collection[str], closing: ExitStack) -> Source:
-    """The `path`, or else the dataset's table."""
+    """Open the `path` in Spark, or else the dataset's table. A Spark that is started here stops with `closing`."""
     assert dataset.spark is not None
     if path and not is_url(path) and not Path(path).exists():
         raise FairauditError(f"The file {path} does not exist.", "Check it. On a cluster, give a URL such as hdfs://.")
@@ -56,6 +56,7 @@ def open_spark(path: str | None, dataset: Dataset, wanted: Collection[str], clos
 
 
 def open_spark_frame(frame: Any, name: str = FRAME_NAME, url: str = "") -> Source:
+    """Make a source of a Spark DataFrame, whose queries then run in Spark."""
     from pyspark.sql import functions, types
 
     numbered = frame.toDF(*(f"f{i}" for i in range(len(frame.columns))))
@@ -75,9 +76,9 @@ def open_spark_frame(frame: Any, name: str = FRAME_NAME, url: str = "") -> Sourc
         with _errors(name, url):
             return from_arrow(query.to_native().toArrow())
 
-    def shard(table: Lazy, column: str, piles: int) -> Lazy:
+    def shard(table: Lazy, column: str, shards: int) -> Lazy:
         rows = table.to_native()
-        return nw.from_native(rows.withColumn(column, functions.pmod(functions.xxhash64(*rows.columns), piles)))
+        return nw.from_native(rows.withColumn(column, functions.pmod(functions.xxhash64(*rows.columns), shards)))
 
     return remote_source(name, frame.columns, columns, Remote(fetch, shard))
 

@@ -17,6 +17,8 @@ from fairaudit.io.source import slot
 
 
 class SparkText(NamedTuple):
+    """Text that Spark has opened: its rows, its separator, the filler rows skipped, and what was noticed."""
+
     frame: Any
     separator: str
     skipped: Counter[str]
@@ -24,7 +26,10 @@ class SparkText(NamedTuple):
 
 
 def read_text(spark: Any, pattern: str, name: str, dataset: Dataset, wanted: Collection[str]) -> SparkText:
-    """Every field is read as text, as the embedded engine reads it, so that leading zeros survive."""
+    """Open the delimited files that match `pattern` as one Spark DataFrame.
+
+    Every field is read as text, as the embedded engine reads it, so that leading zeros survive.
+    """
     from pyspark.sql import functions
 
     encoding = dataset.encoding or "UTF-8"
@@ -55,7 +60,10 @@ def read_text(spark: Any, pattern: str, name: str, dataset: Dataset, wanted: Col
     kinds = rows.groupBy(filler.alias("kind"), functions.input_file_name().alias("file")).count().collect()
     skipped: Counter[str] = Counter()
     for kind, _, count in kinds:
-        skipped[kind] += count - (kind == REPEATED_HEADERS and not dataset.columns) if kind else 0
+        if kind == REPEATED_HEADERS and not dataset.columns:
+            skipped[kind] += count - 1  # Each file's own header is no repeat.
+        elif kind:
+            skipped[kind] += count
     headed = {file for kind, file, _ in kinds if kind == REPEATED_HEADERS}
     if not dataset.columns and any(file not in headed for kind, file, _ in kinds if kind is None):
         raise FairauditError(f"The files of {name} do not all have the same header.", "Give them one, or use Parquet.")

@@ -23,7 +23,10 @@ QUERY_FIX = "Check the table or query, and that this user may read it."
 
 
 def open_database(location: str, kind: str | None, dataset: Dataset, closing: ExitStack) -> Source:
-    """`location` is a URL, or the path of a database file of this `kind`."""
+    """Connect to a database, and open the dataset's table or query.
+
+    `location` is a URL, or the path of a database file of this `kind`.
+    """
     if kind:
         url, place = f"{kind}://{location}", location
     else:
@@ -40,6 +43,7 @@ def open_database(location: str, kind: str | None, dataset: Dataset, closing: Ex
 
 
 def open_ibis(table: Any, name: str = FRAME_NAME, url: str = "") -> Source:
+    """Make a source of an Ibis table, whose queries then run in its database."""
     with engine_errors(f"Cannot read {name}", "Pass a table that belongs to a connection.", url):
         return _source(table.get_backend(), table, name, url)
 

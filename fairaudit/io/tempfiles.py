@@ -56,6 +56,7 @@ class TemporaryFolder:
         self._folder: Path | None = None
 
     def folder(self) -> Path:
+        """The folder's path. The first call makes it."""
         import tempfile
 
         with TEMPORARY_PATHS.lock:
@@ -81,5 +82,6 @@ class TemporaryFolder:
             ) from error
 
     def close(self) -> None:
+        """Delete the folder and all that it holds."""
         if self._folder is not None:
             TEMPORARY_PATHS.remove(self._folder)

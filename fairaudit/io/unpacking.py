@@ -35,7 +35,7 @@ NO_DATA = r"(?i)(^|/)(\.[^./]|__MACOSX/|readme|licen[cs]e)|(/|\.md|\.pdf|\.html?
 
 
 def unpacked(given: Path, name: str, temporary_folder: TemporaryFolder) -> tuple[Path, str, list[InputCheck]]:
-    """The plain file, the suffix of its format, and what was noticed."""
+    """Unpack the input, and return the plain file, the suffix of its format, and what was noticed."""
     path, title = given, given.name
     checks: list[InputCheck] = []
     if str(given) == "-" or not given.is_file():

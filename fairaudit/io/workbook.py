@@ -1,13 +1,8 @@
 """Opens one sheet of a workbook as a table of text."""
 
-import re
 from collections import Counter
 from collections.abc import Collection
-from contextlib import suppress
-from functools import reduce
 from pathlib import Path
-from typing import IO
-from zipfile import BadZipFile, ZipFile
 
 import fastexcel
 import polars as pl
@@ -17,6 +12,7 @@ from fairaudit.errors import FairauditError, listing, quoted
 from fairaudit.input_checks import InputCheck, note
 from fairaudit.io.header import EMPTY_ROWS, REPEATED_HEADERS, find_header
 from fairaudit.io.margins import read_footer
+from fairaudit.io.sheet_sizes import check_sheet_sizes
 from fairaudit.spelling import value_key
 
 HEAD_ROWS = 200
@@ -25,7 +21,7 @@ HEAD_ROWS = 200
 def open_workbook(
     path: Path, name: str, dataset: Dataset, wanted: Collection[str]
 ) -> tuple[pl.DataFrame, Counter[str], list[InputCheck]]:
-    """The table, the filler rows that were skipped, and what was noticed."""
+    """Read the likeliest sheet, and return its table, the filler rows that were skipped, and what was noticed."""
     check_sheet_sizes(path, name)
     try:
         book = fastexcel.read_excel(path)
@@ -39,11 +35,11 @@ def open_workbook(
     heads = {title: _rows(sheet) for title, sheet in sheets.items()}
     keys = {value_key(column) for column in wanted}
 
-    def promise(title: str) -> tuple[int, int]:
+    def sheet_rank(title: str) -> tuple[int, int]:
         named = keys & {value_key(cell) for row in heads[title] for cell in row} if keys else set()
         return len(named), sum(len(column) - column.null_count() for column in sheets[title])
 
-    title = max(sheets, key=promise)
+    title = max(sheets, key=sheet_rank)
     header = find_header(heads[title], dataset.columns, wanted, name)
     table = sheets[title].slice(header.first_data_row)
     table.columns = header.names
@@ -52,7 +48,7 @@ def open_workbook(
     repeat = pl.all_horizontal(cell == text.strip().lower() for cell, text in zip(folded, header.written, strict=True))
     skipped = Counter(table.select(**{EMPTY_ROWS: empty.sum(), REPEATED_HEADERS: repeat.sum()}).row(0, named=True))
     table, checks = table.filter(~empty & ~repeat), list(header.checks)
-    alike = [other for other in sheets if other != title and keys and promise(other)[0] == len(keys)]
+    alike = [other for other in sheets if other != title and keys and sheet_rank(other)[0] == len(keys)]
     if alike:
         message = f"Only the sheet {quoted(title)} was read, but the same columns are in {listing(alike)} too."
         checks.insert(
@@ -80,39 +76,3 @@ def _candidate_sheets(titles: list[str], given: str | None, name: str) -> list[s
     if given.isdecimal() and 1 <= int(given) <= len(titles):
         return [titles[int(given) - 1]]
     raise FairauditError(f"{name} has no sheet {quoted(given)}.", f"Give --sheet one of {listing(titles)}.")
-
-
-MAX_CELLS = 200_000_000
-CHUNK = 1 << 22
-_STATED = re.compile(rb'<dimension ref="(?:[A-Z]+\d+:)?([A-Z]{1,3})(\d+)"')
-_FILLED = re.compile(rb'<c r="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>(?!</c>)')
-
-
-def check_sheet_sizes(path: Path, name: str) -> None:
-    with suppress(BadZipFile), ZipFile(path) as book:
-        for part in (part for part in book.namelist() if re.fullmatch(r"xl/worksheets/[^/]+\.xml", part)):
-            with book.open(part) as sheet:
-                stated = _STATED.search(head := sheet.read(4096))
-                # The stated size also counts cells that are only formatted, which do no harm.
-                if stated and _cells(stated[1], int(stated[2])) > MAX_CELLS:
-                    _check_filled(head, sheet, name)
-
-
-def _check_filled(text: bytes, sheet: IO[bytes], name: str) -> None:
-    column, row = b"A", 1
-    while True:
-        for letters, digits in _FILLED.findall(text):
-            column, row = max(column, letters, key=lambda each: (len(each), each)), max(row, int(digits))
-        if _cells(column, row) > MAX_CELLS:
-            raise FairauditError(
-                f"A sheet of {name} has values as far as column {column.decode()} and row {row:,}, which spans over "
-                f"{MAX_CELLS:,} cells.",
-                "Delete the stray value; Ctrl-End goes to it.",
-            )
-        if not (more := sheet.read(CHUNK)):
-            return
-        text = text[-200:] + more
-
-
-def _cells(column: bytes, row: int) -> int:
-    return reduce(lambda number, letter: number * 26 + letter - ord("A") + 1, column, 0) * row

@@ -10,7 +10,7 @@ from typing import IO, Self
 
 import polars as pl
 
-from fairaudit.errors import FairauditError, listing, quoted
+from fairaudit.errors import FairauditError, listing
 from fairaudit.io.files import JSON_LINES, PARQUET
 from fairaudit.io.output_checks import redirected_descriptor, require_not_read_only
 from fairaudit.io.tempfiles import TEMPORARY_PATHS
@@ -19,10 +19,6 @@ from fairaudit.io.unpacking import COMPRESSED
 TEXT_SEPARATORS = {".csv": ",", ".txt": ",", ".data": ",", ".tsv": "\t", ".tab": "\t"}
 TABLE_SUFFIXES = (*TEXT_SEPARATORS, *PARQUET, *JSON_LINES, ".xlsx")
 MAX_PARTIAL_NAME = 50  # A character can take four of the 255 bytes that a name may have.
-MAX_SHEET_ROWS = 1_048_575
-MAX_SHEET_COLUMNS = 16_384
-MAX_CELL_TEXT = 32_767
-MAX_CELL_INTEGER = 10**15 - 1
 
 
 class _Outputs:
@@ -38,7 +34,9 @@ class _Outputs:
         with TEMPORARY_PATHS.lock, ExitStack() as partials:
             for partial in self.targets:
                 partials.callback(TEMPORARY_PATHS.remove, partial)
-            for partial, target in self.targets.items() if failure is None else ():
+            if failure is not None:
+                return
+            for partial, target in self.targets.items():
                 with _writable(target):
                     partial.replace(target)
 
@@ -84,11 +82,12 @@ def atomic_file(path: str | Path) -> Iterator[IO[bytes]]:
 
 
 def write_text(path: str, text: str) -> None:
+    """Write the text to `path` as UTF-8, whole or not at all."""
     write_texts({path: text})
 
 
 def write_texts(texts: dict[str, str]) -> None:
-    """All of them, or none."""
+    """Write each text to its path as UTF-8: all of them, or none."""
     with _Outputs() as outputs:
         for path, text in texts.items():
             with outputs.file(path) as file:
@@ -131,7 +130,9 @@ def _write_table(table: pl.DataFrame, file: IO[bytes], suffix: str, separator: s
     elif suffix in JSON_LINES:
         _spelled_out(with_numbers(table), keeps_nesting=True).write_ndjson(file)
     else:
-        _write_workbook(_spelled_out(with_numbers(table)), file)
+        from fairaudit.io.workbook_writing import write_workbook
+
+        write_workbook(_spelled_out(with_numbers(table)), file)
 
 
 def _spelled_out(table: pl.DataFrame, *, keeps_nesting: bool = False) -> pl.DataFrame:
@@ -148,41 +149,6 @@ def _spelled_out(table: pl.DataFrame, *, keeps_nesting: bool = False) -> pl.Data
         return series
 
     return pl.DataFrame([spelled(series) for series in table])
-
-
-def _fit_for_sheet(series: pl.Series) -> pl.Series:
-    """A cell keeps 15 digits, so longer identifiers go in as text. Text that is too long would cut its row short."""
-    if series.dtype.is_integer() and (series.cast(pl.Float64).abs() > MAX_CELL_INTEGER).any():
-        return series.cast(pl.String)
-    if series.dtype == pl.String and (series.str.len_chars() > MAX_CELL_TEXT).any():
-        raise FairauditError(
-            f"A sheet's cell holds {MAX_CELL_TEXT:,} characters, and {quoted(series.name)} has longer text.",
-            "Write CSV or Parquet.",
-        )
-    return series.fill_nan(None) if series.dtype.is_float() else series
-
-
-def _write_workbook(table: pl.DataFrame, file: IO[bytes]) -> None:
-    from datetime import datetime
-
-    import xlsxwriter
-
-    if table.height > MAX_SHEET_ROWS:
-        raise FairauditError(f"A sheet holds {MAX_SHEET_ROWS:,} rows, not {table.height:,}.", "Write CSV or Parquet.")
-    if table.width > MAX_SHEET_COLUMNS:
-        raise FairauditError(f"A sheet holds {MAX_SHEET_COLUMNS:,} columns.", "Write CSV or Parquet.")
-    table = pl.DataFrame([_fit_for_sheet(series) for series in table])
-    options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True, "in_memory": True}
-    zipped = io.BytesIO()  # On a full disk, the library would leave its zip file open, to fail again on exit.
-    with xlsxwriter.Workbook(zipped, options | {"default_date_format": "yyyy-mm-dd", "remove_timezone": True}) as book:
-        book.set_properties({"created": datetime(2000, 1, 1)})  # The same seed gives the same bytes.
-        sheet = book.add_worksheet()
-        # The generic `write` would still take `{=...}` for an array formula.
-        sheet.add_write_handler(str, lambda sheet, row, column, *rest: sheet.write_string(row, column, *rest))
-        sheet.write_row(0, 0, table.columns)
-        for position, row in enumerate(table.iter_rows(), 1):
-            sheet.write_row(position, 0, row)
-    file.write(zipped.getbuffer())
 
 
 def with_numbers(table: pl.DataFrame) -> pl.DataFrame:

@@ -1,1 +1,4 @@
-"""Intervals and tests on arrays of numbers. No tables and no I/O."""
+"""Confidence intervals, significance tests and other statistics, on NumPy arrays.
+
+Nothing here knows of tables, groups' names or files, so each function can be tested against published values.
+"""

@@ -9,18 +9,19 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.signedinteger]
 Bools = NDArray[np.bool_]
+Hashes = NDArray[np.uint64]
 
 PIECE = 1 << 18
 
 
 def divide(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
-    """NaN wherever the denominator is zero."""
+    """Divide element by element, with NaN wherever the denominator is zero."""
     top, bottom = np.broadcast_arrays(np.asarray(numerator, float), np.asarray(denominator, float))
     return np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom != 0)
 
 
 def pieces(rows: int) -> Iterator[slice]:
-    """Work on millions of rows goes piece by piece, which keeps its temporary arrays small and in the cache."""
+    """Slices that cover this many rows. Working piece by piece keeps temporary arrays small and in the cache."""
     return (slice(start, start + PIECE) for start in range(0, rows, PIECE))
 
 

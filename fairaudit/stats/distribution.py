@@ -12,34 +12,38 @@ ROC_POINTS = 5000
 
 
 class Distribution:
-    """`mass` is each value's total weight and `squared_mass` its total squared weight. None means one person each."""
+    """A sorted sample of numbers, for quantiles and ranks.
 
-    def __init__(self, values: Floats, mass: Floats | None = None, squared_mass: Floats | None = None) -> None:
-        if mass is None:
-            self.values, self.mass, self.squared_mass = np.sort(values), None, None
+    `weights` is each value's total weight, and `squared_weights` its total squared weight. None means one person each.
+    """
+
+    def __init__(self, values: Floats, weights: Floats | None = None, squared_weights: Floats | None = None) -> None:
+        if weights is None:
+            self.values, self.weights, self.squared_weights = np.sort(values), None, None
         else:
             order = np.argsort(values)
-            self.values, self.mass = values[order], mass[order]
-            self.squared_mass = self.mass if squared_mass is None else squared_mass[order]
-        self.total = float(len(values) if mass is None else mass.sum())
+            self.values, self.weights = values[order], weights[order]
+            self.squared_weights = self.weights if squared_weights is None else squared_weights[order]
+        self.total = float(len(values) if weights is None else weights.sum())
 
     @cached_property
     def effective_size(self) -> float:
-        """Kish's."""
-        if self.squared_mass is None or not self.total:
+        """Kish's effective sample size: how many people of equal weight would be as informative."""
+        if self.squared_weights is None or not self.total:
             return self.total
-        return self.total**2 / float(self.squared_mass.sum())
+        return self.total**2 / float(self.squared_weights.sum())
 
     @cached_property
     def _cumulative(self) -> Floats | None:
-        return None if self.mass is None else np.concatenate([[0], np.cumsum(self.mass)])
+        return None if self.weights is None else np.concatenate([[0], np.cumsum(self.weights)])
 
-    def mass_below(self, points: Floats, *, inclusive: bool = False) -> Floats:
+    def weight_below(self, points: Floats, *, inclusive: bool = False) -> Floats:
+        """The total weight of the values below each point, or also at it if `inclusive`."""
         positions = np.searchsorted(self.values, points, side="right" if inclusive else "left")
         return positions.astype(float) if self._cumulative is None else self._cumulative[positions]
 
     def quantiles(self, shares: Floats) -> Floats:
-        """Where a share falls exactly between two values, their mean."""
+        """The value below which each share of the weight lies. Exactly between two values, it is their mean."""
         if not self.total:
             return np.full(len(shares), np.nan)
         wanted, slack = np.clip(shares, 0, 1) * self.total, 1e-12 * self.total
@@ -56,17 +60,17 @@ class Distribution:
         """
         sums = np.zeros(5)
         values = self.values[::stride]
-        masses = [None if mass is None else mass[::stride] for mass in (self.mass, self.squared_mass)]
+        strided = [None if weights is None else weights[::stride] for weights in (self.weights, self.squared_weights)]
         for piece in pieces(len(values)):
             share = other.middle_mass(values[piece]) / other.total
-            mass, squared = (np.ones(len(share)) if each is None else each[piece] for each in masses)
-            sums += [mass.sum(), mass @ share, squared.sum(), squared @ share, squared @ share**2]
+            weights, squared = (np.ones(len(share)) if each is None else each[piece] for each in strided)
+            sums += [weights.sum(), weights @ share, squared.sum(), squared @ share, squared @ share**2]
         mean, size = sums[1] / sums[0], self.effective_size
         spread = max(sums[4] - 2 * mean * sums[3] + mean**2 * sums[2], 0) / sums[0] / self.total
         return float(mean), float(spread * size / (size - 1)) if size > 1 + 1e-9 else 0.0
 
     def middle_mass(self, points: Floats) -> Floats:
-        """The mass below each point, and half of that at it."""
+        """The weight below each point, plus half of that at it. This is a weighted midrank."""
         below = np.searchsorted(self.values, points)
         through = below.copy()
         is_tied = self.values.take(below, mode="clip") == points
@@ -84,7 +88,7 @@ def area_under_curve(positives: Distribution, negatives: Distribution) -> tuple[
         return np.nan, np.nan
     smaller, larger = sorted((positives, negatives), key=lambda side: len(side.values))
     area, variance = smaller.placement(larger)
-    stride = len(larger.values) // VARIANCE_POINTS + 1 if larger.mass is None else 1
+    stride = len(larger.values) // VARIANCE_POINTS + 1 if larger.weights is None else 1
     return area if smaller is positives else 1 - area, variance + larger.placement(smaller, stride)[1]
 
 
@@ -113,11 +117,15 @@ def auc_interval(
 
 
 def roc_curve(positives: Distribution, negatives: Distribution) -> tuple[Floats, Floats]:
-    """False and true positive rates, rising. In a large sample the points are thinned to ROC_POINTS for each class."""
+    """The ROC curve of a score, from its values among those with the good label and among the others.
+
+    It is the false and the true positive rates, rising. A large sample is thinned to ROC_POINTS for each class.
+    """
     marks = [side.values[:: len(side.values) // ROC_POINTS + 1] for side in (positives, negatives)]
     thresholds = np.unique(np.concatenate(marks))
     below = [
-        np.column_stack([side.mass_below(thresholds), side.mass_below(thresholds, inclusive=True)]).ravel() / side.total
+        np.column_stack([side.weight_below(thresholds), side.weight_below(thresholds, inclusive=True)]).ravel()
+        / side.total
         for side in (negatives, positives)
     ]
     false_rates, true_rates = (1 - np.concatenate([[0], shares, [1]])[::-1].clip(0, 1) for shares in below)
@@ -125,7 +133,7 @@ def roc_curve(positives: Distribution, negatives: Distribution) -> tuple[Floats,
 
 
 def area_between(first: tuple[Floats, Floats], second: tuple[Floats, Floats]) -> float:
-    """Exact for two curves of straight pieces, upright ones included."""
+    """The area between two curves, each given as x and y. It is exact for straight pieces, upright ones too."""
     knots = np.union1d(first[0], second[0])
     widths = np.diff(knots)
     # Read inside each piece, where neither curve is upright, and extended from there to its ends.

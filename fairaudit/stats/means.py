@@ -11,7 +11,10 @@ PRIOR_PEOPLE = 10
 
 
 class Moments(NamedTuple):
-    """`size` is the effective number of people, `variance` theirs, and `error` the mean's standard error."""
+    """Each group's mean, with what its interval needs.
+
+    `size` is the effective number of people, `variance` theirs, and `error` the mean's standard error.
+    """
 
     mean: Floats
     variance: Floats
@@ -20,7 +23,10 @@ class Moments(NamedTuple):
 
 
 def sample_moments(sums: Floats, squared_sums: Floats, centre: float) -> Moments:
-    """From the weighted sums of (value - centre) to the powers 0, 1 and 2, and the same with squared weights."""
+    """Compute each group's mean, variance, effective size and standard error.
+
+    `sums` are the weighted sums of (value - centre) to the powers 0, 1 and 2. `squared_sums` use squared weights.
+    """
     total = sums[0]
     mean, size = divide(sums[1], total), np.nan_to_num(divide(total**2, squared_sums[0]))
     unbiasing = np.where(size > 1 + 1e-9, divide(size, size - 1), np.nan)
@@ -36,6 +42,7 @@ def sample_moments(sums: Floats, squared_sums: Floats, centre: float) -> Moments
 
 
 def t_interval(value: Floats, error: Floats, degrees: Floats, confidence: float) -> tuple[Floats, Floats]:
+    """Student's two-sided confidence interval for a value with this standard error."""
     from scipy.special import stdtrit
 
     spread = np.where(error == 0, 0, stdtrit(degrees, (1 + confidence) / 2) * error)
@@ -43,7 +50,7 @@ def t_interval(value: Floats, error: Floats, degrees: Floats, confidence: float)
 
 
 def bounded_interval(found: Moments, z: float) -> tuple[Floats, Floats]:
-    """For a mean of values from 0 to 1: Wilson's interval, at the size that gives a rate the same error."""
+    """An interval for a mean of values from 0 to 1. It is Wilson's, at the size that gives a rate the same error."""
     mean = np.clip(found.mean, 0, 1)
     # A small sample often lacks the rare large values, so the error allows for one that it has not seen.
     variance = found.error**2 + divide(0.5, found.size) ** 2
@@ -53,19 +60,19 @@ def bounded_interval(found: Moments, z: float) -> tuple[Floats, Floats]:
 
 
 def squares_interval(found: Moments, confidence: float) -> tuple[Floats, Floats]:
-    """For a mean of squares: Student's interval on the log scale.
+    """An interval for a mean of squares, which is Student's on the log scale.
 
-    A small sample understates how much squares vary, so that is drawn towards what normal errors would give.
+    A small sample understates how much squares vary, so that is shrunk towards what normal errors would give.
     """
     seen = np.nan_to_num(divide(found.error, found.mean)) ** 2
-    drawn = divide(found.size * seen + PRIOR_PEOPLE * divide(2, found.size), found.size + PRIOR_PEOPLE)
-    low, high = t_interval(np.zeros_like(seen), np.sqrt(np.maximum(seen, drawn)), found.size - 1, confidence)
+    shrunk = divide(found.size * seen + PRIOR_PEOPLE * divide(2, found.size), found.size + PRIOR_PEOPLE)
+    low, high = t_interval(np.zeros_like(seen), np.sqrt(np.maximum(seen, shrunk)), found.size - 1, confidence)
     with np.errstate(over="ignore", invalid="ignore"):
         return found.mean * np.exp(low), found.mean * np.exp(high)
 
 
 def t_p(statistic: Floats, degrees: Floats) -> Floats:
-    """Two-sided."""
+    """The two-sided p-value of a t statistic."""
     from scipy.special import stdtr
 
     return 2 * stdtr(degrees, -np.abs(statistic))

@@ -7,7 +7,10 @@ from fairaudit.stats.distribution import Distribution
 
 
 def accuracy_change(was_right: Bools, is_right: Bools, weight: Floats, z: float) -> tuple[float, float, float]:
-    """The interval adds half a row to each cell of the paired table (Agresti and Min, 2005)."""
+    """The change in accuracy, with its lower and upper limit.
+
+    The interval adds half a row to each cell of the paired table (Agresti and Min, 2005).
+    """
     change = is_right.astype(float) - was_right
     unit = float(weight @ weight / weight.sum())
     total = weight.sum() + 2 * unit
@@ -18,7 +21,7 @@ def accuracy_change(was_right: Bools, is_right: Bools, weight: Floats, z: float)
 
 
 def auc_change(before: Floats, after: Floats, is_good: Bools, weight: Floats, z: float) -> tuple[float, float, float]:
-    """DeLong, DeLong and Clarke-Pearson (1988). Both labels must occur."""
+    """The change in AUC with its limits, by DeLong, DeLong and Clarke-Pearson (1988). Both labels must occur."""
 
     def placements(score: Floats, rows: Bools) -> Floats:
         others = Distribution(score[~rows], weight[~rows])

@@ -17,6 +17,7 @@ def critical_value(confidence: float) -> float:
 
 
 def wilson_interval(hits: Floats, size: Floats, z: float) -> tuple[Floats, Floats]:
+    """Wilson's (1927) score interval for the proportion `hits` / `size`."""
     centre = hits + z * z / 2
     spread = z * np.sqrt(np.maximum(divide(hits * (size - hits), size), 0) + z * z / 4)
     low, high = (centre - spread) / (size + z * z), (centre + spread) / (size + z * z)
@@ -41,7 +42,10 @@ def ratio_interval(x1: Floats, n1: Floats, x0: Floats, n0: Floats, z: float | Fl
 
 
 def pooled_ratio_interval(x1: Floats, n1: Floats, x0: Floats, n0: Floats, z: float) -> tuple[Floats, Floats]:
-    """The same limits for a ratio that strata share, with Mantel-Haenszel weights. Arrays are units by strata."""
+    """Score limits for a ratio that strata share, with Mantel-Haenszel weights.
+
+    Each array has a row for each group and a column for each stratum.
+    """
     units, is_shared = len(x1), (n1 > 0) & (n0 > 0)
     unit = np.nonzero(is_shared)[0]
     x1, n1, x0, n0 = (counts[is_shared] for counts in (x1, n1, x0, n0))

@@ -10,8 +10,11 @@ from fairaudit.stats.arrays import Bools, Floats, Ints, divide
 TOLERANCE = 1e-9
 
 
-class Chunk(NamedTuple):
-    """Each row stands for `people` people, who each have this `weight`; `scatter` is their outcomes' variance."""
+class RegressionChunk(NamedTuple):
+    """Some of the rows of a regression.
+
+    Each row stands for `people` people, who each have this `weight`; `scatter` is their outcomes' variance.
+    """
 
     groups: Ints
     controls: Floats
@@ -22,17 +25,20 @@ class Chunk(NamedTuple):
 
 
 class GroupEffects:
-    """The groups' means are absorbed, so a thousand groups cost no more than two. `chunks` is walked three times."""
+    """A weighted least squares fit of an outcome on the groups and the controls.
 
-    def __init__(self, chunks: Callable[[], Iterator[Chunk]], groups: int, controls: int) -> None:
+    The groups' means are absorbed, so a thousand groups cost no more than two. `chunks` is walked three times.
+    """
+
+    def __init__(self, chunks: Callable[[], Iterator[RegressionChunk]], groups: int, controls: int) -> None:
         self.groups = groups
-        self.people, self.mass, sums = np.zeros(groups), np.zeros(groups), np.zeros((groups, controls + 1))
+        self.people, self.weighted_count, sums = np.zeros(groups), np.zeros(groups), np.zeros((groups, controls + 1))
         for chunk in chunks():
-            mass = chunk.people * chunk.weight
+            row_weights = chunk.people * chunk.weight
             self.people += np.bincount(chunk.groups, chunk.people, groups)
-            self.mass += np.bincount(chunk.groups, mass, groups)
-            sums += self._by_group(chunk, np.column_stack([chunk.controls, chunk.outcome]) * mass[:, None])
-        self.means = np.nan_to_num(divide(sums, self.mass[:, None]))
+            self.weighted_count += np.bincount(chunk.groups, row_weights, groups)
+            sums += self._by_group(chunk, np.column_stack([chunk.controls, chunk.outcome]) * row_weights[:, None])
+        self.means = np.nan_to_num(divide(sums, self.weighted_count[:, None]))
         moments = np.zeros((controls + 1, controls + 1))
         for chunk in chunks():
             centred = self._centred(chunk)
@@ -43,18 +49,18 @@ class GroupEffects:
         for chunk in chunks():
             self._add_residuals(chunk)
 
-    def _by_group(self, chunk: Chunk, values: Floats) -> Floats:
+    def _by_group(self, chunk: RegressionChunk, values: Floats) -> Floats:
         from scipy.sparse import csc_array
 
         rows = len(values)
         return csc_array((np.ones(rows), chunk.groups, np.arange(rows + 1)), (self.groups, rows)) @ values
 
-    def _centred(self, chunk: Chunk) -> Floats:
+    def _centred(self, chunk: RegressionChunk) -> Floats:
         return np.column_stack([chunk.controls, chunk.outcome]) - self.means[chunk.groups]
 
     def _solve(self, moments: Floats) -> None:
         # Scaled first, so that a control in millions does not make one in tenths look like rounding error.
-        self.scale = np.sqrt(np.diag(moments)[:-1] + TOLERANCE * self.mass @ self.means[:, :-1] ** 2 + 1e-300)
+        self.scale = np.sqrt(np.diag(moments)[:-1] + TOLERANCE * self.weighted_count @ self.means[:, :-1] ** 2 + 1e-300)
         scaled = moments[:-1, :-1] / np.outer(self.scale, self.scale)
         values, vectors = np.linalg.eigh(scaled)
         kept = values > TOLERANCE
@@ -64,11 +70,13 @@ class GroupEffects:
         self.slopes = self.inverse @ moments[:-1, -1]
         self.spare = self.people.sum() - np.count_nonzero(self.people) - self.rank
         unexplained = max(moments[-1, -1] - self.slopes @ moments[:-1, -1], 0)
-        self.typical_error = np.sqrt(divide(unexplained * self.people.sum(), self.mass.sum() * max(self.spare, 0)))
+        self.typical_error = np.sqrt(
+            divide(unexplained * self.people.sum(), self.weighted_count.sum() * max(self.spare, 0))
+        )
 
-    def _add_residuals(self, chunk: Chunk) -> None:
+    def _add_residuals(self, chunk: RegressionChunk) -> None:
         centred = self._centred(chunk)
-        controls, share = centred[:, :-1], np.nan_to_num(divide(1, self.mass))[chunk.groups]
+        controls, share = centred[:, :-1], np.nan_to_num(divide(1, self.weighted_count))[chunk.groups]
         leverage = chunk.weight * (share + np.einsum("ij,ij->i", controls @ self.inverse, controls))
         residuals = divide(np.sqrt((centred[:, -1] - controls @ self.slopes) ** 2 + chunk.scatter), 1 - leverage)
         # A row that is fitted exactly shows no error of its own, yet a gap may rest on nothing but such rows.
@@ -100,15 +108,15 @@ class GroupEffects:
         It is 0 where the controls alone tell the group from the reference.
         """
         apart = self.means[:, :-1] - self.means[reference, :-1]
-        without = divide(1, self.mass) + divide(1, self.mass[reference])
+        without = divide(1, self.weighted_count) + divide(1, self.weighted_count[reference])
         added = np.maximum((apart @ self.inverse * apart).sum(1), 0)
         share = np.where(self._is_separable(apart), without / (without + added), 0)
         return np.where(self._has_enough(reference), share, np.nan)
 
     def _is_separable(self, apart: Floats) -> Bools:
         """Whether a group's effect can be told from that of controls whose means are this far `apart`."""
-        return np.abs(apart / self.scale @ self.unseen).sum(1) * np.sqrt(self.mass.sum()) < 1e-4
+        return np.abs(apart / self.scale @ self.unseen).sum(1) * np.sqrt(self.weighted_count.sum()) < 1e-4
 
     def _has_enough(self, reference: int) -> Bools:
-        is_enough = (self.mass > 0) & (self.people > 1)
+        is_enough = (self.weighted_count > 0) & (self.people > 1)
         return is_enough & is_enough[reference]

@@ -12,17 +12,21 @@ FISHER_TIE = 1e-7
 
 
 def normal_p(z: Floats) -> Floats:
-    """Two-sided."""
+    """The two-sided p-value of each z statistic."""
     return np.array([math.erfc(abs(value) / math.sqrt(2)) for value in z])
 
 
 def pooled_z(x1: Floats, n1: Floats, x0: Floats, n0: Floats) -> Floats:
+    """The z statistic for the difference between the rates x1/n1 and x0/n0, with their pooled variance."""
     pooled = divide(x1 + x0, n1 + n0)
     return divide(divide(x1, n1) - divide(x0, n0), np.sqrt(pooled * (1 - pooled) * (divide(1, n1) + divide(1, n0))))
 
 
 def fisher_p(x1: int, n1: int, x0: int, n0: int) -> float:
-    """Two-sided: the chance of every table that is no more likely than this one."""
+    """The p-value of Fisher's exact test that the rates x1/n1 and x0/n0 are equal.
+
+    It is two-sided: the chance of every table that is no more likely than this one.
+    """
     hits, total = x1 + x0, n1 + n0
     if hits in (0, total):
         return 1.0
@@ -40,7 +44,10 @@ def fisher_p(x1: int, n1: int, x0: int, n0: int) -> float:
 
 
 def chi_square_p(statistic: float, degrees: int) -> float:
-    """The upper tail. With whole degrees of freedom it is a finite sum, which spares importing SciPy."""
+    """The p-value of a chi-square statistic.
+
+    With whole degrees of freedom the upper tail is a finite sum, which spares importing SciPy.
+    """
     if math.isnan(statistic) or degrees < 1:
         return math.nan
     half = statistic / 2

@@ -1,4 +1,7 @@
-"""Comparisons of two rates within strata. Each array is units by strata; each result has one entry for a unit."""
+"""Compares two rates within strata.
+
+Each array has a row for each group and a column for each stratum. Each result has one entry for each group.
+"""
 
 from typing import NamedTuple
 
@@ -10,7 +13,7 @@ from fairaudit.stats.significance import chi_square_p
 
 
 class Strata(NamedTuple):
-    """`x1` of `n1` in the group, and `x0` of `n0` in the reference."""
+    """Two-by-two tables by stratum: `x1` of `n1` are selected in the group, and `x0` of `n0` in the reference."""
 
     x1: Floats
     n1: Floats
@@ -19,18 +22,21 @@ class Strata(NamedTuple):
 
     @property
     def total(self) -> Floats:
+        """The people of the group and the reference together, in each stratum."""
         return self.n1 + self.n0
 
     @property
     def hits(self) -> Floats:
+        """The selected people of the group and the reference together, in each stratum."""
         return self.x1 + self.x0
 
     @property
     def is_informative(self) -> Bools:
-        """Both groups and both outcomes occur."""
+        """Which strata have both groups and both outcomes."""
         return (self.n1 > 0) & (self.n0 > 0) & (self.hits > 0) & (self.total - self.hits > 1e-9)
 
     def per_person(self, values: Floats) -> Floats:
+        """Divide by each stratum's total. An empty stratum gives 0."""
         return np.nan_to_num(divide(values, self.total))
 
     def overlap(self) -> Floats:
@@ -39,7 +45,7 @@ class Strata(NamedTuple):
         return np.minimum(divide(self.per_person(self.n1 * self.n0).sum(1) * (own + reference), own * reference), 1)
 
     def rate_ratio(self, z: float) -> tuple[Floats, Floats, Floats]:
-        """Mantel and Haenszel's, with the wider of two limits on each side.
+        """The Mantel-Haenszel rate ratio and its interval, which takes the wider of two limits on each side.
 
         Greenland and Robins' (1985) hold for many sparse strata, but close up where a small group is wholly selected.
         The score limits do not.
@@ -51,7 +57,7 @@ class Strata(NamedTuple):
         return value, np.minimum(low, score_low), np.maximum(high, score_high)
 
     def odds_ratio(self, z: float) -> tuple[Floats, Floats, Floats]:
-        """Mantel and Haenszel's, with the variance of Robins, Breslow and Greenland (1986)."""
+        """The Mantel-Haenszel odds ratio and its interval, by Robins, Breslow and Greenland (1986)."""
         a, b, c, d = self.x1, self.n1 - self.x1, self.x0, self.n0 - self.x0
         r, s, p, q = (self.per_person(values) for values in (a * d, b * c, a + d, b + c))
         top, bottom = r.sum(1), s.sum(1)

@@ -11,7 +11,7 @@ from support.tables import HIRING, ROOT, applicants
 from fairaudit import FairauditError, measure, rebalance
 from fairaudit.audit import group_index, read_roles
 from fairaudit.config import yaml_reader
-from fairaudit.io import header, records, unpacking, workbook, writing
+from fairaudit.io import header, records, sheet_sizes, unpacking, workbook_writing
 from fairaudit.mitigation import cells, strategies
 
 LIMITS = (ROOT / "docs" / "files.md").read_text(encoding="utf-8").partition("## Limits")[2]
@@ -22,7 +22,7 @@ LIMITS = (ROOT / "docs" / "files.md").read_text(encoding="utf-8").partition("## 
     [
         ("Columns", [header.MAX_COLUMNS]),
         ("One row", [records.MAX_RECORD]),
-        ("A sheet of", [workbook.MAX_CELLS]),
+        ("A sheet of", [sheet_sizes.MAX_CELLS]),
         ("Unpacked size", [unpacking.MAX_FREE_BYTES, unpacking.MAX_RATIO]),
         ("Sensitive attributes", [group_index.MAX_ATTRIBUTES]),
         ("Groups of one attribute", [read_roles.MAX_GROUPS, read_roles.IDENTIFIER_GROUPS]),
@@ -30,7 +30,10 @@ LIMITS = (ROOT / "docs" / "files.md").read_text(encoding="utf-8").partition("## 
         ("Cells to rebalance", [cells.MAX_CELLS]),
         ("Synthetic rows", [strategies.MAX_SYNTHETIC_ROWS, strategies.MAX_SYNTHETIC_VALUES]),
         ("A config", [yaml_reader.MAX_BYTES, yaml_reader.MAX_NODES, yaml_reader.MAX_DEPTH]),
-        ("A written sheet", [writing.MAX_SHEET_ROWS, writing.MAX_SHEET_COLUMNS, writing.MAX_CELL_TEXT]),
+        (
+            "A written sheet",
+            [workbook_writing.MAX_SHEET_ROWS, workbook_writing.MAX_SHEET_COLUMNS, workbook_writing.MAX_CELL_TEXT],
+        ),
     ],
 )
 def test_the_docs_state_the_real_limits(row, limits):

@@ -31,12 +31,12 @@ def _phrase(text: str) -> str:
 class Characteristic(NamedTuple):
     """Sex, or race or ethnicity. `categories` gives the category that each phrase stands for.
 
-    A column of single letters could be anything, so its letters are read only if it has the `telling_letters`.
+    A column of single letters could be anything, so its letters are read only if it has the `required_letters`.
     """
 
     name: str
     column_name: re.Pattern[str]
-    telling_letters: frozenset[str]
+    required_letters: frozenset[str]
     categories: dict[str, str]
 
     def is_named_by(self, column: str) -> bool:
@@ -46,7 +46,7 @@ class Characteristic(NamedTuple):
     def recognise(self, column: str, values: list[str]) -> dict[str, str]:
         """The category of each of a column's values that has one."""
         phrases = {value: phrase for value in values if (phrase := _phrase(value)) in self.categories}
-        is_evident = any(len(phrase) > 1 for phrase in phrases.values()) or self.telling_letters <= {*phrases.values()}
+        is_evident = any(len(phrase) > 1 for phrase in phrases.values()) or self.required_letters <= {*phrases.values()}
         # Team A and team B are not Asian and Black, but F in a column called sex is Female.
         if is_evident or (self is SEX and self.is_named_by(column)):
             return {value: self.categories[phrase] for value, phrase in phrases.items()}
@@ -60,7 +60,7 @@ def _by_phrase(spellings: Mapping[str, str]) -> dict[str, str]:
 SEX = Characteristic(
     name="sex",
     column_name=re.compile(r"sex|gender|(fe)?male"),
-    telling_letters=frozenset("fm"),
+    required_letters=frozenset("fm"),
     categories=_by_phrase(
         {
             "Female": "f, fem, females, woman, women",
@@ -73,7 +73,7 @@ SEX = Characteristic(
 RACE = Characteristic(
     name="race or ethnicity",
     column_name=re.compile(r"race|racial|ethnic\w*|rac1p"),
-    telling_letters=frozenset("w"),
+    required_letters=frozenset("w"),
     categories=_by_phrase(
         {
             "Hispanic or Latino": "h, his, hisp, hispa, hispanic, latino, latina, latinx, latine, latino/a, "

@@ -22,7 +22,9 @@ TABLES = "The rule asks for tables by sex, by race or ethnicity, and by both"
 
 @dataclass(frozen=True, kw_only=True)
 class StatedObservations(Observations):
-    """Here `attributes` holds recognised categories only, so that no other value can become an audit's reference.
+    """Observations whose groups are the rule's categories.
+
+    Here `attributes` holds recognised categories only, so that no other value can become an audit's reference.
 
     `stated` also holds the `unrecognised` values, to which the rule's tables give a row without a ratio.
     """

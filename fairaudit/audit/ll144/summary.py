@@ -32,7 +32,9 @@ class CategoryRate(Result, frozen=True, kw_only=True):
 
 
 class RateTable(Result, frozen=True, kw_only=True):
-    """`basis` is `selection`, `scoring` or a class. `unknown` people lack a column, and are in no category.
+    """One of the rule's tables, of rates and impact ratios by category.
+
+    `basis` is `selection`, `scoring` or a class. `unknown` people lack a column, and are in no category.
 
     `unrecognised` people are in the rows whose ratio is UNRECOGNISED.
     """
@@ -45,7 +47,10 @@ class RateTable(Result, frozen=True, kw_only=True):
 
 
 class LocalLaw144Summary(Result, frozen=True, kw_only=True):
-    """It is a draft while it has `missing_fields`, or a column has `unrecognised` values."""
+    """The summary of results that the rule requires an employer to publish.
+
+    It is a draft while it has `missing_fields`, or a column has `unrecognised` values.
+    """
 
     is_draft: bool
     missing_fields: tuple[str, ...]
@@ -108,6 +113,7 @@ def _above_median(observations: Observations) -> tuple[float, Observations]:
 
 
 def is_small(people: int, everyone: int) -> bool:
+    """Whether a category is under 2% of the data, so that the rule lets it be left out."""
     return people * SMALL_ONE_IN < everyone
 
 

@@ -1,1 +1,1 @@
-"""The metrics, one module for each family. `catalogue` lists them all."""
+"""The definitions of the metrics, with one module for each family of them. `catalogue` lists them all."""

@@ -1,4 +1,4 @@
-"""Pay, prices and a regression's output."""
+"""Metrics of amounts, such as pay, prices and a regression's output."""
 
 import numpy as np
 
@@ -19,6 +19,7 @@ def _shown(found: Moments) -> Floats:
 
 
 def mean_estimate(stats: GroupStats, found: Moments, if_empty: str = NO_AMOUNTS) -> Estimate:
+    """Each unit's mean with Student's interval. The mean of one person is withheld."""
     limits = t_interval(found.mean, found.error, found.size - 1, stats.confidence)
     return Estimate(_shown(found), *limits, ((found.size == 0, if_empty), (found.size > 0, ONE_PERSON)))
 

@@ -48,7 +48,7 @@ def _inequality(shares: Floats, benefits: Floats, *, theil: bool) -> Floats:
 
 
 def _benefit_shares(stats: GroupStats) -> Floats:
-    """Units by benefit: 0 for a false negative, 1 for a right decision and 2 for a false positive."""
+    """Each unit's share with each benefit: 0 for a false negative, 1 if right, and 2 for a false positive."""
     table = np.column_stack([stats.group_counts.weighted_count(names) for names in ([FN], [TP, TN], [FP])])
     return divide(table, table.sum(1, keepdims=True))
 
@@ -64,10 +64,14 @@ def _within(*, theil: bool) -> Callable[[GroupStats], Estimate]:
 
 def _between(*, theil: bool) -> Callable[[GroupStats], Estimate]:
     def compute(stats: GroupStats, grouping: Grouping) -> float:
-        mass = stats.group_counts.weighted_count(ALL_JUDGED)
-        units = grouping.known[mass[grouping.known] > 0]
+        weighted_count = stats.group_counts.weighted_count(ALL_JUDGED)
+        units = grouping.known[weighted_count[grouping.known] > 0]
         means = _benefit_shares(stats)[units] @ np.arange(3.0)
-        return float(_inequality(mass[units] / mass[units].sum(), means, theil=theil)) if len(units) > 1 else np.nan
+        return (
+            float(_inequality(weighted_count[units] / weighted_count[units].sum(), means, theil=theil))
+            if len(units) > 1
+            else np.nan
+        )
 
     return per_attribute(compute)
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from fairaudit.audit.group_counts import GroupComparison, Rate
 from fairaudit.audit.group_index import EVERYONE, Grouping
-from fairaudit.audit.group_stats import GroupStats, row_weight_sums
+from fairaudit.audit.group_samples import row_weights
+from fairaudit.audit.group_stats import GroupStats
 from fairaudit.audit.metric import Estimate, Metric, of_rate, per_attribute, versus_estimate
 from fairaudit.audit.metrics.outcomes import BASE
 from fairaudit.spelling import is_number
@@ -18,10 +19,11 @@ FOULDS = "Foulds et al. (2020)"
 
 
 def _label_table(stats: GroupStats, *, weighted: bool) -> Floats:
-    """Units by classes."""
+    """The people of each unit (rows) in each class of the label (columns)."""
     assert stats.observations.label is not None
-    classes, masses = stats.observations.label.classes, row_weight_sums(stats.observations)
-    return stats.group_index.sum_rows(classes.codes, len(classes.levels), masses[min(weighted, len(masses) - 1)])[:, 1:]
+    classes = stats.observations.label.classes
+    amounts = row_weights(stats.observations) if weighted else stats.observations.people
+    return stats.group_index.sum_rows(classes.codes, len(classes.levels), amounts)[:, 1:]
 
 
 def _label_shares(stats: GroupStats) -> Floats:
@@ -70,14 +72,18 @@ def _label_diversity(stats: GroupStats) -> Estimate:
 
 
 def _group_diversity(stats: GroupStats, grouping: Grouping) -> float:
-    mass = stats.group_counts.weighted_count(["n"])[grouping.known]
-    return float(_evenness(divide(mass, mass.sum())[None], grouping.possible_groups)[0]) if len(mass) else np.nan
+    weighted_count = stats.group_counts.weighted_count(["n"])[grouping.known]
+    return (
+        float(_evenness(divide(weighted_count, weighted_count.sum())[None], grouping.possible_groups)[0])
+        if len(weighted_count)
+        else np.nan
+    )
 
 
 def _class_imbalance(stats: GroupComparison) -> Estimate:
-    mass, people = stats.group_counts.weighted_count(["n"]), stats.group_counts.people["n"]
+    weighted_count, people = stats.group_counts.weighted_count(["n"]), stats.group_counts.people["n"]
     both = people + stats.of_reference(people)
-    share = divide(mass, mass + stats.of_reference(mass))
+    share = divide(weighted_count, weighted_count + stats.of_reference(weighted_count))
     size = both * np.nan_to_num(
         divide(stats.group_counts.proportion(Rate(("n",), ("n",), "")).effective_size, people), nan=1
     )
@@ -96,6 +102,7 @@ def _thin_cells(stats: GroupStats, grouping: Grouping) -> float:
 
 
 def differential_fairness(stats: GroupStats, grouping: Grouping, hits: str, among: str) -> float:
+    """The largest log ratio between two groups' smoothed rates, of either outcome (Foulds et al., 2020)."""
     units = grouping.known[stats.group_counts.weighted_count([among])[grouping.known] > 0]
     # Weights are scaled to people, so that the smoothing does not depend on their unit.
     scale = float(divide(stats.group_counts.people["n"][EVERYONE], stats.group_counts.weighted_count(["n"])[EVERYONE]))

@@ -110,6 +110,7 @@ def _entries(error: ErrorRate) -> tuple[Metric, ...]:
 
 
 def limits(estimate: Estimate) -> tuple[Floats, Floats, Floats]:
+    """An estimate's value and its two limits, which it must have."""
     assert estimate.low is not None and estimate.high is not None
     return estimate.value, estimate.low, estimate.high
 

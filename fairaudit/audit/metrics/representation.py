@@ -35,11 +35,11 @@ def _share(stats: GroupStats) -> Estimate:
 
 
 def _expected_share(stats: GroupStats) -> Estimate:
-    mass = stats.group_counts.weighted_count(["n"])
+    weighted_count = stats.group_counts.weighted_count(["n"])
     expected = np.full(stats.group_index.size, np.nan)
     for grouping in stats.group_index.groupings:
         # People of unknown group belong to some group, so they are not expected of the known ones.
-        shares = grouping.expected_share * mass[grouping.known].sum() / mass[EVERYONE]
+        shares = grouping.expected_share * weighted_count[grouping.known].sum() / weighted_count[EVERYONE]
         expected[grouping.groups] = shares
         if grouping.privileged_pool is not None:
             expected[grouping.privileged_pool] = shares[grouping.is_privileged].sum()

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairaudit.audit.group_samples import distributions, moments
-from fairaudit.audit.group_stats import GroupStats, row_weight_sums
+from fairaudit.audit.group_samples import distributions, moments, row_weights
+from fairaudit.audit.group_stats import GroupStats
 from fairaudit.audit.metric import Estimate, Metric, gap_between
 from fairaudit.audit.metrics.amounts import mean_estimate
 from fairaudit.audit.result import CalibrationBin
@@ -42,6 +42,7 @@ def _ranking(stats: GroupStats) -> _Ranking:
 
 
 def auc_estimate(stats: GroupStats) -> Estimate:
+    """Each unit's area under the ROC curve, with its interval."""
     area, variance, positives, negatives, _ = stats.once(_ranking)
     reasons = (
         (positives == 0, "the group has no favorable labels"),
@@ -74,45 +75,48 @@ def _brier(stats: GroupStats) -> Estimate:
 
 
 def _calibration_table(stats: GroupStats) -> Floats:
-    """People, their mass, the sum of their chances and the mass of their good labels: each units by bins."""
-    chance, label, masses = stats.observations.chance, stats.observations.label, row_weight_sums(stats.observations)
+    """Four tables of units by bins: people, their weight, the sum of their chances, and the weight of good labels."""
+    chance, label, people = stats.observations.chance, stats.observations.label, stats.observations.people
     assert chance is not None and label is not None
-    flags, mass = label.flags(), masses[min(1, len(masses) - 1)]
+    flags, weights = label.flags(), row_weights(stats.observations)
     bins = np.zeros(len(chance), np.int8)
     for edge in range(1, CALIBRATION_BINS):
         bins += chance >= edge / CALIBRATION_BINS - 1e-10
     bins[(flags == MISSING) | np.isnan(chance)] = MISSING
-    tables = [stats.group_index.sum_rows(bins, CALIBRATION_BINS, amounts) for amounts in (masses[0], mass)]
+    tables = [stats.group_index.sum_rows(bins, CALIBRATION_BINS, amounts) for amounts in (people, weights)]
     tables += [
-        stats.group_index.sum_rows(bins, CALIBRATION_BINS, each if mass is None else each * mass)
+        stats.group_index.sum_rows(bins, CALIBRATION_BINS, each if weights is None else each * weights)
         for each in (chance, flags == 1)
     ]
     return np.array(tables)[:, :, 1:]
 
 
 def _calibration_error(stats: GroupStats) -> Estimate:
-    _, mass, chances, good = stats.once(_calibration_table)
-    return Estimate(divide(np.abs(chances - good).sum(1), mass.sum(1)), reasons=((mass.sum(1) == 0, NO_PAIRS),))
+    _, weights, chances, good = stats.once(_calibration_table)
+    return Estimate(divide(np.abs(chances - good).sum(1), weights.sum(1)), reasons=((weights.sum(1) == 0, NO_PAIRS),))
 
 
 def calibration_curves(stats: GroupStats) -> list[tuple[CalibrationBin, ...]]:
-    """A bin of very few people would show their own labels, and is left out."""
+    """Each unit's mean score and rate of good labels, in bins of the score.
+
+    A bin of very few people would show their own labels, and is left out.
+    """
     return [
         tuple(
-            CalibrationBin(n=round(people), score=chances / mass, rate=good / mass)
-            for people, mass, chances, good in unit.T.tolist()
-            if people >= MIN_IN_BIN and mass
+            CalibrationBin(n=round(people), score=chances / weights, rate=good / weights)
+            for people, weights, chances, good in unit.T.tolist()
+            if people >= MIN_IN_BIN and weights
         )
         for unit in stats.once(_calibration_table).transpose(1, 0, 2)
     ]
 
 
 def _threshold_rates(stats: GroupStats) -> tuple[Floats, Floats]:
-    merit, masses = stats.observations.merit, row_weight_sums(stats.observations)
+    merit = stats.observations.merit
     assert merit is not None
-    mass, known = masses[min(1, len(masses) - 1)], ~np.isnan(merit)
+    weights, known = row_weights(stats.observations), ~np.isnan(merit)
     thresholds = np.unique(
-        Distribution(merit[known], None if mass is None else mass[known]).quantiles(THRESHOLD_SHARES)
+        Distribution(merit[known], None if weights is None else weights[known]).quantiles(THRESHOLD_SHARES)
     )
     # Where nearly everyone ties, the percentiles never tell the few who score better from the rest.
     if len(thresholds) == 1 and (is_better := merit > thresholds[0]).any():
@@ -121,7 +125,7 @@ def _threshold_rates(stats: GroupStats) -> tuple[Floats, Floats]:
     for threshold in thresholds:
         reached += merit >= threshold
     reached[~known] = MISSING
-    table = stats.group_index.sum_rows(reached, len(thresholds) + 1, mass)[:, :0:-1].cumsum(1)[:, ::-1]
+    table = stats.group_index.sum_rows(reached, len(thresholds) + 1, weights)[:, :0:-1].cumsum(1)[:, ::-1]
     return thresholds, divide(table[:, 1:], table[:, :1])
 
 

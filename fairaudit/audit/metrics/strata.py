@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from fairaudit.audit.group_stats import GroupStats, row_weight_sums
+from fairaudit.audit.group_samples import row_weights
+from fairaudit.audit.group_stats import GroupStats
 from fairaudit.audit.metric import Estimate, Metric, Reasons, pair_reasons, ratio_estimate, versus_estimate
 from fairaudit.audit.metrics.outcomes import SELECTION
 from fairaudit.audit.result import StrataCounts
@@ -19,10 +20,10 @@ MAX_KEPT_CELLS = 50_000
 
 
 def _table(stats: GroupStats) -> Floats:
-    """Units by strata by decision."""
+    """Weighted counts, indexed by unit, then by stratum, then by decision (unfavorable, favorable)."""
     strata, decision = stats.observations.strata, stats.observations.decision
     assert strata is not None and decision is not None
-    count, flags, masses = len(strata.levels), decision.flags(), row_weight_sums(stats.observations)
+    count, flags, weights = len(strata.levels), decision.flags(), row_weights(stats.observations)
     if count * stats.group_index.size > MAX_GROUPS_BY_STRATA:
         raise FairauditError(
             f"{count:,} strata for {stats.group_index.size:,} groups is past the limit of "
@@ -30,7 +31,7 @@ def _table(stats: GroupStats) -> Floats:
             "Is --strata an identifier? Choose a coarser column, or group its numbers with --bins.",
         )
     joint = np.where(flags == MISSING, MISSING, strata.codes * 2 + flags)
-    return stats.group_index.sum_rows(joint, 2 * count, masses[min(1, len(masses) - 1)])[:, 1:].reshape(-1, count, 2)
+    return stats.group_index.sum_rows(joint, 2 * count, weights)[:, 1:].reshape(-1, count, 2)
 
 
 def _strata(stats: GroupStats) -> Strata:

@@ -1,1 +1,1 @@
-"""The input checks that look at a source's rows and values."""
+"""The input checks that look at rows and values, for tables of counts, repeated people and favorable values."""

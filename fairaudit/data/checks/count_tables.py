@@ -11,7 +11,7 @@ import polars as pl
 
 from fairaudit.config.columns import named_columns
 from fairaudit.config.schema import Config
-from fairaudit.data.checks.table_keys import HashedRows, Keys, find_keys
+from fairaudit.data.checks.table_keys import HashedRows, TableKeys, find_keys
 from fairaudit.data.columns import try_numbers
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.errors import quoted
@@ -90,19 +90,19 @@ def count_columns(source: Source, config: Config) -> list[CountColumn]:
     rows = pl.DataFrame([part for part in rows if not part.dtype.is_nested() and part.dtype != pl.Object])
     if rows.height < 2:
         return []
-    layout = _Layout(rows, source, config)
-    found = layout.counts()
-    if rows.height == SAMPLE_ROWS and (column := layout.column_to_slice()):
+    finder = _CountColumnFinder(rows, source, config)
+    found = finder.counts()
+    if rows.height == SAMPLE_ROWS and (column := finder.column_to_slice()):
         # The first rows of a long table seldom hold one cell's other groups and outcomes, and a slice does.
         part = _slice(source, rows, column)
-        found = (_Layout(part, source, config).counts() if part.height > 1 else []) or found
+        found = (_CountColumnFinder(part, source, config).counts() if part.height > 1 else []) or found
     is_small = rows.height < SAMPLE_ROWS
     return [
-        CountColumn(each.name, is_small and layout.is_filled and each.is_whole and each.is_complete) for each in found
+        CountColumn(each.name, is_small and finder.is_filled and each.is_whole and each.is_complete) for each in found
     ]
 
 
-class _Layout:
+class _CountColumnFinder:
     """Some rows of a source, with their columns divided into keys and totals."""
 
     def __init__(self, rows: pl.DataFrame, source: Source, config: Config) -> None:
@@ -121,7 +121,7 @@ class _Layout:
         found = [keys for each in choices if (keys := self._keys(each))]
         self.keys = max(found, key=lambda keys: keys.evidence, default=None)
 
-    def _keys(self, outcomes: Sequence[str]) -> Keys | None:
+    def _keys(self, outcomes: Sequence[str]) -> TableKeys | None:
         levels, height = self.hashed.levels, self.rows.height
         others = [name for name in self.rows.columns if name not in (*self.groups, *outcomes) and levels(name) > 1]
         repeating = [name for name in others if levels(name) < height]

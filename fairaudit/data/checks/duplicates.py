@@ -5,11 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from fairaudit.stats.arrays import Bools, Ints
-
-Hashes = NDArray[np.uint64]
+from fairaudit.stats.arrays import Bools, Hashes, Ints
 
 MIN_COPIES = 10
 # Copies must be this many times what chance would give.

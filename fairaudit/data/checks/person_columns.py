@@ -10,7 +10,7 @@ import polars as pl
 
 from fairaudit.config.columns import named_columns
 from fairaudit.config.schema import Config
-from fairaudit.data import infer_types as kinds
+from fairaudit.data import infer_types
 from fairaudit.data.columns import MISSING, Categories
 from fairaudit.data.preprocessing import config_steps, step_columns
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
@@ -132,7 +132,10 @@ def recorded_attributes(table: Table, config: Config) -> list[Categories]:
 
 
 def agreements(codes: Ints, attributes: Sequence[Categories], rows: Floats | None = None) -> list[Agreement]:
-    """For each attribute that varies. Each of the `codes` stands for so many `rows`."""
+    """Measure how constant each attribute is within the rows that share an identifier.
+
+    An attribute that never varies is left out. Each of the `codes` stands for so many `rows`.
+    """
     rows = np.ones(len(codes)) if rows is None else rows
     values, found = int(codes.max(initial=0)) + 1, []
     for groups in attributes:
@@ -169,7 +172,7 @@ def person_codes(codes: Ints, reason: Reason, attributes: Sequence[Categories], 
         constant = [each for each in found if _is_constant(each, reason)]
         values = np.count_nonzero(size) + weights[codes == MISSING].sum()
         # A category has more rows in each value than it has values.
-        is_category = reason != "named" and (values <= kinds.FEW_VALUES or values**2 < weights.sum())
+        is_category = reason != "named" and (values <= infer_types.FEW_VALUES or values**2 < weights.sum())
         has_support = bool(constant) if found else reason == "named"
         if is_category or not has_support or _is_ruled_out(found, reason):
             return np.full(len(codes), MISSING)
@@ -220,18 +223,18 @@ def _reason(series: pl.Series, missing: frozenset[str], config: Config) -> Reaso
         return "named"
     name = set(words(series.name))
     name |= {part for word in name if word[-2:] == "id" and word[:-2] in SUBJECT_WORDS for part in (word[:-2], "id")}
-    labels = {"id", "uuid", "guid", "key", "nbr", "code", "email"} | kinds.NUMBERING_WORDS
+    labels = {"id", "uuid", "guid", "key", "nbr", "code", "email"} | infer_types.NUMBERING_WORDS
     is_named = bool(name & SUBJECT_WORDS and name & labels and name <= SUBJECT_WORDS | labels)
-    if not is_named and not name & (SUBJECT_WORDS | kinds.RECORD_WORDS) and name & GROUP_WORDS:
+    if not is_named and not name & (SUBJECT_WORDS | infer_types.RECORD_WORDS) and name & GROUP_WORDS:
         return None
-    if name & kinds.AMOUNT_WORDS and not name & labels:
+    if name & infer_types.AMOUNT_WORDS and not name & labels:
         return None
     if is_named:
         return "named"
-    if series.n_unique() <= kinds.FEW_VALUES:
+    if series.n_unique() <= infer_types.FEW_VALUES:
         return None
     texts, _ = _texts(series.unique(), missing)
-    return _shape(texts) if len(texts) > kinds.FEW_VALUES else None
+    return _shape(texts) if len(texts) > infer_types.FEW_VALUES else None
 
 
 def _shape(texts: pl.Series) -> Reason | None:

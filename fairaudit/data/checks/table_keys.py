@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-Hashes = NDArray[np.uint64]
+from fairaudit.stats.arrays import Hashes
 
 # The repeats that a table may have, as when a row was pasted twice, as a share of those that people would have.
 MAX_REPEATS = 0.05
@@ -18,8 +18,10 @@ MAX_DETAIL_LEVELS = 20
 MIN_CROSSED_SHARE = 0.25
 
 
-class Keys(NamedTuple):
-    """`evidence` is minus the log of the chance that people would repeat so little.
+class TableKeys(NamedTuple):
+    """The columns by which a table appears to have been grouped.
+
+    `evidence` is minus the log of the chance that people would repeat so little.
 
     `others` are the `columns` besides the groups and outcomes. `fill` is the share of the possible combinations that
     have a row, or 0 if one of the others hardly repeats.
@@ -76,7 +78,7 @@ class HashedRows:
 
 def find_keys(
     rows: HashedRows, groups: Sequence[str], outcomes: Sequence[str], texts: Sequence[str], optional: Sequence[str]
-) -> Keys | None:
+) -> TableKeys | None:
     """The likeliest keys: all the `groups`, `outcomes` and `texts`, and as few `optional` columns as will do.
 
     None if the rows repeat whichever are taken.
@@ -114,7 +116,7 @@ def find_keys(
         columns = (*groups, *outcomes, *others)
         if is_unique(rows.combined(columns)):
             fill = rows.height / math.prod(map(rows.levels, columns)) if all(map(rows.repeats, others)) else 0
-            found.append(Keys(columns, others, _evidence(rows, groups, outcomes, others), fill))
+            found.append(TableKeys(columns, others, _evidence(rows, groups, outcomes, others), fill))
     return max(found, key=lambda keys: (keys.evidence, keys.fill), default=None)
 
 
