@@ -10,13 +10,13 @@ import typer
 from fairaudit import __version__
 from fairaudit.cli.console import say, show
 from fairaudit.cli.flags import flags_of, given_options, parameter, typer_parameter
-from fairaudit.cli.interrupts import stop
+from fairaudit.cli.interrupts import INTERRUPTED
 from fairaudit.config.commands import COMMANDS
 from fairaudit.errors import BAD_INPUT, FairauditError, listing
 
 
 def build_app(names: Collection[str] = COMMANDS) -> typer.Typer:
-    """The application, with these commands."""
+    """Build the Typer application with these commands."""
     app = typer.Typer(
         add_completion=False, no_args_is_help=True, context_settings={"help_option_names": ["-h", "--help"]}
     )
@@ -69,13 +69,16 @@ def _register(app: typer.Typer, name: str) -> None:
 
 
 def guarded(work: Callable[[], int]) -> int:
-    """Exit code 1 means a failed check and nothing else, so no error may escape to Python's own."""
+    """Run the work, and turn any error into a message and an exit code.
+
+    Exit code 1 means a failed check and nothing else, so no error may escape to Python's own.
+    """
     try:
         return work()
     except FairauditError as error:
         say(f"Error: {error.problem}" + (f"\n{error.fix}" if error.fix else ""))
     except KeyboardInterrupt:  # Polars raises its own.
-        stop()
+        return INTERRUPTED
     except MemoryError:
         say("Error: Out of memory.\nUse fewer rows or columns, or a larger machine.")
     except BaseException as error:  # A panic in Polars is no Exception.

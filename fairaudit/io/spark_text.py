@@ -1,6 +1,5 @@
 """Reads delimited text with Spark, as strictly as the embedded engine does."""
 
-import csv
 from collections import Counter
 from collections.abc import Collection
 from functools import reduce
@@ -11,11 +10,15 @@ from fairaudit.config.schema import Dataset
 from fairaudit.errors import FairauditError
 from fairaudit.input_checks import InputCheck
 from fairaudit.io.delimited import HEAD_LINES, find_separator
+from fairaudit.io.fields import split_records
 from fairaudit.io.header import EMPTY_ROWS, REPEATED_HEADERS, find_header
+from fairaudit.io.records import MAX_RECORD
 from fairaudit.io.source import slot
 
 
 class SparkText(NamedTuple):
+    """Text that Spark has opened: its rows, its separator, the filler rows skipped, and what was noticed."""
+
     frame: Any
     separator: str
     skipped: Counter[str]
@@ -23,16 +26,18 @@ class SparkText(NamedTuple):
 
 
 def read_text(spark: Any, pattern: str, name: str, dataset: Dataset, wanted: Collection[str]) -> SparkText:
-    """Every field is read as text, as the embedded engine reads it, so that leading zeros survive."""
+    """Open the delimited files that match `pattern` as one Spark DataFrame.
+
+    Every field is read as text, as the embedded engine reads it, so that leading zeros survive.
+    """
     from pyspark.sql import functions
 
     encoding = dataset.encoding or "UTF-8"
     lines = spark.read.csv(pattern, schema="line string", sep="\x01", quote="", encoding=encoding).head(HEAD_LINES)
     head = [(row.line or "").lstrip("\ufeff") + "\n" for row in lines]
     separator = find_separator(head, dataset.separator)
-    header = find_header(
-        list(csv.reader(head, delimiter=separator, skipinitialspace=True)), dataset.columns, wanted, name
-    )
+    first_rows = [record.fields for record in split_records(head, separator, MAX_RECORD)]
+    header = find_header(first_rows, dataset.columns, wanted, name)
     if header.first_data_row > (0 if dataset.columns else 1) or "\ufffd" in "".join(head):
         raise FairauditError(
             f"Spark reads text that starts with its header and is {encoding}; {name} is not such a file.",
@@ -55,7 +60,10 @@ def read_text(spark: Any, pattern: str, name: str, dataset: Dataset, wanted: Col
     kinds = rows.groupBy(filler.alias("kind"), functions.input_file_name().alias("file")).count().collect()
     skipped: Counter[str] = Counter()
     for kind, _, count in kinds:
-        skipped[kind] += count - (kind == REPEATED_HEADERS and not dataset.columns) if kind else 0
+        if kind == REPEATED_HEADERS and not dataset.columns:
+            skipped[kind] += count - 1  # Each file's own header is no repeat.
+        elif kind:
+            skipped[kind] += count
     headed = {file for kind, file, _ in kinds if kind == REPEATED_HEADERS}
     if not dataset.columns and any(file not in headed for kind, file, _ in kinds if kind is None):
         raise FairauditError(f"The files of {name} do not all have the same header.", "Give them one, or use Parquet.")
