@@ -101,5 +101,5 @@ def discretised(values: Matrix, encoder: ColumnEncoder, bins: int) -> Ints:
     known = np.sort(values[~np.isnan(values)])
     edges = np.unique(known[(np.linspace(0, 1, bins + 1)[1:-1] * (len(known) - 1)).astype(int)])
     below = np.searchsorted(edges, values)
-    ranks = np.where(np.isnan(values), 0, 2 * below + (np.append(edges, np.nan)[below] == values) + 1)
+    ranks = np.where(np.isnan(values), 0, 2 * below + (np.append(edges, np.float32(np.nan))[below] == values) + 1)
     return (np.cumsum(np.bincount(ranks) > 0) - 1)[ranks]
