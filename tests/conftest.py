@@ -1,3 +1,5 @@
+"""The settings and fixtures that tests share. Plain helpers are in `support`."""
+
 import json
 import os
 import subprocess
@@ -32,9 +34,15 @@ class Finished(NamedTuple):
 
 
 @pytest.fixture
-def cli(tmp_path, monkeypatch):
-    """Runs a command in this process, in an empty folder."""
+def empty_folder(tmp_path, monkeypatch):
+    """Makes the test's own folder the working one."""
     monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def cli(empty_folder, monkeypatch):
+    """Runs a command in this process, in an empty folder."""
     monkeypatch.delenv("FAIRAUDIT_DEBUG", raising=False)
 
     def run(*arguments):
@@ -57,7 +65,7 @@ def python(tmp_path):
             capture_output=True,
             encoding="utf-8",
             cwd=tmp_path,
-            env=os.environ | {"PYTHONIOENCODING": "utf-8"} | environment,
+            env=os.environ | {"PYTHONIOENCODING": "utf-8", "PYTHONWARNINGS": "error::FutureWarning"} | environment,
         )
         return Finished(done.returncode, done.stdout, done.stderr)
 
