@@ -39,16 +39,18 @@ def time_command(command, path, attribute):
 
 
 def run_command_and_time_its_call(command):
-    import fairaudit
     from fairaudit.cli.main import main
 
-    def timed(*arguments, **keywords):
-        call, started = fairaudit.__getattr__(command), time.perf_counter()
-        result = call(*arguments, **keywords)
+    module = import_module(f"fairaudit.api.{command}")
+    execute = module.execute
+
+    def timed(*arguments):
+        started = time.perf_counter()
+        result = execute(*arguments)
         CALLS.write_text(json.dumps({command: time.perf_counter() - started}))
         return result
 
-    setattr(fairaudit, command, timed)
+    module.execute = timed
     del sys.argv[1]
     main()
 

@@ -38,8 +38,11 @@ def peer_python() -> str:
 
 def adult_file(rows: int, suffix: str = ".csv", *, scored: bool = False) -> Path:
     """Adult, resampled to this many rows. A `scored` file also has a score, a decision and an amount."""
-    path = WORK / f"adult_{rows}{'_scored' * scored}{suffix}"
-    return _made(path, "make_adult.py", ADULT, path, rows, *["scored"] * scored)
+    if scored:
+        path = WORK / f"adult_{rows}_scored{suffix}"
+        return _made(path, "make_adult.py", ADULT, path, rows, "scored")
+    path = WORK / f"adult_{rows}{suffix}"
+    return _made(path, "make_adult.py", ADULT, path, rows)
 
 
 def loans_file(rows: int, columns: int) -> Path:

@@ -140,7 +140,8 @@ def outcomes(rng: np.random.Generator, sizes: np.ndarray) -> Iterator[tuple[str,
                 if (figure := figures[name]).value is not None:
                     low = -np.inf if figure.low is None else figure.low
                     high = np.inf if figure.high is None else figure.high
-                    yield f"`{name}`" + ", weighted" * (design is survey), sizes[i], low <= values[i] <= high
+                    title = f"`{name}`, weighted" if design is survey else f"`{name}`"
+                    yield title, sizes[i], low <= values[i] <= high
 
 
 def main() -> int:

@@ -24,8 +24,11 @@ def compare(folder, *names):
                     f"{figure.value:.3f}"
                     for figure in (remedy.performance["accuracy"], remedy.gaps["disparate_impact"])
                 ]
-                marks = " (recommended)" * remedy.is_recommended + " !" * remedy.needs_attribute
-                rows.append([title + marks, *figures, remedy.verdict, f"{remedy.seconds:.1f}"])
+                if remedy.is_recommended:
+                    title += " (recommended)"
+                if remedy.needs_attribute:
+                    title += " !"
+                rows.append([title, *figures, remedy.verdict, f"{remedy.seconds:.1f}"])
         print_table([name, "Accuracy", "Lowest ratio", "Gate", "Seconds"], rows)
 
 
