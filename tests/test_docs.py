@@ -41,8 +41,7 @@ def test_links_lead_somewhere_and_configs_are_valid(page):
 
 
 @pytest.fixture
-def project(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def project(tmp_path, empty_folder):
     shutil.copytree(ROOT / "sample_data", tmp_path / "sample_data")
     decisions = selections({"Male": (500, 1000), "Female": (480, 1000)}).rename({"hired": "approved"})
     decisions.write_csv(tmp_path / "decisions.csv")

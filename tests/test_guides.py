@@ -88,6 +88,7 @@ def followed(tmp_path_factory):
     return functools.cache(lambda name: follow(ROOT / "docs" / "guides" / f"{name}.md", tmp_path_factory.mktemp(name)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("guide", GUIDES, ids=lambda guide: guide.stem)
 def test_a_guide_runs_and_its_figures_are_printed(guide, followed):
     page = guide.read_text(encoding="utf-8")
@@ -115,6 +116,7 @@ def test_a_wrong_exit_code_is_noticed(script, tmp_path):
         run_shell(script, tmp_path)
 
 
+@pytest.mark.slow
 def test_the_failed_gate_leaves_its_reports(followed):
     folder, printed = followed("gate-a-model")
     assert ElementTree.parse(folder / "gate.xml").getroot().get("failures") == "1"
@@ -123,6 +125,7 @@ def test_the_failed_gate_leaves_its_reports(followed):
     assert float(now) > float(before)
 
 
+@pytest.mark.slow
 def test_the_shared_page_lacks_the_small_groups(followed):
     folder = followed("audit-hiring").folder
     smallest = "Female &amp; American Indian or Alaska Native"
@@ -138,6 +141,7 @@ def test_the_workbook_is_what_its_script_makes(tmp_path):
     assert made.equals(kept), "Run: python docs/tools/make_hiring.py"
 
 
+@pytest.mark.slow
 def test_the_price_is_as_the_credit_guide_describes_it(followed):
     folder, printed = followed("rebalance-credit")
 

@@ -218,9 +218,8 @@ def applications(rows=240, seed=0):
 
 
 @pytest.fixture
-def files(tmp_path, monkeypatch):
+def files(empty_folder):
     """The files that the modes and samples name, in the working folder."""
-    monkeypatch.chdir(tmp_path)
     frame = applications()
     frame.write_csv("d.csv")
     frame.select("sex", "skill", "tenure").write_csv("unlabelled.csv")

@@ -226,6 +226,7 @@ ROW = st.tuples(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @settings(max_examples=25)
 @given(st.lists(st.tuples(ROW, st.sampled_from([0.0, 0.5, 1.0, 40.0])), max_size=12), st.sampled_from([None, "w"]))

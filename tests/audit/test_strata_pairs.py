@@ -77,6 +77,7 @@ CELLS = st.dictionaries(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=20, deadline=None, derandomize=True)
 @given(CELLS)
 def test_a_pair_is_as_with_one_of_them_privileged_whichever_strata_are_empty(cells):

@@ -114,6 +114,7 @@ def compared():
     return fairaudit.compare(applicants().assign(shoe=np.arange(12_000) % 7), seed=2, **ROLES)
 
 
+@pytest.mark.slow
 def test_every_family_is_tried_and_the_choice_follows_the_validation_rows(compared):
     report = compared
     assert {remedy.family for remedy in report.remedies} == {"none", "pre", "in", "post"}
@@ -125,6 +126,7 @@ def test_every_family_is_tried_and_the_choice_follows_the_validation_rows(compar
     assert "<svg" in report.to_html() and max(map(len, str(report).splitlines())) <= 80
 
 
+@pytest.mark.slow
 def test_the_front_and_the_flags(compared):
     points = [(r.performance["accuracy"].value, r.gaps["disparate_impact"].value) for r in compared.remedies]
     for remedy, (accuracy, ratio) in zip(compared.remedies, points, strict=True):

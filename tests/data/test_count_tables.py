@@ -56,6 +56,7 @@ def test_rows_that_repeat_are_people(seed):
     assert suspects(pl.concat([frame, frame]).with_row_index()) == []
 
 
+@pytest.mark.slow
 def test_simulated_tables_are_told_from_simulated_people():
     tables = [table for table in map(table_of_counts, range(60)) if table["v"].cast(int).mean() > 1.1]
     assert len(tables) > 40

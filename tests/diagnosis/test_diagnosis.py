@@ -34,6 +34,7 @@ def test_shared_information_is_sklearns_less_chance():
     assert shared_information(np.arange(20_000), second, rng) == pytest.approx(0, abs=1e-9)
 
 
+@pytest.mark.slow
 def test_relationship_is_adults_top_proxy_and_dropping_sex_barely_helps():
     options = ADULT_OPTIONS | {"privileged": {"sex": "Male"}, "models": "logistic_regression"}
     report = fairaudit.proxies(ADULT, **options)
@@ -125,6 +126,7 @@ def with_errors(table, rates):
     return table.assign(approved=table["repaid"] ^ is_wrong)
 
 
+@pytest.mark.slow
 def test_a_planted_pocket_comes_first_and_clean_data_has_none():
     table = people(10_000)
     inside = (table["branch"] == "b") & (table["sex"] == "f") & (table["x0"] > 0.84)
@@ -173,6 +175,7 @@ def test_a_large_table_is_sampled_and_the_report_says_so(prejudiced, monkeypatch
     assert 850 < report.rows.used < 1150 and "sample" in " ".join(report.notes)
 
 
+@pytest.mark.slow
 def test_small_groups_and_pockets_can_be_suppressed(prejudiced):
     table = prejudiced.assign(sex=np.where(prejudiced.index < 80, "rare", prejudiced["sex"]))
     assert "rare" in fairaudit.explain(table, **DECIDED).to_json()

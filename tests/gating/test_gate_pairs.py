@@ -139,6 +139,7 @@ def test_a_thousand_groups_get_two_checks_each_at_most():
     assert 1000 < len(checks_of(audit, {"metric": "equalized_odds_difference", "max": 0.1})) < 2000
 
 
+@pytest.mark.slow
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(st.lists(st.tuples(*[st.integers(1, 40)] * 4), min_size=3, max_size=6))
 def test_the_point_verdict_is_that_of_the_widest_pair(cells):

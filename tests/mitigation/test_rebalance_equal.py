@@ -32,6 +32,7 @@ def adult(tmp_path_factory):
     return report, *split(csv_rows(output)), csv_rows(output.with_name("balanced.holdout.csv"))
 
 
+@pytest.mark.slow
 def test_each_of_adults_cells_is_filled_to_the_largest(adult):
     report, real, synthetic, _ = adult
     planned = {(cell.values["sex"], cell.values["race"], cell.label): cell for cell in report.cells}
@@ -45,11 +46,13 @@ def test_each_of_adults_cells_is_filled_to_the_largest(adult):
     assert written == dict.fromkeys(ADULT_CELLS, size)
 
 
+@pytest.mark.slow
 def test_every_complete_row_of_adult_is_written_once_and_unchanged(adult):
     _, real, _, holdout = adult
     assert multiset(real + holdout) == multiset(row for row in csv_rows(ADULT) if "?" not in row.values())
 
 
+@pytest.mark.slow
 def test_synthetic_rows_use_the_inputs_spellings(adult):
     _, real, synthetic, _ = adult
     assert "Black" in {row["race"] for row in synthetic}
@@ -57,6 +60,7 @@ def test_synthetic_rows_use_the_inputs_spellings(adult):
         assert {row[column] for row in synthetic} <= {row[column] for row in real}
 
 
+@pytest.mark.slow
 def test_adults_model_becomes_fairer_on_the_same_holdout(adult):
     report, _, _, holdout = adult
     before, after = report.models[0].before.audit, report.models[0].after.audit
@@ -90,6 +94,7 @@ def test_another_holdout_file_changes_no_synthetic_row():
     assert second.equals(first)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["csv", "csv.gz", "parquet", "jsonl", "xlsx"])
 def test_the_same_seed_gives_identical_files(applicants_csv, tmp_path, suffix):
     def files(folder, seed):

@@ -43,6 +43,7 @@ def test_the_price_is_reported(steered):
     assert "jurisdictions" in str(steered)
 
 
+@pytest.mark.slow
 def test_the_holdout_has_no_say_in_the_search():
     training = applicants(5000)
     first, second = (
@@ -71,6 +72,7 @@ def test_fair_data_gets_no_rows():
     assert result.report.target_met and not result.data["_synthetic"].any()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("metric", ["equal_opportunity_difference", "equalized_odds_difference"])
 def test_error_rate_targets(metric):
     result = fairaudit.rebalance(applicants(25_000), target={metric: 0.08}, **ROLES)
@@ -81,6 +83,7 @@ def test_error_rate_targets(metric):
     assert (gaps.max() if "odds" in metric else gaps[1]) <= 0.08
 
 
+@pytest.mark.slow
 def test_many_groups_are_steered_and_tiny_ones_named():
     result = fairaudit.rebalance(applicants(20_000, shares=(0.5, 0.3, 0.198, 0.002)), use_sensitive=True, **ROLES)
     assert result.report.target.too_small == ("group = d",)
@@ -89,6 +92,7 @@ def test_many_groups_are_steered_and_tiny_ones_named():
     assert result.report.target_met and min(rates) / max(rates) >= 0.8
 
 
+@pytest.mark.slow
 def test_intersections_on_request():
     table = applicants(24_000, gap=0)
     table["shift"] = np.where(np.arange(len(table)) % 2, "day", "night")
@@ -103,6 +107,7 @@ def test_intersections_on_request():
     assert min(before) / max(before) < 0.65 and min(after) / max(after) >= 0.8 and report.target_met
 
 
+@pytest.mark.slow
 def test_a_label_of_three_classes():
     table = applicants()
     table["hired"] = np.where(table["hired"] == 1, "offer", np.where(table["skill"] > -0.3, "waitlist", "reject"))
@@ -112,6 +117,7 @@ def test_a_label_of_three_classes():
     assert result.report.target_met and 0.8 <= rates["b"] / rates["a"] <= 1.25
 
 
+@pytest.mark.slow
 def test_out_of_reach_writes_the_best_found_and_says_why(tmp_path):
     table = applicants(gap=3).drop(columns="signal")
     report = fairaudit.rebalance(table, output=tmp_path / "best.csv", max_growth=1.05, **ROLES).report
@@ -119,6 +125,7 @@ def test_out_of_reach_writes_the_best_found_and_says_why(tmp_path):
     assert report.target.why_missed and (tmp_path / "best.csv").exists() and (tmp_path / "best.holdout.csv").exists()
 
 
+@pytest.mark.slow
 def test_the_gap_is_not_closed_by_selecting_everyone():
     report = fairaudit.rebalance(applicants(gap=2).drop(columns="signal"), **ROLES).report
     rates = [side.performance["selection_rate"].value for side in (report.models[0].before, report.models[0].after)]
@@ -168,6 +175,7 @@ def test_a_dry_run_writes_nothing(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_paired_intervals_match_a_bootstrap():
     from sklearn.metrics import roc_auc_score
 

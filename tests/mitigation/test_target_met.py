@@ -128,6 +128,7 @@ def test_an_undefined_figure_is_not_met():
     assert not judge_target(audit_of({"a": (0, 50, 0, 50), "b": (0, 50, 0, 50)}), Target()).met
 
 
+@pytest.mark.slow
 @settings(max_examples=40, deadline=None, derandomize=True)
 @given(st.lists(st.tuples(*[st.integers(12, 22)] * 4), min_size=2, max_size=5))
 def test_the_verdict_agrees_with_a_check_of_every_pair(counts):
@@ -148,6 +149,7 @@ def test_no_strategy_passes_with_a_group_left_behind(strategy):
     assert "for Rare against" in said(report)
 
 
+@pytest.mark.slow
 def test_the_search_brings_a_small_group_within_the_bound():
     report = fairaudit.rebalance(applicants(10_000), use_sensitive=True, **ROLES).report
     assert lowest_ratio(report.models[0].before) < 0.3
@@ -160,6 +162,7 @@ def test_a_group_that_the_search_leaves_out_is_still_judged(monkeypatch):
     assert report.exit_code == 1 and "the search left out a group" in report.target.why_missed
 
 
+@pytest.mark.slow
 def test_every_listed_model_must_meet_the_target():
     models = ["logistic_regression", DummyClassifier(strategy="constant", constant=0)]
     report = fairaudit.rebalance(applicants(shares=(0.5, 0.5), gap=0), **ROLES | {"models": models}).report
@@ -174,6 +177,7 @@ def test_a_group_that_the_holdout_lacks_is_named():
     assert report.target.too_small == ("group = Rare",) and "too small to judge" in said(report)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("share", "suppress_below"), [(0.02, 30), (0.05, 100)])
 def test_a_suppressed_group_that_misses_is_neither_named_nor_measured(share, suppress_below):
     table = applicants(shares=(0.45, 0.4, 0.15 - share, share), gap=3)

@@ -127,6 +127,7 @@ def test_a_heat_map_gives_the_people_that_a_rate_is_of():
     assert ">of 98<" in report.to_html() and ">of 439<" not in report.to_html()
 
 
+@pytest.mark.slow
 def test_a_rebalance_owns_up_to_a_target_met_before_and_to_false_alarms():
     first, _, price, *_ = said(fairaudit.rebalance(GERMAN, config=CREDIT).report)
     assert "already met before rebalancing" in first and re.search(r"False alarms .* rise from", price)
@@ -163,6 +164,7 @@ def test_the_ledger_and_bins_read_plainly():
     assert "age <25" in text and "= <" not in text
 
 
+@pytest.mark.slow
 def test_a_thousand_groups_give_short_reports_that_say_what_they_lack(many_teams):
     measured, gated = fairaudit.measure(many_teams, **ROLES), fairaudit.gate(many_teams, min_di=0.8, **ROLES)
     assert len(measured.audit.attributes[0].groups) == 1000 == len(gated.checks) + 1

@@ -130,6 +130,7 @@ STAGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stage", STAGES)
 def test_no_stage_or_format_names_a_hidden_group(stage, with_rare_teams, write):
     waiver = {
@@ -154,6 +155,7 @@ def test_hidden_checks_keep_their_verdicts_and_distinct_ids(with_rare_teams):
     assert {check.id for check in public.checks} == {f"disparate_impact: team = {name}" for name in names}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dry_run", [True, False])
 def test_a_group_with_nobody_held_out_is_not_named(dry_run, with_rare_teams):
     config = ROLES | {"models": "logistic_regression", "suppress_below": 10}

@@ -47,6 +47,7 @@ def hostile():
     return fairaudit.run(frame, **options)
 
 
+@pytest.mark.slow
 def test_adults_run_has_every_stage_and_passes_its_gate(adult_run):
     assert [type(stage).__name__ for stage in adult_run.stages()] == [
         "MeasureReport",
@@ -62,6 +63,7 @@ def test_adults_run_has_every_stage_and_passes_its_gate(adult_run):
     assert (adult_run.rebalance.target_met, adult_run.gate.verdict, adult_run.exit_code) == (True, "pass", 0)
 
 
+@pytest.mark.slow
 def test_reports_keep_to_their_schema(adult_run, hostile):
     validator = jsonschema.Draft202012Validator(schema("report"))
     for report in (adult_run.measure, adult_run.rebalance, adult_run.gate, hostile):
@@ -77,6 +79,7 @@ def test_configs_keep_to_their_schema(applicants_csv):
     assert not validator.is_valid({"lable": "hired"}) and not validator.is_valid({"seed": -1})
 
 
+@pytest.mark.slow
 def test_a_saved_report_draws_the_same_in_every_format(adult_run, tmp_path):
     (tmp_path / "run.json").write_text(adult_run.to_json(), encoding="utf-8")
     opened = fairaudit.report(tmp_path / "run.json")
@@ -217,11 +220,13 @@ def test_junit_has_stable_unique_names_and_agrees_with_the_verdict(hostile):
     assert ids[0] == ids[1]
 
 
+@pytest.mark.slow
 def test_no_format_makes_a_claim_it_cannot_back(adult_run):
     for form in ("json", "terminal", "markdown", "junit", "html"):
         assert not re.search("compliant|legal|unbiased|anonymous", adult_run.render(form), re.IGNORECASE)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(shutil.which("chromium") is None, reason="needs chromium on PATH")
 def test_the_page_works_offline_in_a_browser(adult_run, hostile, tmp_path):
     from playwright.sync_api import sync_playwright

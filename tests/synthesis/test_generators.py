@@ -120,6 +120,7 @@ def test_trees_keep_the_relation_between_columns():
     assert quality.utility_auc.value == pytest.approx(quality.real_auc.value, abs=0.03)
 
 
+@pytest.mark.slow
 def test_trees_take_a_hundred_columns_and_very_many_categories():
     rng = np.random.default_rng(2)
     columns = {f"x{number}": rng.normal(size=1500).round(2) for number in range(100)}
