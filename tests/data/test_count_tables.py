@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.count_tables import ROLES, population, suspects, table_of_counts, table_of_people
-from support.engines import stored
+from support.engines import SPARK, stored
 from support.sources import opened
 from support.tables import ADULT, GERMAN
 
@@ -70,7 +70,7 @@ def test_a_long_table_is_found_in_any_order(order):
     assert suspects((frame.sort(order) if order else frame).with_row_index()) == ["v"]
 
 
-@pytest.mark.parametrize("engine", ["csv", "parquet", "sqlite", "duckdb", "spark"])
+@pytest.mark.parametrize("engine", ["csv", "parquet", "sqlite", "duckdb", SPARK])
 def test_every_engine_finds_a_long_table(engine, tmp_path):
     frame = crossed(dept=2500).sort("hired", "sex")
     if engine in ("csv", "parquet"):

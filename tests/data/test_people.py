@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.engines import stored
+from support.engines import SPARK, stored
 from support.sources import opened
 from support.tables import ADULT, GERMAN, selections
 
@@ -179,7 +179,7 @@ def test_too_many_people_are_reported_without_readings(monkeypatch):
     assert rates(staged()) == {}
 
 
-@pytest.mark.parametrize("engine", ["sqlite", "duckdb", "postgres", "spark"])
+@pytest.mark.parametrize("engine", ["sqlite", "duckdb", "postgres", SPARK])
 def test_every_engine_finds_the_same_people(engine, tmp_path):
     where = stored(engine, staged(), tmp_path)
     assert found(None, **where) == found(staged())

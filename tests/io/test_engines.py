@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from support.engines import stored
+from support.engines import SPARK, stored
 from support.tables import HIRING, applicants
 
 import fairaudit
@@ -55,7 +55,7 @@ def untidy_people():
 PEOPLE = untidy_people()
 
 
-@pytest.fixture(scope="module", params=["postgres", "sqlite", "duckdb", "spark"])
+@pytest.fixture(scope="module", params=["postgres", "sqlite", "duckdb", SPARK])
 def engine(request):
     return request.param
 
@@ -87,7 +87,7 @@ def test_the_gate_gives_the_same_checks(named):
     assert (there.verdict, there.checks) == ("fail", here.checks)
 
 
-def test_only_counts_come_back(engine, named, monkeypatch):
+def test_only_counts_and_the_input_checks_sample_come_back(engine, named, monkeypatch):
     fetched, collect = [], loading.Source.collect
 
     def watched(source, query):
@@ -95,10 +95,12 @@ def test_only_counts_come_back(engine, named, monkeypatch):
         return fetched[-1]
 
     monkeypatch.setattr(loading.Source, "collect", watched)
+    monkeypatch.setattr("fairaudit.io.source.MAX_FIRST_ROWS", 2000)  # So that the sample is not the whole table.
     # SQLite's columns are all read as text, so its numbers are binned afterwards.
     options = {"sensitive": ["sex", "score"], "bins": {"score": [50, 70]}} if engine != "sqlite" else {}
     fairaudit.measure(**named, **HIRING | options, preprocessing=[{"drop_missing": "all"}])
-    assert max(table.height for table in fetched) <= 4 * 3 * 2 * 2
+    assert max(table.height for table in fetched if table.columns != PEOPLE.columns) <= 4 * 3 * 2 * 2
+    assert sum(table.height for table in fetched if table.columns == PEOPLE.columns) < PEOPLE.height
 
 
 def draw(named, **options):

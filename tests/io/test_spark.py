@@ -13,6 +13,8 @@ EXPECTED = {"Male": (48, 80), "Female": (12, 40)}
 PEOPLE = selections(EXPECTED).with_columns(branch=pl.lit("007"), note=pl.lit('said "no",\nthen left'))
 CSV = PEOPLE.write_csv()
 
+pytestmark = pytest.mark.slow
+
 
 def measured(path, **options):
     spark()

@@ -13,6 +13,7 @@ import pytest
 
 POSTGRES = os.environ.get("FAIRAUDIT_TEST_POSTGRES")
 SQL_TYPES = {pl.String: "text", pl.Int64: "bigint", pl.Float64: "double precision", pl.Float32: "real"}
+SPARK = pytest.param("spark", marks=pytest.mark.slow)
 _numbers = count()
 
 

@@ -13,6 +13,7 @@ from fairaudit.synthesis.generators import GENERATORS, NEURAL
 ROWS = 1200
 ROLES = {"label": "hired", "favorable": "yes", "sensitive": "site", "strategy": "equal", "models": "decision_tree"}
 NEEDS_EXTRA = pytest.mark.skipif(find_spec("ctgan") is None, reason="needs the ctgan extra")
+NEURAL_MARKS = (NEEDS_EXTRA, pytest.mark.slow)
 
 
 def awkward_table():
@@ -45,7 +46,7 @@ def generate(name, table=None, **options):
     return fairaudit.rebalance(awkward_table() if table is None else table, generator=generator, **ROLES | options)
 
 
-@pytest.fixture(scope="module", params=[pytest.param(n, marks=[NEEDS_EXTRA] * (n in NEURAL)) for n in GENERATORS])
+@pytest.fixture(scope="module", params=[pytest.param(n, marks=NEURAL_MARKS if n in NEURAL else ()) for n in GENERATORS])
 def made(request):
     result = generate(request.param)
     return request.param, result, result.data.filter(~pl.col("_synthetic")), result.data.filter("_synthetic")
