@@ -404,7 +404,7 @@ REFUSALS = {
     "DIAGNOSES": ("run data", "review_output", {}),
     "WRITES_REVIEW": ("explain decisions", "review_size", {}),
     "AIMS_AT_TARGET": ("gate rebalanced models", "target", {}),
-    "USES_BINS": ("gate data", "bins", {"bins": {"years": [3]}}),
+    "USES_BINS": ("gate data", "bins", {"bins": {"tenure": [3]}}),
     "CHECKS_EVERY_ATTRIBUTE": (
         "gate data",
         "privileged",

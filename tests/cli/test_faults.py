@@ -71,6 +71,7 @@ def size_limit(size):
     return f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({size}, {size}))"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["ctrl-c", "terminated"])
 @pytest.mark.parametrize("moment", MOMENTS)
 def test_an_interrupt_at_any_moment(start, moment, number):
@@ -106,6 +107,7 @@ def test_rows_on_a_full_disk(tmp_path, suffix):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "code"),
     [

@@ -38,6 +38,7 @@ def test_attributes_and_labels_are_merged_wherever_the_data_is(place, tmp_path):
     assert tallies(audit) == {"Female": (15, 35), "Male": (30, 40)}
 
 
+@pytest.mark.slow
 @given(st.lists(st.sampled_from(["a", "b", "c", "d", None]), max_size=30), st.permutations("abcd"))
 def test_it_is_the_same_as_editing_the_data(values, order):
     frame = pl.DataFrame({"sex": [*"abcd", *values], "hired": (["yes", "no"] * 20)[: len(values) + 4]})

@@ -199,6 +199,7 @@ def test_an_adjusted_figure_from_a_small_overlap_does_not_pass():
     assert (report.verdict, open_checks(report)) == ("inconclusive", {"little_overlap": ("unit", "sex")})
 
 
+@pytest.mark.slow
 def test_a_target_is_not_met_while_a_small_group_is_outside_it():
     rng, rows = np.random.default_rng(5), 2500
     region = rng.choice(["north", "south", "island"], rows, p=[0.5, 0.4, 0.1])

@@ -83,6 +83,7 @@ def test_a_ragged_record_is_always_refused(path, above, below, width, layout, wi
         read(path, written([*TOP, *above, ["z"] * width, *below], layout), layout["delimiter"], window)
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(st.lists(st.sampled_from(["a,b,c\n", "a,b,c", "a", ",", '"', '""', "\n", "\r", " "]), max_size=10), WINDOWS)
 def test_any_text_is_refused_or_read_as_the_csv_module_reads_it(path, pieces, window):

@@ -140,6 +140,7 @@ def test_the_verdict_agrees_with_a_check_of_every_pair(counts):
     assert judge_target(audit, Target(disparate_impact=0.9)).met == (min(selected) / max(selected) >= Fraction(9, 10))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("strategy", ["target", "equal", "independent", "reweigh", "diverse_subset", "latent"])
 def test_no_strategy_passes_with_a_group_left_behind(strategy):
     options = {"strategy": strategy, "target": {"disparate_impact": 0.8}, "config": {"rebalance": {"max_growth": 1.1}}}

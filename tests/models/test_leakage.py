@@ -122,6 +122,7 @@ def test_a_persons_repeated_rows_are_no_recoding():
     assert leaks(pl.concat([people(town=AMOUNT.astype(str)).head(300)] * 5), categorical="town") == {}
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(st.integers(0, 10**6), st.integers(16, 80))
 def test_coincidences_in_small_tables(seed, rows):

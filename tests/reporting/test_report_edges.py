@@ -27,6 +27,7 @@ def test_a_saved_report_cannot_pass_on_less_than_the_config_asks(newer):
         fairaudit.gate(saved, config=ROLES | {"gate": RULES} | newer)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("then", "now", "named"),
     [

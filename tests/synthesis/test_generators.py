@@ -95,6 +95,7 @@ def test_the_same_seed_gives_the_same_rows(made):
     assert generate(name).data.equals(result.data)
 
 
+@pytest.mark.slow
 def test_quality_tells_copies_from_new_rows():
     copies, trees = (generate(name).report.quality for name in ("copy", "trees"))
     assert copies.added.exact_copies.value == 1
