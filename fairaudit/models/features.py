@@ -113,7 +113,7 @@ def discretised(values: Matrix, encoder: ColumnEncoder, bins: int) -> Ints:
     known = np.sort(values[~np.isnan(values)])
     edges = np.unique(known[(np.linspace(0, 1, bins + 1)[1:-1] * (len(known) - 1)).astype(int)])
     below = np.searchsorted(edges, values)
-    is_on_edge = np.append(edges, np.nan)[below] == values
+    is_on_edge = np.append(edges, np.float32(np.nan))[below] == values
     # Odd ranks lie between two edges, and even ranks on one. Ranks that no value has are then closed up.
     ranks = np.where(np.isnan(values), 0, 2 * below + is_on_edge + 1)
     return (np.cumsum(np.bincount(ranks) > 0) - 1)[ranks]

@@ -212,9 +212,8 @@ def applications(rows=240, seed=0):
 
 
 @pytest.fixture
-def files(tmp_path, monkeypatch):
+def files(empty_folder):
     """The files that the modes and samples name, in the working folder."""
-    monkeypatch.chdir(tmp_path)
     frame = applications()
     frame.write_csv("d.csv")
     frame.select("sex", "skill", "tenure").write_csv("unlabelled.csv")
@@ -399,7 +398,7 @@ REFUSALS = {
     "DIAGNOSES": ("run data", "review_output", {}),
     "WRITES_REVIEW": ("explain decisions", "review_size", {}),
     "AIMS_AT_TARGET": ("gate rebalanced models", "target", {}),
-    "USES_BINS": ("gate data", "bins", {"bins": {"years": [3]}}),
+    "USES_BINS": ("gate data", "bins", {"bins": {"tenure": [3]}}),
     "CHECKS_EVERY_ATTRIBUTE": (
         "gate data",
         "privileged",

@@ -27,6 +27,7 @@ def test_a_saved_report_cannot_pass_on_less_than_the_config_asks(newer):
         fairaudit.gate(saved, config=ROLES | {"gate": RULES} | newer)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("then", "now", "named"),
     [
@@ -130,6 +131,7 @@ STAGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stage", STAGES)
 def test_no_stage_or_format_names_a_hidden_group(stage, with_rare_teams, write):
     waiver = {
@@ -154,6 +156,7 @@ def test_hidden_checks_keep_their_verdicts_and_distinct_ids(with_rare_teams):
     assert {check.id for check in public.checks} == {f"disparate_impact: team = {name}" for name in names}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dry_run", [True, False])
 def test_a_group_with_nobody_held_out_is_not_named(dry_run, with_rare_teams):
     config = ROLES | {"models": "logistic_regression", "suppress_below": 10}

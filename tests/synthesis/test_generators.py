@@ -43,7 +43,10 @@ def generate(name, table=None, **options):
     return fairaudit.rebalance(awkward_table() if table is None else table, generator=generator, **ROLES | options)
 
 
-@pytest.fixture(scope="module", params=GENERATORS)
+EVERY_GENERATOR = [pytest.param(name, marks=pytest.mark.slow if GENERATORS[name].extra else ()) for name in GENERATORS]
+
+
+@pytest.fixture(scope="module", params=EVERY_GENERATOR)
 def made(request):
     extra = GENERATORS[request.param].extra
     if extra and not extra.is_installed:
@@ -95,6 +98,7 @@ def test_the_same_seed_gives_the_same_rows(made):
     assert generate(name).data.equals(result.data)
 
 
+@pytest.mark.slow
 def test_quality_tells_copies_from_new_rows():
     copies, trees = (generate(name).report.quality for name in ("copy", "trees"))
     assert copies.added.exact_copies.value == 1
@@ -121,6 +125,7 @@ def test_trees_keep_the_relation_between_columns():
     assert quality.utility_auc.value == pytest.approx(quality.real_auc.value, abs=0.03)
 
 
+@pytest.mark.slow
 def test_trees_take_a_hundred_columns_and_very_many_categories():
     rng = np.random.default_rng(2)
     columns = {f"x{number}": rng.normal(size=1500).round(2) for number in range(100)}
