@@ -144,7 +144,7 @@ def test_the_price_is_as_the_credit_guide_describes_it(followed):
     def before_and_after(line):
         return [tuple(map(float, pair)) for pair in re.findall(rf"{line} ([\d.]+)%? ([\d.]+)", squeezed(printed))]
 
-    (alarms, by_target), (_, by_independent) = before_and_after("False alarms")[:2]
+    (alarms, by_target), (_, by_independent) = before_and_after("False positive rate")[:2]
     assert by_target - alarms > 10 and by_independent - alarms < (by_target - alarms) / 2
     before, after = before_and_after("Disparate impact age: <25")[0]
     assert 0.8 < before < 1 < after

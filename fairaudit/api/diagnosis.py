@@ -1,5 +1,6 @@
 """Loads and splits the rows that `proxies` and `explain` look at."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from fairaudit.api.experiment import PreparedExperiment
 from fairaudit.api.opening import OpenedData
 from fairaudit.api.provenance import provenance, source_inputs
+from fairaudit.audit.contrasts import References
 from fairaudit.audit.count import row_counts
 from fairaudit.audit.observations import Observations
 from fairaudit.audit.outcome_checks import reported
@@ -22,11 +24,15 @@ from fairaudit.stats.arrays import Bools
 
 
 class DiagnosisInput(NamedTuple):
-    """The open data, the experiment whose split to share if there is one, and whether a holdout was asked for."""
+    """The open data, and whether a holdout was asked for.
+
+    A diagnosis shares the split and the models of a `prepared` experiment, and the `references` of a run's audit.
+    """
 
     opened: OpenedData
     prepared: PreparedExperiment | None
     has_holdout: bool
+    references: References | None = None
 
 
 class LoadedDiagnosis(NamedTuple):
@@ -51,10 +57,13 @@ def load_diagnosis(given: DiagnosisInput, max_rows: int) -> LoadedDiagnosis:
             "A diagnosis needs a row for each person, with their own group.", "Use the individual rows."
         )
     sources = [drawn(source, config) for source in (opened.source, opened.holdout) if source]
-    is_held_out = None
+    is_held_out, is_sample = None, False
     if given.prepared or opened.holdout:
         table = load_rows(sources, config)
-        table = _sampled(table.remove(synthetic_rows(table), "synthetic"), max_rows, config.explain.rows, config.seed)
+        table = table.remove(synthetic_rows(table), "synthetic")
+        is_sample = len(table) > max_rows
+        if is_sample:
+            table = _sampled(table, max_rows, config.explain.rows, config.seed)
         is_held_out = _held_out_rows(table, given.prepared)
     else:
         table = load_sample(sources[0], config, max_rows, config.explain.rows)
@@ -62,7 +71,9 @@ def load_diagnosis(given: DiagnosisInput, max_rows: int) -> LoadedDiagnosis:
     if config.weight:
         table.note("weights", "Survey weights are not used in finding proxies or explanations.", config.weight)
     fraction = config.holdout.fraction if given.has_holdout or config.holdout.fraction != Holdout.fraction else None
-    data = prepare_diagnosis(table, sources[0].columns, observed, config, is_held_out, fraction)
+    experiment = given.prepared.experiment if given.prepared else None
+    data = prepare_diagnosis(table, sources[0].columns, observed, config, is_held_out, fraction, experiment)
+    data = replace(data, is_sample=is_sample, references=given.references)
     recorded = {
         "source": sources[0].name,
         "rows": row_counts(table, sources[0]),
@@ -73,8 +84,6 @@ def load_diagnosis(given: DiagnosisInput, max_rows: int) -> LoadedDiagnosis:
 
 
 def _sampled(table: Table, max_rows: int, wanted: tuple[int, ...], seed: int) -> Table:
-    if len(table) <= max_rows:
-        return table
     is_drawn = np.random.default_rng(seed).random(len(table)) < max_rows / len(table)
     is_drawn |= np.isin(table.raw[ORIGIN].to_numpy() + 1, wanted)
     table.note("sampled_rows", f"This uses a random sample of {is_drawn.sum():,} of the {len(table):,} rows.")
@@ -82,6 +91,6 @@ def _sampled(table: Table, max_rows: int, wanted: tuple[int, ...], seed: int) ->
 
 
 def _held_out_rows(table: Table, prepared: PreparedExperiment | None) -> Bools:
-    if prepared is None:
+    if prepared is None or table.raw[HELD_OUT].any():
         return table.raw[HELD_OUT].to_numpy()
     return np.isin(table.raw[ORIGIN].to_numpy(), prepared.experiment.holdout_table.raw[ORIGIN].to_numpy())

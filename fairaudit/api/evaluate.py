@@ -2,6 +2,8 @@
 
 from typing import Unpack
 
+from msgspec.structs import asdict
+
 from fairaudit.api.experiment import PreparedExperiment, prepare
 from fairaudit.api.finish import finish
 from fairaudit.api.keywords import EvaluateOptions
@@ -11,13 +13,11 @@ from fairaudit.api.types import Data
 from fairaudit.audit.catalogue import find_metrics, require_computed
 from fairaudit.config.load import ConfigSource
 from fairaudit.data.roles import WEIGHT
-from fairaudit.data.table import Table
 from fairaudit.models.evaluation import describe_inputs, evaluate_predictions, holdout_predictions
 from fairaudit.models.input_checks import TrainingSet, model_checks
 from fairaudit.models.result import Evaluation, NamedEvaluation
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import EvaluateReport, RebalanceReport
-from fairaudit.stats.arrays import Floats
 
 
 def evaluate(
@@ -41,13 +41,15 @@ def evaluate_prepared(ready: PreparedExperiment, progress: Progress) -> Evaluate
     """Train and test the models of an experiment that is in memory."""
     experiment = ready.experiment
     shown = find_metrics(experiment.config.metrics)
-    training, weights = experiment.training, _training_weights(experiment.training_table)
+    training, weights = experiment.training, experiment.training_weights
+    if weights is not None:
+        experiment.training_table.note("weights", f"The models are trained with the weights in {WEIGHT}.", WEIGHT)
     models = [
-        _named(name, evaluate_predictions(experiment.holdout, predictions, experiment.config))
+        _named(name, evaluate_predictions(experiment.holdout, predictions, experiment.config, experiment.references))
         for name, predictions in holdout_predictions(experiment, training.features, training.label, progress, weights)
     ]
     audits, trained_on = (
-        {model.name: model.audit for model in models},
+        {model.name: model.judged_audit for model in models},
         TrainingSet(training.features, training.label, weights),
     )
     return EvaluateReport(
@@ -59,14 +61,6 @@ def evaluate_prepared(ready: PreparedExperiment, progress: Progress) -> Evaluate
         inputs=describe_inputs(experiment),
         models=tuple(models),
     )
-
-
-def _training_weights(table: Table) -> Floats | None:
-    """Those that the strategy reweigh wrote."""
-    if WEIGHT not in table.raw.columns:
-        return None
-    table.note("weights", f"The models are trained with the weights in {WEIGHT}.", WEIGHT)
-    return table.numbers(WEIGHT)
 
 
 def evaluation_before(report: RebalanceReport) -> EvaluateReport:
@@ -82,4 +76,4 @@ def evaluation_before(report: RebalanceReport) -> EvaluateReport:
 
 
 def _named(name: str, tested: Evaluation) -> NamedEvaluation:
-    return NamedEvaluation(name=name, performance=tested.performance, mean_gaps=tested.mean_gaps, audit=tested.audit)
+    return NamedEvaluation(name=name, **asdict(tested))

@@ -1,10 +1,11 @@
-"""Gives a finished report its notes, and hides its small groups if it is for publication."""
+"""Gives a finished report its notes and findings, and hides its small groups if it is for publication."""
 
 from collections.abc import Iterator
 from typing import TypeVar
 
 from msgspec.structs import replace
 
+from fairaudit.api.findings import with_findings, without_findings
 from fairaudit.api.request import Request
 from fairaudit.config.schema import Config
 from fairaudit.errors import listing
@@ -16,7 +17,7 @@ FinishedReport = TypeVar("FinishedReport", bound=Report)
 
 def finish(report: FinishedReport, request: Request) -> FinishedReport:
     """The last step of every command."""
-    report = suppress(report, request.config.suppress_below)
+    report = for_readers(report, request.config.suppress_below)
     notes = [*_notes_on_checks(report, request.config), *report.notes]
     if request.replaced_attributes:
         notes.append(
@@ -24,6 +25,11 @@ def finish(report: FinishedReport, request: Request) -> FinishedReport:
             f"{listing(request.replaced_attributes)} is not audited. Name every attribute that should be."
         )
     return replace(report, notes=tuple(dict.fromkeys(notes)))
+
+
+def for_readers(report: FinishedReport, suppress_below: int | None) -> FinishedReport:
+    """The report without its small groups, and with findings that rest only on what is left."""
+    return with_findings(suppress(without_findings(report), suppress_below))
 
 
 def _notes_on_checks(report: Report, config: Config) -> Iterator[str]:

@@ -178,7 +178,7 @@ def _input_checks(
 ) -> tuple[ReportedCheck, ...]:
     """A check is settled if the target is met under its other readings too."""
     config = experiment.config
-    audits = {model.name: model.after.audit for model in models}
+    audits = {model.name: model.after.judged_audit for model in models}
     trained_on = TrainingSet(*change.training_set(), change.weights) if models else None
     checks = model_checks(experiment, audits, trained_on, progress)
     if not models or not (target := (config.rebalance or Rebalance()).chosen_target):

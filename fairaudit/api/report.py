@@ -2,6 +2,7 @@
 
 from typing import Unpack
 
+from fairaudit.api.finish import for_readers
 from fairaudit.api.keywords import ReportOptions
 from fairaudit.api.request import Request, read_request
 from fairaudit.api.types import Location
@@ -9,7 +10,6 @@ from fairaudit.errors import FairauditError
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import Report
 from fairaudit.reporting.saved import load_report
-from fairaudit.reporting.suppression import suppress
 
 
 def report(path: Location, **options: Unpack[ReportOptions]) -> Report:
@@ -21,4 +21,4 @@ def execute(request: Request, progress: Progress = silent) -> Report:
     """Carry out a request for `report`."""
     if request.data is None:
         raise FairauditError("No report was given.", "Name a JSON report, as --json writes them.")
-    return suppress(load_report(request.data), request.config.suppress_below)
+    return for_readers(load_report(request.data), request.config.suppress_below)

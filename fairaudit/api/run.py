@@ -1,5 +1,6 @@
 """The command `run`: every stage that the config describes, as one report."""
 
+import dataclasses
 from collections.abc import Callable, Iterable
 from typing import TypeVar, Unpack
 
@@ -18,6 +19,7 @@ from fairaudit.api.proxies import find_proxies
 from fairaudit.api.rebalance import rebalance_prepared
 from fairaudit.api.request import Request, read_request
 from fairaudit.api.types import Data
+from fairaudit.audit.contrasts import picked_references
 from fairaudit.audit.result import ReportedCheck
 from fairaudit.config.load import ConfigSource
 from fairaudit.data.sampling import drawn
@@ -34,6 +36,7 @@ def run(
 ) -> RunReport:
     """Measure and diagnose; and evaluate, rebalance and gate, if the config has `models`, `rebalance` or `gate`.
 
+    The stages share one split, and show their figures against the references of the data's audit.
     The gate judges every prediction, score and model that the config names.
     """
     return execute(read_request("run", data, config, options), progress)
@@ -49,17 +52,19 @@ def execute(request: Request, progress: Progress = silent) -> RunReport:
     notes: list[str] = []
     with open_data(request) as opened:
         measured = measure_opened(opened, () if config.trains else config.metrics)
+        references = picked_references(measured.audit)
         if config.trains or config.diagnose:
             opened = opened._replace(source=drawn(opened.source, opened.config))
         if config.trains:
             ready = prepare(opened)
+            ready = ready._replace(experiment=dataclasses.replace(ready.experiment, references=references))
             if config.rebalance:
                 rebalanced = rebalance_prepared(ready, progress)[0]
                 evaluated = evaluation_before(rebalanced)
             else:
                 evaluated = evaluate_prepared(ready, progress)
         if config.diagnose:
-            given = DiagnosisInput(opened, ready, has_holdout="holdout" in request.given)
+            given = DiagnosisInput(opened, ready, has_holdout="holdout" in request.given, references=references)
             found = _if_possible(find_proxies, given, progress, notes)
             explained = _if_possible(explain_input, given, progress, notes)
     last: Report = rebalanced or evaluated or measured

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from fairaudit.audit.catalogue import CATALOGUE
+from fairaudit.audit.contrasts import is_named
 from fairaudit.audit.group_counts import GroupCounts, Rate, Sums
 from fairaudit.audit.group_index import EVERYONE, Grouping
-from fairaudit.audit.group_stats import PRIVILEGED, GroupStats, count_groups
+from fairaudit.audit.group_stats import GroupStats, count_groups
 from fairaudit.audit.metric import MetricLevel, finite, rate_estimate
 from fairaudit.audit.metrics.scores import auc_estimate, calibration_curves, threshold_sweep
 from fairaudit.audit.metrics.strata import counts_by_stratum
@@ -137,7 +138,7 @@ class _Assembler:
 
     def attribute(self, position: int, grouping: Grouping) -> Attribute:
         compared = grouping.groups[grouping.is_compared]
-        has_pairs = len(compared) > 2 and self.stats.reference_rules[position] != PRIVILEGED
+        has_pairs = len(compared) > 2 and not is_named(self.stats.reference_rules[position])
         is_stratified = {"decision", "strata"} <= self.stats.has
         stratum_counts = counts_by_stratum(self.stats, compared) if has_pairs and is_stratified else {}
         groups = (

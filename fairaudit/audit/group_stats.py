@@ -6,16 +6,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from fairaudit.audit.contrasts import Ranking, choose_reference, highest_position
 from fairaudit.audit.group_counts import FN, FP, NO_REFERENCE, TN, TP, GroupComparison, GroupCounts, Sums
-from fairaudit.audit.group_index import GroupIndex, Grouping, index_groups
+from fairaudit.audit.group_index import GroupIndex, index_groups
 from fairaudit.audit.observations import Observations
-from fairaudit.audit.result import sizeable
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import MISSING
 from fairaudit.data.outcome import Outcome
-from fairaudit.stats.arrays import Bools, Floats, Ints, divide
-
-PRIVILEGED = "privileged"
+from fairaudit.stats.arrays import Floats, Ints, divide
 
 T = TypeVar("T")
 
@@ -82,22 +80,17 @@ def count_groups(observations: Observations, config: Config) -> GroupStats:
         *(_sums(group_index.sum_rows(joint, 8, mass).reshape(-1, 3, 3), has) for mass in row_weight_sums(observations))
     )
     _count_numbers(group_counts, group_index, observations)
-    standing, size, by = _standing(group_counts, group_index, observations, has)
+    ranking = Ranking(*_standing(group_counts, group_index, observations, has))
     reference, highest = np.full(group_index.size, NO_REFERENCE), np.full(group_index.size, NO_REFERENCE)
     is_within_reference = np.zeros(group_index.size, bool)
     rules = []
     for grouping in group_index.groupings:
-        highest[grouping.units] = _highest(grouping, grouping.is_compared, standing, size, config.min_group_size)
-        if grouping.is_fully_named and grouping.is_privileged.any():
-            chosen = grouping.privileged_pool or int(grouping.groups[grouping.is_privileged][0])
-            is_within_reference[grouping.groups[grouping.is_privileged]] = True
-            rules.append(PRIVILEGED)
-        else:
-            candidates = grouping.is_privileged if grouping.is_privileged.any() else grouping.is_compared
-            chosen = _highest(grouping, candidates, standing, size, config.min_group_size)
-            rules.append(by + " among the privileged" * bool(grouping.is_privileged.any()))
-        reference[grouping.units] = chosen
-        is_within_reference[chosen] |= chosen != NO_REFERENCE
+        compared = grouping.groups[grouping.is_compared]
+        highest[grouping.units] = highest_position(compared, ranking, config.min_group_size)
+        chosen = choose_reference(grouping, ranking, config.min_group_size, observations.references)
+        reference[grouping.units] = chosen.position
+        is_within_reference[chosen.members] = True
+        rules.append(chosen.rule)
     return GroupStats(
         group_counts=group_counts,
         reference=reference,
@@ -176,10 +169,3 @@ def _standing(
                 f"{'highest' if is_up else 'lowest'} mean {word}",
             )
     return group_counts.people["n"], group_counts.people["n"], "largest"
-
-
-def _highest(grouping: Grouping, candidates: Bools, standing: Floats, size: Floats, minimum: int) -> int:
-    units = grouping.groups[candidates]
-    units = units[~np.isnan(standing[units]) & (size[units] > 0)]
-    large = sizeable(units.tolist(), minimum, size=size.__getitem__)
-    return max(large, key=lambda unit: (standing[unit], size[unit]), default=NO_REFERENCE)

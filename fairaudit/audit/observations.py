@@ -1,12 +1,12 @@
 """What an audit looks at: for each row, or each count of like rows, its groups and its outcomes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 
-from fairaudit.audit.result import RowCounts
+from fairaudit.audit.result import GroupValues, RowCounts
 from fairaudit.data.columns import MISSING, Categories, find_level
 from fairaudit.data.outcome import Outcome
 from fairaudit.stats.arrays import Bools, Floats, Ints
@@ -43,6 +43,8 @@ class Observations:
     empty_cells: dict[str, Floats] = field(default_factory=dict)
     mixing: dict[str, Floats] = field(default_factory=dict)
     is_evidence: bool = True
+    # References of an earlier audit, to use in place of those that these observations would pick.
+    references: Mapping[tuple[str, ...], GroupValues] = field(default_factory=dict)
 
     @property
     def decision(self) -> Outcome | None:

@@ -1,4 +1,4 @@
-"""A gap between any two groups of an attribute, from what an audit keeps, and the pairs whose gaps are widest."""
+"""The arithmetic of each metric's gap between any two groups, from what an audit keeps, and of the widest such gaps."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -41,25 +41,26 @@ HIGHER_IS_WORSE = {
 }
 
 
-class Source(NamedTuple):
+class ComparedGroups(NamedTuple):
     """The metric, the groups to be compared with each other, and the reference of their stored figures."""
 
     metric: Metric
     audit: Audit
-    pools: Sequence[GroupSummary]
+    summaries: Sequence[GroupSummary]
     reference: GroupSummary | None
 
     def stored(self, name: str) -> Floats:
         """The values, lower limits and upper limits of a metric, with NaN for what is undefined."""
-        figures = [pool.metrics[name] for pool in self.pools]
+        figures = [summary.metrics[name] for summary in self.summaries]
         return np.array([(figure.value, figure.low, figure.high) for figure in figures], float).T
 
     @property
     def is_reference(self) -> Bools:
-        return np.array([pool is self.reference for pool in self.pools])
+        """Which of the groups is the reference."""
+        return np.array([summary is self.reference for summary in self.summaries])
 
 
-class Gaps(NamedTuple):
+class PairGaps(NamedTuple):
     """Functions of one group's position, which give its gap to each of the groups, and the limits of those gaps.
 
     Unless `is_known`, the gap between two groups that are not the reference is the widest that it could be.
@@ -89,7 +90,7 @@ def pair_figure(
     """One group against another, at the audit's confidence. A metric with `on_counts` gets its interval from that."""
     if other is attribute.reference_pool:
         return own.metrics[metric.name]
-    gaps = _gaps(Source(metric, audit, [own, other], attribute.reference_pool))
+    gaps = _gaps(ComparedGroups(metric, audit, [own, other], attribute.reference_pool))
     if not gaps.is_known:
         return UNKNOWN_PAIR
     with np.errstate(all="ignore"):
@@ -103,8 +104,8 @@ def pair_figure(
 
 def lacks_overlap(metric: Metric, audit: Audit, attribute: Attribute, own: GroupSummary, other: GroupSummary) -> bool:
     """Whether two groups are too seldom in the same stratum. The reference's overlap has an input check instead."""
-    source = Source(metric, audit, [own, other], attribute.reference_pool)
-    return not source.is_reference.any() and bool(_gaps(source).lacks_overlap(0).any())
+    compared = ComparedGroups(metric, audit, [own, other], attribute.reference_pool)
+    return not compared.is_reference.any() and bool(_gaps(compared).lacks_overlap(0).any())
 
 
 def widest_pairs(
@@ -123,17 +124,17 @@ def widest_pairs(
     A group that is small or exempt is not the second of such a pair, and so is also tried against those behind it.
     Where none is beyond the limit, a pair that cannot be judged comes first, so that the bound does not pass.
     """
-    pools = attribute.compared
-    source = Source(metric, audit, pools, attribute.reference_pool)
-    gaps, sizes = _gaps(source), np.maximum(_sizes(source), 1)
+    summaries = attribute.compared
+    compared = ComparedGroups(metric, audit, summaries, attribute.reference_pool)
+    gaps, sizes = _gaps(compared), np.maximum(_sizes(compared), 1)
     sign = 1 if _is_higher_worse(metric, audit) else -1
     scaled: Callable[[Floats], Floats] = np.log if metric.kind == "ratio" else np.asarray
     limit = abs(float(scaled(np.array(limits[sign > 0], float))))
-    is_open = np.array([not is_exempt(pool) for pool in pools])
-    is_large = np.zeros(len(pools), bool)
+    is_open = np.array([not is_exempt(summary) for summary in summaries])
+    is_large = np.zeros(len(summaries), bool)
     is_large[sizeable(np.flatnonzero(is_open).tolist(), audit.min_group_size, size=sizes.__getitem__)] = True
-    is_reference, wanted = source.is_reference, {id(group) for group in groups}
-    for i in (i for i, pool in enumerate(pools) if id(pool) in wanted):
+    is_reference, wanted = compared.is_reference, {id(group) for group in groups}
+    for i in (i for i, summary in enumerate(summaries) if id(summary) in wanted):
         with np.errstate(all="ignore"):
             behind, noise = sign * scaled(gaps.values(i)), np.sqrt(1 / sizes[i] + 1 / sizes)
         behind[i] = np.nan
@@ -148,7 +149,7 @@ def widest_pairs(
         if other is None and gaps.is_known:
             other = _furthest(behind, sizes, is_large, is_reference)
         if other is not None:
-            yield pools[i], pools[other]
+            yield summaries[i], summaries[other]
 
 
 def _surest(excess: Floats, noise: Floats, candidates: Bools) -> int | None:
@@ -177,9 +178,13 @@ def _is_higher_worse(metric: Metric, audit: Audit) -> bool:
     return "amount" in metric.needs.split() and not audit.higher_is_better
 
 
-def _sizes(source: Source) -> Floats:
+def _sizes(compared: ComparedGroups) -> Floats:
     """How many people each group's figure rests on; where it needs both labels, those with the rarer one."""
-    metric, group_counts, needs = source.metric, GroupCounts.of_summaries(source.pools), source.metric.needs.split()
+    metric, group_counts, needs = (
+        compared.metric,
+        GroupCounts.of_summaries(compared.summaries),
+        compared.metric.needs.split(),
+    )
     if metric.name in ("average_odds_difference", "equalized_odds_difference"):
         return np.minimum(group_counts.count(TRUE_POSITIVE.among), group_counts.count(FALSE_POSITIVE.among))
     if metric.rate:
@@ -193,88 +198,90 @@ def _sizes(source: Source) -> Floats:
     return np.min(sizes, axis=0)
 
 
-def _gaps(source: Source) -> Gaps:
+def _gaps(compared: ComparedGroups) -> PairGaps:
     """A metric that no method is listed for is taken to be unknown, and of any size."""
-    name = source.metric.name
+    name = compared.metric.name
     if name in METHODS:
-        return METHODS[name](source)
-    if source.metric.rate:
-        return _between(source.metric, GroupCounts.of_summaries(source.pools).proportion(source.metric.rate).value)
-    return _unknown(source)
+        return METHODS[name](compared)
+    if compared.metric.rate:
+        return _between(
+            compared.metric, GroupCounts.of_summaries(compared.summaries).proportion(compared.metric.rate).value
+        )
+    return _unknown(compared)
 
 
-def _between(metric: Metric, values: Floats) -> Gaps:
-    return Gaps(lambda i: values[i] / values if metric.kind == "ratio" else values[i] - values)
+def _between(metric: Metric, values: Floats) -> PairGaps:
+    return PairGaps(lambda i: values[i] / values if metric.kind == "ratio" else values[i] - values)
 
 
-def _odds(source: Source) -> Gaps:
-    group_counts = GroupCounts.of_summaries(source.pools)
+def _odds(compared: ComparedGroups) -> PairGaps:
+    group_counts = GroupCounts.of_summaries(compared.summaries)
     rates = np.array([group_counts.proportion(rate).value for rate in (TRUE_POSITIVE, FALSE_POSITIVE)])
-    if source.metric.kind == "distance":
-        return Gaps(lambda i: np.abs(rates - rates[:, [i]]).max(0))
-    return _between(source.metric, rates.mean(0))
+    if compared.metric.kind == "distance":
+        return PairGaps(lambda i: np.abs(rates - rates[:, [i]]).max(0))
+    return _between(compared.metric, rates.mean(0))
 
 
-def _z_scores(source: Source) -> Gaps:
-    rates = GroupCounts.of_summaries(source.pools).proportion(SELECTION)
-    return Gaps(lambda i: pooled_z(*effective_counts(Proportion(*(array[i] for array in rates)), rates)))
+def _z_scores(compared: ComparedGroups) -> PairGaps:
+    rates = GroupCounts.of_summaries(compared.summaries).proportion(SELECTION)
+    return PairGaps(lambda i: pooled_z(*effective_counts(Proportion(*(array[i] for array in rates)), rates)))
 
 
-def _class_imbalances(source: Source) -> Gaps:
-    mass = GroupCounts.of_summaries(source.pools).weighted_count(["n"])
-    return Gaps(lambda i: (mass[i] - mass) / (mass[i] + mass))
+def _class_imbalances(compared: ComparedGroups) -> PairGaps:
+    weighted_count = GroupCounts.of_summaries(compared.summaries).weighted_count(["n"])
+    return PairGaps(lambda i: (weighted_count[i] - weighted_count) / (weighted_count[i] + weighted_count))
 
 
-def _own_figures(source: Source) -> Gaps:
+def _own_figures(compared: ComparedGroups) -> PairGaps:
     """The groups are independent, so the distances to their limits add in quadrature (Zou and Donner, 2008)."""
-    value, low, high = source.stored(OWN_FIGURES[source.metric.name])
+    value, low, high = compared.stored(OWN_FIGURES[compared.metric.name])
     below, above = value - low, high - value
 
     def limits(i: int) -> tuple[Floats, Floats]:
         return value[i] - value - np.hypot(below[i], above), value[i] - value + np.hypot(above[i], below)
 
-    return _between(source.metric, value)._replace(limits=limits)
+    return _between(compared.metric, value)._replace(limits=limits)
 
 
-def _mean_errors(source: Source) -> tuple[Floats, Floats, Floats]:
+def _mean_errors(compared: ComparedGroups) -> tuple[Floats, Floats, Floats]:
     """Each group's mean, its standard error, read back from its interval, and its effective size."""
-    mean, _, high = source.stored("mean")
-    group_counts = GroupCounts.of_summaries(source.pools)
+    mean, _, high = compared.stored("mean")
+    group_counts = GroupCounts.of_summaries(compared.summaries)
     size = group_counts.count(["measured"])
     if group_counts.squared_weights:
         size = divide(group_counts.weighted_count(["measured"]) ** 2, group_counts.squared_weights["measured"])
-    _, quantile = t_interval(np.zeros_like(mean), np.ones_like(mean), size - 1, source.audit.confidence)
+    _, quantile = t_interval(np.zeros_like(mean), np.ones_like(mean), size - 1, compared.audit.confidence)
     return mean, (high - mean) / quantile, size
 
 
-def _means(source: Source) -> Gaps:
+def _means(compared: ComparedGroups) -> PairGaps:
     """Welch's interval, which for a ratio is on the log scale."""
-    mean, error, size = _mean_errors(source)
-    is_ratio = source.metric.kind == "ratio"
+    mean, error, size = _mean_errors(compared)
+    is_ratio = compared.metric.kind == "ratio"
     if is_ratio:
         mean = np.where(mean > 0, mean, np.nan)
         error = error / mean
-    gaps = _between(source.metric, mean)
+    gaps = _between(compared.metric, mean)
 
     def limits(i: int) -> tuple[Floats, Floats]:
         centre = np.log(gaps.values(i)) if is_ratio else gaps.values(i)
-        low, high = t_interval(centre, *welch(error[i], size[i], error, size), source.audit.confidence)
+        low, high = t_interval(centre, *welch(error[i], size[i], error, size), compared.audit.confidence)
         return (np.exp(low), np.exp(high)) if is_ratio else (low, high)
 
     return gaps._replace(limits=limits)
 
 
-def _standardized_means(source: Source) -> Gaps:
+def _standardized_means(compared: ComparedGroups) -> PairGaps:
     """With weights a standard error only caps the variance, which then gets a floor from the gap to the reference."""
-    mean, error, size = _mean_errors(source)
-    squares, is_known = error**2 * size * (size - 1), source.pools[0].weights is None
+    mean, error, size = _mean_errors(compared)
+    squares, is_known = error**2 * size * (size - 1), compared.summaries[0].weights is None
     if not is_known:
-        if not source.is_reference.any():
-            return _unknown(source)
-        reference = source.is_reference.argmax()
-        pooled = divide(mean - mean[reference], source.stored(source.metric.name)[0]) ** 2
+        if not compared.is_reference.any():
+            return _unknown(compared)
+        reference = compared.is_reference.argmax()
+        pooled = divide(mean - mean[reference], compared.stored(compared.metric.name)[0]) ** 2
         floor = np.fmax(pooled * (size + size[reference] - 2) - squares[reference], 0)
-        squares = np.where(source.is_reference, squares, floor)
+        squares = np.where(compared.is_reference, squares, floor)
 
     def deviation(i: int) -> Floats:
         return np.sqrt((squares[i] + squares) / (size[i] + size - 2))
@@ -285,39 +292,39 @@ def _standardized_means(source: Source) -> Gaps:
     def limits(i: int) -> tuple[Floats, Floats]:
         spread, degrees = welch(error[i], size[i], error, size)
         spread = np.sqrt((spread / deviation(i)) ** 2 + values(i) ** 2 / (2 * (size[i] + size - 2)))
-        return t_interval(values(i), spread, degrees, source.audit.confidence)
+        return t_interval(values(i), spread, degrees, compared.audit.confidence)
 
-    return Gaps(values, limits, is_known)
+    return PairGaps(values, limits, is_known)
 
 
-def _through_reference(source: Source) -> Gaps:
+def _through_reference(compared: ComparedGroups) -> PairGaps:
     """From two gaps to the reference. Their covariance is not kept, so the interval allows for the worst."""
-    value, low, high = source.stored(source.metric.name)
-    low, high = (np.where(source.is_reference, value, limit) for limit in (low, high))
-    apart = np.divide if source.metric.kind == "ratio" else np.subtract
-    return Gaps(lambda i: apart(value[i], value), lambda i: (apart(low[i], high), apart(high[i], low)))
+    value, low, high = compared.stored(compared.metric.name)
+    low, high = (np.where(compared.is_reference, value, limit) for limit in (low, high))
+    apart = np.divide if compared.metric.kind == "ratio" else np.subtract
+    return PairGaps(lambda i: apart(value[i], value), lambda i: (apart(low[i], high), apart(high[i], low)))
 
 
-def _within_strata(source: Source) -> Gaps:
+def _within_strata(compared: ComparedGroups) -> PairGaps:
     """Each pair weighs the strata in its own way, so two ratios to the reference say nothing of the pair's."""
-    table, is_reference = groups_by_strata(source.pools), source.is_reference
+    table, is_reference = groups_by_strata(compared.summaries), compared.is_reference
     if table is None:
-        inverse = _through_reference(source)
+        inverse = _through_reference(compared)
         return inverse._replace(
             values=lambda i: np.where(is_reference[i] | is_reference, inverse.values(i), np.nan),
             is_known=bool(is_reference.any()),
             is_pairwise=True,
         )
-    of_odds = source.metric.name == "adjusted_odds_ratio"
+    of_odds = compared.metric.name == "adjusted_odds_ratio"
 
     def limits(i: int) -> tuple[Floats, Floats]:
         strata = table.against_each(i)
         value, low, high = (strata.odds_ratio if of_odds else strata.rate_ratio)(
-            critical_value(source.audit.confidence)
+            critical_value(compared.audit.confidence)
         )
         return np.minimum(low, value), np.maximum(high, value)
 
-    return Gaps(
+    return PairGaps(
         lambda i: common_ratio(table.against_each(i), of_odds=of_odds),
         limits,
         is_pairwise=True,
@@ -325,9 +332,9 @@ def _within_strata(source: Source) -> Gaps:
     )
 
 
-def _threshold_ratios(source: Source) -> Gaps:
+def _threshold_ratios(compared: ComparedGroups) -> PairGaps:
     """The reference's rate cancels at each threshold."""
-    curves = np.array([pool.threshold_ratios for pool in source.pools], float)
+    curves = np.array([summary.threshold_ratios for summary in compared.summaries], float)
 
     def values(i: int) -> Floats:
         ratios = curves[i] / curves
@@ -335,42 +342,44 @@ def _threshold_ratios(source: Source) -> Gaps:
         worst = ratios[np.arange(len(ratios)), nearness.argmin(1)]
         return np.where((ratios == 0).any(1), 0, worst)
 
-    return Gaps(values)
+    return PairGaps(values)
 
 
-def _label_distances(source: Source) -> Gaps:
-    label, pools = source.audit.label, source.pools
-    if pools[0].outcomes and not source.audit.has_prediction:
-        shares = np.array([[figure.value for figure in (pool.outcomes or {}).values()] for pool in pools], float)
-        is_ordered = all(map(is_number, pools[0].outcomes))
+def _label_distances(compared: ComparedGroups) -> PairGaps:
+    label, summaries = compared.audit.label, compared.summaries
+    if summaries[0].outcomes and not compared.audit.has_prediction:
+        shares = np.array(
+            [[figure.value for figure in (summary.outcomes or {}).values()] for summary in summaries], float
+        )
+        is_ordered = all(map(is_number, summaries[0].outcomes))
     elif label and label.favorable and len(label.favorable + label.unfavorable) <= 2:
-        rate = GroupCounts.of_summaries(pools).proportion(BASE).value
+        rate = GroupCounts.of_summaries(summaries).proportion(BASE).value
         shares, is_ordered = np.column_stack([rate, 1 - rate]), False
     else:
-        return _unknown(source)
-    measure = LABEL_DISTANCES[source.metric.name]
-    return Gaps(lambda i: np.maximum(measure(np.broadcast_to(shares[i], shares.shape), shares, is_ordered), 0))
+        return _unknown(compared)
+    measure = LABEL_DISTANCES[compared.metric.name]
+    return PairGaps(lambda i: np.maximum(measure(np.broadcast_to(shares[i], shares.shape), shares, is_ordered), 0))
 
 
-def _unknown(source: Source) -> Gaps:
+def _unknown(compared: ComparedGroups) -> PairGaps:
     """The widest that each gap could be: by the triangle inequality, where some power of the metric obeys it."""
-    stored, is_reference = source.stored(source.metric.name)[0], source.is_reference
-    power = TRIANGLE_POWERS.get(source.metric.name)
+    stored, is_reference = compared.stored(compared.metric.name)[0], compared.is_reference
+    power = TRIANGLE_POWERS.get(compared.metric.name)
 
     def values(i: int) -> Floats:
         if is_reference[i]:
-            return stored.copy() if source.metric.kind == "distance" else -stored
+            return stored.copy() if compared.metric.kind == "distance" else -stored
         if power is None:
             widest = np.where(np.isnan(stored + stored[i]), np.nan, np.inf)
         else:
             widest = (stored[i] ** power + stored**power) ** (1 / power)
         return np.where(is_reference, stored[i], widest)
 
-    return Gaps(values, is_known=False)
+    return PairGaps(values, is_known=False)
 
 
 TRIANGLE_POWERS = {"abroca": 1, "total_variation_distance": 1, "ks_distance": 1, "js_divergence": 0.5}
-METHODS: dict[str, Callable[[Source], Gaps]] = {
+METHODS: dict[str, Callable[[ComparedGroups], PairGaps]] = {
     "average_odds_difference": _odds,
     "equalized_odds_difference": _odds,
     "z_score": _z_scores,

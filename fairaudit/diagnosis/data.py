@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fairaudit.audit.contrasts import References
 from fairaudit.audit.observations import Observations
 from fairaudit.audit.result import MetricValue
 from fairaudit.config.entries import ModelSettings
@@ -14,6 +15,7 @@ from fairaudit.data.outcome import Outcome
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError
 from fairaudit.models.entities import entity_codes
+from fairaudit.models.experiment import Experiment
 from fairaudit.models.features import Features, Matrix, choose_features
 from fairaudit.models.split import holdout_rows
 from fairaudit.models.training import TrainedModel, train
@@ -42,6 +44,10 @@ class DiagnosisData:
     label: Outcome | None
     is_held_out: Bools
     entities: Ints | None = None
+    # The experiment whose encoders and models are shared, and whether these rows are only a sample of its rows.
+    experiment: Experiment | None = None
+    is_sample: bool = False
+    references: References | None = None
 
     @property
     def describing(self) -> list[int]:
@@ -80,6 +86,7 @@ def prepare_diagnosis(
     config: Config,
     is_held_out: Bools | None = None,
     fraction: float | None = None,
+    experiment: Experiment | None = None,
 ) -> DiagnosisData:
     if len(table) < MIN_ROWS:
         raise FairauditError(
@@ -92,7 +99,13 @@ def prepare_diagnosis(
         is_held_out = holdout_rows(strata, fraction or HELD_OUT_SHARE, config.seed, entities)
     outcomes = frozenset(filter(None, [config.numeric_outcome]))
     fitting = replace(table.take(~is_held_out), dropped=table.dropped | outcomes)
-    features = choose_features(fitting, columns, replace(config, use_sensitive=False))
+    shared = (
+        [each for each in experiment.features.encoders if each.column not in config.attributes] if experiment else []
+    )
+    if experiment and shared:
+        features = experiment.features._replace(encoders=tuple(shared))
+    else:
+        features = choose_features(fitting, columns, replace(config, use_sensitive=False))
     sensitive = tuple(ColumnEncoder(name, "category", groups.levels) for name, groups in observed.attributes.items())
     codes = [np.where(groups.codes == MISSING, np.nan, groups.codes) for groups in observed.attributes.values()]
     matrix = np.column_stack([features.encode(table), *codes]).astype(np.float32)
@@ -106,6 +119,7 @@ def prepare_diagnosis(
         label,
         is_held_out,
         entities,
+        experiment,
     )
 
 

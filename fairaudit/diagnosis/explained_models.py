@@ -5,16 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fairaudit.audit.contrasts import Ranking, highest_position
+from fairaudit.audit.group_counts import NO_REFERENCE
 from fairaudit.audit.result import GroupValues
 from fairaudit.data.columns import MISSING, require_levels
 from fairaudit.data.outcome import Flags, Outcome
 from fairaudit.diagnosis.associations import Associations
 from fairaudit.diagnosis.data import DiagnosisData, as_classes
+from fairaudit.diagnosis.evaluated_models import evaluated_model
 from fairaudit.errors import FairauditError, listing
 from fairaudit.models.features import Matrix
 from fairaudit.models.training import TrainedModel
 from fairaudit.spelling import words
-from fairaudit.stats.arrays import Bools, Floats, Ints
+from fairaudit.stats.arrays import Bools, Floats, Ints, divide
 
 MAX_COMPARED = 5
 MIN_COMPARED = 10
@@ -44,7 +47,14 @@ def trained_models(data: DiagnosisData, names: list[str]) -> list[ExplainedModel
     columns = list(range(data.matrix.shape[1])) if data.config.use_sensitive else data.describing
     explained_models = []
     for name, model in zip(names, data.config.model_list, strict=True):
-        trained, flags = data.fit(columns, data.label, model), np.full(len(data.matrix), MISSING, np.int8)
+        trained = evaluated_model(data, model, columns)
+        if trained is None:
+            trained = data.fit(columns, data.label, model)
+            data.table.note(
+                "refitted_model",
+                f"{name} is trained again on each attribute's groups, so it can differ from the one evaluated.",
+            )
+        flags = np.full(len(data.matrix), MISSING, np.int8)
         flags[data.is_held_out] = np.isin(
             trained.predict(data.matrix[data.is_held_out][:, columns]).classes, trained.good
         )
@@ -83,7 +93,7 @@ class ComparedRows(NamedTuple):
 
 
 def compared_rows(data: DiagnosisData, explained_model: ExplainedModel) -> list[ComparedRows]:
-    """For each attribute, its largest groups against the privileged ones, or else the one with the highest rate."""
+    """For each attribute, its largest groups against the privileged ones, the run's reference, or the highest."""
     found = []
     usable = data.is_held_out & (explained_model.flags != MISSING)
     for column, groups in data.attributes.items():
@@ -91,13 +101,13 @@ def compared_rows(data: DiagnosisData, explained_model: ExplainedModel) -> list[
         selected = groups.take(usable & (explained_model.flags == 1)).sizes()
         if privileged := data.config.privileged.get(column):
             reference = require_levels(groups.levels, privileged, column, "--privileged")
+        elif carried := (data.references or {}).get((column,)):
+            reference = [code for code, level in enumerate(groups.levels) if level == carried[column]]
         else:
-            reference = [
-                max(
-                    range(len(sizes)),
-                    key=lambda g: (sizes[g] >= data.config.min_group_size, selected[g] / (sizes[g] or 1)),
-                )
-            ]
+            ranking = Ranking(divide(selected.astype(float), sizes.astype(float)), sizes.astype(float), "")
+            reference = [highest_position(np.arange(len(sizes)), ranking, data.config.min_group_size)]
+        if reference in ([], [NO_REFERENCE]):
+            continue
         reference_rows = np.flatnonzero(usable & groups.is_in(reference))
         others = [g for g in np.argsort(-sizes, kind="stable") if g not in reference and sizes[g] >= MIN_COMPARED]
         against = " or ".join(groups.levels[code] for code in reference)

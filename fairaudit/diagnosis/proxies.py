@@ -7,10 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from fairaudit.audit.contrasts import adjusted_confidence
 from fairaudit.audit.result import MetricValue
 from fairaudit.data.columns import MISSING
 from fairaudit.diagnosis.associations import PROXY_NMI, Associations
 from fairaudit.diagnosis.data import DiagnosisData, as_classes
+from fairaudit.diagnosis.evaluated_models import predict_with_columns
 from fairaudit.diagnosis.result import DropStep, Proxies, ProxyColumn
 from fairaudit.models.evaluation import evaluate_predictions
 from fairaudit.models.experiment import EncodedRows
@@ -43,6 +45,8 @@ class ProxyFinder:
         self.associations = Associations(data)
         self.label_nmi = self.associations.explained(data.label.flags().astype(int)) if data.label else {}
         self.outcome_figures = cache(self._outcome_figures)
+        # On a sample, every step's model is trained on that sample, so that the steps can be compared.
+        self.experiment = None if data.is_sample else data.experiment
 
     def find(self, attribute: str) -> Proxies:
         self.progress(f"Predicting {attribute} from the other columns")
@@ -110,27 +114,36 @@ class ProxyFinder:
             shuffled[:, place] = rng.permutation(matrix[:, place])
             importances[column] = area - _auc(trained.chances(shuffled), truth)[0]
         spread = critical_value(data.config.confidence) * error
-        strict = critical_value(1 - (1 - data.config.confidence) / len(data.attributes)) * error
+        strict = critical_value(adjusted_confidence(data.config.confidence, len(data.attributes))) * error
         figure = MetricValue(area, max(area - spread, 0), min(area + spread, 1))
         return AttributePrediction(figure, area >= PREDICTABLE_AUC and area - strict > 0.5, importances)
 
     def _step(self, attribute: str, columns: list[int], auc: MetricValue) -> DropStep:
-        accuracy, ratios = self.outcome_figures(tuple(columns))
+        names = {self.data.features.names[i] for i in columns}
+        evaluated = set(self.experiment.features.names) if self.experiment else set()
+        # The other attributes stay in a model that sees them.
+        names |= evaluated & (self.data.attributes.keys() - {attribute})
+        accuracy, ratios = self.outcome_figures(frozenset(names))
         return DropStep(
             dropped=(),
             sees_attribute=self.data.position(attribute) in columns,
             attribute_auc=auc,
             accuracy=accuracy,
             disparate_impact=ratios.get(attribute, NO_LABEL),
+            is_evaluated_model=names == evaluated,
         )
 
-    def _outcome_figures(self, columns: tuple[int, ...]) -> tuple[MetricValue, dict[str, MetricValue]]:
+    def _outcome_figures(self, names: frozenset[str]) -> tuple[MetricValue, dict[str, MetricValue]]:
         """The first model's accuracy with these columns, and each attribute's lowest ratio to its highest group."""
         data = self.data
         if data.label is None:
             return NO_LABEL, {}
-        held_out = EncodedRows(data.matrix[:, list(columns)], data.label, data.attributes).take(data.is_held_out)
-        predictions = data.fit(list(columns), data.label, data.config.model_list[0]).predict(held_out.features)
+        if self.experiment:
+            held_out, predictions = self.experiment.holdout, predict_with_columns(self.experiment, names)
+        else:
+            columns = [i for i, name in enumerate(data.features.names) if name in names]
+            held_out = EncodedRows(data.matrix[:, columns], data.label, data.attributes).take(data.is_held_out)
+            predictions = data.fit(columns, data.label, data.config.model_list[0]).predict(held_out.features)
         tested = evaluate_predictions(
             held_out,
             predictions._replace(score=None, is_probability=False),

@@ -21,6 +21,8 @@ class DropStep(Result, frozen=True, kw_only=True):
     attribute_auc: MetricValue
     accuracy: MetricValue
     disparate_impact: MetricValue
+    # In a run, whether this step's model is the very one that `evaluate` reports.
+    is_evaluated_model: bool = False
 
 
 class Proxies(Result, frozen=True, kw_only=True):

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
+from fairaudit.audit.contrasts import Subject, figures_at
 from fairaudit.audit.metric import Metric
 from fairaudit.audit.result import Attribute, Audit, Group, GroupSummary, GroupValues, MetricValue
 from fairaudit.config.entries import Rule
 from fairaudit.errors import FairauditError, listing, quoted
-from fairaudit.gating.figures import figures_at
 from fairaudit.gating.result import Bound, Check, CheckSide, Verdict
-from fairaudit.gating.subjects import Subject, checked_attributes
+from fairaudit.gating.subjects import checked_attributes
 from fairaudit.spelling import value_key, value_keys
 
 # So that a change of exactly the tolerance is not over it by a rounding error.
@@ -85,9 +85,9 @@ class Baseline:
         attribute = self.attributes.get(value_keys(subject.attribute.columns))
         if attribute is None or subject.is_alone:
             return None
-        if not isinstance(subject.pool, Group):
+        if not isinstance(subject.summary, Group):
             return Subject(replace(self.before.overall, metrics=attribute.metrics), attribute)
-        group, against = self.groups.get(values_key(subject.pool.values)), self._against(attribute, subject.against)
+        group, against = self.groups.get(values_key(subject.summary.values)), self._against(attribute, subject.against)
         if group is None or (subject.against and against is None):
             return None
         if subject.is_pair:

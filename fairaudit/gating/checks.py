@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from itertools import groupby
 
 from msgspec.structs import replace
 
 from fairaudit.audit.catalogue import find_metric, options_needed, require_computed
-from fairaudit.audit.group_stats import PRIVILEGED
+from fairaudit.audit.contrasts import adjusted_confidence, count_checked_comparisons, figures_at
 from fairaudit.audit.metric import Metric
 from fairaudit.audit.result import Audit, Group, GroupSummary
 from fairaudit.config.entries import Rule
@@ -15,10 +14,9 @@ from fairaudit.config.schema import Config, Policy
 from fairaudit.errors import FairauditError, quoted, raise_together
 from fairaudit.gating.baseline import Baseline, match_baselines
 from fairaudit.gating.bounds import read_bound
-from fairaudit.gating.figures import figures_at
 from fairaudit.gating.missing_data import require_two_values
 from fairaudit.gating.result import WORST_FIRST, Bound, Check, CheckSide, Verdict, with_unique_ids
-from fairaudit.gating.subjects import Subject, subjects_of
+from fairaudit.gating.subjects import subjects_of
 from fairaudit.gating.verdicts import CheckInput, judge
 from fairaudit.gating.waivers import waived_groups
 
@@ -68,11 +66,11 @@ def run_checks(
                     f"gate[{position}] leaves no group to check.", "Name a group that is no reference."
                 )
             batches.append((model, audit, rule, metric, bound, subjects))
-    comparisons = sum(_comparisons(subjects) for *_, subjects in batches)
+    comparisons = sum(count_checked_comparisons(subjects) for *_, subjects in batches)
     checks = []
     for model, audit, rule, metric, bound, subjects in batches:
         plain = figures_at(metric, subjects, audit, audit.confidence)
-        adjusted = figures_at(metric, subjects, audit, 1 - (1 - audit.confidence) / comparisons)
+        adjusted = figures_at(metric, subjects, audit, adjusted_confidence(audit.confidence, comparisons))
         checked = [
             (
                 subject,
@@ -128,44 +126,16 @@ def overall_verdict(checks: Sequence[Check]) -> Verdict:
     return min(("pass" if check.waiver else check.verdict for check in checks), key=WORST_FIRST.index)
 
 
-def _comparisons(subjects: Sequence[Subject]) -> float:
-    """How many comparisons a rule's checks stand for. A pair of groups counts once, however it came to be checked."""
-    total = 0.0
-    for _, of_attribute in groupby(subjects, key=lambda subject: id(subject.attribute)):
-        same = list(of_attribute)
-        count = _picked_comparisons([subject for subject in same if not subject.is_pair])
-        if (attribute := same[0].attribute) and any(subject.is_pair for subject in same):
-            # Every pair that has a checked group in it could have been the one chosen.
-            checked = len({id(subject.pool) for subject in same})
-            count = max(count, checked * (len(attribute.compared) - checked) + checked * (checked - 1) / 2)
-        total += count
-    return total
-
-
-def _picked_comparisons(subjects: Sequence[Subject]) -> float:
-    """A reference picked from the data could have been any group, so each such check stands for several pairs."""
-
-    def pairs(subject: Subject) -> float:
-        attribute = subject.attribute
-        if not attribute or not subject.against:
-            return 1
-        if attribute.reference_rule == PRIVILEGED and not subject.is_against_highest:
-            return 1
-        return max(len(attribute.groups) / 2, 1)
-
-    return sum(map(pairs, subjects))
-
-
 def _check(case: CheckInput, model: str | None, policy: Policy) -> Check:
     subject = case.subject
-    group = subject.pool if isinstance(subject.pool, Group) else None
+    group = subject.summary if isinstance(subject.summary, Group) else None
     check = Check(
         id="",
         metric=case.metric.name,
         model=model,
         columns=subject.attribute.columns if subject.attribute else (),
         values=group.values if group else {},
-        group=_side(case.metric, subject.pool, group.name if group else "everyone"),
+        group=_side(case.metric, subject.summary, group.name if group else "everyone"),
         against=_side(case.metric, subject.against, subject.against_name) if subject.against else None,
         figure=case.figure,
         adjusted=case.adjusted,

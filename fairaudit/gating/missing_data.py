@@ -1,44 +1,13 @@
 """Outcomes whose empty cells change what a rate means."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from fairaudit.audit.metric import Metric
+from fairaudit.audit.missing_outcomes import MISSING_ONE_IN, lone_value, outcomes_of
 from fairaudit.audit.read_roles import FILL_IN
-from fairaudit.audit.result import Audit, OutcomeColumn, RowCounts
-from fairaudit.errors import FairauditError, quoted
-
-
-class Recorded(NamedTuple):
-    """`key` is that of a pool's counts that says how many have the outcome; `needs` are a metric's."""
-
-    outcome: OutcomeColumn
-    key: str
-    needs: frozenset[str]
-
-
-def outcomes_of(audit: Audit) -> Iterator[Recorded]:
-    if audit.has_prediction and audit.decision:
-        yield Recorded(audit.decision, "decided", frozenset({"decision", "prediction"}))
-    if audit.label:
-        needs = {"label", "classes"} | (set() if audit.has_prediction else {"decision"})
-        yield Recorded(audit.label, "labelled", frozenset(needs))
-
-
-def lone_value(audit: Audit, recorded: Recorded) -> str | None:
-    """Says so if the column holds ticks and blanks: with the blanks left out, every group has the same rate."""
-    values = (*recorded.outcome.favorable, *recorded.outcome.unfavorable) or tuple(audit.overall.outcomes or ())
-    if len(values) != 1:
-        return None
-    text = f"{quoted(recorded.outcome.column)} holds only the value {quoted(values[0])}"
-    if recorded.key not in audit.overall.counts:
-        # Until a value is known to be the good one, the audit does not count the empty cells.
-        return f"{text}. Empty cells are left out, so every group has the same rate, and no gap can show."
-    if empty := round(audit.overall.n - audit.overall.counts[recorded.key]):
-        return f"{text}, and is empty for {empty:,} people. They are left out, so no gap can show."
-    if audit.rows.removed.get("drop_missing"):
-        return f"{text} in the rows that drop_missing left, so no gap can show."
-    return None
+from fairaudit.audit.result import Audit, RowCounts
+from fairaudit.errors import FairauditError
 
 
 def require_two_values(metric: Metric, audit: Audit) -> None:
@@ -46,9 +15,6 @@ def require_two_values(metric: Metric, audit: Audit) -> None:
     for recorded in outcomes_of(audit):
         if recorded.needs & set(metric.needs.split()) and (fault := lone_value(audit, recorded)):
             raise FairauditError(fault, FILL_IN)
-
-
-MISSING_ONE_IN = 5
 
 
 def dropped_too_many(rows: RowCounts, steps: Sequence[Mapping[str, Any]]) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from fairaudit.audit.group_stats import PRIVILEGED
+from fairaudit.audit.contrasts import is_named
 from fairaudit.audit.result import Attribute, Audit, OutcomeColumn
 from fairaudit.config.load import dump_config
 from fairaudit.config.option import SavedReport, Topic
@@ -112,7 +112,7 @@ def _side_problems(attribute: Attribute, column: str, config: Config) -> Iterato
         next((values for name, values in sides.items() if value_key(name) == value_key(column)), ())
         for sides in (config.privileged, config.unprivileged)
     )
-    named = {group.name for group in known if group.is_reference and attribute.reference_rule == PRIVILEGED}
+    named = {group.name for group in known if group.is_reference and is_named(attribute.reference_rule)}
     if privileged and (not named or named != _among(levels, privileged)):
         yield f"In {quoted(column)}, the report's privileged groups are not the config's."
     elif named and not privileged and len(known) > 2:

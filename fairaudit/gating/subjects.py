@@ -1,13 +1,12 @@
-"""Which groups a rule checks, and against whom."""
+"""Lists the groups that a rule checks, and whom each is compared with."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from fairaudit.audit.catalogue import require_computed
-from fairaudit.audit.group_stats import PRIVILEGED
+from fairaudit.audit.contrasts import Subject, highest_rate_group, is_named
 from fairaudit.audit.metric import Metric
 from fairaudit.audit.pairs import has_pairs, lacks_overlap, pair_figure, widest_pairs
-from fairaudit.audit.result import Attribute, Audit, Group, GroupSummary, sizeable
+from fairaudit.audit.result import Attribute, Audit, Group, GroupSummary
 from fairaudit.config.entries import Rule
 from fairaudit.data.columns import require_levels
 from fairaudit.errors import FairauditError, quoted, suggestion
@@ -15,23 +14,6 @@ from fairaudit.gating.bounds import is_symmetric, read_bound
 from fairaudit.spelling import value_key, value_keys
 
 FOUR_FIFTHS_METRIC = "disparate_impact"
-
-
-class Subject(NamedTuple):
-    """`pool` is checked, against `against` if the metric compares. One `is_alone` has nobody to be compared with.
-
-    One that `is_pair` is against another group than the reference, so that the bound holds between all the groups.
-    A pair that `lacks_overlap` is within the bound, but on too little evidence to pass.
-    """
-
-    pool: GroupSummary
-    attribute: Attribute | None = None
-    against: GroupSummary | None = None
-    against_name: str = ""
-    is_against_highest: bool = False
-    is_alone: bool = False
-    is_pair: bool = False
-    lacks_overlap: bool = False
 
 
 def subjects_of(
@@ -65,6 +47,7 @@ def subjects_of(
 
 
 def checked_attributes(rule: Rule, audit: Audit) -> list[Attribute]:
+    """The attributes and intersections that a rule applies to. Raises an error if it names one that is not there."""
     columns = [attribute.name for attribute in audit.singles]
     for name in (*rule.attributes, *rule.groups):
         if value_key(name) not in value_keys(columns):
@@ -96,12 +79,6 @@ def _groups(rule: Rule, attribute: Attribute) -> list[Group]:
     return groups
 
 
-def _highest_rate_group(attribute: Attribute, min_group_size: int) -> Group | None:
-    rated = [group for group in attribute.compared if group.metrics["selection_rate"].value is not None]
-    large = sizeable(rated, min_group_size, size=lambda group: group.counts["decided"])
-    return max(large, key=lambda g: (g.metrics["selection_rate"].value, g.counts["decided"]), default=None)
-
-
 def _comparisons(rule: Rule, metric: Metric, attribute: Attribute, min_group_size: int) -> Iterator[Subject]:
     groups, reference = _groups(rule, attribute), attribute.reference_pool
     if not attribute.others:
@@ -110,7 +87,7 @@ def _comparisons(rule: Rule, metric: Metric, attribute: Attribute, min_group_siz
     yield from (Subject(g, attribute, reference, attribute.reference_name) for g in groups if not g.is_reference)
     if metric.name != FOUR_FIFTHS_METRIC or rule.against == "reference":
         return
-    highest = _highest_rate_group(attribute, min_group_size)
+    highest = highest_rate_group(attribute, min_group_size)
     if highest is None or highest is reference:
         return
     # The reference against the highest group only mirrors a check above, unless that one is lopsided or left out.
@@ -130,7 +107,7 @@ def _pairs(
     needs_overlap: bool,
 ) -> Iterator[Subject]:
     """At most one more check for each group, where the data picked the reference. Disparate impact has its own."""
-    if rule.against == "reference" or attribute.reference_rule == PRIVILEGED or metric.name == FOUR_FIFTHS_METRIC:
+    if rule.against == "reference" or is_named(attribute.reference_rule) or metric.name == FOUR_FIFTHS_METRIC:
         return
     if not has_pairs(metric) or not attribute.others:
         return

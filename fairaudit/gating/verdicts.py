@@ -3,16 +3,15 @@
 import math
 from typing import NamedTuple
 
+from fairaudit.audit.contrasts import Subject, corrected_ratio, stretched
 from fairaudit.audit.group_counts import FN, FP, TN, TP
 from fairaudit.audit.metric import RECORDED_COUNT, Metric
+from fairaudit.audit.missing_outcomes import MISSING_ONE_IN
 from fairaudit.audit.pairs import UNKNOWN_PAIR
 from fairaudit.audit.result import Audit, GroupSummary, MetricValue
 from fairaudit.config.schema import Policy
 from fairaudit.gating.bounds import gross_breach
-from fairaudit.gating.figures import corrected_ratio, stretched
-from fairaudit.gating.missing_data import MISSING_ONE_IN
 from fairaudit.gating.result import Bound, Verdict
-from fairaudit.gating.subjects import Subject
 
 GROWTH_STEP = 1.05
 MAX_GROWTH = 10_000
@@ -100,7 +99,7 @@ def _too_few(case: CheckInput, growth: float) -> str | None:
 
 def _sides(subject: Subject) -> list[tuple[str, GroupSummary]]:
     other = "the other group" if subject.is_pair else "the reference"
-    return [("the group", subject.pool)] + [(other, pool) for pool in [subject.against] if pool]
+    return [("the group", subject.summary)] + [(other, pool) for pool in [subject.against] if pool]
 
 
 def _summed_up(case: CheckInput) -> list[GroupSummary]:
@@ -124,7 +123,7 @@ def _missing_data(case: CheckInput) -> str | None:
 def _holds_when_corrected(case: CheckInput) -> bool:
     if case.metric.name != "disparate_impact" or case.subject.against is None:
         return False
-    ratio = corrected_ratio(case.subject.pool, case.subject.against)
+    ratio = corrected_ratio(case.subject.summary, case.subject.against)
     return ratio is not None and case.bound.holds(ratio, ratio)
 
 

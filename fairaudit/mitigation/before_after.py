@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from fairaudit.audit.catalogue import CATALOGUE
+from fairaudit.audit.contrasts import Subject, figures_at
 from fairaudit.audit.result import Audit, Group
 from fairaudit.config.entries import Target
-from fairaudit.gating.figures import figures_at
-from fairaudit.gating.subjects import Subject
 from fairaudit.mitigation.result import BeforeAfter, SearchStep, TargetResult, Worsened
 from fairaudit.mitigation.search.constraints import MAX_CONSTRAINED, Constraints
 from fairaudit.mitigation.search.history import selection_limits
@@ -43,8 +42,11 @@ def evaluate_change(
     )
     models = []
     for name in before:
-        old, new = (evaluate_predictions(experiment.holdout, side[name], config) for side in (before, after))
-        was, now = (judge_target(side.audit, target, config.policy) if target else None for side in (old, new))
+        old, new = (
+            evaluate_predictions(experiment.holdout, side[name], config, experiment.references)
+            for side in (before, after)
+        )
+        was, now = (judge_target(side.judged_audit, target, config.policy) if target else None for side in (old, new))
         models.append(
             BeforeAfter(
                 name=name,
@@ -75,7 +77,7 @@ def describe_target(
         too_small = tuple(constraints.too_small) if constraints else ()
         why = next(iter(change.found.shortfalls.values()), None) if change.found else None
     else:
-        verdict = judge_target(first.after.audit, target, config.policy)
+        verdict = judge_target(first.after.judged_audit, target, config.policy)
         too_small = verdict.too_small
         why = None if first.target_met else _why_missed(change, first, verdict)
     return TargetResult(

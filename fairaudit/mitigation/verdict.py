@@ -4,14 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fairaudit.audit.catalogue import CATALOGUE
-from fairaudit.audit.group_stats import PRIVILEGED
-from fairaudit.audit.result import Attribute, Audit, Group, GroupValues, group_name
+from fairaudit.audit.contrasts import Subject, figures_at, highest_by, is_named
+from fairaudit.audit.result import Attribute, Audit, GroupValues, group_name
 from fairaudit.config.entries import Rule, Target
 from fairaudit.config.schema import Config, Policy
 from fairaudit.errors import FairauditError
 from fairaudit.gating.checks import read_rules, run_checks
-from fairaudit.gating.figures import figures_at
-from fairaudit.gating.subjects import Subject
 from fairaudit.mitigation.result import TargetCheck
 
 # The rates whose gaps each metric of a target measures.
@@ -70,7 +68,7 @@ def judge_target(audit: Audit, target: Target, policy: Policy | None = None) -> 
             )
             add(check, min(size, each.against.n or 0))
     for attribute in attributes:
-        if attribute.reference_rule != PRIVILEGED:
+        if not is_named(attribute.reference_rule):
             for check in _pairwise_checks(audit, attribute, rules):
                 add(check, minimum)
     unjudged = [a.name for a in attributes if any((rule.metric, a.columns) not in judged for rule in rules)]
@@ -106,14 +104,9 @@ def _pairwise_checks(audit: Audit, attribute: Attribute, rules: tuple[Rule, ...]
         return
     for _, metric, bound in read_rules(rules):
         for rate in RATES_OF[metric.name]:
-            highest = _highest(large, rate)
+            highest = highest_by(large, rate)
             others = [group for group in large if group is not highest]
             figures = figures_at(metric, [Subject(g, against=highest) for g in others], audit, audit.confidence)
             for group, figure in zip(others, figures, strict=True):
                 met = bound.holds(figure.value, figure.value)
                 yield TargetCheck(metric=metric.name, values=group.values, against=highest.name, figure=figure, met=met)
-
-
-def _highest(groups: list[Group], rate: str) -> Group:
-    rated = [group for group in groups if group.metrics[rate].value is not None]
-    return max(rated or groups, key=lambda group: (group.metrics[rate].value or 0, group.n))

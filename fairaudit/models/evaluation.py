@@ -1,10 +1,12 @@
 """Audits a model's predictions on real held-out rows."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from fairaudit.audit.build import build_audit
+from fairaudit.audit.contrasts import References, picked_references
 from fairaudit.audit.observations import Observations
 from fairaudit.audit.result import MetricValue, RowCounts
 from fairaudit.config.schema import Config
@@ -47,7 +49,10 @@ def holdout_predictions(
         yield name, trained.predict(experiment.holdout.features)
 
 
-def evaluate_predictions(sample: EncodedRows, predictions: Predictions, config: Config) -> Evaluation:
+def evaluate_predictions(
+    sample: EncodedRows, predictions: Predictions, config: Config, references: References | None = None
+) -> Evaluation:
+    """Audit a model's predictions, and show the figures against any `references` of an earlier audit."""
     decided = Categories(predictions.classes, sample.label.classes.levels)
     observations = Observations(
         rows=RowCounts(read=len(sample), used=len(sample)),
@@ -60,9 +65,16 @@ def evaluate_predictions(sample: EncodedRows, predictions: Predictions, config: 
         strata=sample.strata,
         weight=sample.weight,
     )
-    audit = build_audit(observations, config)
+    audit, audit_for_rules = build_audit(observations, config), None
+    if references and any(references.get(key, own) != own for key, own in picked_references(audit).items()):
+        audit, audit_for_rules = build_audit(replace(observations, references=references), config), audit
     performance = {name: audit.overall.metrics.get(metric, NO_SCORE) for name, metric in PERFORMANCE.items()}
-    return Evaluation(performance=performance, mean_gaps={gap: mean_gap(audit, gap) for gap in GAPS}, audit=audit)
+    return Evaluation(
+        performance=performance,
+        mean_gaps={gap: mean_gap(audit, gap) for gap in GAPS},
+        audit=audit,
+        audit_for_rules=audit_for_rules,
+    )
 
 
 def paired_changes(

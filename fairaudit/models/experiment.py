@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
+from fairaudit.audit.contrasts import References
 from fairaudit.audit.count import row_counts
 from fairaudit.audit.read_roles import one_class_error, read_attributes, read_strata, read_weights, with_favorable
 from fairaudit.audit.result import RowCounts
@@ -14,6 +15,7 @@ from fairaudit.data.columns import Categories
 from fairaudit.data.loading import HELD_OUT, load_rows
 from fairaudit.data.outcome import Outcome, read_outcome
 from fairaudit.data.preprocessing import synthetic_rows
+from fairaudit.data.roles import WEIGHT
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, quoted
 from fairaudit.io.source import Source
@@ -66,6 +68,13 @@ class Experiment:
     holdout: EncodedRows
     training_table: Table
     holdout_table: Table
+    # In a run, the references of the data's audit, which the models' figures are shown against.
+    references: References | None = None
+
+    @property
+    def training_weights(self) -> Floats | None:
+        """The weights that the strategy reweigh wrote into the training rows, if any."""
+        return self.training_table.numbers(WEIGHT) if WEIGHT in self.training_table.raw.columns else None
 
 
 def prepare_experiment(sources: Sequence[Source], config: Config) -> Experiment:

@@ -3,8 +3,8 @@
 import math
 
 from fairaudit.audit.catalogue import CATALOGUE
+from fairaudit.audit.contrasts import ALONE, figure_against, highest_by
 from fairaudit.audit.result import Attribute, Audit, MetricValue, sizeable
-from fairaudit.gating.figures import ALONE, figure_against
 
 RATIO = "disparate_impact"
 
@@ -15,12 +15,14 @@ def lowest_ratio(audit: Audit, attribute: Attribute) -> MetricValue:
     if len(rated) < 2:
         return ALONE
     groups = sizeable(rated, audit.min_group_size, fewest=2)
-    ranked = sorted(groups, key=lambda group: (group.metrics["selection_rate"].value, group.n))
-    return figure_against(CATALOGUE[RATIO], ranked[0], ranked[-1], audit)
+    highest = highest_by(groups)
+    others = (group for group in groups if group is not highest)
+    lowest = min(others, key=lambda group: (group.metrics["selection_rate"].value, group.n))
+    return figure_against(CATALOGUE[RATIO], lowest, highest, audit)
 
 
 def widest_gap(audit: Audit, metric: str) -> MetricValue:
-    """Over every attribute. It is undefined if one of the gaps is."""
+    """The gap furthest from parity in any attribute. It is undefined if one of the gaps is."""
     if metric == RATIO:
         figures = [lowest_ratio(audit, attribute) for attribute in audit.singles]
     else:

@@ -4,11 +4,21 @@ from fairaudit.audit.result import Audit, MetricValue, Result
 
 
 class Evaluation(Result, frozen=True, kw_only=True):
-    """`mean_gaps` averages, over the attributes, each one's widest gap."""
+    """A model's figures on held-out rows. `mean_gaps` averages, over the attributes, each one's widest gap.
+
+    In a run, `audit` is against the references of the data's audit. If the model's decisions would pick others,
+    `audit_for_rules` is against those, so that a gate or a target judges the model as it would outside a run.
+    """
 
     performance: dict[str, MetricValue]
     mean_gaps: dict[str, MetricValue]
     audit: Audit
+    audit_for_rules: Audit | None = None
+
+    @property
+    def judged_audit(self) -> Audit:
+        """The audit that a gate or a target judges."""
+        return self.audit_for_rules or self.audit
 
 
 class NamedEvaluation(Evaluation, frozen=True, kw_only=True):

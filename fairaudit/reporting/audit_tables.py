@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from fairaudit.audit.catalogue import CATALOGUE
+from fairaudit.audit.contrasts import is_named
+from fairaudit.audit.findings.groups import named_groups
 from fairaudit.audit.group_counts import FN, FP, TN, TP
-from fairaudit.audit.group_stats import PRIVILEGED
 from fairaudit.audit.result import Attribute, Audit, Group, GroupSummary, MetricValue
+from fairaudit.audit.withheld import SUPPRESSED, lacks_groups
 from fairaudit.reporting.blocks import TableBlock, TableRow
 from fairaudit.reporting.formatting import condition, figure_text, outcome_phrase, plural, series
-from fairaudit.reporting.named_groups import named_groups
-from fairaudit.reporting.withheld import SUPPRESSED, lacks_groups
 
 MAX_GROUPS = 30
 MAX_INTERSECTIONS = 12
@@ -21,30 +21,34 @@ SMALL_MARK = " ~"
 
 
 class TableColumn(NamedTuple):
+    """One column of a table of groups: its title, how to write a group's cell, and the figure in that cell."""
+
     title: str
     text: Callable[[GroupSummary], str]
-    figure: Callable[[GroupSummary], MetricValue | None] = lambda pool: None
+    figure: Callable[[GroupSummary], MetricValue | None] = lambda summary: None
     legend: str = ""
 
 
 def metric_column(name: str, *, with_interval: bool = False, legend: bool = True) -> TableColumn:
+    """A column that shows one of the catalogue's metrics."""
     metric = CATALOGUE[name]
 
-    def text(pool: GroupSummary) -> str:
-        if metric.level == "vs_reference" and isinstance(pool, Group) and pool.is_reference:
+    def text(summary: GroupSummary) -> str:
+        if metric.level == "vs_reference" and isinstance(summary, Group) and summary.is_reference:
             parity = 1 if metric.kind == "ratio" else 0
-            if pool.metrics[name].value in (parity, None) or metric.kind in ("p", "count"):
+            if summary.metrics[name].value in (parity, None) or metric.kind in ("p", "count"):
                 return "reference"
-        return figure_text(metric, pool.metrics[name], with_interval=with_interval)
+        return figure_text(metric, summary.metrics[name], with_interval=with_interval)
 
-    def figure(pool: GroupSummary) -> MetricValue | None:
-        return None if text(pool) == "reference" else pool.metrics[name]
+    def figure(summary: GroupSummary) -> MetricValue | None:
+        return None if text(summary) == "reference" else summary.metrics[name]
 
     return TableColumn(metric.title, text, figure, f"{metric.title}: {metric.meaning}" if legend else "")
 
 
 def count_column(title: str, name: str) -> TableColumn:
-    return TableColumn(title, lambda pool: f"{round(pool.counts[name]):,}")
+    """A column that shows one of a group's counts."""
+    return TableColumn(title, lambda summary: f"{round(summary.counts[name]):,}")
 
 
 def shown_groups(audit: Audit, attribute: Attribute) -> list[Group]:
@@ -72,6 +76,7 @@ def shown_attributes(audit: Audit) -> list[Attribute]:
 def group_table(
     audit: Audit, title: str, columns: Sequence[TableColumn], notes: Sequence[str] = (), *, marks_reference: bool = True
 ) -> TableBlock:
+    """A table with a row for each group shown, and notes that explain its undefined figures."""
     rows = []
     undefined: dict[str, dict[str, None]] = defaultdict(dict)
     for attribute in shown_attributes(audit):
@@ -79,9 +84,9 @@ def group_table(
         hidden = len(attribute.groups) - len(groups)
         rows.append(TableRow([attribute.name + (f" ({len(groups)} of {len(attribute.groups):,})" if hidden else "")]))
         for group in groups:
-            mark = REFERENCE_MARK * (group.is_reference and marks_reference) + SMALL_MARK * (
-                group.n < audit.min_group_size
-            )
+            mark = REFERENCE_MARK if group.is_reference and marks_reference else ""
+            if group.n < audit.min_group_size:
+                mark += SMALL_MARK
             rows.append(TableRow([group.name + mark, *(column.text(group) for column in columns)]))
             for column in columns:
                 if (figure := column.figure(group)) and figure.reason and figure != SUPPRESSED:
@@ -95,20 +100,24 @@ def group_table(
 def left_out_notes(audit: Audit) -> list[str]:
     """Says which groups a table lacks."""
     partial = [attribute.name for attribute in shown_attributes(audit) if lacks_groups(attribute)]
-    notes = [f"Incomplete: some groups of {series(partial)} are suppressed."] * bool(partial)
+    notes = [f"Incomplete: some groups of {series(partial)} are suppressed."] if partial else []
     if any(len(attribute.groups) > MAX_GROUPS for attribute in audit.singles):
         notes.append("A long list shows the groups that fare worst, the larger ones first. The JSON report has all.")
     return notes
 
 
 def representation_table(audit: Audit) -> TableBlock:
-    names = ["share", "expected_share", "representation_bias"] + ["algorithmic_bias"] * audit.has_prediction
+    """Each group's size and share, beside the share expected."""
+    names = ["share", "expected_share", "representation_bias"]
+    if audit.has_prediction:
+        names.append("algorithmic_bias")
     columns = [metric_column(name, legend=name.endswith("bias")) for name in names if audit.has(name)]
     note = "Expected shares are equal, unless the config gives a population."
     return group_table(audit, "Who is in the data", [count_column("People", "n"), *columns], [note])
 
 
 def outcome_tables(audit: Audit) -> Iterator[TableBlock]:
+    """Each group's selection rate and gaps, or its rate of each class."""
     if audit.has("disparate_impact"):
         assert audit.decision is not None
         columns = [
@@ -116,9 +125,13 @@ def outcome_tables(audit: Audit) -> Iterator[TableBlock]:
             metric_column("disparate_impact", with_interval=True),
             metric_column("parity_difference", with_interval=True, legend=False),
         ]
-        notes = [f"Counted as unfavorable: {series(audit.decision.unfavorable)}."] * bool(audit.decision.unfavorable)
+        notes = []
+        if audit.decision.unfavorable:
+            notes.append(f"Counted as unfavorable: {series(audit.decision.unfavorable)}.")
         if audit.overall.counts["decided"] < audit.overall.n:
-            columns.insert(0, TableColumn("No outcome", lambda pool: f"{round(pool.n - pool.counts['decided']):,}"))
+            columns.insert(
+                0, TableColumn("No outcome", lambda summary: f"{round(summary.n - summary.counts['decided']):,}")
+            )
             notes.append("People without an outcome are left out of the rate.")
         yield group_table(audit, f"Share who {outcome_phrase(audit)}", columns, notes)
     outcome = audit.decision or audit.label
@@ -130,15 +143,16 @@ def outcome_tables(audit: Audit) -> Iterator[TableBlock]:
 
 
 def _class_column(name: str, *, with_interval: bool) -> TableColumn:
-    def figure(pool: GroupSummary) -> MetricValue:
-        return (pool.outcomes or {})[name]
+    def figure(summary: GroupSummary) -> MetricValue:
+        return (summary.outcomes or {})[name]
 
     return TableColumn(
-        name, lambda pool: figure_text(CATALOGUE["base_rate"], figure(pool), with_interval=with_interval), figure
+        name, lambda summary: figure_text(CATALOGUE["base_rate"], figure(summary), with_interval=with_interval), figure
     )
 
 
 def error_tables(audit: Audit, *, legend: bool = True) -> Iterator[TableBlock]:
+    """Each group's right and wrong decisions and the gaps in them, if the audit has labels and predictions."""
     if not audit.has("true_positive_rate"):
         return
     assert audit.label is not None and audit.decision is not None
@@ -150,7 +164,9 @@ def error_tables(audit: Audit, *, legend: bool = True) -> Iterator[TableBlock]:
     notes = [f"The good label is {condition(audit.label)}, and the good decision is {condition(audit.decision)}."]
     if unjudged := round(audit.overall.n - sum(audit.overall.counts[name] for name in (TP, FP, FN, TN))):
         counts.append(
-            TableColumn("Neither", lambda pool: f"{round(pool.n - sum(pool.counts[n] for n in (TP, FP, FN, TN))):,}")
+            TableColumn(
+                "Neither", lambda summary: f"{round(summary.n - sum(summary.counts[n] for n in (TP, FP, FN, TN))):,}"
+            )
         )
         notes.append(f"Neither: {plural(unjudged, 'row')} without a label or a decision, left out of these rates.")
     yield group_table(audit, "Right and wrong decisions", counts + rates, notes)
@@ -164,7 +180,7 @@ def error_tables(audit: Audit, *, legend: bool = True) -> Iterator[TableBlock]:
 def key_to_tables(audit: Audit) -> str:
     """What the marks and brackets mean."""
     rules = {
-        a.reference_rule if a.reference_rule != PRIVILEGED else "named as privileged" for a in shown_attributes(audit)
+        a.reference_rule if not is_named(a.reference_rule) else "named as privileged" for a in shown_attributes(audit)
     }
     parts = [f"* The reference group: {series(sorted(rules), 'or')}."]
     if any(group.n < audit.min_group_size for a in shown_attributes(audit) for group in shown_groups(audit, a)):

@@ -7,12 +7,14 @@ Tone = Literal["plain", "good", "bad", "unsure", "quiet"]
 
 
 class Heading(NamedTuple):
+    """The title of a section (level 2), or of a part of one (level 3)."""
+
     text: str
     level: int = 2
 
 
 class Paragraph(NamedTuple):
-    """A finding that `is_key` is repeated in the summary."""
+    """Running text. A finding that `is_key` is repeated in the summary."""
 
     text: str
     tone: Tone = "plain"
@@ -20,14 +22,14 @@ class Paragraph(NamedTuple):
 
 
 class TableRow(NamedTuple):
-    """A row of one cell heads the rows below it."""
+    """A table's row. One of a single cell heads the rows below it."""
 
     cells: Sequence[str]
     tone: Tone = "plain"
 
 
 class TableBlock(NamedTuple):
-    """The first `text_columns` columns hold words; the rest hold figures."""
+    """A table with its notes. The first `text_columns` columns hold words; the rest hold figures."""
 
     title: str
     header: Sequence[str]

@@ -8,13 +8,15 @@ from typing import NamedTuple
 from matplotlib.axes import Axes
 
 from fairaudit.audit.catalogue import CATALOGUE
+from fairaudit.audit.contrasts import FOUR_FIFTHS, figure_against
 from fairaudit.audit.result import Attribute, Audit, Group, MetricValue, group_name
-from fairaudit.gating.figures import figure_against
+from fairaudit.audit.withheld import lacks_groups
 from fairaudit.reporting import charts as draw
 from fairaudit.reporting.audit_tables import shown_groups
 from fairaudit.reporting.formatting import outcome_phrase
 from fairaudit.reporting.reports import (
     CompareReport,
+    EvaluateReport,
     ExplainReport,
     GateReport,
     MeasureReport,
@@ -23,7 +25,6 @@ from fairaudit.reporting.reports import (
     Report,
     RunReport,
 )
-from fairaudit.reporting.withheld import lacks_groups
 
 MAX_BARS = 20
 MAX_LINES = len(draw.COLOURS)
@@ -31,17 +32,22 @@ MAX_ACROSS, MAX_DOWN = 5, 12
 MAX_CURVES = 2
 MAX_COLUMNS = 8
 MAX_GAPS = 4
-FOUR_FIFTHS = draw.Band(0.8, 1.25, "four fifths either way, which is a rule of thumb and no ruling")
+FOUR_FIFTHS_BAND = draw.Band(
+    FOUR_FIFTHS, 1 / FOUR_FIFTHS, "four fifths either way, which is a rule of thumb and no ruling"
+)
 INTERVALS = "A line shows how far the true ratio could be from the dot."
 
 
 class Chart(NamedTuple):
+    """A picture as SVG, with its title and caption."""
+
     title: str
     caption: str
     svg: str
 
 
 def charts(report: Report) -> list[Chart]:
+    """The pictures for a report, or for each stage of a run."""
     stages = report.stages() if isinstance(report, RunReport) else [report]
     band = _band(stages)
     chosen: list[Chart] = []
@@ -56,6 +62,8 @@ def charts(report: Report) -> list[Chart]:
             chosen += _of_proxies(stage)
         elif isinstance(stage, ExplainReport):
             chosen += _of_gaps(stage)
+        elif isinstance(stage, EvaluateReport):
+            chosen += _of_audits("of the models", {model.name: model.audit for model in stage.models}, band)
         elif not isinstance(stage, GateReport) or len(stages) == 1:
             chosen += _of_audits("of the models" if None not in stage.audits() else "in the data", stage.audits(), band)
     return chosen
@@ -74,8 +82,8 @@ def _band(stages: list[Report]) -> draw.Band:
         ):
             return draw.Band(limit, 1 / limit, "the target of the rebalancing")
     if any(isinstance(stage, MeasureReport) and stage.ll144 for stage in stages):
-        return FOUR_FIFTHS._replace(meaning=f"{FOUR_FIFTHS.meaning}. Local Law 144 sets no threshold")
-    return FOUR_FIFTHS
+        return FOUR_FIFTHS_BAND._replace(meaning=f"{FOUR_FIFTHS_BAND.meaning}. Local Law 144 sets no threshold")
+    return FOUR_FIFTHS_BAND
 
 
 def _chart(title: str, caption: str, height: float, paint: Callable[[Axes], None]) -> Chart:
@@ -117,10 +125,11 @@ def _ratio_chart(
         height = 1.1 + len(rows) * step + 0.25 * (len(series) // 2)
         caption = f"{INTERVALS} The shaded band is {band.meaning}."
         if metric != "disparate_impact":
-            caption, band = f"{INTERVALS} The shaded band, from 0.8 to 1.25, is only for scale.", FOUR_FIFTHS
+            caption, band = f"{INTERVALS} The shaded band, from 0.8 to 1.25, is only for scale.", FOUR_FIFTHS_BAND
         if len(rows) < (count := sum(not group.is_reference for a in first.singles for group in a.groups)):
             caption += f" Shown: {len(rows)} of {count:,} groups, from those that fare worst."
-        caption += " Some groups are suppressed." * any(map(lacks_groups, first.singles))
+        if any(map(lacks_groups, first.singles)):
+            caption += " Some groups are suppressed."
         yield _chart(title, caption, height, partial(draw.ratios, names=names, series=series, band=band))
 
 
@@ -161,7 +170,8 @@ def _heat_map(title: str, attribute: Attribute, minimum: int) -> Chart:
     down, across = down[:MAX_DOWN], across[:MAX_ACROSS]
     paint = partial(draw.heat_map, attribute=attribute, across=across, down=down, minimum=minimum, is_turned=is_turned)
     caption = f"By {attribute.name}, for the largest groups. Darker is more often."
-    caption += " Some groups are suppressed." * lacks_groups(attribute)
+    if lacks_groups(attribute):
+        caption += " Some groups are suppressed."
     return _chart(title, caption, 0.9 + 0.6 * len(down), paint)
 
 
@@ -198,9 +208,9 @@ def _of_proxies(report: ProxiesReport) -> Iterator[Chart]:
 def _of_gaps(report: ExplainReport) -> Iterator[Chart]:
     for gap in report.contributions[:MAX_GAPS]:
         values = {share.name: share.contribution.value or 0 for share in gap.columns[:MAX_COLUMNS]}
-        title = f"The gap by column: {group_name(gap.values.values())} v {gap.against}" + f", {gap.model}" * bool(
-            gap.model
-        )
+        title = f"The gap by column: {group_name(gap.values.values())} v {gap.against}"
+        if gap.model:
+            title += f", {gap.model}"
         yield _bar_chart(
             title, "A bar to the left goes with a lower score for the group.", "Part of the gap in mean score", values
         )

@@ -39,13 +39,15 @@ STYLE: dict[Any, Any] = {
 
 
 class Band(NamedTuple):
+    """A range of ratios to shade, and what it means."""
+
     low: float
     high: float
     meaning: str
 
 
 def as_svg(draw: Callable[[Axes], None], height: float, salt: str) -> str:
-    """`salt` keeps the ids of one picture apart from another's, and the same from run to run."""
+    """Draw a picture as SVG. `salt` keeps its ids apart from another's, and the same from run to run."""
     with rc_context(STYLE | {"svg.hashsalt": salt}), warnings.catch_warnings(action="ignore"):
         canvas = Canvas(figsize=(WIDTH, height), layout="constrained")
         draw(canvas.add_subplot())
@@ -61,7 +63,7 @@ def _name(text: str, width: int = 24) -> str:
 
 
 def pair_name(group: str, reference: str) -> str:
-    """Each name is wrapped on its own, so that a long one does not cut off the other."""
+    """The label of a group and its reference. Each name is wrapped, so that a long one does not cut off the other."""
     whole = f"{group} v {reference}"
     return _name(whole) if len(whole) <= 24 else f"{_name(group, 28)}\n{_name(f'v {reference}', 28)}"
 
@@ -73,6 +75,7 @@ def _legend(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:
 
 
 def ratios(axes: Axes, names: Sequence[str], series: Mapping[str, Sequence[MetricValue]], band: Band) -> None:
+    """Draw each group's ratio as a dot, and its interval as a line."""
     values = [figure.value for figures in series.values() for figure in figures if figure.value is not None]
     right = min(max([band.high * 1.15, *(value * 1.15 for value in values)]), 4)
     axes.axvspan(band.low, band.high, color=BAND, linewidth=0)
@@ -99,7 +102,7 @@ def ratios(axes: Axes, names: Sequence[str], series: Mapping[str, Sequence[Metri
 def heat_map(
     axes: Axes, attribute: Attribute, across: list[str | None], down: list[str | None], minimum: int, is_turned: bool
 ) -> None:
-    """`down` holds values of the attribute's first column and `across` of its second, unless it `is_turned`."""
+    """Draw an intersection's selection rates. Its first column runs `down`, unless it `is_turned`."""
     rates = np.full((len(down), len(across)), np.nan)
     cells = {tuple(group.values.values()): group for group in attribute.groups}
     found = {}
@@ -112,7 +115,9 @@ def heat_map(
     axes.pcolormesh(np.ma.masked_invalid(rates), cmap="Blues", vmin=0, vmax=top, edgecolors="white", linewidth=2)
     for (row, column), group in found.items():
         decided = round(group.counts["decided"])
-        text = f"{rates[row, column]:.1%}\nof {decided:,}" + " ~" * (decided < minimum)
+        text = f"{rates[row, column]:.1%}\nof {decided:,}"
+        if decided < minimum:
+            text += " ~"
         colour = "white" if rates[row, column] > 0.6 * top else "black"
         axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour, fontsize=8.5)
     axes.set_xticks(np.arange(len(across)) + 0.5, [_name(name or MISSING_NAME, 44 // len(across)) for name in across])
@@ -123,6 +128,7 @@ def heat_map(
 
 
 def cell_sizes(axes: Axes, cells: Sequence[Cell]) -> None:
+    """Draw each cell's real and synthetic rows as a bar."""
     rows, real = range(len(cells)), [cell.real for cell in cells]
     bars = [
         axes.barh(rows, real, color=COLOURS[0]),
@@ -144,6 +150,7 @@ def cell_sizes(axes: Axes, cells: Sequence[Cell]) -> None:
 
 
 def trade_off(axes: Axes, path: Sequence[SearchStep], metric: str, limit: float) -> None:
+    """Draw accuracy against the widest gap for each round of the search."""
     axes.axvspan(*((limit, 1) if metric == "disparate_impact" else (0, limit)), color=BAND, linewidth=0)
     models, handles = list(dict.fromkeys(step.model for step in path)), []
     for i, model in enumerate(models):
@@ -161,6 +168,7 @@ def trade_off(axes: Axes, path: Sequence[SearchStep], metric: str, limit: float)
 
 
 def calibration(axes: Axes, groups: Sequence[Group]) -> None:
+    """Draw each group's rate of good labels against its score."""
     axes.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=0.8)
     handles = []
     for group, colour, marker in zip(groups, COLOURS, MARKERS, strict=False):
@@ -175,6 +183,7 @@ def calibration(axes: Axes, groups: Sequence[Group]) -> None:
 
 
 def threshold_ratios(axes: Axes, thresholds: Sequence[float], groups: Sequence[Group], band: Band) -> None:
+    """Draw each group's disparate impact against the cut-off."""
     axes.axhspan(band.low, band.high, color=BAND, linewidth=0)
     handles = []
     for group, colour, marker in zip(groups, COLOURS, MARKERS, strict=False):
@@ -186,6 +195,7 @@ def threshold_ratios(axes: Axes, thresholds: Sequence[float], groups: Sequence[G
 
 
 def bars(axes: Axes, values: Mapping[str, float], axis: str) -> None:
+    """Draw a horizontal bar for each value."""
     axes.barh(range(len(values)), list(values.values()), color=[COLOURS[value < 0] for value in values.values()])
     axes.axvline(0, color=GREY, linewidth=0.8)
     axes.set_yticks(range(len(values)), [_name(name) for name in values])
@@ -195,6 +205,8 @@ def bars(axes: Axes, values: Mapping[str, float], axis: str) -> None:
 
 
 def remedies(axes: Axes, tried: Sequence[Remedy], low: float) -> None:
+    """Draw each remedy's accuracy against its disparate impact."""
+
     def place(remedy: Remedy) -> tuple[float, float]:
         return remedy.gaps["disparate_impact"].value or 0, remedy.performance["accuracy"].value or 0
 

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from fairaudit.reporting.blocks import Block, Heading, Paragraph, TableBlock, TableRow
+from fairaudit.audit.findings.result import Severity
+from fairaudit.audit.withheld import lacks_totals
+from fairaudit.reporting.blocks import Block, Heading, Paragraph, TableBlock, TableRow, Tone
 from fairaudit.reporting.formatting import plural, rows_text
 from fairaudit.reporting.reports import (
     CompareReport,
@@ -16,15 +18,16 @@ from fairaudit.reporting.reports import (
     Report,
     RunReport,
 )
-from fairaudit.reporting.sections.compare import compare_details, compare_findings
-from fairaudit.reporting.sections.diagnosis import explain_details, explain_findings, proxy_details, proxy_findings
-from fairaudit.reporting.sections.evaluate import evaluate_details, evaluate_findings
-from fairaudit.reporting.sections.gate import gate_details, gate_findings
+from fairaudit.reporting.sections.compare import compare_details
+from fairaudit.reporting.sections.evaluate import evaluate_details
+from fairaudit.reporting.sections.explain import explain_details
+from fairaudit.reporting.sections.gate import gate_details
 from fairaudit.reporting.sections.input_checks import doubts
-from fairaudit.reporting.sections.measure import measure_details, measure_findings
-from fairaudit.reporting.sections.rebalance import rebalance_details, rebalance_findings
-from fairaudit.reporting.withheld import lacks_totals
+from fairaudit.reporting.sections.measure import measure_details
+from fairaudit.reporting.sections.proxies import proxy_details
+from fairaudit.reporting.sections.rebalance import rebalance_details
 
+TONES: dict[Severity, Tone] = {"good": "good", "info": "plain", "unsure": "unsure", "bad": "bad"}
 METHOD = (
     "Disparate impact is how often a group gets the good outcome, divided by how often the reference group does. "
     "1 is parity. Below 0.8 (four fifths) is a common sign of adverse impact; it is a rule of thumb, and no ruling.",
@@ -39,6 +42,8 @@ METHOD = (
 
 
 class ReportSection(NamedTuple):
+    """One command's part of a report: its findings, and then its tables."""
+
     title: str
     findings: list[Paragraph]
     details: list[Block]
@@ -46,32 +51,30 @@ class ReportSection(NamedTuple):
 
 
 def sections(report: Report, *, roomy: bool = False) -> list[ReportSection]:
-    """A `roomy` format is not held to a terminal's width."""
+    """A section for the report, or for each stage of a run. A `roomy` format is not held to a terminal's width."""
+    findings = [Paragraph(each.text, TONES[each.severity], each.is_key) for each in report.findings]
     match report:
         case RunReport():
             return [section for stage in report.stages() for section in sections(stage, roomy=roomy)]
         case MeasureReport():
-            return [ReportSection("Bias in the data", list(measure_findings(report)), list(measure_details(report)))]
+            return [ReportSection("Bias in the data", findings, list(measure_details(report)))]
         case EvaluateReport():
-            return [
-                ReportSection("Bias in the models", list(evaluate_findings(report)), list(evaluate_details(report)))
-            ]
+            return [ReportSection("Bias in the models", findings, list(evaluate_details(report)))]
         case RebalanceReport():
-            return [ReportSection("Rebalancing", list(rebalance_findings(report)), list(rebalance_details(report)))]
+            return [ReportSection("Rebalancing", findings, list(rebalance_details(report)))]
         case ProxiesReport():
-            return [ReportSection("Proxies", list(proxy_findings(report)), list(proxy_details(report)))]
+            return [ReportSection("Proxies", findings, list(proxy_details(report)))]
         case ExplainReport():
-            return [ReportSection("Where the gap is", list(explain_findings(report)), list(explain_details(report)))]
+            return [ReportSection("Where the gap is", findings, list(explain_details(report)))]
         case CompareReport():
-            return [ReportSection("Remedies", list(compare_findings(report)), list(compare_details(report)))]
+            return [ReportSection("Remedies", findings, list(compare_details(report)))]
         case GateReport():
-            return [
-                ReportSection("Gate", list(gate_findings(report)), list(gate_details(report, as_table=roomy)), True)
-            ]
+            return [ReportSection("Gate", findings, list(gate_details(report, as_table=roomy)), True)]
     raise TypeError(type(report))
 
 
 def opening(report: Report) -> list[Paragraph]:
+    """What comes before the sections: the rows used, any guesses and doubts, and a caution on suppression."""
     assumed = [Paragraph("Assumed: " + " ".join(report.assumed), "unsure")] if report.assumed else []
     assumed += doubts(report)
     rows = rows_text(report.rows)
@@ -93,19 +96,22 @@ def summary(every: Sequence[ReportSection]) -> list[Block]:
         first = next((each for each in section.findings if each.tone == "bad"), section.findings[0])
         shown = [each for each in section.findings if each.is_key] or [first]
         others = sum(each.tone == "bad" and each not in shown for each in section.findings)
-        more = f" See also {plural(others, 'more warning')} in that section." * bool(others)
+        more = f" See also {plural(others, 'more warning')} in that section." if others else ""
         blocks.append(Paragraph(f"{section.title}. {' '.join(each.text for each in shown)}{more}", shown[0].tone))
     return blocks if len(every) > 1 else []
 
 
 def rationale(report: Report) -> Iterator[Paragraph]:
+    """The config's owner, and the reasons that it gives for its choices."""
     if report.provenance.owner:
         yield Paragraph(f"Owner: {report.provenance.owner}", "quiet")
     for topic, text in report.provenance.rationale.items():
-        yield Paragraph(f"Rationale{f' for {topic}' * bool(topic)}: {' '.join(text.split())}", "quiet")
+        title = f"Rationale for {topic}" if topic else "Rationale"
+        yield Paragraph(f"{title}: {' '.join(text.split())}", "quiet")
 
 
 def accountability(report: Report) -> list[Block]:
+    """How the report was made: its notes, date, seed, inputs and versions."""
     made = report.provenance
     facts = [("Date", str(made.date)), ("Seed", str(made.seed))]
     facts += [("Input", f"{entry.name}, {entry.hash or 'not hashed'}") for entry in made.inputs]

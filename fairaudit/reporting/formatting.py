@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from fairaudit.audit.funnel import EVERY_STAGE
 from fairaudit.audit.metric import Metric
-from fairaudit.audit.result import Audit, MetricValue, OutcomeColumn, RowCounts
+from fairaudit.audit.result import Audit, GroupValues, MetricValue, OutcomeColumn, RowCounts, group_name
+from fairaudit.audit.withheld import SUPPRESSED
 from fairaudit.errors import quoted
-from fairaudit.reporting.withheld import SUPPRESSED
 
 UNDEFINED = "undefined"
 REMOVAL_WORDS = {"synthetic": "left out as synthetic", "sampling": "not in the sample"}
@@ -14,6 +14,7 @@ PREDICTED = "predicted "
 
 
 def percent(share: float) -> str:
+    """A share as a percentage, with one decimal."""
     # Rounding must not turn a few people into nobody, or nearly all into all.
     if 0 < share < 0.0005:
         return "<0.1%"
@@ -21,7 +22,7 @@ def percent(share: float) -> str:
 
 
 def number(metric: Metric, value: float, extra_digits: int = 0, *, scale: float = 0) -> str:
-    """Beside a number in the thousands (`scale`), one in the tens or hundreds drops its decimals too."""
+    """A value in its metric's unit. Beside one in the thousands (`scale`), a smaller one drops its decimals too."""
     if metric.kind == "flag":
         return "yes" if value else "no"
     if metric.kind == "count":
@@ -36,6 +37,7 @@ def number(metric: Metric, value: float, extra_digits: int = 0, *, scale: float 
 
 
 def is_percentage(metric: Metric) -> bool:
+    """Whether the metric's values are written as percentages."""
     return number(metric, 0.5).endswith("%")
 
 
@@ -44,10 +46,12 @@ def _largest(figure: MetricValue) -> float:
 
 
 def absent(figure: MetricValue) -> str:
+    """The word that stands for a figure without a value."""
     return "suppressed" if figure == SUPPRESSED else UNDEFINED
 
 
 def interval(metric: Metric, figure: MetricValue) -> str:
+    """A figure's interval, such as `0.567 to 0.797`; or nothing, if it has none."""
     if figure.low is None and figure.high is None:
         return ""
     scale = _largest(figure)
@@ -56,6 +60,7 @@ def interval(metric: Metric, figure: MetricValue) -> str:
 
 
 def figure_text(metric: Metric, figure: MetricValue, *, with_interval: bool = True) -> str:
+    """A metric's figure, with its interval in brackets."""
     if figure.value is None:
         return absent(figure)
     limits = interval(metric, figure) if with_interval else ""
@@ -73,6 +78,7 @@ def plain(figure: MetricValue, form: str = ".3f", *, with_interval: bool = False
 
 
 def paired_text(metric: Metric, change: MetricValue) -> str:
+    """A change in a metric, with its sign and its interval."""
     if change.value is None:
         return UNDEFINED
     scale, form, unit = (100, "+.1f", " pts") if is_percentage(metric) else (1, "+.3f", "")
@@ -81,25 +87,33 @@ def paired_text(metric: Metric, change: MetricValue) -> str:
 
 
 def series(items: Sequence[str], joiner: str = "and", most: int = 8) -> str:
+    """A list in words, such as `a, b and c`, which is cut short after `most` items."""
     shown = [*items[:most], f"{len(items) - most} more"] if len(items) > most + 1 else list(items)
     return f"{', '.join(shown[:-1])} {joiner} {shown[-1]}" if len(shown) > 1 else "".join(shown)
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    """A count with its noun, such as `1 row` or `2 rows`."""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def readable(subject: str) -> str:
-    """`age = >=25` becomes `age >=25`."""
+    """A condition without a doubled sign: `age = >=25` becomes `age >=25`."""
     return subject.replace(" = >", " >").replace(" = <", " <")
 
 
 def named(column: str, value: str) -> str:
+    """A column with a value, such as `sex = Female`."""
     return readable(f"{column} = {value}")
 
 
+def group_text(values: GroupValues) -> str:
+    """A group with its columns, such as `sex = Female & age <25`."""
+    return " & ".join(named(column, group_name([value])) for column, value in values.items())
+
+
 def condition(outcome: OutcomeColumn) -> str:
-    """Such as `hired = yes` or `income >50K`."""
+    """An outcome's favorable values, such as `hired = yes` or `income >50K`."""
     values = series(outcome.favorable, "or") or "(no such value occurs)"
     return named(outcome.column, values)
 
@@ -118,6 +132,7 @@ def outcome_phrase(audit: Audit) -> str:
 
 
 def rows_text(rows: RowCounts) -> str:
+    """A sentence that says where every row went."""
     parts = [f"{rows.used:,} used"]
     if rows.training is not None:
         parts = [f"{rows.training:,} for training", f"{rows.holdout:,} held out"]

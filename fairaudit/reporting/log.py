@@ -12,6 +12,7 @@ from fairaudit.reporting.reports import SCHEMA_VERSION, GateReport, RebalanceRep
 
 
 def report_entry(report: Report) -> dict[str, Any]:
+    """What the log records of a report: its exit code, its provenance, and the checks that did not pass."""
     stages = report.stages() if isinstance(report, RunReport) else [report]
     entry = {
         "exit_code": report.exit_code,
@@ -33,7 +34,7 @@ def report_entry(report: Report) -> dict[str, Any]:
 
 
 def append_to_log(path: str, command: str, entry: dict[str, Any]) -> None:
-    """One write to a file opened for appending, which the system keeps whole among concurrent runs."""
+    """Add one line to the log. It is a single write, which the system keeps whole among concurrent runs."""
     stamp = {
         "schema_version": SCHEMA_VERSION,
         "time": datetime.now(UTC).isoformat(timespec="seconds"),

@@ -15,10 +15,11 @@ def _columns(audit: Audit, *names: str, intervals: Sequence[str] = (), legend: b
 
 def _left_out(audit: Audit, count: str, what: str, among: float | None = None) -> list[str]:
     lacking = round((audit.overall.n if among is None else among) - audit.overall.counts[count])
-    return [f"Left out for lack of {what}: {plural(lacking, 'row')}."] * bool(lacking)
+    return [f"Left out for lack of {what}: {plural(lacking, 'row')}."] if lacking else []
 
 
 def score_tables(audit: Audit) -> Iterator[TableBlock]:
+    """The tables of a score, if the audit has one."""
     if audit.score:
         names = ("mean_score", "auc", "abroca", "brier_score", "calibration_gap", "worst_threshold_ratio")
         title = f"Scores: {audit.score}, where {'higher' if audit.higher_is_better else 'lower'} is better"
@@ -28,6 +29,7 @@ def score_tables(audit: Audit) -> Iterator[TableBlock]:
 
 
 def amount_tables(audit: Audit) -> Iterator[TableBlock]:
+    """The tables of a numeric outcome, if the audit has one."""
     if not audit.amount:
         return
     columns = [count_column("People", "measured"), *_columns(audit, "mean", "median", legend=False)]
@@ -59,6 +61,7 @@ def amount_tables(audit: Audit) -> Iterator[TableBlock]:
 
 
 def strata_tables(audit: Audit) -> Iterator[TableBlock]:
+    """The gaps within strata, if the audit has strata."""
     if audit.has("adjusted_disparate_impact"):
         names = (
             "adjusted_disparate_impact",
@@ -74,9 +77,11 @@ def strata_tables(audit: Audit) -> Iterator[TableBlock]:
 
 
 def missing_tables(audit: Audit) -> Iterator[TableBlock]:
+    """Each group's share of empty cells, if the audit counted them."""
+
     def column(name: str) -> TableColumn:
         return TableColumn(
-            name, lambda pool: figure_text(CATALOGUE["share"], (pool.missing or {})[name], with_interval=False)
+            name, lambda summary: figure_text(CATALOGUE["share"], (summary.missing or {})[name], with_interval=False)
         )
 
     if audit.overall.missing:
@@ -86,6 +91,7 @@ def missing_tables(audit: Audit) -> Iterator[TableBlock]:
 
 
 def chosen_tables(audit: Audit, names: Sequence[str]) -> Iterator[TableBlock]:
+    """The tables of the metrics that the user asked for."""
     metrics = [CATALOGUE[name] for name in names if audit.has(name)]
     if of_groups := [metric.name for metric in metrics if metric.level != "attribute"]:
         yield group_table(audit, "More metrics", _columns(audit, *of_groups, intervals=of_groups))
@@ -107,8 +113,8 @@ def side_by_side(title: str, audits: dict[str, Audit], note: str) -> TableBlock:
     def column(name: str, audit: Audit) -> TableColumn:
         by_values = {tuple(group.values.items()): group for attribute in audit.attributes for group in attribute.groups}
 
-        def text(pool: GroupSummary) -> str:
-            group = by_values.get(tuple(getattr(pool, "values", {}).items()))
+        def text(summary: GroupSummary) -> str:
+            group = by_values.get(tuple(getattr(summary, "values", {}).items()))
             if group is None or "selection_rate" not in group.metrics:
                 return "nobody"
             rate, ratio = (metric_column(metric).text(group) for metric in ("selection_rate", "disparate_impact"))

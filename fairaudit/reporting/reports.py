@@ -7,25 +7,42 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from fairaudit.audit.findings.result import AuditFinding, LocalLaw144Finding
 from fairaudit.audit.ll144.summary import LocalLaw144Summary
 from fairaudit.audit.result import Audit, OtherReading, ReportedCheck, Result, RowCounts
+from fairaudit.comparison.findings import CompareFinding
 from fairaudit.comparison.result import Remedy
+from fairaudit.diagnosis.findings import ExplainFinding, ProxiesFinding
 from fairaudit.diagnosis.result import Counterfactuals, Effect, GapByColumn, Proxies, Subgroup, Surrogates
+from fairaudit.gating.findings import GateVerdict
 from fairaudit.gating.result import Check, Verdict
+from fairaudit.mitigation.findings import RebalanceFinding
 from fairaudit.mitigation.result import BeforeAfter, Cell, TargetResult
 from fairaudit.models.result import ModelInputs, NamedEvaluation
 from fairaudit.synthesis.result import Quality
 
 SCHEMA_VERSION = 1
 
+AnyFinding = (
+    AuditFinding
+    | LocalLaw144Finding
+    | GateVerdict
+    | RebalanceFinding
+    | ProxiesFinding
+    | ExplainFinding
+    | CompareFinding
+)
+
 
 class Input(Result, frozen=True):
+    """A file or table that was read, with its hash."""
+
     name: str
     hash: str | None
 
 
 class Provenance(Result, frozen=True, kw_only=True):
-    """`config` is resolved: the file, the flags, any guesses and every default."""
+    """How a report was made. `config` is resolved: the file, the flags, any guesses and every default."""
 
     date: date
     versions: dict[str, str]
@@ -37,9 +54,11 @@ class Provenance(Result, frozen=True, kw_only=True):
 
 
 class Report(Result, frozen=True, kw_only=True, tag_field="command"):
-    """`assumed` lists what was guessed, and `notes` what was merged, skipped or otherwise worth knowing.
+    """What every report holds, and the formats that it can be drawn in.
 
-    `input_checks` has all that was noticed about the input. Those that are not open are among the notes too.
+    `findings` is what it shows, as data and in words. `assumed` lists what was guessed, and `notes` what was merged,
+    skipped or otherwise worth knowing. `input_checks` has all that was noticed about the input; those that are not open
+    are among the notes too.
     """
 
     schema_version: int = SCHEMA_VERSION
@@ -48,12 +67,14 @@ class Report(Result, frozen=True, kw_only=True, tag_field="command"):
     assumed: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     input_checks: tuple[ReportedCheck, ...] = ()
+    findings: tuple[AnyFinding, ...] = ()
     shown_metrics: tuple[str, ...] = ()
     suppressed_below: int | None = None
     provenance: Provenance
 
     @property
     def exit_code(self) -> int:
+        """What the command exits with: 0 if done or passed, 1 if failed, and 3 if inconclusive."""
         return 0
 
     @property
@@ -70,32 +91,40 @@ class Report(Result, frozen=True, kw_only=True, tag_field="command"):
         return self.input_checks
 
     def to_dict(self) -> dict[str, Any]:
+        """The JSON report, as dictionaries and lists."""
         return msgspec.json.decode(self.to_json())
 
     def to_json(self) -> str:
+        """The report as JSON, with every group and metric."""
         return msgspec.json.format(msgspec.json.encode(self), indent=1).decode() + "\n"
 
     def to_html(self) -> str:
+        """The report as one page that works offline."""
         return self.render("html")
 
     def to_markdown(self) -> str:
+        """The report as Markdown, for a job summary."""
         return self.render("markdown")
 
     def to_junit(self) -> str:
+        """A gate's checks as JUnit XML."""
         return self.render("junit")
 
     def __str__(self) -> str:
         return self.render("terminal")
 
     def render(self, form: str) -> str:
-        """A format's libraries are loaded only when it is asked for."""
+        """The report in the format of this name, whose libraries are loaded only now."""
         if form == "json":
             return self.to_json()
         return getattr(import_module(f"fairaudit.reporting.formats.{form}"), f"render_{form}")(self)
 
 
 class MeasureReport(Report, frozen=True, kw_only=True, tag="measure"):
-    """With several predictions or scores, `predictions` has an audit of each. With a funnel, `audit` is the whole."""
+    """The report of `measure`.
+
+    With several predictions or scores, `predictions` has an audit of each. With a funnel, `audit` is the whole.
+    """
 
     audit: Audit
     predictions: dict[str, Audit] = {}  # noqa: RUF012
@@ -114,6 +143,8 @@ class MeasureReport(Report, frozen=True, kw_only=True, tag="measure"):
 
 
 class EvaluateReport(Report, frozen=True, kw_only=True, tag="evaluate"):
+    """The report of `evaluate`: each model's performance and audit on held-out rows."""
+
     inputs: ModelInputs
     models: tuple[NamedEvaluation, ...]
 
@@ -122,10 +153,12 @@ class EvaluateReport(Report, frozen=True, kw_only=True, tag="evaluate"):
         return "the models, on held-out rows"
 
     def audits(self) -> dict[str | None, Audit]:
-        return {model.name: model.audit for model in self.models}
+        return {model.name: model.judged_audit for model in self.models}
 
 
 class RebalanceReport(Report, frozen=True, kw_only=True, tag="rebalance"):
+    """The report of `rebalance`: the change to the training rows, and each model before and after it."""
+
     strategy: str
     generator: str
     inputs: ModelInputs
@@ -153,11 +186,11 @@ class RebalanceReport(Report, frozen=True, kw_only=True, tag="rebalance"):
         return "the models trained after rebalancing, on held-out rows"
 
     def audits(self) -> dict[str | None, Audit]:
-        return {model.name: model.after.audit for model in self.models}
+        return {model.name: model.after.judged_audit for model in self.models}
 
 
 class GateReport(Report, frozen=True, kw_only=True, tag="gate"):
-    """`judged` says what the checks were made on. `passed` is whether the build may go on, under the policy."""
+    """The report of `gate`. `judged` says what was checked, and `passed` whether the build may go on."""
 
     verdict: Verdict
     passed: bool
@@ -183,7 +216,7 @@ class GateReport(Report, frozen=True, kw_only=True, tag="gate"):
 
 
 class ProxiesReport(Report, frozen=True, kw_only=True, tag="proxies"):
-    """`model` is the one whose accuracy and disparate impact the steps show."""
+    """The report of `proxies`. `model` is the one whose accuracy and disparate impact the steps show."""
 
     proxies: tuple[Proxies, ...]
     model: str | None
@@ -192,7 +225,7 @@ class ProxiesReport(Report, frozen=True, kw_only=True, tag="proxies"):
 
 
 class ExplainReport(Report, frozen=True, kw_only=True, tag="explain"):
-    """`group_sizes` counts each group among the held-out rows, which the figures by group rest on."""
+    """The report of `explain`. `group_sizes` counts the held-out rows that the figures by group rest on."""
 
     group_sizes: dict[str, int]
     subgroups: tuple[Subgroup, ...]
@@ -204,6 +237,8 @@ class ExplainReport(Report, frozen=True, kw_only=True, tag="explain"):
 
 
 class CompareReport(Report, frozen=True, kw_only=True, tag="compare"):
+    """The report of `compare`: every remedy, tried on the same rows."""
+
     validation_rows: int
     fitted_rows: int | None = None
     remedies: tuple[Remedy, ...]
@@ -211,6 +246,7 @@ class CompareReport(Report, frozen=True, kw_only=True, tag="compare"):
 
     @property
     def recommended(self) -> Remedy | None:
+        """The recommended remedy, if there is one."""
         return next((remedy for remedy in self.remedies if remedy.is_recommended), None)
 
     @property
@@ -222,6 +258,8 @@ class CompareReport(Report, frozen=True, kw_only=True, tag="compare"):
 
 
 class RunReport(Report, frozen=True, kw_only=True, tag="run"):
+    """The report of `run`: that of each stage, and the findings of them all."""
+
     measure: MeasureReport
     evaluate: EvaluateReport | None
     rebalance: RebalanceReport | None
@@ -267,6 +305,7 @@ class RunReport(Report, frozen=True, kw_only=True, tag="run"):
         return audit.decision.column if audit.decision else audit.score
 
     def stages(self) -> list[Report]:
+        """The stages that were run, in the order in which they are shown."""
         every = (self.measure, self.evaluate, self.proxies, self.explain, self.rebalance, self.gate)
         return [stage for stage in every if stage is not None]
 

@@ -12,7 +12,7 @@ import fairaudit
 from fairaudit.audit.result import RowCounts
 from fairaudit.reporting.blocks import TableBlock
 from fairaudit.reporting.document import sections
-from fairaudit.reporting.formatting import rows_text
+from fairaudit.reporting.formatting import percent, rows_text
 
 ROLES = {"label": "hired", "favorable": "yes", "sensitive": "sex"}
 CREDIT = {
@@ -39,14 +39,19 @@ def many_teams():
     return pl.DataFrame({"sex": [f"Team {team}" for team in teams], "hired": hired})
 
 
+def of_kind(report, kind):
+    return [finding for finding in report.findings if finding.kind == kind]
+
+
 def assert_figures_are_in_tables(report):
     (section,) = sections(report)
     rows = [row.cells for block in section.details if isinstance(block, TableBlock) for row in block.rows]
-    pattern = r"By .*?, (?:among [^,]*, )?(.+?) (?:is worse off|has \w+ lowe\w+ rate)[^:]*: (\S+%).*?, or (\S+) times"
-    found = [match.groups() for text in said(report) if (match := re.match(pattern, text))]
+    found = [finding for finding in of_kind(report, "selection_gap") if finding.disparate_impact < 1]
     assert found
-    for name, rate, ratio in found:
+    for finding in found:
+        name, rate, ratio = finding.gap.low.name, percent(finding.gap.low.value), f"{finding.disparate_impact:.3f}"
         assert any(row[0].rstrip(" *~") == name and rate in row and ratio in " ".join(row) for row in rows), name
+        assert all(part in finding.text for part in (name, rate, ratio))
 
 
 @pytest.mark.parametrize(
@@ -58,25 +63,32 @@ def test_a_findings_figures_are_in_its_groups_row(data, options):
 
 
 def test_a_reference_with_the_lowest_rate_is_told_with_the_tables_ratio():
-    report = fairaudit.measure(selections({"Male": (200, 1000), "Female": (400, 1000)}), **HIRING)
-    assert "Male is worse off" in said(report)[0] and "2.000 times as high" in said(report)[0]
+    finding = fairaudit.measure(selections({"Male": (200, 1000), "Female": (400, 1000)}), **HIRING).findings[0]
+    assert (finding.gap.low.groups, finding.standing) == (({"sex": "Male"},), "worse_off")
+    assert finding.disparate_impact == 2 and "2.000 times as high" in finding.text
 
 
 def test_a_reference_in_the_middle_hides_no_gap():
     frame = selections({"Male": (5000, 10000), "Female": (4400, 10000), "X": (6000, 10000)})
-    assert "A wider gap lies between Female (44.0%) and X (60.0%)" in said(fairaudit.measure(frame, **HIRING))[0]
+    finding = fairaudit.measure(frame, **HIRING).findings[0]
+    sides = [(side.name, side.value) for side in (finding.other.low, finding.other.high)]
+    assert finding.is_other_wider and sides == [("Female", 0.44), ("X", 0.6)]
 
 
 def test_a_funnel_names_the_lowest_group_and_the_stage():
-    text = " ".join(said(fairaudit.measure(WORKBOOK, **FUNNEL)))
-    assert "Two or More Races has the lowest rate: 11.0% pass every stage" in text
-    assert "By Sex, the gap is widest at the stage Passed screen" in text and "By Race, the gap" not in text
+    report = fairaudit.measure(WORKBOOK, **FUNNEL)
+    race = next(finding for finding in of_kind(report, "selection_gap") if finding.columns == ("Race",))
+    assert (race.gap.low.name, race.standing, race.about) == ("Two or More Races", "lowest", None)
+    assert race.gap.low.value == pytest.approx(0.110, abs=0.0005) and "pass every stage" in race.text
+    widest = [(finding.columns, finding.stages[0]) for finding in of_kind(report, "stage_gap") if finding.stages]
+    assert widest == [(("Sex",), "Passed screen")]
 
 
 @pytest.mark.parametrize("favorable", [{}, {"favorable": "x"}])
 def test_ticks_and_blanks_lead_the_findings(favorable):
-    (finding,) = said(fairaudit.measure(ticks(4), prediction="hired", sensitive="sex", **favorable))
-    assert "holds only the value 'x'" in finding and "write No" in finding
+    (finding,) = fairaudit.measure(ticks(4), prediction="hired", sensitive="sex", **favorable).findings
+    assert (finding.kind, finding.column, finding.severity) == ("single_value", "hired", "bad")
+    assert "holds only the value 'x'" in finding.problem and "write No" in finding.text
 
 
 @pytest.mark.parametrize("role", [{"prediction": "hired"}, {"stages": ["hired", "offered"]}])
@@ -89,28 +101,32 @@ def test_no_policy_passes_ticks_and_blanks(role, policy, blank_one_in):
 
 
 def test_a_largely_empty_outcome_leads_and_qualifies_every_comparison():
-    first, *rest = said(fairaudit.measure(WORKBOOK))
-    assert "1,773 of the 2,400 people (73.9%)" in first and "--stage" in first
-    assert all("among those with an outcome" in text for text in rest if text.startswith("By "))
+    report = fairaudit.measure(WORKBOOK)
+    first, gaps = report.findings[0], of_kind(report, "selection_gap")
+    assert (first.kind, first.values, first.empty, first.people) == ("empty_outcome", {}, 1773, 2400)
+    assert "(73.9%)" in first.text and "--stage" in first.text
+    assert gaps and all(gap.lacks_outcomes and "among those with an outcome" in gap.text for gap in gaps)
 
 
 def test_an_outcome_that_one_group_lacks_leads_too():
     frame = selections({"Male": (500, 1000), "Female": (50, 100)})
     frame = pl.concat([frame, pl.DataFrame({"sex": ["Female"] * 100, "hired": [None] * 100}, frame.schema)])
-    assert "100 of the 200 people with sex = Female" in said(fairaudit.measure(frame, **HIRING))[0]
+    first = fairaudit.measure(frame, **HIRING).findings[0]
+    assert (first.kind, first.values, first.empty, first.people) == ("empty_outcome", {"sex": "Female"}, 100, 200)
 
 
 def test_only_a_given_population_makes_a_finding_on_shares():
     frame = selections({"Male": (500, 1000), "Female": (50, 100)})
     assumed, given = (fairaudit.measure(frame, population=p, **HIRING) for p in ({}, {"sex": {"Male": 1, "Female": 1}}))
-    assert "expected share" not in " ".join(said(assumed)) and "Expected shares are equal" in printed(assumed)
-    assert "expected share: sex = Female" in said(given)[-1]
+    assert not of_kind(assumed, "under_represented") and "Expected shares are equal" in printed(assumed)
+    assert [(each.values, each.expected_share) for each in given.findings[-1].groups] == [({"sex": "Female"}, 0.5)]
 
 
 def test_ll144_points_to_the_justification_and_keeps_one_table():
     plain, justified = (fairaudit.measure(WORKBOOK, **options) for options in (LL144, JUSTIFIED))
-    assert "--small-category-justification" in " ".join(said(plain))
-    assert "--small-category-justification" not in " ".join(said(justified))
+    (small,) = of_kind(plain, "ll144_small_highest_category")
+    assert "--small-category-justification" in small.text
+    assert not of_kind(justified, "ll144_small_highest_category")
     assert len(re.findall("^Category ", str(justified), re.MULTILINE)) == 3
 
 
@@ -127,20 +143,21 @@ def test_a_heat_map_gives_the_people_that_a_rate_is_of():
     assert ">of 98<" in report.to_html() and ">of 439<" not in report.to_html()
 
 
-def test_a_rebalance_owns_up_to_a_target_met_before_and_to_false_alarms():
-    first, _, price, *_ = said(fairaudit.rebalance(GERMAN, config=CREDIT).report)
-    assert "already met before rebalancing" in first and re.search(r"False alarms .* rise from", price)
+def test_a_rebalance_owns_up_to_a_target_met_before_and_to_false_positives():
+    first, _, trade_off, *_ = fairaudit.rebalance(GERMAN, config=CREDIT).report.findings
+    assert first.kind == "target_met" and first.met_before
+    assert trade_off.false_positive_rate.after > trade_off.false_positive_rate.before
 
 
-@pytest.mark.parametrize(
-    ("strategy", "why"), [("target", "already met"), ("independent", "already in the proportions")]
-)
+@pytest.mark.parametrize(("strategy", "why"), [("target", "already_met"), ("independent", "in_proportion")])
 def test_a_rebalance_without_rows_says_why_and_has_no_before_and_after(strategy, why):
     frame = selections({"Male": (1000, 2000), "Female": (1000, 2000)}).with_columns(x=pl.col("hired") == "yes")
     frame = frame.with_columns(pl.col("x") + pl.Series(np.random.default_rng(0).normal(size=4000)))
     config = HIRING | {"models": "logistic_regression", "rebalance": {"strategy": strategy}}
-    text = printed(fairaudit.rebalance(frame, config=config).report)
-    assert why in text and "Before" not in text and "As it is" in text
+    report = fairaudit.rebalance(frame, config=config).report
+    text = printed(report)
+    assert report.findings[-1].reason == why and report.findings[-1].text in text
+    assert "Before" not in text and "As it is" in text
 
 
 def test_a_run_ends_with_a_summary_of_every_stage():
@@ -172,3 +189,34 @@ def test_a_thousand_groups_give_short_reports_that_say_what_they_lack(many_teams
         assert report.to_html().count("<tr") < 100 and "The JSON report has" in printed(report)
     worst = min(gated.checks, key=lambda check: check.figure.value)
     assert f"{worst.subject} (" in printed(gated)
+
+
+def test_a_finding_gives_its_own_interval_where_the_tables_would_say_otherwise():
+    frame = selections({"A": (300, 600), "B": (203, 600), "C": (280, 600), "D": (270, 600), "E": (275, 600)})
+    report = fairaudit.measure(frame, **ROLES)
+    finding, shown = report.findings[0], report.audit.group(sex="B").metrics["disparate_impact"]
+    assert shown.high < 0.8 < finding.gap.ratio.high and finding.gap.comparisons == 10
+    assert (finding.gap.conclusion, finding.gap.conclusion_alone) == (
+        "gap_likely_below_four_fifths",
+        "below_four_fifths",
+    )
+    wider = fairaudit.measure(frame, confidence=0.995, **ROLES).audit.group(sex="B").metrics["disparate_impact"]
+    assert "10 comparisons" in finding.text and f"{wider.low:.3f} to {wider.high:.3f}" in finding.text
+
+
+def test_findings_are_saved_and_are_computed_again_after_suppression(tmp_path):
+    report = fairaudit.measure(selections({"A": (300, 600), "B": (290, 600), "C": (9, 40), "Rare": (0, 6)}), **ROLES)
+    saved = report.to_dict()["findings"]
+    assert {"kind", "severity", "text"} <= saved[0].keys() and {"sex": "Rare"} in saved[1]["groups"]
+    path = tmp_path / "audit.json"
+    path.write_text(report.to_json())
+    assert fairaudit.report(path).findings == report.findings
+    public = fairaudit.report(path, suppress_below=10)
+    assert public.findings[0].lacks_groups and "Rare" not in public.to_json()
+
+
+def test_a_run_saved_without_findings_gets_those_of_every_stage():
+    report = fairaudit.report(ROOT / "tests" / "stored" / "run_format_1.json")
+    assert all(stage.findings for stage in report.stages())
+    assert report.findings == tuple(finding for stage in report.stages() for finding in stage.findings)
+    assert [finding.text for finding in report.findings] == said(report)

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec.structs import replace as replace_fields
 
 from fairaudit.audit.build import build_audit
+from fairaudit.audit.contrasts import highest_by
 from fairaudit.audit.ll144.inputs import StatedObservations
 from fairaudit.audit.observations import Observations
 from fairaudit.audit.result import Attribute, Audit, Group, GroupValues, MetricValue, Result
@@ -119,7 +120,8 @@ def _table(
     excluded = {id(group): LEFT_OUT for group in known if may_exclude and is_small(group.n, everyone)}
     excluded |= {id(group): UNRECOGNISED for group in others}
     # The rule compares with the highest rate, however small that category is.
-    highest = max((g.metrics["selection_rate"].value or 0 for g in known if id(g) not in excluded), default=0)
+    included = [group for group in known if id(group) not in excluded]
+    highest = (highest_by(included).metrics["selection_rate"].value or 0) if included else 0
     return RateTable(
         basis=basis,
         columns=attribute.columns,

@@ -5,16 +5,16 @@ from fractions import Fraction
 
 import numpy as np
 
+from fairaudit.audit.contrasts import EXACT_FOUR_FIFTHS, FOUR_FIFTHS, adjusted_confidence, count_comparisons
 from fairaudit.audit.group_counts import NO_REFERENCE, GroupComparison
 from fairaudit.audit.group_index import Grouping
-from fairaudit.audit.group_stats import PRIVILEGED, GroupStats
+from fairaudit.audit.group_stats import GroupStats
 from fairaudit.audit.metric import Estimate, Metric, effective_counts, pair_reasons, per_attribute, ratio_estimate
 from fairaudit.audit.metrics.outcomes import SELECTION
 from fairaudit.stats.arrays import Floats, Ints, divide
 from fairaudit.stats.proportions import critical_value
 from fairaudit.stats.significance import chi_square_p, fisher_p, holm, normal_p, pooled_z
 
-FOUR_FIFTHS = Fraction(4, 5)
 GUIDELINES = "29 CFR 1607.4(D)"
 SIMULATIONS = 2000
 SIMULATED_COUNTS = 1_000_000
@@ -37,7 +37,7 @@ def _four_fifths_flag(stats: GroupStats) -> Estimate:
     rates = [Fraction(hits) / Fraction(size) if size else None for hits, size in zip(own.hits, own.size, strict=True)]
     flags = np.full(len(rates), np.nan)
     # Sums of weights carry rounding error, which must not tip a ratio of exactly four fifths.
-    limit = FOUR_FIFTHS - (0 if stats.group_counts.weights is None else Fraction(1, 10**12))
+    limit = EXACT_FOUR_FIFTHS - (0 if stats.group_counts.weights is None else Fraction(1, 10**12))
     for unit, rate in enumerate(rates):
         bars = [rates[other] or 0 for other in (stats.reference[unit], stats.highest[unit]) if other != NO_REFERENCE]
         if rate is not None and any(bars):
@@ -83,9 +83,8 @@ def _compared(stats: GroupStats, grouping: Grouping) -> Ints:
 def _comparisons(stats: GroupStats, index: int) -> int:
     """A reference that the data picked could have been any group, so then every pair counts."""
     units = _compared(stats, stats.group_index.groupings[index])
-    if stats.reference_rules[index] == PRIVILEGED:
-        return max(int((~stats.is_within_reference[units]).sum()), 1)
-    return max(len(units) * (len(units) - 1) // 2, 1)
+    others = int((~stats.is_within_reference[units]).sum())
+    return count_comparisons(stats.reference_rules[index], groups=len(units), others=others)
 
 
 def _adjusted_p(stats: GroupStats) -> Estimate:
@@ -103,7 +102,7 @@ def _adjusted_p(stats: GroupStats) -> Estimate:
 def _simultaneous_ratio(stats: GroupStats) -> Estimate:
     z = np.full(stats.group_index.size, stats.z)
     for i, grouping in enumerate(stats.group_index.groupings):
-        z[grouping.groups] = critical_value(1 - (1 - stats.confidence) / _comparisons(stats, i))
+        z[grouping.groups] = critical_value(adjusted_confidence(stats.confidence, _comparisons(stats, i)))
     return ratio_estimate(stats, SELECTION, z)
 
 
@@ -140,7 +139,7 @@ def _chance(stats: GroupStats) -> list[tuple[float, float, float, float, float]]
             p = (1 + np.count_nonzero(_chi_square(draws.astype(float), sizes) >= statistic - 1e-9)) / (1 + len(draws))
         tail = (1 - stats.confidence) / 2
         median, low, high = (float(ratios[round(share * (len(ratios) - 1))]) for share in (0.5, tail, 1 - tail))
-        results.append((median, low, high, float(np.mean(ratios < 0.8 - 1e-12)), float(p)))
+        results.append((median, low, high, float(np.mean(ratios < FOUR_FIFTHS - 1e-12)), float(p)))
     return results
 
 

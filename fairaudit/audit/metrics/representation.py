@@ -86,7 +86,7 @@ METRICS = (
         source="This project", has_interval=False,
     ),
     Metric(
-        "representation_bias", "Repr. bias", "difference", "share_of_total", "", _representation_bias,
+        "representation_bias", "Representation bias", "difference", "share_of_total", "", _representation_bias,
         formula="share / expected share - 1",
         meaning="How far the group is over- or under-represented: -0.9 is a tenth of the expected share.",
         source="This project",

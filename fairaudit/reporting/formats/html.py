@@ -16,6 +16,7 @@ def _inert(value: object) -> object:
 
 
 def render_html(report: Report) -> str:
+    """The report as one HTML page, with its pictures inside it."""
     environment = Environment(
         loader=PackageLoader("fairaudit.reporting"),
         autoescape=True,

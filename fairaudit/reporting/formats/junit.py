@@ -12,6 +12,7 @@ from fairaudit.text import printable
 
 
 def render_junit(report: Report) -> str:
+    """The gate's checks as a test suite, with a case for each."""
     gate = report.gate if isinstance(report, RunReport) else report
     if not isinstance(gate, GateReport):
         raise FairauditError("JUnit XML holds a gate's checks, and this report has none.", "Choose another format.")

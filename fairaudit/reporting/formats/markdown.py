@@ -12,10 +12,12 @@ _MARKUP = re.compile(r"[\\`*\[\]<>&|~#$!{}@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?
 
 
 def escape(text: str) -> str:
+    """The text with its markup escaped, so that it is shown as it is."""
     return _MARKUP.sub(lambda found: "\\" + found[0], printable(text).strip())
 
 
 def render_markdown(report: Report) -> str:
+    """The report as Markdown."""
     every = sections(report, roomy=True)
     blocks: list[Block] = [Heading(f"Fairness audit: {report.source}", 1), *opening(report), *summary(every)]
     for section in every:
@@ -31,13 +33,13 @@ def _draw(block: Block) -> str:
     return "\n\n".join([f"**{escape(block.title)}**", _table(block), *map(escape, block.notes)])
 
 
-def _table(grid: TableBlock) -> str:
-    width = len(grid.header)
+def _table(block: TableBlock) -> str:
+    width = len(block.header)
     lines = [
-        [escape(title) for title in grid.header],
-        ["---" if i < grid.text_columns else "--:" for i in range(width)],
+        [escape(title) for title in block.header],
+        ["---" if i < block.text_columns else "--:" for i in range(width)],
     ]
-    for row in grid.rows:
+    for row in block.rows:
         cells = [escape(cell) for cell in row.cells]
         lines.append([f"**{cells[0]}**", *[""] * (width - 1)] if len(cells) == 1 else cells)
     return "\n".join("| " + " | ".join(cells) + " |" for cells in lines)

@@ -23,6 +23,7 @@ STYLES: dict[Tone, str] = {"plain": "", "good": "green", "bad": "red", "unsure":
 
 
 def render_terminal(report: Report, *, width: int = WIDTH, colour: bool = False) -> str:
+    """The report as text that fits `width` columns."""
     output = StringIO()
     plain: dict[str, Any] = {"emoji": False, "markup": False, "highlight": False}
     console = Console(
@@ -43,7 +44,7 @@ def _parts(report: Report, width: int) -> Iterator[RenderableType]:
     yield from (_text(paragraph.text, STYLES[paragraph.tone]) for paragraph in (*opening(report), *rationale(report)))
     every = sections(report)
     for section in every:
-        blocks: list[Block] = [Heading(section.title)] * (len(every) > 1)
+        blocks: list[Block] = [Heading(section.title)] if len(every) > 1 else []
         for block in (*blocks, *section.findings, *section.details):
             yield Text()
             yield from _draw(block, width)
@@ -64,22 +65,22 @@ def _draw(block: Block, width: int) -> Iterator[RenderableType]:
         yield from (_text(note, STYLES["quiet"]) for note in block.notes)
 
 
-def _widths(grid: TableBlock) -> list[int]:
+def _widths(block: TableBlock) -> list[int]:
     """A title may wrap between its words; a figure may not."""
-    full = [row.cells for row in grid.rows if len(row.cells) > 1]
+    full = [row.cells for row in block.rows if len(row.cells) > 1]
     return [
         max(cell_len(printable(text)) for text in [*title.split(), "", *(cells[i] for cells in full)])
-        for i, title in enumerate(grid.header)
+        for i, title in enumerate(block.header)
     ]
 
 
-def _fitting_columns(grid: TableBlock, width: int) -> Iterator[list[int]]:
-    """A grid that is too wide is drawn in parts, each with the text columns."""
-    widths = _widths(grid)
-    names = list(range(grid.text_columns))
+def _fitting_columns(block: TableBlock, width: int) -> Iterator[list[int]]:
+    """A table that is too wide is drawn in parts, each with the text columns."""
+    widths = _widths(block)
+    names = list(range(block.text_columns))
     room = width - sum(min(widths[i], NAME_WIDTH) + GAP for i in names) + GAP
     part: list[int] = []
-    for i in range(grid.text_columns, len(widths)):
+    for i in range(block.text_columns, len(widths)):
         if part and sum(widths[column] + GAP for column in (*part, i)) > room:
             yield names + part
             part = []
@@ -87,18 +88,18 @@ def _fitting_columns(grid: TableBlock, width: int) -> Iterator[list[int]]:
     yield names + part
 
 
-def _table(grid: TableBlock, columns: Sequence[int]) -> Table:
+def _table(block: TableBlock, columns: Sequence[int]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    widths = _widths(grid)
+    widths = _widths(block)
     for i in columns:
-        if i < grid.text_columns:
-            table.add_column(_text(grid.header[i]), overflow="fold")
+        if i < block.text_columns:
+            table.add_column(_text(block.header[i]), overflow="fold")
         else:
             table.add_column(
-                _text(grid.header[i]), justify="right", width=min(widths[i], 40), overflow="fold", no_wrap=False
+                _text(block.header[i]), justify="right", width=min(widths[i], 40), overflow="fold", no_wrap=False
             )
-    is_nested = any(len(row.cells) == 1 for row in grid.rows)
-    for row in grid.rows:
+    is_nested = any(len(row.cells) == 1 for row in block.rows)
+    for row in block.rows:
         if len(row.cells) == 1:
             table.add_row(_text(row.cells[0], "bold"))
         else:

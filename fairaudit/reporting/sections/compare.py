@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from fairaudit.audit.catalogue import CATALOGUE
+from fairaudit.comparison.findings import CompareFinding, HelpsAndHarms, NoRecommendation, Recommendation, RemedyFailed
 from fairaudit.comparison.result import Remedy
 from fairaudit.reporting.blocks import Block, Paragraph, TableBlock, TableRow
 from fairaudit.reporting.formatting import figure_text, paired_text, series
@@ -15,41 +16,47 @@ LEGEND = (
 )
 
 
-def _figure(remedy: Remedy, name: str, *, with_interval: bool = False) -> str:
-    return figure_text(CATALOGUE[name], (remedy.performance | remedy.gaps)[name], with_interval=with_interval)
+def _figure(remedy: Remedy, name: str) -> str:
+    return figure_text(CATALOGUE[name], (remedy.performance | remedy.gaps)[name], with_interval=False)
 
 
-def compare_findings(report: CompareReport) -> Iterator[Paragraph]:
-    chosen = report.recommended
-    if chosen is None:
-        barred = [
-            remedy.name for remedy in report.remedies if remedy.needs_attribute and remedy.validation_verdict == "pass"
-        ]
-        others = f" Only {series(barred)} did, which need the attribute when deciding." if barred else ""
-        yield Paragraph(
-            f"Nothing is recommended: no usable remedy passed the gate on the validation rows.{others}", "bad"
-        )
-    else:
-        holdout = "confirms it" if chosen.verdict == "pass" else f"does not confirm it ({chosen.verdict})"
-        yield Paragraph(
-            f"Recommended: {chosen.name} with {chosen.model}, the most accurate that passes the gate on validation "
-            f"rows. The holdout {holdout}: disparate impact {_figure(chosen, 'disparate_impact', with_interval=True)}, "
-            f"and accuracy {_figure(chosen, 'accuracy')}, a change of "
-            f"{paired_text(CATALOGUE['accuracy'], chosen.change['accuracy'])}.",
-            "good" if chosen.verdict == "pass" else "bad",
-        )
-        if chosen.helps and chosen.harms:
-            yield Paragraph(
-                f"It selects more of {series(chosen.helps)}, and fewer of {series(chosen.harms)}.", "unsure"
+def _marked_name(remedy: Remedy) -> str:
+    name = remedy.name
+    if remedy.is_on_front:
+        name += " *"
+    if remedy.needs_attribute:
+        name += " !"
+    return name
+
+
+def compare_text(finding: CompareFinding) -> str:
+    """A finding of `compare`, as a paragraph."""
+    match finding:
+        case NoRecommendation():
+            text = "Nothing is recommended: no usable remedy passed the gate on the validation rows."
+            if finding.needing_attribute:
+                text += f" Only {series(finding.needing_attribute)} did, which need the attribute when deciding."
+            return text
+        case Recommendation():
+            holdout = "confirms it" if finding.verdict == "pass" else f"does not confirm it ({finding.verdict})"
+            ratio = figure_text(CATALOGUE["disparate_impact"], finding.disparate_impact)
+            accuracy = figure_text(CATALOGUE["accuracy"], finding.accuracy, with_interval=False)
+            return (
+                f"Recommended: {finding.remedy} with {finding.about}, the most accurate that passes the gate on "
+                f"validation rows. The holdout {holdout}: disparate impact {ratio}, and accuracy {accuracy}, a change "
+                f"of {paired_text(CATALOGUE['accuracy'], finding.accuracy_change)}."
             )
-    for remedy in (remedy for remedy in report.remedies if remedy.error):
-        yield Paragraph(f"{remedy.name} with {remedy.model} gave no result. {remedy.error}", "unsure")
+        case HelpsAndHarms():
+            return f"It selects more of {series(finding.helps)}, and fewer of {series(finding.harms)}."
+        case RemedyFailed():
+            return f"{finding.remedy} with {finding.about} gave no result. {finding.error}"
 
 
 def compare_details(report: CompareReport) -> Iterator[Block]:
+    """Each model's remedies side by side, and what each changes."""
     for model in dict.fromkeys(remedy.model for remedy in report.remedies):
         remedies = [remedy for remedy in report.remedies if remedy.model == model and not remedy.error]
-        names = [remedy.name + " *" * remedy.is_on_front + " !" * remedy.needs_attribute for remedy in remedies]
+        names = [_marked_name(remedy) for remedy in remedies]
         shown = (
             "accuracy",
             "auc",
@@ -83,11 +90,9 @@ def compare_details(report: CompareReport) -> Iterator[Block]:
             for name, r in list(zip(names, remedies, strict=True))[1:]
         ]
         note = "Trades off: it selects clearly more of one group, and clearly fewer of another."
-        yield from [
-            TableBlock(
-                "Change from the model as it is", ["Remedy", "Accuracy", "AUC", "Rate", "Trades off"], rows, [note]
-            )
-        ] * bool(rows)
+        if rows:
+            header = ["Remedy", "Accuracy", "AUC", "Rate", "Trades off"]
+            yield TableBlock("Change from the model as it is", header, rows, [note])
     fitted = report.fitted_rows or (report.rows.training or 0) - report.validation_rows
     yield Paragraph(
         f"Every remedy was fitted on the same {fitted:,} rows, and validated on {report.validation_rows:,} others.",

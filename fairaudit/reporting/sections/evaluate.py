@@ -7,7 +7,6 @@ from fairaudit.audit.catalogue import CATALOGUE, find_metric
 from fairaudit.models.result import Evaluation, ModelInputs
 from fairaudit.reporting.audit_tables import key_to_tables
 from fairaudit.reporting.blocks import Block, Heading, Paragraph, TableBlock, TableRow
-from fairaudit.reporting.findings import findings
 from fairaudit.reporting.formatting import figure_text, series
 from fairaudit.reporting.reports import EvaluateReport
 from fairaudit.reporting.sections.measure import audit_tables
@@ -17,18 +16,12 @@ PERFORMANCE_TITLES = {
     "auc": "AUC",
     "recall": "Recall",
     "precision": "Precision",
-    "false_alarm_rate": "False alarms",
+    "false_alarm_rate": "False positive rate",
 }
 
 
-def evaluate_findings(report: EvaluateReport) -> Iterator[Paragraph]:
-    for model in report.models:
-        yield from (
-            finding._replace(text=f"{model.name}: {finding.text}") for finding in findings(model.audit, brief=True)
-        )
-
-
 def evaluate_details(report: EvaluateReport) -> Iterator[Block]:
+    """The models' performance, and then the tables of each one's audit."""
     yield performance_table({model.name: model for model in report.models})
     yield inputs_note(report.inputs)
     for model in report.models:
@@ -39,6 +32,7 @@ def evaluate_details(report: EvaluateReport) -> Iterator[Block]:
 
 
 def performance_table(models: Mapping[str, Evaluation]) -> TableBlock:
+    """Each model's accuracy and other overall figures."""
     rows = [
         TableRow(
             [
@@ -51,11 +45,15 @@ def performance_table(models: Mapping[str, Evaluation]) -> TableBlock:
         )
         for name, model in models.items()
     ]
-    note = "Recall and false alarms: how often people with the good label, and with the bad one, get the good decision."
+    note = (
+        "Recall and false positive rate: how often people with the good label, and with the bad one, get the good "
+        "decision."
+    )
     return TableBlock("On the held-out rows", ["Model", *PERFORMANCE_TITLES.values()], rows, [note])
 
 
 def mean_gaps_line(model: Evaluation) -> Paragraph:
+    """A line with the mean of the attributes' widest gaps."""
     gaps = [
         f"{CATALOGUE[name].title.lower()} {figure_text(CATALOGUE[name], figure).lstrip('+')}"
         for name, figure in model.mean_gaps.items()
@@ -64,6 +62,7 @@ def mean_gaps_line(model: Evaluation) -> Paragraph:
 
 
 def inputs_note(inputs: ModelInputs) -> Paragraph:
+    """A note on the columns that the models see, and why the others are kept out."""
     by_reason = defaultdict(list)
     for column, reason in inputs.left_out.items():
         by_reason[reason].append(column)

@@ -1,9 +1,9 @@
 """The sections of a gate's report."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 
 from fairaudit.audit.catalogue import CATALOGUE
+from fairaudit.gating.findings import GateVerdict, count_by_status, status_of
 from fairaudit.gating.result import Check, CheckSide, Verdict, in_order
 from fairaudit.reporting.blocks import Block, Paragraph, TableBlock, TableRow, Tone
 from fairaudit.reporting.formatting import UNDEFINED, interval, is_percentage, number, plural, readable, series
@@ -17,19 +17,20 @@ MAX_CHECKS = 50
 MAX_GROWTH = 20
 
 
-def gate_findings(report: GateReport) -> Iterator[Paragraph]:
-    tally = _tally(report.checks)
-    allowed = " The policy lets inconclusive checks through." * (report.passed and report.verdict != "pass")
-    codes = list(dict.fromkeys(check.code for check in report.input_checks if check.is_open))
-    doubts = f" The reading of the data is in doubt: {series(codes)}." if codes else ""
-    yield Paragraph(
-        f"{report.verdict.upper()}. Of {plural(len(report.checks), 'check')} on {report.judged}: {tally}.{allowed} "
-        f"{what_was_judged(report)}{doubts}",
-        TONES[report.verdict],
-    )
+def gate_text(finding: GateVerdict, report: GateReport) -> str:
+    """The verdict as a paragraph, with what the report's checks were made on."""
+    checks = plural(sum(finding.checks.values()), "check")
+    text = f"{finding.verdict.upper()}. Of {checks} on {report.judged}: {_counts_text(finding.checks)}."
+    if finding.passed and finding.verdict != "pass":
+        text += " The policy lets inconclusive checks through."
+    text += f" {what_was_judged(report)}"
+    if finding.open_input_checks:
+        text += f" The reading of the data is in doubt: {series(finding.open_input_checks)}."
+    return text
 
 
 def gate_details(report: GateReport, *, as_table: bool) -> Iterator[Block]:
+    """The checks, worst first, as a table or as a line for each."""
     checks = report.checks
     if len(checks) > MAX_CHECKS:
         checks = in_order(sorted(checks, key=_overshoot, reverse=True))
@@ -38,18 +39,20 @@ def gate_details(report: GateReport, *, as_table: bool) -> Iterator[Block]:
         header = ["Verdict", "Group", "Against", "Figure", "Bound", "Why"]
         rows = [
             TableRow(
-                [_status(c).upper(), _group(c), _against(c), _figure(c), _bound(c), _why(c, report.rows.used)], _tone(c)
+                [status_of(c).upper(), _group(c), _against(c), _figure(c), _bound(c), _why(c, report.rows.used)],
+                _tone(c),
             )
             for c in shown
         ]
         yield TableBlock("Checks", header, rows, text_columns=len(header))
     else:
         yield from (
-            Paragraph(f"{_status(check).upper()} {check_line(check, report.rows.used)}", _tone(check))
+            Paragraph(f"{status_of(check).upper()} {check_line(check, report.rows.used)}", _tone(check))
             for check in shown
         )
     if hidden := checks[MAX_CHECKS:]:
-        yield Paragraph(f"The JSON report has {plural(len(hidden), 'more check')}: {_tally(hidden)}.", "quiet")
+        counts = _counts_text(count_by_status(hidden))
+        yield Paragraph(f"The JSON report has {plural(len(hidden), 'more check')}: {counts}.", "quiet")
 
 
 def _overshoot(check: Check) -> float:
@@ -58,9 +61,8 @@ def _overshoot(check: Check) -> float:
     return 0 if value is None else max(0 if low is None else low - value, 0 if high is None else value - high)
 
 
-def _tally(checks: Sequence[Check]) -> str:
-    counts = Counter(map(_status, checks))
-    return series([f"{counts[status]:,} {word}" for status, word in PAST_TENSE.items() if counts[status]])
+def _counts_text(counts: Mapping[str, int]) -> str:
+    return series([f"{counts[status]:,} {word}" for status, word in PAST_TENSE.items() if status in counts])
 
 
 def check_line(check: Check, rows: int) -> str:
@@ -69,16 +71,13 @@ def check_line(check: Check, rows: int) -> str:
     return f"{_group(check)}{against}: {_figure(check)}, bound {_bound(check)}; {_why(check, rows)}"
 
 
-def _status(check: Check) -> str:
-    return "waived" if check.waiver else check.verdict
-
-
 def _tone(check: Check) -> Tone:
     return "unsure" if check.waiver else TONES[check.verdict]
 
 
 def _group(check: Check) -> str:
-    return f"{check.model}, " * bool(check.model) + readable(check.subject) + _counts(check.group)
+    text = readable(check.subject) + _counts(check.group)
+    return f"{check.model}, {text}" if check.model else text
 
 
 def _against(check: Check) -> str:
@@ -116,7 +115,7 @@ def _figure(check: Check) -> str:
     )
     is_beyond = not check.bound.holds(value, value)
     limits = interval(metric, check.adjusted if is_beyond else check.figure)
-    adjusted = "adjusted: " * (is_beyond and check.adjusted != check.figure)
+    adjusted = "adjusted: " if is_beyond and check.adjusted != check.figure else ""
     return f"{check.metric} {number(metric, value, digits)}" + (f" ({adjusted}{limits})" if limits else "")
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from fairaudit.audit.result import Audit
 from fairaudit.reporting.audit_tables import error_tables, key_to_tables, outcome_tables, representation_table
 from fairaudit.reporting.blocks import Block, Paragraph, TableBlock
-from fairaudit.reporting.findings import findings, representation_finding
 from fairaudit.reporting.outcome_tables import (
     amount_tables,
     chosen_tables,
@@ -15,23 +14,13 @@ from fairaudit.reporting.outcome_tables import (
     strata_tables,
 )
 from fairaudit.reporting.reports import MeasureReport
-from fairaudit.reporting.sections.ll144 import ll144_bases, ll144_details, ll144_findings
+from fairaudit.reporting.sections.ll144 import ll144_details
 
 RATES_AND_RATIOS = "Each cell holds the rate and the disparate impact."
 
 
-def measure_findings(report: MeasureReport) -> Iterator[Paragraph]:
-    audit, summary = report.audit, report.ll144
-    if summary:
-        yield from ll144_findings(summary, audit)
-    if not report.predictions:
-        yield from findings(audit, stages=report.stages, bases=ll144_bases(summary, audit) if summary else None)
-    for each in (*report.predictions.values(), *report.stages.values()):
-        yield from findings(each, brief=True, stages=report.stages)
-    yield from representation_finding(audit, report.provenance.config.get("population") or ())
-
-
 def measure_details(report: MeasureReport) -> Iterator[Block]:
+    """The tables of `measure`."""
     if report.ll144:
         yield from ll144_details(report.ll144, report.audit)
         if not report.shown_metrics:
@@ -53,6 +42,7 @@ def measure_details(report: MeasureReport) -> Iterator[Block]:
 def audit_tables(
     audit: Audit, chosen: Sequence[str], *, legend: bool = True, scores: bool = True
 ) -> Iterator[TableBlock]:
+    """Every table that one audit has the figures for, and those of the `chosen` metrics."""
     yield from outcome_tables(audit)
     if audit.classes and audit.decision and not audit.decision.favorable:
         yield side_by_side(
@@ -60,6 +50,7 @@ def audit_tables(
         )
     yield from strata_tables(audit)
     yield from error_tables(audit, legend=legend)
-    yield from score_tables(audit) if scores else ()
+    if scores:
+        yield from score_tables(audit)
     yield from amount_tables(audit)
     yield from chosen_tables(audit, chosen)

@@ -3,9 +3,22 @@
 from collections.abc import Iterator
 
 from fairaudit.audit.catalogue import CATALOGUE, find_metric
+from fairaudit.audit.contrasts import figure_against
 from fairaudit.audit.metric import Metric
 from fairaudit.audit.result import Attribute, Audit, Group, MetricValue, group_name
-from fairaudit.gating.figures import figure_against
+from fairaudit.mitigation.findings import (
+    AttributesUsed,
+    GroupsTooSmall,
+    MissedChecks,
+    NoRowsAdded,
+    RebalanceFinding,
+    RowsChanged,
+    TargetMet,
+    TargetMissed,
+    TradeOff,
+    WhyNoRows,
+    changes_nothing,
+)
 from fairaudit.mitigation.result import BeforeAfter, Cell, TargetCheck, TargetResult
 from fairaudit.reporting.audit_tables import left_out_notes, shown_groups
 from fairaudit.reporting.blocks import Block, Paragraph, TableBlock, TableRow
@@ -16,106 +29,85 @@ from fairaudit.synthesis.result import Quality
 
 MAX_CELLS = 40
 MAX_WORSENED = 12
-# Accuracy nets one kind of error against the other, so a change of this size in either is told too.
-LARGE_CHANGE = 0.03
-ERROR_RATES = {
-    "false_alarm_rate": "False alarms (the bad label, with the good decision) {}",
-    "recall": "Recall (the good label, with the good decision) {}s",
-}
 COMPARED_GAPS = ("disparate_impact", "equal_opportunity_difference")
+WHY_NO_ROWS: dict[WhyNoRows, str] = {
+    "same_size": "the size asked for is the size that they have",
+    "empty_cells": "the only cells that lack rows are empty, so there is nothing to draw from",
+    "in_proportion": "the cells are already in the proportions that it aims at",
+    "none_would_help": "the search found none that would help",
+    "no_gap": "the search found no gap between groups that are large enough to constrain",
+    "no_better_round": "no round of the search did better on the validation rows than the data as it is",
+    "already_met": "on the validation rows, the target was already met without any",
+}
 
 
-def rebalance_findings(report: RebalanceReport) -> Iterator[Paragraph]:
-    yield from _target_findings(report)
-    if _changes_nothing(report):
-        text = f"The strategy {report.strategy} adds no rows to the {report.rows.training or 0:,} real ones"
-        yield Paragraph(f"{text}: {_why_no_rows(report)}.", is_key=True)
-        return
-    yield Paragraph(_what_was_done(report))
-    for model in report.models:
-        yield _price(model, is_whole=not report.suppressed_below)._replace(is_key=model is report.models[0])
-    if report.strategy != "latent":
-        yield Paragraph(
-            "Sensitive attributes were used to shape the training data. Some jurisdictions restrict that; check yours.",
-            "unsure",
-        )
+def rebalance_text(finding: RebalanceFinding, report: RebalanceReport) -> str:
+    """A finding of `rebalance`, as a paragraph. The report tells whether it is a dry run, or suppressed."""
+    match finding:
+        case TargetMet() if finding.met_before:
+            return (
+                f"{_target_text(finding.limits)} was already met before rebalancing by {series(finding.models)}, and "
+                "still is. These held-out rows show no need for the change."
+            )
+        case TargetMet():
+            return f"{_target_text(finding.limits)} is met on real held-out rows by {series(finding.models)}."
+        case TargetMissed():
+            return _missed_text(finding)
+        case MissedChecks():
+            return f"{finding.about} misses it: {series([_check_text(check) for check in finding.checks], most=4)}."
+        case GroupsTooSmall():
+            return _too_small_text(finding)
+        case NoRowsAdded():
+            text = f"The strategy {finding.strategy} adds no rows to the {finding.real_rows:,} real ones"
+            return f"{text}: {WHY_NO_ROWS[finding.reason]}."
+        case RowsChanged():
+            return _change_text(finding, is_dry_run=report.dry_run)
+        case TradeOff():
+            return _trade_off_text(finding, is_suppressed=bool(report.suppressed_below))
+        case AttributesUsed():
+            return (
+                "Sensitive attributes were used to shape the training data. Some jurisdictions restrict that; "
+                "check yours."
+            )
 
 
-def _changes_nothing(report: RebalanceReport) -> bool:
-    return not report.synthetic_rows and report.strategy not in ("reweigh", "diverse_subset")
-
-
-def _why_no_rows(report: RebalanceReport) -> str:
-    if report.strategy == "latent":
-        return "the size asked for is the size that they have"
-    if report.strategy != "target" or not report.target:
-        if any(cell.wanted and not cell.real for cell in report.cells):
-            return "the only cells that lack rows are empty, so there is nothing to draw from"
-        return "the cells are already in the proportions that it aims at"
-    if not report.target.path and report.suppressed_below:
-        return "the search found none that would help"
-    if not report.target.path:
-        return "the search found no gap between groups that are large enough to constrain"
-    if any(step.round for step in report.target.path):
-        return "no round of the search did better on the validation rows than the data as it is"
-    return "on the validation rows, the target was already met without any"
-
-
-def _what_was_done(report: RebalanceReport) -> str:
-    real, added = report.rows.training or 0, report.synthetic_rows
-    if report.strategy == "reweigh":
+def _change_text(finding: RowsChanged, *, is_dry_run: bool) -> str:
+    real, added = finding.real_rows, finding.synthetic_rows
+    if finding.strategy == "reweigh":
         return f"The strategy reweigh gives each of the {real:,} real rows a weight, in the column _weight."
-    if report.diversity:
-        subset, random, undersampled = report.diversity.values()
+    if finding.diversity:
+        subset, random, undersampled = finding.diversity.values()
         return (
-            f"The strategy diverse_subset keeps {real - report.left_out_rows:,} of the {real:,} real rows. Their "
+            f"The strategy diverse_subset keeps {real - finding.left_out_rows:,} of the {real:,} real rows. Their "
             f"diversity is {subset:.3f}, against {random:.3f} at random and {undersampled:.3f} by plain undersampling."
         )
     return (
-        f"The strategy {report.strategy} {'would add' if report.dry_run else 'added'} {plural(added, 'synthetic row')} "
-        f"({report.generator}) to {real:,} real ones, which makes {1 + added / real:.2f} times the rows."
+        f"The strategy {finding.strategy} {'would add' if is_dry_run else 'added'} {plural(added, 'synthetic row')} "
+        f"({finding.generator}) to {real:,} real ones, which makes {1 + added / real:.2f} times the rows."
     )
 
 
-def _target_findings(report: RebalanceReport) -> Iterator[Paragraph]:
-    if report.target is None:
-        return
-    wanted = series([f"{name.replace('_', ' ')} {limit:g}" for name, limit in report.target.limits.items()])
-    if why := report.target.why_missed:
-        missed = [model.name for model in report.models if not model.target_met]
-        verdict = "looks out of reach" if report.dry_run else f"is missed by {missed[0]}"
-        text = f"The target ({wanted}) {verdict}: {why}."
-        if missed[1:]:
-            text += f" It is also missed by {series(missed[1:])}."
-        if met := [model.name for model in report.models if model.target_met]:
-            text += f" It holds for {series(met)}, but every listed model must meet it."
-        yield Paragraph(text, "bad", is_key=True)
-    else:
-        yield from _met_findings(report, wanted)
-    for model in report.models:
-        if misses := [_check_text(check) for check in model.target_checks if not check.met]:
-            yield Paragraph(f"{model.name} misses it: {series(misses, most=4)}.", "bad")
-    if report.target.too_small:
-        yield Paragraph(_too_small_text(report.target), "unsure")
+def _target_text(limits: dict[str, float]) -> str:
+    wanted = series([f"{name.replace('_', ' ')} {limit:g}" for name, limit in limits.items()])
+    return f"The target ({wanted})"
 
 
-def _met_findings(report: RebalanceReport, wanted: str) -> Iterator[Paragraph]:
-    met = [model for model in report.models if model.target_met]
-    already = [model.name for model in met if not _changes_nothing(report) and model.met_before]
-    if gained := [model.name for model in met if model.name not in already]:
-        text = f"The target ({wanted}) is met on real held-out rows by {series(gained)}."
-        yield Paragraph(text, "good", is_key=True)
-    if already:
-        text = f"The target ({wanted}) was already met before rebalancing by {series(already)}, and still is."
-        yield Paragraph(f"{text} These held-out rows show no need for the change.", "unsure", is_key=True)
+def _missed_text(finding: TargetMissed) -> str:
+    verdict = f"is missed by {finding.missed_by[0]}" if finding.missed_by else "looks out of reach"
+    text = f"{_target_text(finding.limits)} {verdict}: {finding.reason}."
+    if finding.missed_by[1:]:
+        text += f" It is also missed by {series(finding.missed_by[1:])}."
+    if finding.met_by:
+        text += f" It holds for {series(finding.met_by)}, but every listed model must meet it."
+    return text
 
 
-def _too_small_text(target: TargetResult) -> str:
-    names = series([readable(name) for name in target.too_small], most=12)
-    if target.min_group_size is None:
+def _too_small_text(finding: GroupsTooSmall) -> str:
+    names = series([readable(name) for name in finding.names], most=12)
+    if finding.min_group_size is None:
         return f"These groups are too small to constrain, and were not judged: {names}."
     return (
-        f"These groups are too small to judge, with fewer than {target.min_group_size} held-out people: {names}. "
+        f"These groups are too small to judge, with fewer than {finding.min_group_size} held-out people: {names}. "
         "Such a group misses the target only if the gate would fail it."
     )
 
@@ -125,29 +117,30 @@ def _check_text(check: TargetCheck) -> str:
     return f"{check.metric.replace('_', ' ')} {figure} for {group_name(check.values.values())} against {check.against}"
 
 
-def _price(model: BeforeAfter, *, is_whole: bool) -> Paragraph:
-    accuracy, auc = (paired_text(CATALOGUE[name], model.change[name]) for name in ("accuracy", "auc"))
-    text = f"The price for {model.name}: accuracy changes by {accuracy}, and AUC by {auc}."
-    is_steep = False
-    for key, words in ERROR_RATES.items():
-        old, new = (side.performance[key].value for side in (model.before, model.after))
-        if old is not None and new is not None and abs(new - old) >= LARGE_CHANGE:
-            text += f" {words.format('rise' if new > old else 'fall')} from {percent(old)} to {percent(new)}."
-            is_steep |= (new > old) == (key == "false_alarm_rate")
-    opportunity = [entry for entry in model.worsened if entry.metric == "equal_opportunity_difference"]
-    if widest := max(opportunity, key=lambda entry: abs(entry.after.value or 0), default=None):
+def _trade_off_text(finding: TradeOff, *, is_suppressed: bool) -> str:
+    accuracy = paired_text(CATALOGUE["accuracy"], finding.accuracy_change)
+    auc = paired_text(CATALOGUE["auc"], finding.auc_change)
+    text = f"The trade-off for {finding.about}: accuracy changes by {accuracy}, and AUC by {auc}."
+    for name, change in (
+        ("The false positive rate (the bad label, with the good decision)", finding.false_positive_rate),
+        ("Recall (the good label, with the good decision)", finding.recall),
+    ):
+        if change:
+            verb = "rises" if change.after > change.before else "falls"
+            text += f" {name} {verb} from {percent(change.before)} to {percent(change.after)}."
+    if widest := finding.opportunity:
         was, now = (
-            f"{abs(v) * 100:.0f} points {'less' if v < 0 else 'more'}"
-            for v in (widest.before.value or 0, widest.after.value or 0)
+            f"{abs(gap) * 100:.0f} points {'less' if gap < 0 else 'more'}"
+            for gap in (widest.before.value or 0, widest.after.value or 0)
         )
         text += (
             f" Among people with the good label, {group_name(widest.values.values())} now gets the good decision {now} "
             f"often than the reference; before, it was {was}."
         )
-    count = plural(len(model.worsened), "gap") + " of the groups shown" * (not is_whole)
-    return Paragraph(
-        f"{text} {count} got worse{'; see the table' * bool(model.worsened)}.", "unsure" if is_steep else "plain"
-    )
+    text += f" {plural(finding.worsened, 'gap')}"
+    if is_suppressed:
+        text += " of the groups shown"
+    return f"{text} got worse; see the table." if finding.worsened else f"{text} got worse."
 
 
 def _worsened_table(model: BeforeAfter) -> TableBlock:
@@ -158,18 +151,22 @@ def _worsened_table(model: BeforeAfter) -> TableBlock:
             figures = (figure_text(CATALOGUE[name], side) for side in (entry.before, entry.after))
             rows.append(TableRow([group_name(entry.values.values()), *figures]))
     shown = sum(len(row.cells) > 1 for row in rows)
-    notes = [f"{shown} of {len(model.worsened):,} gaps; the JSON report has all."] * (shown < len(model.worsened))
+    notes = []
+    if shown < len(model.worsened):
+        notes.append(f"{shown} of {len(model.worsened):,} gaps; the JSON report has all.")
     return TableBlock(f"Gaps that got worse for {model.name}", ["", "Before", "After"], rows, notes)
 
 
 def rebalance_details(report: RebalanceReport) -> Iterator[Block]:
+    """The cells, the search, each model before and after, and the synthetic rows' quality."""
     yield _cell_table(report)
     if report.target and len({step.round for step in report.target.path}) > 1:
         yield _path_table(report.target, 1 + report.synthetic_rows / (report.rows.training or 1))
     for model in report.models:
-        grid = _before_and_after(model, report.rows.holdout or 0)
-        yield _unchanged(grid) if _changes_nothing(report) else grid
-        yield from [_worsened_table(model)] if model.worsened else []
+        table = _before_and_after(model, report.rows.holdout or 0)
+        yield _unchanged(table) if changes_nothing(report.strategy, report.synthetic_rows) else table
+        if model.worsened:
+            yield _worsened_table(model)
     if report.quality:
         yield _quality_table(report.quality, is_chosen=report.strategy == "target")
     yield inputs_note(report.inputs)
@@ -183,16 +180,20 @@ def _path_table(target: TargetResult, growth: float) -> TableBlock:
     for model in dict.fromkeys(step.model for step in target.path):
         rows.append(TableRow([model]))
         for step in sorted((step for step in target.path if step.model == model), key=lambda step: step.growth):
-            name = (f"round {step.round}" if step.round else "as it is") + " (chosen)" * step.is_chosen
+            name = f"round {step.round}" if step.round else "as it is"
+            if step.is_chosen:
+                name += " (chosen)"
             gaps = (f"{gap:.3f}" for gap in step.widest_gaps.values())
             rows.append(
                 TableRow([name, f"{step.growth:.2f}x", percent(step.accuracy), percent(step.selection_rate), *gaps])
             )
     header = ["", "Rows", "Accuracy", "Selected", *(f"Worst {CATALOGUE[name].title.lower()}" for name in target.limits)]
-    notes = [
-        f"The rounds rehearse on part of the training rows. The final rows are drawn afresh for all of them, and "
-        f"adjusted once more, which makes {growth:.2f}x."
-    ] * any(step.is_chosen and f"{step.growth:.2f}" != f"{growth:.2f}" for step in target.path)
+    notes = []
+    if any(step.is_chosen and f"{step.growth:.2f}" != f"{growth:.2f}" for step in target.path):
+        notes.append(
+            "The rounds rehearse on part of the training rows. The final rows are drawn afresh for all of them, and "
+            f"adjusted once more, which makes {growth:.2f}x."
+        )
     return TableBlock("The trade-off along the search, on validation rows", header, rows, notes)
 
 
@@ -212,11 +213,10 @@ def _quality_table(quality: Quality, *, is_chosen: bool) -> TableBlock:
         TableRow(["AUC of a model trained on them alone", "", plain(quality.utility_auc, ".3f")]),
         TableRow(["  trained on as many real rows", "", plain(quality.real_auc, ".3f")]),
     ]
-    notes = ["Each is set beside real rows of the same cells. The plain draw shows the generator on its own."]
-    notes += [
-        "The added rows are chosen near the decision boundary, so they differ from their cells by design."
-    ] * is_chosen
-    return TableBlock("Quality of the synthetic rows", ["", "Added rows", "Plain draw"], rows, notes)
+    notes = ["Each is set beside real rows of the same cells. The unconditional sample shows the generator on its own."]
+    if is_chosen:
+        notes.append("The added rows are chosen near the decision boundary, so they differ from their cells by design.")
+    return TableBlock("Quality of the synthetic rows", ["", "Added rows", "Unconditional sample"], rows, notes)
 
 
 def _cell_table(report: RebalanceReport) -> TableBlock:
@@ -235,8 +235,10 @@ def _cell_table(report: RebalanceReport) -> TableBlock:
     notes = [f"The {MAX_CELLS} largest of {len(report.cells):,} cells; the JSON report has all."]
     notes = notes if len(report.cells) > MAX_CELLS else []
     if report.dry_run and report.synthetic_rows:
-        kind = ", if they are borderline cases like those that the search picks" * (report.strategy == "target")
-        notes.append(f"To do without synthetic rows, collect this many real ones in each cell{kind}.")
+        advice = "To do without synthetic rows, collect this many real ones in each cell"
+        if report.strategy == "target":
+            advice += ", if they are borderline cases like those that the search picks"
+        notes.append(f"{advice}.")
     header = ["Group", "Label", "Real", *(figures(shown[0]) if shown else ())]
     return TableBlock("Training rows by cell", header, rows, notes, text_columns=2)
 
@@ -265,10 +267,10 @@ def _before_and_after(model: BeforeAfter, holdout_rows: int) -> TableBlock:
     )
 
 
-def _unchanged(grid: TableBlock) -> TableBlock:
+def _unchanged(table: TableBlock) -> TableBlock:
     """With no rows added, before and after are one model. The column after it has the intervals."""
-    rows = [TableRow([*row.cells[:1], *row.cells[2:3]]) for row in grid.rows]
-    return grid._replace(title=grid.title.replace("the same ", ""), header=["", "As it is"], rows=rows)
+    rows = [TableRow([*row.cells[:1], *row.cells[2:3]]) for row in table.rows]
+    return table._replace(title=table.title.replace("the same ", ""), header=["", "As it is"], rows=rows)
 
 
 def _against_old_reference(metric: Metric, group: Group, old: Attribute, new: Attribute, audit: Audit) -> MetricValue:

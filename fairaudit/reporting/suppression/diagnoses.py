@@ -3,11 +3,11 @@
 from msgspec.structs import replace
 
 from fairaudit.audit.result import GroupValues
+from fairaudit.audit.withheld import SUPPRESSED
 from fairaudit.diagnosis.result import Condition, Proxies
 from fairaudit.reporting.reports import ExplainReport
 from fairaudit.reporting.suppression.complements import giving_away
 from fairaudit.reporting.suppression.hidden import Hidden, named_sizes
-from fairaudit.reporting.withheld import SUPPRESSED
 
 
 def _with_small(hidden: Hidden, held_out: dict[str, int], minimum: int) -> Hidden:

@@ -9,9 +9,9 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from fairaudit.audit.findings.groups import by_figure
 from fairaudit.audit.ll144.summary import LocalLaw144Summary
 from fairaudit.audit.result import Audit, Group, GroupValues, MetricValue, group_name
-from fairaudit.reporting.named_groups import by_figure
 from fairaudit.reporting.reports import (
     ExplainReport,
     MeasureReport,

@@ -19,6 +19,7 @@ from fairaudit.audit.result import (
     ReportedCheck,
     RowCounts,
 )
+from fairaudit.audit.withheld import SUPPRESSED
 from fairaudit.comparison.result import Remedy
 from fairaudit.diagnosis.result import Proxies
 from fairaudit.errors import FairauditError
@@ -31,7 +32,6 @@ from fairaudit.reporting.suppression.complements import giving_away
 from fairaudit.reporting.suppression.diagnoses import suppress_explanation, suppress_proxies
 from fairaudit.reporting.suppression.hidden import NO_NAME, Hidden, key_of
 from fairaudit.reporting.suppression.texts import NO_DETAILS, is_revealing, suppress_config
-from fairaudit.reporting.withheld import SUPPRESSED
 
 
 class Suppressor:

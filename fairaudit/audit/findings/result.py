@@ -1,0 +1,280 @@
+"""The findings about an audit. These structs are also the entries of `findings` in a JSON report."""
+
+from typing import Literal
+
+from fairaudit.audit.result import Attribute, Group, GroupSummary, GroupValues, MetricValue, Result, group_name
+
+Severity = Literal["good", "info", "unsure", "bad"]
+MILDEST_FIRST: tuple[Severity, ...] = ("good", "info", "unsure", "bad")
+# What the interval of a ratio of selection rates shows.
+Conclusion = Literal[
+    "not_evidence",
+    "below_four_fifths",
+    "gap_likely_below_four_fifths",
+    "gap_likely_above_four_fifths",
+    "gap_above_four_fifths",
+    "chance_above_four_fifths",
+    "too_few_people",
+]
+
+
+class Finding(Result, frozen=True, kw_only=True, tag_field="kind"):
+    """One thing that a report says, with the figures that it rests on. `text` is the same in words.
+
+    `about` names the model, prediction or stage, if a report has several. One that `is_key` is in a run's summary.
+    """
+
+    severity: Severity
+    text: str = ""
+    about: str | None = None
+    is_key: bool = False
+
+    @property
+    def kind(self) -> str:
+        """The stable code of this type of finding."""
+        return str(self.__struct_config__.tag)
+
+
+class GroupFigure(Result, frozen=True, kw_only=True):
+    """A figure of one group, or of the several groups that together are a reference."""
+
+    groups: tuple[GroupValues, ...]
+    value: float
+
+    @property
+    def name(self) -> str:
+        """The groups' names, for a reader."""
+        return names_of(self.groups)
+
+
+class RateGap(Result, frozen=True, kw_only=True):
+    """Two selection rates, and how sure their gap is.
+
+    `ratio` is `low` over `high`, with an interval that allows for all the `comparisons` among `group_count` groups.
+    `conclusion` follows from it, and `conclusion_alone` from the plain interval, which is what tables show.
+    """
+
+    low: GroupFigure
+    high: GroupFigure
+    ratio: MetricValue
+    group_count: int
+    comparisons: int
+    conclusion: Conclusion
+    conclusion_alone: Conclusion
+    is_clear: bool
+    severity: Severity
+    is_estimated: bool = False
+    corrected_ratio: float | None = None
+
+
+class ReferenceGap(Result, frozen=True, kw_only=True):
+    """A group's gap to the reference.
+
+    It `is_clear` if it is more than chance among all the `comparisons`, and `is_clear_alone` if it is so by itself.
+    """
+
+    values: GroupValues
+    figure: MetricValue
+    is_clear: bool
+    is_clear_alone: bool
+    comparisons: int
+
+    @property
+    def name(self) -> str:
+        """The group's name, for a reader."""
+        return group_name(self.values.values())
+
+
+class AttributeFinding(Finding, frozen=True, kw_only=True):
+    """A finding about the groups of one attribute, or of the intersection of these `columns`."""
+
+    columns: tuple[str, ...]
+
+    @property
+    def attribute(self) -> str:
+        """The attribute's name, for a reader."""
+        return " & ".join(self.columns)
+
+
+class SelectionGap(AttributeFinding, frozen=True, kw_only=True, tag="selection_gap"):
+    """Who gets the good outcome least. `other` is a gap between two other groups, which is wider or else surer.
+
+    `disparate_impact` is the table's figure, and so above 1 where the reference has the lower rate.
+    """
+
+    gap: RateGap
+    disparate_impact: float | None
+    standing: Literal["equal", "worse_off", "lower_of_two", "lower", "lowest_of_large", "lowest"]
+    other: RateGap | None = None
+    is_other_wider: bool = False
+    lacks_groups: bool = False
+    lacks_outcomes: bool = False
+
+
+class NothingToCompare(AttributeFinding, frozen=True, kw_only=True, tag="nothing_to_compare"):
+    """An attribute has no two groups with a selection rate."""
+
+    reason: Literal["one_group", "one_group_with_outcomes", "suppressed"]
+
+
+class StageGap(AttributeFinding, frozen=True, kw_only=True, tag="stage_gap"):
+    """The `stages` of a funnel at which a gap is more than chance, widest first, and the gap at the first of them."""
+
+    stages: tuple[str, ...]
+    gap: RateGap | None
+
+
+class FlaggedGroups(AttributeFinding, frozen=True, kw_only=True, tag="flagged_groups"):
+    """The groups below four fifths of the highest rate. The test is given where chance alone would often flag one."""
+
+    groups: tuple[GroupValues, ...]
+    chance_of_flag: float | None = None
+    homogeneity_p: float | None = None
+    rates_differ: bool | None = None
+
+
+class StrataGap(AttributeFinding, frozen=True, kw_only=True, tag="strata_gap"):
+    """Disparate impact within strata, beside the pooled figure. `p` is the test's, on which the gap is judged."""
+
+    gap: ReferenceGap
+    pooled: MetricValue
+    p: float | None
+    interval_agrees: bool
+    is_reversed: bool
+    differs_between_strata: bool
+
+
+class ErrorGap(AttributeFinding, frozen=True, kw_only=True, tag="error_gap"):
+    """The false negative rates of a group and of the reference differ by more than chance."""
+
+    group: GroupFigure
+    reference: GroupFigure
+
+
+class AucGap(AttributeFinding, frozen=True, kw_only=True, tag="auc_gap"):
+    """A score's AUC in a group and in the reference differ by more than chance."""
+
+    group: GroupFigure
+    reference: GroupFigure
+
+
+class ThresholdGap(AttributeFinding, frozen=True, kw_only=True, tag="threshold_gap"):
+    """Disparate impact at the most uneven cut-off of a score that has none of its own."""
+
+    gap: ReferenceGap
+    reference: tuple[GroupValues, ...]
+
+
+class AmountGap(AttributeFinding, frozen=True, kw_only=True, tag="amount_gap"):
+    """The widest gap in mean amount, raw and `adjusted` for the controls, and any `other` that the controls uncover."""
+
+    gap: ReferenceGap
+    reference: tuple[GroupValues, ...]
+    mean_ratio: float | None
+    adjusted: ReferenceGap | None
+    other: ReferenceGap | None
+
+
+class Share(Result, frozen=True, kw_only=True):
+    """A group's share of the people, and its share of the population."""
+
+    values: GroupValues
+    share: float
+    expected_share: float
+
+
+class UnderRepresented(Finding, frozen=True, kw_only=True, tag="under_represented"):
+    """For each attribute with a given population, the group that falls furthest short of its share."""
+
+    groups: tuple[Share, ...]
+
+
+class SingleValue(Finding, frozen=True, kw_only=True, tag="single_value"):
+    """An outcome column holds one value and blanks, so no gap can show. `problem` is the gate's error for it."""
+
+    column: str
+    problem: str
+
+
+class EmptyOutcome(Finding, frozen=True, kw_only=True, tag="empty_outcome"):
+    """A column is empty for many of the `people` in a group, or of everyone if `values` is empty."""
+
+    column: str
+    role: Literal["decision", "funnel", "label", "number"]
+    values: GroupValues
+    empty: int
+    people: int
+
+
+class NoFavorableValue(Finding, frozen=True, kw_only=True, tag="no_favorable_value"):
+    """It is not known which of an outcome's values is the good one."""
+
+    column: str
+    outcomes: tuple[str, ...]
+
+
+class NoOutcome(Finding, frozen=True, kw_only=True, tag="no_outcome"):
+    """The data has no label, decision, score or amount."""
+
+
+class MissingFields(Finding, frozen=True, kw_only=True, tag="ll144_missing_fields"):
+    """The Local Law 144 summary is a draft, since it lacks these fields."""
+
+    fields: tuple[str, ...]
+
+
+class UnrecognisedValues(Finding, frozen=True, kw_only=True, tag="ll144_unrecognised_values"):
+    """The Local Law 144 summary is a draft, since these values are none of the rule's categories."""
+
+    column: str
+    unrecognised: tuple[str, ...]
+
+
+class IncompleteTables(Finding, frozen=True, kw_only=True, tag="ll144_incomplete_tables"):
+    """The Local Law 144 tables of these attributes lack some categories."""
+
+    attributes: tuple[str, ...]
+
+
+class SmallHighestCategory(AttributeFinding, frozen=True, kw_only=True, tag="ll144_small_highest_category"):
+    """A Local Law 144 table's ratios are against a category that is under 2% of the people."""
+
+    values: GroupValues
+    assessed: int
+    people: int
+
+
+AuditFinding = (
+    SelectionGap
+    | NothingToCompare
+    | StageGap
+    | FlaggedGroups
+    | StrataGap
+    | ErrorGap
+    | AucGap
+    | ThresholdGap
+    | AmountGap
+    | UnderRepresented
+    | SingleValue
+    | EmptyOutcome
+    | NoFavorableValue
+    | NoOutcome
+)
+LocalLaw144Finding = MissingFields | UnrecognisedValues | IncompleteTables | SmallHighestCategory
+
+
+def members(attribute: Attribute, summary: GroupSummary | None) -> tuple[GroupValues, ...]:
+    """The values of a group; or of the reference's groups, for a summary that is no single group."""
+    if isinstance(summary, Group):
+        return (summary.values,)
+    return tuple(group.values for group in attribute.groups if group.is_reference)
+
+
+def group_figure(attribute: Attribute, summary: GroupSummary, metric: str = "selection_rate") -> GroupFigure:
+    """A metric's value for a group or the reference."""
+    return GroupFigure(groups=members(attribute, summary), value=summary.metrics[metric].value or 0.0)
+
+
+def names_of(groups: tuple[GroupValues, ...]) -> str:
+    """Such as `Asian or White`."""
+    return " or ".join(group_name(values.values()) for values in groups)

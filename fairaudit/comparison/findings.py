@@ -1,0 +1,64 @@
+"""The findings of `compare`: which remedy is recommended, whom it helps and harms, and which gave no result."""
+
+from collections.abc import Iterator, Sequence
+
+from fairaudit.audit.findings.result import Finding
+from fairaudit.audit.result import MetricValue
+from fairaudit.comparison.result import Remedy
+from fairaudit.gating.result import Verdict
+
+
+class Recommendation(Finding, frozen=True, kw_only=True, tag="recommendation"):
+    """The recommended remedy, with its verdict and figures on the holdout."""
+
+    remedy: str
+    verdict: Verdict | None
+    disparate_impact: MetricValue
+    accuracy: MetricValue
+    accuracy_change: MetricValue
+
+
+class NoRecommendation(Finding, frozen=True, kw_only=True, tag="no_recommendation"):
+    """No usable remedy passed. Those in `needing_attribute` did, but they need the attribute when deciding."""
+
+    needing_attribute: tuple[str, ...]
+
+
+class HelpsAndHarms(Finding, frozen=True, kw_only=True, tag="helps_and_harms"):
+    """The recommended remedy selects clearly more of some groups, and clearly fewer of others."""
+
+    helps: tuple[str, ...]
+    harms: tuple[str, ...]
+
+
+class RemedyFailed(Finding, frozen=True, kw_only=True, tag="remedy_failed"):
+    """A remedy gave no result."""
+
+    remedy: str
+    error: str
+
+
+CompareFinding = Recommendation | NoRecommendation | HelpsAndHarms | RemedyFailed
+
+
+def compare_findings(remedies: Sequence[Remedy]) -> Iterator[CompareFinding]:
+    """All that a comparison of remedies shows."""
+    chosen = next((remedy for remedy in remedies if remedy.is_recommended), None)
+    if chosen is None:
+        barred = (each.name for each in remedies if each.needs_attribute and each.validation_verdict == "pass")
+        yield NoRecommendation(severity="bad", needing_attribute=tuple(barred))
+    else:
+        yield Recommendation(
+            severity="good" if chosen.verdict == "pass" else "bad",
+            about=chosen.model,
+            remedy=chosen.name,
+            verdict=chosen.verdict,
+            disparate_impact=chosen.gaps["disparate_impact"],
+            accuracy=chosen.performance["accuracy"],
+            accuracy_change=chosen.change["accuracy"],
+        )
+        if chosen.helps and chosen.harms:
+            yield HelpsAndHarms(severity="unsure", about=chosen.model, helps=chosen.helps, harms=chosen.harms)
+    for remedy in remedies:
+        if remedy.error:
+            yield RemedyFailed(severity="unsure", about=remedy.model, remedy=remedy.name, error=remedy.error)

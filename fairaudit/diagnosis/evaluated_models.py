@@ -1,0 +1,64 @@
+"""Trains models on the rows and columns that `evaluate` uses, so that a diagnosis describes the same models."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from fairaudit.config.entries import ModelSettings
+from fairaudit.data.columns import MISSING
+from fairaudit.data.infer_types import ColumnEncoder
+from fairaudit.diagnosis.data import DiagnosisData
+from fairaudit.models.experiment import EncodedRows, Experiment
+from fairaudit.models.features import Features, Matrix, encode_columns
+from fairaudit.models.training import Predictions, TrainedModel, train
+
+
+def predict_with_columns(experiment: Experiment, columns: Collection[str]) -> Predictions:
+    """The first model's predictions for the holdout, if it is trained on these columns and attributes alone."""
+    names = experiment.features.names
+    kept = [i for i, name in enumerate(names) if name in columns]
+    added = [name for name in experiment.training.attributes if name in columns and name not in names]
+    encoders = [experiment.features.encoders[i] for i in kept]
+    encoders += [ColumnEncoder(name, "category", experiment.training.attributes[name].levels) for name in added]
+
+    def matrix(rows: EncodedRows) -> Matrix:
+        codes = [rows.attributes[name].codes for name in added]
+        parts = [rows.features[:, kept], *(np.where(each == MISSING, np.nan, each) for each in codes)]
+        return np.ascontiguousarray(np.column_stack(parts), np.float32)
+
+    config, training = experiment.config, experiment.training
+    features, weights = Features(tuple(encoders), {}), experiment.training_weights
+    trained = train(config.model_list[0], features, matrix(training), training.label, config.seed, weights)
+    return trained.predict(matrix(experiment.holdout))
+
+
+def evaluated_model(data: DiagnosisData, model: ModelSettings, columns: list[int]) -> TrainedModel | None:
+    """The model that `evaluate` trains, made to take these columns of the diagnosis.
+
+    There is none if the model sees more of an attribute than its group, such as the number behind a bin.
+    """
+    experiment = data.experiment
+    if experiment is None:
+        return None
+    names = [data.features.names[i] for i in columns]
+    order = [names.index(name) for name in experiment.features.names]
+    # For each attribute that the model sees, its encoded value of each group, and last of the missing one.
+    encoded_groups = {}
+    for i, encoder in enumerate(experiment.features.encoders):
+        if (groups := data.attributes.get(encoder.column)) is not None:
+            values = encode_columns([encoder], data.table)[:, 0]
+            encoded_groups[i] = np.full(len(groups.levels) + 1, np.nan, np.float32)
+            encoded_groups[i][groups.codes] = values
+            if not np.array_equal(encoded_groups[i][groups.codes], values, equal_nan=True):
+                return None
+
+    def converted(rows: Matrix) -> Matrix:
+        matrix = rows.take(order, axis=1)
+        for i, values in encoded_groups.items():
+            matrix[:, i] = values[np.nan_to_num(matrix[:, i], nan=MISSING).astype(int)]
+        return matrix
+
+    training, weights = experiment.training, experiment.training_weights
+    trained = train(model, experiment.features, training.features, training.label, data.config.seed, weights)
+    return replace(trained, prepare=lambda rows: trained.prepare(converted(rows)))
