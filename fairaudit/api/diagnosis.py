@@ -91,6 +91,6 @@ def _sampled(table: Table, max_rows: int, wanted: tuple[int, ...], seed: int) ->
 
 
 def _held_out_rows(table: Table, prepared: PreparedExperiment | None) -> Bools:
-    if prepared is None or table.raw[HELD_OUT].any():
+    if prepared is None:
         return table.raw[HELD_OUT].to_numpy()
     return np.isin(table.raw[ORIGIN].to_numpy(), prepared.experiment.holdout_table.raw[ORIGIN].to_numpy())

@@ -43,7 +43,7 @@ class Ranking(NamedTuple):
 
 
 class Reference(NamedTuple):
-    """The position of an attribute's reference, the positions of the groups in it, and how it was chosen."""
+    """The position of an attribute's reference, the positions of it and of the groups in it, and how it was chosen."""
 
     position: int
     members: list[int]
@@ -94,7 +94,8 @@ def choose_reference(grouping: Grouping, ranking: Ranking, min_group_size: int, 
     """The groups named as privileged; or else the one `carried` from an earlier audit; or else the highest."""
     privileged = grouping.groups[grouping.is_privileged]
     if grouping.is_fully_named and len(privileged):
-        return Reference(grouping.privileged_pool or int(privileged[0]), privileged.tolist(), PRIVILEGED)
+        position = grouping.privileged_pool or int(privileged[0])
+        return Reference(position, [position, *privileged.tolist()], PRIVILEGED)
     candidates, rule = grouping.groups[grouping.is_compared], ranking.rule
     if len(privileged):
         candidates, rule = privileged, f"{rule} among the privileged"
