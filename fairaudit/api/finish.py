@@ -1,10 +1,11 @@
-"""Gives a finished report its notes, and hides its small groups if it is for publication."""
+"""Gives a finished report its notes and findings, and hides its small groups if it is for publication."""
 
 from collections.abc import Iterator
 from typing import TypeVar
 
 from msgspec.structs import replace
 
+from fairaudit.api.findings import with_findings, without_findings
 from fairaudit.api.request import Request
 from fairaudit.config.schema import Config
 from fairaudit.errors import listing
@@ -17,7 +18,7 @@ FinishedReport = TypeVar("FinishedReport", bound=Report)
 
 def finish(report: FinishedReport, request: Request) -> FinishedReport:
     """The last step of every command."""
-    report = suppress(report, request.config.suppress_below)
+    report = for_readers(report, request.config.suppress_below)
     on_checks = list(_notes_on_checks(report))
     notes = [*(each.text for each in on_checks), *_unused_acceptances(report, request.config), *report.notes]
     if request.replaced_attributes:
@@ -27,6 +28,11 @@ def finish(report: FinishedReport, request: Request) -> FinishedReport:
         )
     subjects = dict.fromkeys([*on_checks, *report.note_subjects])
     return replace(report, notes=tuple(dict.fromkeys(notes)), note_subjects=tuple(subjects))
+
+
+def for_readers(report: FinishedReport, suppress_below: int | None) -> FinishedReport:
+    """The report without its small groups, and with findings that rest only on what is left."""
+    return with_findings(suppress(without_findings(report), suppress_below))
 
 
 def _notes_on_checks(report: Report) -> Iterator[NoteSubject]:

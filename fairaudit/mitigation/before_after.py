@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from fairaudit.audit.catalogue import CATALOGUE
+from fairaudit.audit.contrasts import Subject, figures_at
 from fairaudit.audit.group_key import key_of, subject_name
 from fairaudit.audit.result import Audit, Group, GroupValues
 from fairaudit.config.entries import Target
-from fairaudit.gating.figures import figures_at
-from fairaudit.gating.subjects import Subject
 from fairaudit.mitigation.result import BeforeAfter, TargetResult, Worsened
 from fairaudit.mitigation.search.constraints import MAX_CONSTRAINED, Constraints
 from fairaudit.mitigation.search.history import selection_limits
@@ -44,8 +43,11 @@ def evaluate_change(
     )
     models = []
     for name in before:
-        old, new = (evaluate_predictions(experiment.holdout, side[name], config) for side in (before, after))
-        was, now = (judge_target(side.audit, target, config.policy) if target else None for side in (old, new))
+        old, new = (
+            evaluate_predictions(experiment.holdout, side[name], config, experiment.references)
+            for side in (before, after)
+        )
+        was, now = (judge_target(side.judged_audit, target, config.policy) if target else None for side in (old, new))
         models.append(
             BeforeAfter(
                 name=name,
@@ -76,7 +78,7 @@ def describe_target(
         too_small = _unconstrained_groups(constraints) if constraints else ()
         why = next(iter(change.found.shortfalls.values()), None) if change.found else None
     else:
-        verdict = judge_target(first.after.audit, target, config.policy)
+        verdict = judge_target(first.after.judged_audit, target, config.policy)
         too_small = verdict.too_small_groups
         why = None if first.target_met else _why_missed(change, first, verdict)
     return TargetResult(

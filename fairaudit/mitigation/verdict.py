@@ -4,18 +4,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fairaudit.audit.catalogue import CATALOGUE
+from fairaudit.audit.contrasts import Subject, figures_at, highest_by, is_named
 from fairaudit.audit.group_key import key_of, subject_name
-from fairaudit.audit.group_stats import PRIVILEGED
-from fairaudit.audit.result import Attribute, Audit, Group, GroupValues
+from fairaudit.audit.result import Attribute, Audit, GroupValues
 from fairaudit.config.entries import Rule, Target
 from fairaudit.config.schema import Config, Policy
 from fairaudit.errors import FairauditError
 from fairaudit.gating.checks import read_rules, run_checks
-from fairaudit.gating.figures import figures_at
-from fairaudit.gating.subjects import Subject
 from fairaudit.mitigation.result import TargetCheck
-
-__all__ = ["RATES_OF", "TargetVerdict", "judge_target", "subject_name"]
 
 # The rates whose gaps each metric of a target measures.
 RATES_OF = {
@@ -83,7 +79,7 @@ def judge_target(audit: Audit, target: Target, policy: Policy | None = None) -> 
             )
             add(check, min(size, each.against.n or 0))
     for attribute in attributes:
-        if attribute.reference_rule != PRIVILEGED:
+        if not is_named(attribute.reference_rule):
             for check in _pairwise_checks(audit, attribute, rules):
                 add(check, minimum)
     unjudged = [a.name for a in attributes if any((rule.metric, a.columns) not in judged for rule in rules)]
@@ -114,7 +110,7 @@ def _pairwise_checks(audit: Audit, attribute: Attribute, rules: tuple[Rule, ...]
         return
     for _, metric, bound in read_rules(rules):
         for rate in RATES_OF[metric.name]:
-            highest = _highest(large, rate)
+            highest = highest_by(large, rate)
             others = [group for group in large if group is not highest]
             figures = figures_at(metric, [Subject(g, against=highest) for g in others], audit, audit.confidence)
             for group, figure in zip(others, figures, strict=True):
@@ -127,8 +123,3 @@ def _pairwise_checks(audit: Audit, attribute: Attribute, rules: tuple[Rule, ...]
                     figure=figure,
                     met=met,
                 )
-
-
-def _highest(groups: list[Group], rate: str) -> Group:
-    rated = [group for group in groups if group.metrics[rate].value is not None]
-    return max(rated or groups, key=lambda group: (group.metrics[rate].value or 0, group.n))

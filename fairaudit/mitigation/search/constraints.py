@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairaudit.audit.group_index import Grouping, index_groups
+from fairaudit.audit.group_key import subject_name
 from fairaudit.audit.result import GroupValues
 from fairaudit.config.entries import Target
 from fairaudit.config.schema import Config
-from fairaudit.mitigation.verdict import subject_name
 from fairaudit.models.experiment import EncodedRows
 from fairaudit.stats.arrays import Bools, Floats, Ints, divide
 

@@ -5,11 +5,11 @@ from msgspec.structs import replace
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.ll144.summary import LocalLaw144Summary, RateTable, recognised_only
 from fairaudit.audit.result import Attribute, Audit, Group, GroupSummary, RowCounts
+from fairaudit.audit.withheld import SUPPRESSED
 from fairaudit.errors import FairauditError
 from fairaudit.reporting.reports import MeasureReport
 from fairaudit.reporting.suppression.hidden import Hidden
 from fairaudit.reporting.suppression.notes import suppress_notes
-from fairaudit.reporting.withheld import SUPPRESSED
 
 
 def suppress_measure_report(report: MeasureReport, hidden: Hidden) -> MeasureReport:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from fairaudit.audit.group_key import figures_by_name, sizes_by_name
+from fairaudit.audit.withheld import SUPPRESSED
 from fairaudit.diagnosis.result import (
     Condition,
     Counterfactuals,
@@ -19,7 +20,6 @@ from fairaudit.reporting.reports import ExplainReport
 from fairaudit.reporting.suppression.complements import groups_to_hide
 from fairaudit.reporting.suppression.hidden import Hidden, held_out_sizes
 from fairaudit.reporting.suppression.notes import suppress_notes
-from fairaudit.reporting.withheld import SUPPRESSED
 
 
 def suppress_proxies(found: Proxies, hidden: Hidden) -> Proxies:

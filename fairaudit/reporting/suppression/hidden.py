@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from itertools import combinations
 
+from fairaudit.audit.findings.groups import by_figure
 from fairaudit.audit.group_key import GroupKey, key_of
 from fairaudit.audit.ll144.summary import LocalLaw144Summary
 from fairaudit.audit.result import Audit, Group, GroupValues, MetricValue
 from fairaudit.diagnosis.result import Proxies
 from fairaudit.errors import FairauditError
-from fairaudit.reporting.named_groups import by_figure
 from fairaudit.reporting.reports import ExplainReport, MeasureReport, ProxiesReport, RebalanceReport, Report, RunReport
 from fairaudit.reporting.suppression.complements import Margin, cost, groups_to_hide, is_missing
 from fairaudit.reporting.traversal import find_all

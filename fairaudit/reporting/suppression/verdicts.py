@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from fairaudit.audit.group_key import key_of, subject_name
 from fairaudit.audit.result import Audit, GroupValues, MetricValue
+from fairaudit.audit.withheld import SUPPRESSED
 from fairaudit.comparison.result import Remedy
 from fairaudit.gating.result import Check, CheckSide, with_unique_ids
 from fairaudit.mitigation.result import BeforeAfter, Cell, TargetCheck, TargetResult
@@ -15,7 +16,6 @@ from fairaudit.reporting.reports import GateReport, RebalanceReport
 from fairaudit.reporting.suppression.complements import groups_to_hide
 from fairaudit.reporting.suppression.hidden import NO_DETAILS, NO_NAME, Hidden
 from fairaudit.reporting.suppression.notes import suppress_notes
-from fairaudit.reporting.withheld import SUPPRESSED
 
 # Stands for the label in the key of a cell. No column has an empty name.
 LABEL = ""
