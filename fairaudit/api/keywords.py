@@ -120,6 +120,7 @@ class _UseSensitive(TypedDict, total=False):
 class _Strategy(TypedDict, total=False):
     strategy: Literal["target", "equal", "independent", "explicit", "reweigh", "diverse_subset", "latent"] | None
     cells: Settings | Sequence[Settings] | None
+    form: Literal["rows", "weights"] | None
     balance_classes: bool | None
 
 

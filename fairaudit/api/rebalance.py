@@ -142,9 +142,9 @@ def rebalance_prepared(
         models, target = evaluate_change(experiment, change, settings.chosen_target, progress)
     elif change.found and settings.chosen_target:
         target = describe_target(change, settings.chosen_target, change.found.constraints, None)
-    if change.fitted_generator and not dry_run and not evaluation_only:
+    if change.generator and not dry_run and not evaluation_only:
         progress("Measuring the quality of the rows")
-        quality = measure_quality(context, change.donors, *change.fitted_generator, cells.locate(experiment.holdout))
+        quality = measure_quality(context, change.donors, change.generator, cells.locate(experiment.holdout))
     paths = rebalance_paths(settings) if not evaluation_only and not dry_run else []
     if paths:
         progress(f"Writing {paths[0]}")

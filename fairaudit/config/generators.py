@@ -12,12 +12,10 @@ class GeneratorEntry:
     Attributes:
         code: A `fairaudit.synthesis.protocol.GeneratorFactory`, as "module:name".
         extra: The optional extra that it needs, if any.
-        is_slow: Whether a fit takes minutes, so that the target search should fit it only once.
     """
 
     code: str
     extra: Extra | None = None
-    is_slow: bool = False
 
 
 CTGAN_EXTRA = Extra("ctgan", ("ctgan", "torch"), "brings torch and is under the Business Source License")
@@ -26,7 +24,7 @@ CTGAN_EXTRA = Extra("ctgan", ("ctgan", "torch"), "brings torch and is under the 
 GENERATORS = {
     "trees": GeneratorEntry("fairaudit.synthesis.trees:TreeGenerator"),
     "copy": GeneratorEntry("fairaudit.synthesis.copies:CopyGenerator"),
-    "ctgan": GeneratorEntry("fairaudit.synthesis.neural:fit_ctgan", CTGAN_EXTRA, is_slow=True),
-    "tvae": GeneratorEntry("fairaudit.synthesis.neural:fit_tvae", CTGAN_EXTRA, is_slow=True),
+    "ctgan": GeneratorEntry("fairaudit.synthesis.neural:fit_ctgan", CTGAN_EXTRA),
+    "tvae": GeneratorEntry("fairaudit.synthesis.neural:fit_tvae", CTGAN_EXTRA),
 }
 DEFAULT_GENERATOR = next(iter(GENERATORS))

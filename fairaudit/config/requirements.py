@@ -60,7 +60,7 @@ def with_strategy(*, taking: str) -> Requirement:
 
     def holds(run: Run) -> bool:
         if run.command != "compare":
-            return bool(run.config.rebalance and run.config.rebalance.chosen_strategy in names)
+            return bool(run.config.rebalance and taking in run.config.rebalance.strategy_entry.options)
         wanted = run.config.compare.remedies
         return not wanted or any(remedy.strategy in names for word in wanted for remedy in remedies_named(word))
 

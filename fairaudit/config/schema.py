@@ -193,6 +193,9 @@ class Rebalance(Section):
     max_growth: Annotated[float, Field(gt=1, le=100)] = option(
         5.0, f"The most rows that {_taken_by('max_growth')} may end with, as a multiple of the real ones.",
         Topic.REBALANCE, (*REBALANCING, "compare"), needs=(when.with_strategy(taking="max_growth"),))
+    form: Choice[Literal["rows", "weights"]] = option(
+        "rows", f"For {_taken_by('form')}: add synthetic rows, or give the real rows a _weight column.",
+        Topic.REBALANCE, REBALANCING, Flag("rows|weights"), needs=(when.with_strategy(taking="form"),))
     balance_classes: bool = option(
         False, f"For {_taken_by('balance_classes')}: give each class the same total weight.",
         Topic.REBALANCE, REBALANCING, needs=(when.with_strategy(taking="balance_classes"),))
@@ -218,8 +221,8 @@ class Rebalance(Section):
 
     @property
     def strategy_entry(self) -> StrategyEntry:
-        """The chosen strategy's entry in the table."""
-        return STRATEGIES[self.chosen_strategy]
+        """The chosen strategy's entry in the table, in the chosen form."""
+        return STRATEGIES[self.chosen_strategy].in_form(self.form)
 
     @property
     def chosen_target(self) -> Target | None:

@@ -1,6 +1,6 @@
 """The table of rebalancing strategies. One entry makes a strategy available to `rebalance` and to `compare`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 
@@ -39,6 +39,13 @@ class StrategyEntry:
         """Whether it searches for rows that meet a target, and so has one even if the user states none."""
         return "target" in self.options
 
+    def in_form(self, form: str) -> "StrategyEntry":
+        """The entry as it is with this `form`. A strategy that gives weights in place of rows needs no generator."""
+        if form != "weights" or "form" not in self.options:
+            return self
+        options = tuple(option for option in self.options if option != "generator")
+        return replace(self, effect=Effect.WEIGHTS_ROWS, options=options)
+
     def generator_name(self, configured: str) -> str:
         """What a report names as the maker of new rows: the `configured` generator, `copy` or `none`."""
         if "generator" in self.options:
@@ -49,7 +56,9 @@ class StrategyEntry:
 # The first is the default.
 STRATEGIES = {
     "target": StrategyEntry(
-        "fairaudit.mitigation.target:meet_target", Effect.ADDS_ROWS, options=("generator", "target", "max_growth")
+        "fairaudit.mitigation.target:meet_target",
+        Effect.ADDS_ROWS,
+        options=("generator", "target", "max_growth", "form"),
     ),
     "equal": StrategyEntry("fairaudit.mitigation.plans:equal", Effect.ADDS_ROWS, options=("generator",)),
     "independent": StrategyEntry("fairaudit.mitigation.plans:independent", Effect.ADDS_ROWS, options=("generator",)),

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.contrasts import Subject, figures_at
 from fairaudit.audit.group_key import key_of, subject_name
-from fairaudit.audit.result import Audit, Group, GroupValues
+from fairaudit.audit.result import Audit, Group
 from fairaudit.config.entries import Target
 from fairaudit.mitigation.result import BeforeAfter, TargetResult, Worsened
-from fairaudit.mitigation.search.constraints import MAX_CONSTRAINED, Constraints
-from fairaudit.mitigation.search.history import selection_limits
+from fairaudit.mitigation.search.constants import MAX_CONSTRAINED
+from fairaudit.mitigation.search.constraints import Constraints
+from fairaudit.mitigation.search.solver import share_limits
 from fairaudit.mitigation.strategies import TrainingChange
 from fairaudit.mitigation.verdict import TargetVerdict, judge_target
 from fairaudit.models.evaluation import evaluate_predictions, holdout_predictions, paired_changes
@@ -75,7 +76,7 @@ def describe_target(
     """
     config = change.context.experiment.config
     if first is None:
-        too_small = _unconstrained_groups(constraints) if constraints else ()
+        too_small = tuple(constraints.too_small) if constraints else ()
         why = next(iter(change.found.shortfalls.values()), None) if change.found else None
     else:
         verdict = judge_target(first.after.judged_audit, target, config.policy)
@@ -88,6 +89,7 @@ def describe_target(
         why_missed=why,
         path=change.found.path if change.found else (),
         min_group_size=config.min_group_size if first else None,
+        moves_share=bool(change.found and change.found.moves_share),
     )
 
 
@@ -104,8 +106,7 @@ def _why_missed(change: TrainingChange, model: BeforeAfter, verdict: TargetVerdi
         return "this strategy does not aim at it; the strategy target does"
     if shortfall := change.found.shortfalls.get(model.name):
         return shortfall
-    constraints = change.found.constraints
-    constrained = {key_of(constraints.values(i)) for i in range(len(constraints.slices))}
+    constrained = set(map(key_of, change.found.constraints.constrained()))
     if any(key_of(check.values) not in constrained for check in misses):
         return (
             "the search left out a group that misses it, which is too small to constrain or is not among the "
@@ -114,15 +115,9 @@ def _why_missed(change: TrainingChange, model: BeforeAfter, verdict: TargetVerdi
     return "the validation rows showed no clear miss, but the holdout's figures vary by chance, most in small groups"
 
 
-def _unconstrained_groups(constraints: Constraints) -> tuple[GroupValues, ...]:
-    """The groups that were too small for the search to constrain."""
-    groups = [values for grouping in constraints.groupings for values in grouping.values]
-    return tuple(values for name in constraints.too_small for values in groups if subject_name(values) == name)
-
-
 def _is_degenerate(before: Evaluation, after: Evaluation) -> bool:
     old, new = (side.performance["selection_rate"].value or 0 for side in (before, after))
-    low, high = selection_limits(old, 0)
+    low, high = share_limits(old)
     return new in (0, 1) or not low * SELECTION_SLACK <= new <= 1 - (1 - high) * SELECTION_SLACK
 
 

@@ -101,12 +101,15 @@ def describe_cells(cells: Cells, wanted: Ints, synthetic: Ints) -> tuple[Cell, .
 def with_resampling(
     described: tuple[Cell, ...], cells: Cells, kept: Ints | None, weights: Floats | None
 ) -> tuple[Cell, ...]:
-    """Add to each described cell how many of its rows were left out, and the weight that its rows were given."""
+    """Add to each described cell how many of its rows were left out, and the mean weight that its rows were given."""
     left_out = (
         np.zeros(cells.real.size, int) if kept is None else (cells.real - cells.count(cells.of_row[kept])).ravel()
     )
-    weight = np.ones(cells.real.size + 1)
-    weight[cells.of_row] = 1 if weights is None else weights
+    weight = np.ones(cells.real.size)
+    if weights is not None:
+        has_cell, real = cells.of_row >= 0, cells.real.ravel()
+        totals = np.bincount(cells.of_row[has_cell], weights[has_cell], len(real))
+        weight[real > 0] = totals[real > 0] / real[real > 0]
     return tuple(replace(cell, left_out=int(left_out[i]), weight=float(weight[i])) for i, cell in enumerate(described))
 
 

@@ -74,7 +74,8 @@ class TargetResult(Result, frozen=True, kw_only=True):
     """The outcome of a target.
 
     `too_small_groups` have fewer than `min_group_size` held-out people. Where that is null, as in a dry run, they are
-    the groups that the search could not constrain. `too_small` has their names, for display.
+    the groups that the search could not constrain. `moves_share` says that the search found no way to meet
+    the target while selecting as many people as before. `too_small` has their names, for display.
     """
 
     limits: dict[str, float]
@@ -83,3 +84,4 @@ class TargetResult(Result, frozen=True, kw_only=True):
     why_missed: str | None
     path: tuple[SearchStep, ...]
     min_group_size: int | None = None
+    moves_share: bool = False

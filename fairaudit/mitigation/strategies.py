@@ -4,7 +4,6 @@ The strategies themselves are listed in `fairaudit.config.strategies`.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -27,13 +26,6 @@ MAX_SYNTHETIC_ROWS = 20_000_000
 MAX_SYNTHETIC_VALUES = 400_000_000
 
 
-class FittedGenerator(NamedTuple):
-    """A generator with the rows that it was fitted on, from which its quality can be measured."""
-
-    context: SynthesisContext
-    generator: Generator
-
-
 @dataclass(frozen=True)
 class TrainingChange:
     """What a strategy does to the training rows.
@@ -42,7 +34,7 @@ class TrainingChange:
         context: The training rows, as a generator sees them.
         wanted: The rows planned for each cell, with a row for each group and a column for each class.
         donors: The new rows. There may be none.
-        fitted_generator: The generator behind the new rows, if one made them.
+        generator: The generator behind the new rows, if one made them.
         found: The result of the target search, if there was one.
         kept: The positions of the training rows that stay, if only some do.
         weights: A weight for each training row, if they are weighted.
@@ -52,7 +44,7 @@ class TrainingChange:
     context: SynthesisContext
     wanted: Ints
     donors: Donors
-    fitted_generator: FittedGenerator | None = None
+    generator: Generator | None = None
     found: SearchResult | None = None
     kept: Ints | None = None
     weights: Floats | None = None
@@ -71,7 +63,7 @@ class TrainingChange:
     @property
     def is_empty(self) -> bool:
         """Whether the training rows are just as they were."""
-        return not len(self.donors) and self.kept is None and self.weights is None
+        return not len(self.donors) and self.kept is None and (self.weights is None or bool((self.weights == 1).all()))
 
     def training_set(self) -> tuple[Matrix, Outcome]:
         """The features and labels to train on: the real rows that stay, and then the new ones."""
@@ -122,7 +114,7 @@ class StrategyInput:
         generator = fit_generator(settings, context.generator_input, context.experiment.config.seed, self.progress)
         self.progress(f"Generating {needed.sum():,} rows")
         donors = generator.draw(self.cells.repeat(needed), self.rng)
-        return TrainingChange(context, wanted, donors, FittedGenerator(context, generator))
+        return TrainingChange(context, wanted, donors, generator)
 
     def copy_rows(self, positions: Ints) -> TrainingChange:
         """Add a copy of the row at each of these positions in `context.rows`."""

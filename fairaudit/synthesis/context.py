@@ -29,10 +29,6 @@ class SynthesisContext:
     rows: Ints
     personal: tuple[ColumnEncoder, ...]
 
-    def take(self, chosen: Ints) -> "SynthesisContext":
-        """The context of only some of the input's rows, such as one fold."""
-        return replace(self, generator_input=self.generator_input.take(chosen), rows=self.rows[chosen])
-
     def _position(self, column: str) -> int:
         return [encoder.column for encoder in self.generator_input.encoders].index(column)
 

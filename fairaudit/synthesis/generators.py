@@ -6,8 +6,6 @@ from fairaudit.config.generators import DEFAULT_GENERATOR, GENERATORS
 from fairaudit.progress import Progress
 from fairaudit.synthesis.protocol import Generator, GeneratorFactory, GeneratorInput
 
-NEURAL = tuple(name for name, entry in GENERATORS.items() if entry.is_slow)
-
 
 def check_generator(settings: GeneratorSettings) -> None:
     """Refuse a generator whose extra is not installed. Commands call this before they read any data."""

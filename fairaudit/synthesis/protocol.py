@@ -35,12 +35,6 @@ class GeneratorInput:
     cells: Ints
     is_favorable: Bools
 
-    def take(self, rows: Ints | Bools) -> "GeneratorInput":
-        """The input with only these rows."""
-        return GeneratorInput(
-            self.encoders, self.values[rows], self.fixed, self.is_kept, self.cells[rows], self.is_favorable[rows]
-        )
-
     def gather(self, donors: Donors) -> Matrix:
         """The encoded values of the new rows that these donors make."""
         return np.take_along_axis(self.values, donors, axis=0)

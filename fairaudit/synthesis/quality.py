@@ -23,27 +23,21 @@ MAX_PAIRS = 200
 FINE_BINS, COARSE_BINS = 100, 8
 
 
-def measure_quality(
-    whole: SynthesisContext, added: Donors, source: SynthesisContext, generator: Generator, holdout_cells: Ints
-) -> Quality:
-    """Compare the added rows, and an unconditional sample of the generator, with real rows.
-
-    `added` holds donors among the rows of `whole`. The `generator` was fitted on `source`, which may be a part of
-    those.
-    """
-    experiment = whole.experiment
+def measure_quality(context: SynthesisContext, added: Donors, generator: Generator, holdout_cells: Ints) -> Quality:
+    """Compare the added rows, and an unconditional sample of the generator, with real rows."""
+    experiment = context.experiment
     rng = np.random.default_rng(experiment.config.seed)
     compared = np.arange(0, len(holdout_cells), len(holdout_cells) // (2 * MAX_ROWS) + 1)
-    holdout, holdout_cells = whole.encode(experiment.holdout_table.take(compared)), holdout_cells[compared]
-    real = rng.permutation(len(source.rows))[:MAX_ROWS]
-    unconditional = generator.draw(source.generator_input.cells[real], rng)
+    holdout, holdout_cells = context.encode(experiment.holdout_table.take(compared)), holdout_cells[compared]
+    real = rng.permutation(len(context.rows))[:MAX_ROWS]
+    unconditional = generator.draw(context.generator_input.cells[real], rng)
     return Quality(
         added=_resemblance(
-            whole.generator_input, added[rng.permutation(len(added))[:MAX_ROWS]], holdout, holdout_cells, rng
+            context.generator_input, added[rng.permutation(len(added))[:MAX_ROWS]], holdout, holdout_cells, rng
         ),
-        generator=_resemblance(source.generator_input, unconditional, holdout, holdout_cells, rng),
-        utility_auc=_holdout_auc(source, source.features(unconditional), source.source_rows(unconditional)),
-        real_auc=_holdout_auc(source, experiment.training.features[source.rows[real]], source.rows[real]),
+        generator=_resemblance(context.generator_input, unconditional, holdout, holdout_cells, rng),
+        utility_auc=_holdout_auc(context, context.features(unconditional), context.source_rows(unconditional)),
+        real_auc=_holdout_auc(context, experiment.training.features[context.rows[real]], context.rows[real]),
     )
 
 

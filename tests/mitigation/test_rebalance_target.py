@@ -5,7 +5,8 @@ from sklearn.linear_model import LogisticRegression
 from support.training import ROLES, applicants
 
 import fairaudit
-from fairaudit.mitigation.search import folds
+from fairaudit.mitigation.search import target
+from fairaudit.mitigation.search.folds import validate
 from fairaudit.stats.paired import accuracy_change, auc_change
 
 
@@ -16,31 +17,35 @@ def outside_decisions(result):
 
 
 @pytest.fixture(scope="module")
-def steered():
+def rebalanced():
     return fairaudit.rebalance(applicants(), seed=2, **ROLES)
 
 
-def test_target_is_the_default_and_holds_for_a_model_trained_elsewhere(steered):
-    assert (steered.report.strategy, steered.report.target_met, steered.report.exit_code) == ("target", True, 0)
-    assert steered.report.models[0].before.audit.group(group="b").metrics["disparate_impact"].value < 0.5
-    rates = outside_decisions(steered).groupby("group")["selected"].mean()
+def test_target_is_the_default_and_holds_for_a_model_trained_elsewhere(rebalanced):
+    assert (rebalanced.report.strategy, rebalanced.report.target_met, rebalanced.report.exit_code) == (
+        "target",
+        True,
+        0,
+    )
+    assert rebalanced.report.models[0].before.audit.group(group="b").metrics["disparate_impact"].value < 0.5
+    rates = outside_decisions(rebalanced).groupby("group")["selected"].mean()
     assert 0.8 <= rates["b"] / rates["a"] <= 1.25
-    assert len(steered.data) < 2.2 * 9600
+    assert len(rebalanced.data) < 2.2 * 9600
 
 
-def test_real_rows_are_neither_changed_nor_lost(steered):
-    real = pd.concat([steered.data[~steered.data["_synthetic"]].drop(columns="_synthetic"), steered.holdout])
+def test_real_rows_are_neither_changed_nor_lost(rebalanced):
+    real = pd.concat([rebalanced.data[~rebalanced.data["_synthetic"]].drop(columns="_synthetic"), rebalanced.holdout])
     pd.testing.assert_frame_equal(*(t.sort_values("skill", ignore_index=True) for t in (real, applicants())))
 
 
-def test_the_price_is_reported(steered):
-    model = steered.report.models[0]
+def test_the_trade_off_is_reported(rebalanced):
+    model = rebalanced.report.models[0]
     lost = model.after.performance["accuracy"].value - model.before.performance["accuracy"].value
     assert model.change["accuracy"].value == pytest.approx(lost)
     assert model.change["accuracy"].high < 0
     assert "precision_difference" in {entry.metric for entry in model.worsened}
-    assert [step.round for step in steered.report.target.path if step.is_chosen] != [0]
-    assert "jurisdictions" in str(steered)
+    assert [step.round for step in rebalanced.report.target.path if step.is_chosen] != [0]
+    assert "jurisdictions" in str(rebalanced)
 
 
 @pytest.mark.slow
@@ -54,17 +59,18 @@ def test_the_holdout_has_no_say_in_the_search():
     pd.testing.assert_frame_equal(first, second)
 
 
-def test_no_generator_sees_the_rows_that_validate_it(monkeypatch):
+def test_no_fold_is_trained_on_the_rows_that_validate_it(monkeypatch):
     seen = []
-    build = folds.Fold.__init__
 
-    def spy(fold, *arguments):
-        build(fold, *arguments)
-        seen.append((set(fold.context.rows), set(fold.split.checked)))
+    def spy(experiment, folds, fold_rows):
+        for fold, rows in zip(folds, fold_rows, strict=True):
+            seen.append((len(rows.source_rows) > len(fold.fitted), set(rows.source_rows) & set(fold.validated)))
+        return validate(experiment, folds, fold_rows)
 
-    monkeypatch.setattr(folds.Fold, "__init__", spy)
-    fairaudit.rebalance(applicants(4000), dry_run=True, **ROLES)
-    assert seen and all(fitted and checked and not fitted & checked for fitted, checked in seen)
+    monkeypatch.setattr(target, "validate", spy)
+    fairaudit.rebalance(applicants(4000), dry_run=True, generator="copy", **ROLES)
+    assert any(has_copies for has_copies, _ in seen)
+    assert not any(shared for _, shared in seen)
 
 
 def test_fair_data_gets_no_rows():
@@ -84,7 +90,7 @@ def test_error_rate_targets(metric):
 
 
 @pytest.mark.slow
-def test_many_groups_are_steered_and_tiny_ones_named():
+def test_many_groups_are_constrained_and_tiny_ones_named():
     result = fairaudit.rebalance(applicants(20_000, shares=(0.5, 0.3, 0.198, 0.002)), use_sensitive=True, **ROLES)
     assert result.report.target.too_small == ("group = d",)
     audit = result.report.models[0].after.audit

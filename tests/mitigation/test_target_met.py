@@ -13,7 +13,7 @@ from sklearn.dummy import DummyClassifier
 import fairaudit
 from fairaudit.config.entries import Target
 from fairaudit.config.schema import Policy
-from fairaudit.mitigation.search import constraints as goal
+from fairaudit.mitigation.search import constants
 from fairaudit.mitigation.verdict import judge_target
 
 ROLES = {"label": "hired", "favorable": 1, "sensitive": ["group"], "models": "logistic_regression"}
@@ -158,7 +158,7 @@ def test_the_search_brings_a_small_group_within_the_bound():
 
 
 def test_a_group_that_the_search_leaves_out_is_still_judged(monkeypatch):
-    monkeypatch.setattr(goal, "MAX_CONSTRAINED", 2)
+    monkeypatch.setattr(constants, "MAX_CONSTRAINED", 2)
     report = fairaudit.rebalance(applicants(), **ROLES).report
     assert report.exit_code == 1 and "the search left out a group" in report.target.why_missed
 

@@ -1,1 +1,1 @@
-"""The search for the rows that bring the models to a target."""
+"""The search for the weights or rows that bring the models to a target. Start reading at `target.py`."""

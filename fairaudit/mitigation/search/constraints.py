@@ -1,41 +1,30 @@
-"""A target as arithmetic: sets of rows whose rates of selection must stay near each other, and how near."""
+"""A target as arithmetic: sets of rows whose selection rates must stay near each other, and how near."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
-from statistics import NormalDist
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fairaudit.audit.group_index import Grouping, index_groups
-from fairaudit.audit.group_key import subject_name
 from fairaudit.audit.result import GroupValues
 from fairaudit.config.entries import Target
 from fairaudit.config.schema import Config
+from fairaudit.mitigation.search import constants
 from fairaudit.models.experiment import EncodedRows
 from fairaudit.stats.arrays import Bools, Floats, Ints, divide
 
-# The chance of a miss on new rows that the margins allow, over all groups together.
-MISS_CHANCE = 0.05
-# A gap whose bound is fewer standard errors than this from parity is noisy, and weighs less in the search.
-MIN_ERRORS_TO_BOUND = 1.5
-# The gate fails a group below the minimum size only if its gap is at least this many standard errors past the bound.
-GATE_ERRORS = 2.0
-MAX_CONSTRAINED = 32
-MIN_HELD_OUT = 10
-# A refitted model's rates move by about this share of a holdout's error, and by at least this share of the bound.
-REFIT_SHARE = 0.6
-MIN_ERROR = 0.04
-WIDEST_MARGIN = 0.85
+RATIO = "disparate_impact"
 ANY_LABEL = -1
-LABELS_OF = {
-    "disparate_impact": (ANY_LABEL,),
-    "equal_opportunity_difference": (1,),
-    "equalized_odds_difference": (1, 0),
-}
+# The labels within which each metric compares selection rates.
+LABELS_OF = {RATIO: (ANY_LABEL,), "equal_opportunity_difference": (1,), "equalized_odds_difference": (1, 0)}
+
+# It keeps the logarithm of a rate of zero finite.
+TINY_RATE = 1e-3
 
 
 class Slice(NamedTuple):
@@ -47,9 +36,9 @@ class Slice(NamedTuple):
 
 
 class PairConstraint(NamedTuple):
-    """Two slices whose gap must stay within `bound`: a log ratio for disparate impact, and otherwise a difference.
+    """Two slices whose gap must stay within `bound`. The gap is a log ratio for disparate impact, or else a difference.
 
-    The search measures how far a gap is past its `aim` in units of `scale`, which is wider for a noisy gap.
+    `error` is the gap's standard error on a holdout. The search aims at `aim`, which leaves room for that error.
     """
 
     metric: str
@@ -57,139 +46,167 @@ class PairConstraint(NamedTuple):
     second: int
     bound: float
     aim: float
-    validation_error: float
-    scale: float
+    error: float
 
 
 @dataclass(frozen=True)
 class Constraints:
-    """`group_of_row` has a row for each family. `members` is slices by rows, and each slice's weights sum to 1."""
+    """What the search has to achieve.
+
+    `group_of_row` has each training row's group in each grouping. `too_small` holds the groups that are left out.
+    """
 
     groupings: list[Grouping]
     group_of_row: Ints
+    flags: Ints
+    weight: Floats
     slices: list[Slice]
-    members: NDArray[np.float32]
     pairs: list[PairConstraint]
-    too_small: list[str]
+    too_small: list[GroupValues]
 
-    def values(self, position: int) -> GroupValues:
-        chosen = self.slices[position]
-        return self.groupings[chosen.grouping].values[chosen.group]
+    def constrained(self) -> list[GroupValues]:
+        """The groups that the search constrains."""
+        groups = dict.fromkeys((chosen.grouping, chosen.group) for chosen in self.slices)
+        return [self.groupings[grouping].values[group] for grouping, group in groups]
 
-    def constrained(self) -> dict[str, int]:
-        """The name of each group that the search constrains, with its number of training rows."""
-        return {
-            subject_name(self.values(i)): int(np.count_nonzero(self.group_of_row[chosen.grouping] == chosen.group))
-            for i, chosen in enumerate(self.slices)
-        }
+    def averaging(self, rows: Ints) -> NDArray[np.float32]:
+        """The matrix that turns decisions on these rows into each slice's selection rate, and lastly everyone's."""
+        members = [
+            (self.group_of_row[grouping, rows] == group) & _has_label(self.flags[rows], label)
+            for grouping, group, label in self.slices
+        ]
+        weighted = np.array([*members, np.ones(len(rows))]) * self.weight[rows]
+        return np.nan_to_num(divide(weighted, weighted.sum(axis=1, keepdims=True))).astype(np.float32)
 
-    def column(self, field: str) -> NDArray[Any]:
-        return np.array([getattr(pair, field) for pair in self.pairs])
+    @cached_property
+    def bounds(self) -> Floats:
+        """The widest that each gap may be."""
+        return np.array([pair.bound for pair in self.pairs])
+
+    @cached_property
+    def aims(self) -> Floats:
+        """The widest that the search lets each gap be."""
+        return np.array([pair.aim for pair in self.pairs])
+
+    @cached_property
+    def errors(self) -> Floats:
+        """Each gap's standard error on a holdout."""
+        return np.array([pair.error for pair in self.pairs])
+
+    @cached_property
+    def scales(self) -> Floats:
+        """The change in each gap that matters: its standard error, or for large groups a part of its bound."""
+        return np.maximum(self.errors, constants.MIN_MARGIN * self.bounds)
+
+    def excess(self, rates: Floats) -> float:
+        """How far the worst gap is past its aim, in units of its scale."""
+        return float(np.max((np.abs(self.gaps(rates)) - self.aims) / self.scales))
+
+    def are_met(self, rates: Floats) -> bool:
+        """Whether every gap is within its bound."""
+        return bool((np.abs(self.gaps(rates)) <= self.bounds).all())
 
     def gaps(self, rates: Floats) -> Floats:
-        first, second = rates[self.column("first")], rates[self.column("second")]
-        tiny = 1e-4
-        return np.where(self.is_ratio, np.log((first + tiny) / (second + tiny)), first - second)
+        """Each pair's gap, from the selection rates that `averaging` gives."""
+        return self._signs @ np.where(self._is_ratio, np.log(rates + TINY_RATE), rates)
 
-    @property
-    def is_ratio(self) -> Bools:
-        return self.column("metric") == "disparate_impact"
+    def widest_gaps(self, rates: Floats) -> dict[str, float]:
+        """Each metric's widest gap as a report shows it: the lowest ratio, or the largest difference."""
+        widest: dict[str, float] = {}
+        for pair, gap in zip(self.pairs, np.abs(self.gaps(rates)).tolist(), strict=True):
+            widest[pair.metric] = max(gap, widest.get(pair.metric, 0))
+        return {metric: math.exp(-gap) if metric == RATIO else gap for metric, gap in widest.items()}
+
+    def gap_gradients(self, rates: Floats) -> Floats:
+        """How each gap changes with each selection rate."""
+        return self._signs * np.where(self._is_ratio, 1 / (rates + TINY_RATE), 1)
+
+    @cached_property
+    def _signs(self) -> Floats:
+        unit = np.eye(len(self.slices) + 1)
+        return np.array([unit[pair.first] - unit[pair.second] for pair in self.pairs])
+
+    @cached_property
+    def _is_ratio(self) -> Bools:
+        return np.array([*(chosen.label == ANY_LABEL for chosen in self.slices), False])
 
 
 def build_constraints(
-    training: EncodedRows, target: Target, config: Config, selected: Floats, validated: int
+    training: EncodedRows, target: Target, config: Config, rows: Ints, selected: Bools
 ) -> Constraints:
-    """`selected` is the first model's decision on each training row, or NaN; `validated` rows will check each plan.
+    """Turn a target into pairs of slices. The first model's decisions on some `rows` tell how noisy the gaps are.
 
     The holdout's size is taken from the config alone, so that nothing in it can reach the synthetic rows.
     """
     group_index = index_groups(training.attributes, config, intersections=target.intersections)
     groupings = group_index.groupings
     group_of_row = np.array([grouping.group_of_cell[group_index.cell_of_row] for grouping in groupings])
+    flags = training.label.flags()
     weight = np.ones(len(training)) if training.weight is None else training.weight
-    sizes = _Sizes(training.label.flags(), weight, selected, config, validated / len(training))
     slices: dict[Slice, int] = {}
-    drafts: list[tuple[str, int, int, float, float, bool]] = []
-    too_small: dict[str, None] = {}
-    for metric, bound in target.bounds():
-        for i, grouping in enumerate(groupings):
-            errors = [sizes.errors(group_of_row[i], len(grouping.groups), label, metric) for label in LABELS_OF[metric]]
-            people = np.bincount(group_of_row[i], minlength=len(grouping.groups))
-            constrained = _constrained(grouping, np.max(errors, axis=0), sizes.can_constrain(people))
-            # The two largest groups are held to the bound at any size: otherwise the attribute would not count at all.
-            is_judged = sizes.may_be_judged(people)
-            is_judged[constrained[:2]] = True
-            for group in np.flatnonzero(grouping.is_compared).tolist():
-                if group not in constrained and grouping.is_compared.sum() > 1:
-                    too_small[subject_name(grouping.values[group])] = None
-            for first, second in _pairs(
-                grouping, constrained, by_reference=metric != "disparate_impact" or target.against == "reference"
-            ):
-                for label, spread in zip(LABELS_OF[metric], errors, strict=True):
-                    ends = [slices.setdefault(Slice(i, group, label), len(slices)) for group in (first, second)]
-                    error = float(np.hypot(spread[first], spread[second]))
-                    drafts.append(
-                        (metric, ends[0], ends[1], bound, error, bool(is_judged[first] and is_judged[second]))
-                    )
-    members = np.zeros((len(slices), len(training)), np.float32)
-    for (i, group, label), position in slices.items():
-        mass = weight * ((group_of_row[i] == group) & sizes.has_label(label))
-        members[position] = mass / mass.sum()
-    # Large groups cost the most accuracy to move, so they take most of the risk, and small ones get wide margins.
-    precision = sum(error**-2 for *_, error, _ in drafts)
-    pairs = []
-    for metric, first, second, bound, error, are_judged in drafts:
-        # A lone gap can cross its bound on either side.
-        z = NormalDist().inv_cdf(1 - MISS_CHANCE * (error**-2 / precision if len(drafts) > 1 else 0.5))
-        validation_error = error * sizes.validation_scale
-        margin = min(
-            z * math.hypot(error, validation_error, REFIT_SHARE * error, MIN_ERROR * bound), WIDEST_MARGIN * bound
-        )
-        limit, aim = bound, bound - margin
-        if not are_judged:
-            limit, aim = bound + GATE_ERRORS * error, bound + validation_error
-        pairs.append(
-            PairConstraint(metric, first, second, limit, aim, validation_error, max(limit, MIN_ERRORS_TO_BOUND * error))
-        )
-    return Constraints(groupings, group_of_row, list(slices), members, pairs, list(too_small))
+    pairs, too_small = [], []
+    for i, grouping in enumerate(groupings):
+        groups, is_judged = _choose_groups(grouping, group_of_row[i], config)
+        if grouping.is_compared.sum() > 1:
+            too_small += [grouping.values[g] for g in np.flatnonzero(grouping.is_compared).tolist() if g not in groups]
+        for metric, bound in target.bounds():
+            by_reference = metric != RATIO or target.against == "reference"
+            for label in LABELS_OF[metric]:
+                has_label = _has_label(flags, label)
+                sizes = _effective_sizes(group_of_row[i], weight * has_label) * held_out_per_row(config)
+                variance = _variance(metric, selected[has_label[rows]])
+                for pair in _pairs(grouping, [group for group in groups if sizes[group] > 0], by_reference):
+                    first, second = (slices.setdefault(Slice(i, group, label), len(slices)) for group in pair)
+                    error = math.sqrt(variance * float(np.sum(1 / sizes[pair])))
+                    limits = _bound_and_aim(bound, error, is_judged=bool(is_judged[pair].all()))
+                    pairs.append(PairConstraint(metric, first, second, *limits, error))
+    return Constraints(groupings, group_of_row, flags, weight, list(slices), pairs, too_small)
 
 
-class _Sizes:
-    def __init__(self, flags: Ints, weight: Floats, selected: Floats, config: Config, validated_share: float) -> None:
-        self.flags, self.weight, self.selected, self.config = flags, weight, selected, config
-        self.holdout_share = config.holdout.fraction / (1 - config.holdout.fraction)
-        self.validation_scale = (self.holdout_share / validated_share) ** 0.5
-
-    def has_label(self, label: int) -> Bools:
-        return np.ones(len(self.flags), bool) if label == ANY_LABEL else self.flags == label
-
-    def can_constrain(self, people: Ints) -> Bools:
-        minimum = self.config.min_group_size
-        return (people >= minimum) & (people * self.holdout_share >= min(MIN_HELD_OUT, minimum))
-
-    def may_be_judged(self, people: Ints) -> Bools:
-        """Whether a holdout could well have `min_group_size` people of each group: within two standard errors."""
-        expected = people * self.holdout_share
-        return expected + 2 * np.sqrt(expected) >= self.config.min_group_size
-
-    def errors(self, groups: Ints, count: int, label: int, metric: str) -> Floats:
-        """Each group's standard error on a holdout, once its rate is everyone's."""
-        rows = self.has_label(label)
-        mass, squares = (np.bincount(groups[rows], self.weight[rows] ** power, count) for power in (1, 2))
-        rate = float(np.clip(np.nanmean(np.append(self.selected[rows], 0.5)), 0.02, 0.98))
-        variance = (1 - rate) / rate if metric == "disparate_impact" else rate * (1 - rate)
-        return np.nan_to_num(np.sqrt(divide(variance * squares, mass**2 * self.holdout_share)), nan=np.inf)
+def held_out_per_row(config: Config) -> float:
+    """How many rows the result will be judged on, for each training row."""
+    return config.holdout.fraction / (1 - config.holdout.fraction)
 
 
-def _constrained(grouping: Grouping, errors: Floats, can_constrain: Bools) -> list[int]:
-    """The groups that the search constrains, the most precisely measured first."""
-    candidates = np.flatnonzero(grouping.is_compared & can_constrain & np.isfinite(errors)).tolist()
-    return sorted(candidates, key=errors.__getitem__)[:MAX_CONSTRAINED] if len(candidates) > 1 else []
+def _choose_groups(grouping: Grouping, group_of_row: Ints, config: Config) -> tuple[list[int], Bools]:
+    """The groups to constrain, the largest first; and whether each group is likely to be judged by its figure."""
+    people = np.bincount(group_of_row, minlength=len(grouping.groups))
+    held_out = people * held_out_per_row(config)
+    is_large = (people >= config.min_group_size) & (held_out >= min(constants.MIN_HELD_OUT, config.min_group_size))
+    largest_first = np.argsort(-people, kind="stable").tolist()
+    groups = [group for group in largest_first if grouping.is_compared[group] and is_large[group]]
+    is_judged = held_out + 2 * np.sqrt(held_out) >= config.min_group_size
+    # The two largest groups are held to the bound at any size. Otherwise the attribute would not count at all.
+    is_judged[groups[:2]] = True
+    return groups[: constants.MAX_CONSTRAINED] if len(groups) > 1 else [], is_judged
 
 
-def _pairs(grouping: Grouping, constrained: list[int], *, by_reference: bool) -> Iterator[tuple[int, int]]:
-    """A privileged group is always the second of its pair."""
-    privileged = [group for group in constrained if grouping.is_fully_named and grouping.is_privileged[group]]
-    for first, second in combinations(sorted(constrained, key=lambda group: group in privileged), 2):
-        if not by_reference or not privileged or (second in privileged and first not in privileged):
-            yield first, second
+def _variance(metric: str, selected: Bools) -> float:
+    """One person's contribution to the variance of a gap, once every group is selected at the same rate."""
+    rate = (int(selected.sum()) + 1) / (len(selected) + 2)
+    return (1 - rate) / rate if metric == RATIO else rate * (1 - rate)
+
+
+def _has_label(flags: Ints, label: int) -> Bools:
+    return np.ones(len(flags), bool) if label == ANY_LABEL else flags == label
+
+
+def _effective_sizes(groups: Ints, weight: Floats) -> Floats:
+    """The number of equally weighted rows that would measure each group's rate as precisely."""
+    return np.nan_to_num(divide(np.bincount(groups, weight) ** 2, np.bincount(groups, weight**2)))
+
+
+def _bound_and_aim(bound: float, error: float, *, is_judged: bool) -> tuple[float, float]:
+    """A pair with a group that is too small to judge only has to stay clear of what the gate would fail."""
+    if not is_judged:
+        bound += constants.MARGIN_ERRORS * error
+    margin = math.hypot(constants.MARGIN_ERRORS * error, constants.MIN_MARGIN * bound)
+    return bound, max(bound - margin, constants.MIN_MARGIN * bound)
+
+
+def _pairs(grouping: Grouping, groups: list[int], by_reference: bool) -> Iterator[list[int]]:
+    """The pairs of these groups that a target compares."""
+    privileged = [group for group in groups if grouping.is_fully_named and grouping.is_privileged[group]]
+    for first, second in combinations(groups, 2):
+        if not by_reference or not privileged or (first in privileged) != (second in privileged):
+            yield [first, second]

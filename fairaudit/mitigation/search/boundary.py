@@ -1,0 +1,67 @@
+"""A moved decision boundary, and the weights that teach it to a model.
+
+The most accurate rule that meets a target selects a person where
+
+    P(favorable label | features) > cutoff - sum over slices of multiplier * P(in the slice | features).
+
+So each person has a cut-off of their own, which depends on their features alone. A model that decides at the plain
+cut-off learns that rule if the odds of the favorable label in its training rows are shifted, row by row, from the
+row's own cut-off to the plain one. Giving more weight to the rows of one label makes that shift.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logit
+
+from fairaudit.mitigation.search import constants
+from fairaudit.mitigation.search.surrogate import SurrogateScores
+from fairaudit.stats.arrays import Bools, Floats
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """A decision boundary on the surrogate's scores.
+
+    Attributes:
+        cutoff: The log odds above which the surrogate selects as many people as the original model.
+        trained_cutoff: The log odds at which the boundary should lie once a model is trained on the weights.
+        multipliers: One for each slice. The last is everyone's, and moves the share selected.
+    """
+
+    cutoff: float
+    trained_cutoff: float
+    multipliers: Floats
+
+    @classmethod
+    def original(cls, scores: SurrogateScores, share: float, *, is_share_fixed: bool) -> "Boundary":
+        """The boundary that selects this share of the rows, with no regard to groups."""
+        cutoff = trained_cutoff = float(np.quantile(scores.log_odds, 1 - share))
+        if is_share_fixed:
+            # Only the order of the scores matters then. Odds near even take far fewer rows to shift than extreme ones.
+            trained_cutoff = float(np.clip(cutoff, -constants.MAX_CUTOFF, constants.MAX_CUTOFF))
+        return cls(cutoff, trained_cutoff, np.zeros(scores.chances.shape[1]))
+
+    @property
+    def unit(self) -> float:
+        """The change of probability that one unit of log odds makes at the cut-off. Multipliers are in this unit."""
+        return float(expit(self.cutoff) * expit(-self.cutoff))
+
+    def shift(self, scores: SurrogateScores) -> tuple[Floats, Floats]:
+        """How far each row's log odds must move; and the derivative of that in `scores.chances @ multipliers`."""
+        limits = expit(self.cutoff + 2 * constants.MAX_SHIFT * np.array([-1, 1]))
+        wanted = expit(self.cutoff) - self.unit * (scores.chances @ self.multipliers)
+        own_cutoff = np.clip(wanted, *limits)
+        bounded = np.tanh((self.cutoff - logit(own_cutoff)) / constants.MAX_SHIFT)
+        slope = (1 - bounded**2) * self.unit / (own_cutoff * (1 - own_cutoff))
+        return constants.MAX_SHIFT * bounded, np.where(own_cutoff == wanted, slope, 0)
+
+    def extra_weights(self, scores: SurrogateScores, is_favorable: Bools) -> Floats:
+        """The weight to add to each row's own weight of 1. Only rows of the label that the shift favors get any."""
+        toward_label = np.where(is_favorable, 1.0, -1.0)
+        shift = self.shift(scores)[0]
+        distance = toward_label * (scores.log_odds + shift - self.cutoff)
+        # Far from the boundary the shift decides nothing, so some is left out, which keeps the added rows few. A row
+        # that is safely on its label's side keeps half, so that the scores stay in order.
+        needless = np.maximum(np.abs(distance) - constants.SAFE_DISTANCE, 0) * np.where(distance > 0, 0.5, 1)
+        return np.expm1(np.maximum(toward_label * (shift + self.trained_cutoff - self.cutoff) - needless, 0))
