@@ -27,20 +27,23 @@ class Boundary:
         cutoff: The log odds above which the surrogate selects as many people as the original model.
         trained_cutoff: The log odds at which the boundary should lie once a model is trained on the weights.
         multipliers: One for each slice. The last is everyone's, and moves the share selected.
+        is_linear: Whether the multipliers move the log odds, and not the probability. That rule is a little less
+            accurate, but a linear model can follow it.
     """
 
     cutoff: float
     trained_cutoff: float
     multipliers: Floats
+    is_linear: bool
 
     @classmethod
-    def original(cls, scores: SurrogateScores, share: float, *, is_share_fixed: bool) -> "Boundary":
+    def original(cls, scores: SurrogateScores, share: float, *, is_share_fixed: bool, is_linear: bool) -> "Boundary":
         """The boundary that selects this share of the rows, with no regard to groups."""
         cutoff = trained_cutoff = float(np.quantile(scores.log_odds, 1 - share))
         if is_share_fixed:
             # Only the order of the scores matters then. Odds near even take far fewer rows to shift than extreme ones.
             trained_cutoff = float(np.clip(cutoff, -constants.MAX_CUTOFF, constants.MAX_CUTOFF))
-        return cls(cutoff, trained_cutoff, np.zeros(scores.chances.shape[1]))
+        return cls(cutoff, trained_cutoff, np.zeros(scores.chances.shape[1]), is_linear)
 
     @property
     def unit(self) -> float:
@@ -49,12 +52,15 @@ class Boundary:
 
     def shift(self, scores: SurrogateScores) -> tuple[Floats, Floats]:
         """How far each row's log odds must move; and the derivative of that in `scores.chances @ multipliers`."""
-        limits = expit(self.cutoff + 2 * constants.MAX_SHIFT * np.array([-1, 1]))
-        wanted = expit(self.cutoff) - self.unit * (scores.chances @ self.multipliers)
-        own_cutoff = np.clip(wanted, *limits)
-        bounded = np.tanh((self.cutoff - logit(own_cutoff)) / constants.MAX_SHIFT)
-        slope = (1 - bounded**2) * self.unit / (own_cutoff * (1 - own_cutoff))
-        return constants.MAX_SHIFT * bounded, np.where(own_cutoff == wanted, slope, 0)
+        shift, slope = scores.chances @ self.multipliers, np.ones(len(scores.chances))
+        if not self.is_linear:
+            limits = expit(self.cutoff + 2 * constants.MAX_SHIFT * np.array([-1, 1]))
+            wanted = expit(self.cutoff) - self.unit * shift
+            own_cutoff = np.clip(wanted, *limits)
+            shift = self.cutoff - logit(own_cutoff)
+            slope = np.where(own_cutoff == wanted, self.unit / (own_cutoff * (1 - own_cutoff)), 0)
+        bounded = np.tanh(shift / constants.MAX_SHIFT)
+        return constants.MAX_SHIFT * bounded, (1 - bounded**2) * slope
 
     def extra_weights(self, scores: SurrogateScores, is_favorable: Bools) -> Floats:
         """The weight to add to each row's own weight of 1. Only rows of the label that the shift favors get any."""

@@ -8,12 +8,12 @@ MIN_HELD_OUT = 10
 MARGIN_ERRORS = 2.5
 # The margin is at least this share of the bound, which covers the change from one fit of a model to the next.
 MIN_MARGIN = 0.15
-# The training data is changed only if a gap comes within this many standard errors of its bound on validation rows.
-NEEDED_ERRORS = 1.645
+# A gap that is within its bound is left alone, unless it uses more than this share of the bound.
+SAFE_SHARE_OF_BOUND = 2 / 3
 # How far the share of people selected may move while it still counts as held.
 MAX_SHARE_CHANGE = 0.02
 
-MAX_ROUNDS = 4
+MAX_ROUNDS = 6
 FOLDS = 3
 # Only as many folds are used as it takes to validate on this many rows.
 ENOUGH_VALIDATION_ROWS = 10_000
@@ -31,14 +31,16 @@ CANDIDATES_PER_ROW = 4.0
 MAX_SHIFT = 6.0
 # A row this far from the cut-off is safely decided, so more weight on it would be wasted.
 SAFE_DISTANCE = 1.5
-# A trained model's decisions differ from the surrogate's up to about this far from its boundary.
-BOUNDARY_WIDTH = 0.3
 # Where a share is selected, a cut-off that is further than this from even odds is brought in to it.
 MAX_CUTOFF = 2.2
+# The least and the most that a model's decisions are taken to blur the surrogate's boundary.
+BOUNDARY_WIDTHS = (0.05, 1.0)
 
-# What the solver pays, in points of accuracy, for a gap that is one standard error past its aim.
+# The part of a forecast change that a model is taken to follow, until validation shows otherwise.
+USUAL_GAIN = 0.75
+# The solver's penalties are in points of accuracy. This one is for a gap that is one standard error past its aim.
 GAP_PENALTY = 3.0
-# What it pays for moving the share selected by MAX_SHARE_CHANGE, once that share has to move.
+# This is for moving the share selected by MAX_SHARE_CHANGE, once that share has to move.
 MOVE_PENALTY = 0.1
-# The part of a forecast change that a model is assumed to follow is kept within these limits.
-MIN_GAIN, MAX_GAIN = 0.4, 1.5
+# These are for changing every row's shift by one, in the first round and in later ones. They keep the search stable.
+STEP_PENALTIES = (0.3, 3.0)

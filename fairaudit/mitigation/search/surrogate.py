@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import logit
 
 from fairaudit.config.entries import ModelSettings
+from fairaudit.config.schema import Config
 from fairaudit.data.columns import Categories
 from fairaudit.data.outcome import Outcome
 from fairaudit.mitigation.search import constants
@@ -24,6 +25,11 @@ class SurrogateScores(NamedTuple):
 
     log_odds: Floats
     chances: Floats
+
+
+def are_all_linear(config: Config) -> bool:
+    """Whether every listed model is linear. It cannot follow a curved boundary, so it is led along a straight one."""
+    return all(model.name == "logistic_regression" for model in config.model_list)
 
 
 class Surrogate:
@@ -45,8 +51,7 @@ class Surrogate:
         if len(rows) < constants.SMALL_SAMPLE_ROWS:
             params |= constants.SMALL_SAMPLE_PARAMS
         model = ModelSettings("gradient_boosting", params=params)
-        # A linear model cannot follow a curved boundary, so it is better led along a straight one.
-        if all(listed.name == "logistic_regression" for listed in experiment.config.model_list):
+        if are_all_linear(experiment.config):
             model = ModelSettings("logistic_regression")
         label = Outcome("", Categories(codes[rows], ()), (1,))
         return train(model, experiment.features, experiment.training.features[rows], label, experiment.config.seed)

@@ -3,12 +3,13 @@
 1. Validate the models on folds of the training rows as they are. If no gap is near its bound, change nothing.
 2. Fit a surrogate: small models of the label and the groups (`surrogate.py`).
 3. On the surrogate's scores, solve for the most accurate boundary that meets the constraints and selects as many
-   people as before (`boundary.py`, `solver.py`).
+   people as before (`boundary.py`, `forecast.py`, `solver.py`).
 4. Turn the boundary into weights or rows (`forms.py`), and validate the real models on them.
 5. Solve again, starting from what the models really did. Stop once they did what was expected.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -21,9 +22,10 @@ from fairaudit.mitigation.search import constants
 from fairaudit.mitigation.search.boundary import Boundary
 from fairaudit.mitigation.search.constraints import Constraints, build_constraints, held_out_per_row
 from fairaudit.mitigation.search.folds import FoldRows, make_folds, sample_rows, validate
+from fairaudit.mitigation.search.forecast import Forecast, Observation, boundary_width
 from fairaudit.mitigation.search.forms import SyntheticRows, Weights
-from fairaudit.mitigation.search.solver import Observation, Solution, Solver
-from fairaudit.mitigation.search.surrogate import Surrogate, SurrogateScores
+from fairaudit.mitigation.search.solver import Solution, Solver, share_limits
+from fairaudit.mitigation.search.surrogate import Surrogate, SurrogateScores, are_all_linear
 from fairaudit.models.decision_rule import fixes_share
 from fairaudit.models.training import model_names
 from fairaudit.progress import Progress
@@ -60,11 +62,14 @@ class SearchResult:
 
 
 class Round(NamedTuple):
-    """Each model's selection rates and accuracy on the validation rows. The first round has no `solution`."""
+    """Each model's selection rates and accuracy on the validation rows, when trained on a solution's weights or rows.
+
+    The first round is of the data as it is, and has no solution.
+    """
 
     solution: Solution | None
     growth: float
-    rates: list[Floats]
+    rates: Floats
     accuracies: list[float]
 
 
@@ -82,70 +87,85 @@ class TargetSearch:
         progress("Validating the models on the training rows as they are")
         unchanged = [FoldRows(self.training.features[fold.fitted], fold.fitted) for fold in self.folds]
         decisions = validate(self.experiment, self.folds, unchanged)
+        self.first_decisions = decisions[0]
         self.constraints = build_constraints(self.training, target, self.config, self.validated, decisions[0])
         self.averaging = self.constraints.averaging(self.validated)
         self.rounds = [self._round(None, 1.0, decisions)]
 
     def run(self) -> SearchResult:
         """Search, and make the final weights or rows."""
-        constraints, no_rows = self.constraints, self.context.no_donors()
+        constraints, original, no_rows = self.constraints, self.rounds[0], self.context.no_donors()
         if not constraints.pairs:
             return SearchResult(constraints, (), dict.fromkeys(self.names, NOTHING_TO_CONSTRAIN), no_rows)
-        if not any(map(self._needs_change, self.rounds[0].rates)):
-            return SearchResult(constraints, self._path(self.rounds[0]), {}, no_rows)
-        form, solver = self._prepare()
-        chosen, solution = self._search(form, solver)
-        path, shortfalls = self._path(chosen), self._shortfalls(chosen, solution)
-        if solution is None:
-            return SearchResult(constraints, path, shortfalls, no_rows)
-        if isinstance(form, Weights):
-            weights = form.final(solution.boundary)
-            return SearchResult(constraints, path, shortfalls, no_rows, None, weights, solution.moves_share)
-        self.progress("Generating the rows")
-        donors = form.final(solution.boundary)
-        return SearchResult(constraints, path, shortfalls, donors, form.generator, None, solution.moves_share)
-
-    def _needs_change(self, rates: Floats) -> bool:
-        """Whether a gap is past its bound; or is more than chance, and may well be past its bound on new rows."""
-        constraints = self.constraints
-        held_out = held_out_per_row(self.config) * len(self.training)
-        errors = constraints.errors * np.sqrt(held_out / len(self.validated))
-        gaps, room = np.abs(constraints.gaps(rates)), constants.NEEDED_ERRORS * errors
-        return not constraints.are_met(rates) or bool(((gaps > room) & (gaps + room > constraints.bounds)).any())
-
-    def _prepare(self) -> tuple[Weights | SyntheticRows, Solver]:
-        """Fit each fold's surrogate and, if rows are wanted, the generator."""
+        if not any(map(self._needs_change, original.rates)):
+            return SearchResult(constraints, self._path(original), {}, no_rows)
         self.progress("Fitting small models of the label and the groups")
         samples = [sample_rows(fold.fitted, constants.MAX_SURROGATE_ROWS, self.rng) for fold in self.folds]
-        surrogates = on_threads(lambda rows: Surrogate(self.experiment, self.constraints, rows), samples)
-        by_fold = [s.score(self.training.features[f.validated]) for s, f in zip(surrogates, self.folds, strict=True)]
-        scores = SurrogateScores(*(np.concatenate(arrays) for arrays in zip(*by_fold, strict=True)))
-        solver = Solver(self.constraints, scores, self.averaging, fixes_share(self.config))
+        surrogates = on_threads(lambda rows: Surrogate(self.experiment, constraints, rows), samples)
+        form = self._form(surrogates)
+        chosen, solution, final_rates = self._search(form, surrogates)
+        moved = np.abs(final_rates[:, -1] - original.rates[:, -1]).max() > constants.MAX_SHARE_CHANGE
+        result = SearchResult(constraints, self._path(chosen), self._shortfalls(final_rates), no_rows)
+        if solution is None:
+            return result
+        result = replace(result, moves_share=bool(moved and solution.may_move_share))
+        if isinstance(form, Weights):
+            return replace(result, weights=form.final(solution.boundary))
+        self.progress("Generating the rows")
+        return replace(result, donors=form.final(solution.boundary), generator=form.generator)
+
+    def _needs_change(self, rates: Floats) -> bool:
+        """Whether a gap is past its bound; or is more than chance, and so near its bound that new rows may cross it."""
+        constraints = self.constraints
+        gaps = np.abs(constraints.gaps(rates))
+        held_out = held_out_per_row(self.config) * len(self.training)
+        is_real = gaps > constants.MARGIN_ERRORS * constraints.errors * np.sqrt(held_out / len(self.validated))
+        is_near = gaps > np.maximum(constraints.aims, constants.SAFE_SHARE_OF_BOUND * constraints.bounds)
+        return not constraints.are_met(rates) or bool((is_real & is_near).any())
+
+    def _form(self, surrogates: list[Surrogate]) -> Weights | SyntheticRows:
+        """What turns a boundary into training data. For rows, the generator is fitted here, once."""
         weights = Weights(self.context, self.folds, surrogates, self.settings.max_growth)
         if self.settings.form == "weights":
-            return weights, solver
-        self.progress(f"Fitting the generator {self.settings.generator.name} on {len(self.context.rows):,} rows")
-        generator = fit_generator(
-            self.settings.generator, self.context.generator_input, self.config.seed, self.progress
-        )
-        return SyntheticRows(self.context, generator, weights, self.rng), solver
+            return weights
+        settings = self.settings.generator
+        self.progress(f"Fitting the generator {settings.name} on {len(self.context.rows):,} rows")
+        generator = fit_generator(settings, self.context.generator_input, self.config.seed, self.progress)
+        return SyntheticRows(self.context, generator, weights, self.rng)
 
-    def _search(self, form: Weights | SyntheticRows, solver: Solver) -> tuple[Round, Solution | None]:
-        """The round to report, and the solution to use. That is None if no round did better than the data as it is."""
-        original_rates = self.rounds[0].rates
-        start = Boundary.original(solver.scores, original_rates[0][-1], is_share_fixed=solver.is_share_fixed)
-        solution = solver.solve(start, list(map(Observation, original_rates, original_rates)))
+    def _search(
+        self, form: Weights | SyntheticRows, surrogates: list[Surrogate]
+    ) -> tuple[Round, Solution | None, Floats]:
+        """The round to report, the solution to use, and the rates that the models should have with it.
+
+        There is no solution if no round did better than the data as it is.
+        """
+        solver, start = self._solver(surrogates)
+        observations = [Observation(start, self.rounds[0].rates)]
+        solution = solver.solve(observations)
         for _ in range(constants.MAX_ROUNDS):
             tried = self._try(form, solution)
-            following = solver.solve(solution.boundary, list(map(Observation, tried.rates, original_rates)))
+            observations.append(Observation(solution.boundary, tried.rates))
+            solution = solver.solve(observations)
             # A correction that is no larger than noise needs no round of its own.
-            if all(map(self._are_alike, tried.rates, following.expected_rates)):
-                if all(map(self.constraints.are_met, following.expected_rates)):
-                    return tried, following
+            if all(map(self._are_alike, tried.rates, solution.expected_rates)):
+                if all(map(self.constraints.are_met, solution.expected_rates)):
+                    return tried, solution, solution.expected_rates
                 break
-            solution = following
-        best = min(self.rounds, key=lambda each: max(map(self.constraints.excess, each.rates)))
-        return best, best.solution
+        best = min(self.rounds, key=self._rank)
+        return best, best.solution, best.rates
+
+    def _solver(self, surrogates: list[Surrogate]) -> tuple[Solver, Boundary]:
+        """The solver, and the boundary that stands for the first model as it is."""
+        features = self.training.features
+        by_fold = [each.score(features[fold.validated]) for each, fold in zip(surrogates, self.folds, strict=True)]
+        scores = SurrogateScores(*(np.concatenate(arrays) for arrays in zip(*by_fold, strict=True)))
+        is_share_fixed, share = fixes_share(self.config), float(self.first_decisions.mean())
+        start = Boundary.original(scores, share, is_share_fixed=is_share_fixed, is_linear=are_all_linear(self.config))
+        forecast = Forecast(
+            scores, self.averaging, boundary_width(scores.log_odds - start.cutoff, self.first_decisions)
+        )
+        return Solver(self.constraints, forecast, is_share_fixed), start
 
     def _try(self, form: Weights | SyntheticRows, solution: Solution) -> Round:
         """Validate the listed models on a boundary's weights or rows."""
@@ -158,22 +178,31 @@ class TargetSearch:
     def _round(self, solution: Solution | None, growth: float, decisions: list[Bools]) -> Round:
         flags = self.training.label.flags()[self.validated]
         accuracies = [float(np.mean((selected == flags)[flags != MISSING])) for selected in decisions]
-        return Round(solution, growth, [self.averaging @ selected.astype(float) for selected in decisions], accuracies)
+        return Round(solution, growth, np.array(decisions, float) @ self.averaging.T, accuracies)
 
     def _are_alike(self, rates: Floats, others: Floats) -> bool:
         """Whether the gaps differ by less than their scales, and the shares selected by less than their tolerance."""
-        change = np.abs(self.constraints.gaps(rates) - self.constraints.gaps(others))
-        return bool(
-            (change < self.constraints.scales).all() and abs(rates[-1] - others[-1]) < constants.MAX_SHARE_CHANGE
+        gap_changes = np.abs(self.constraints.gaps(rates) - self.constraints.gaps(others))
+        share_change = abs(rates[-1] - others[-1])
+        return bool((gap_changes < self.constraints.scales).all() and share_change < constants.MAX_SHARE_CHANGE)
+
+    def _rank(self, tried: Round) -> tuple[bool, float, bool, float]:
+        """The best round comes first: within the share's limits, then near its aims, with its share held, and accurate."""
+        shares, original_shares = tried.rates[:, -1], self.rounds[0].rates[:, -1]
+        lowest, highest = np.array(list(map(share_limits, original_shares))).T
+        slack = constants.MAX_SHARE_CHANGE
+        return (
+            bool(((shares < lowest - slack) | (shares > highest + slack)).any()),
+            max(1.0, *map(self.constraints.excess, tried.rates)),
+            bool((np.abs(shares - original_shares) > slack).any()),
+            -sum(tried.accuracies),
         )
 
-    def _shortfalls(self, chosen: Round, solution: Solution | None) -> dict[str, str]:
+    def _shortfalls(self, final_rates: Floats) -> dict[str, str]:
         """Why the search leaves models beyond a bound, for those that it does."""
-        final_rates = chosen.rates if solution is None or solution is chosen.solution else solution.expected_rates
-        missing = [
-            name for name, rates in zip(self.names, final_rates, strict=True) if not self.constraints.are_met(rates)
-        ]
-        if max(each.growth for each in self.rounds) > 0.97 * self.settings.max_growth:
+        are_met = map(self.constraints.are_met, final_rates)
+        missing = [name for name, is_met in zip(self.names, are_met, strict=True) if not is_met]
+        if math.isclose(max(each.growth for each in self.rounds), self.settings.max_growth, rel_tol=0.02):
             reason = f"it needs more than {self.settings.max_growth:g} times the rows (rebalance.max_growth)"
         elif len(missing) < len(self.names):
             reason = "the search found no training data that suits every listed model"
