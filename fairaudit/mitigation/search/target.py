@@ -187,7 +187,7 @@ class TargetSearch:
         return bool((gap_changes < self.constraints.scales).all() and share_change < constants.MAX_SHARE_CHANGE)
 
     def _rank(self, tried: Round) -> tuple[bool, float, bool, float]:
-        """The best round comes first: within the share's limits, then near its aims, with its share held, and accurate."""
+        """The best round is first: within the share's limits, near its aims, with its share held, and accurate."""
         shares, original_shares = tried.rates[:, -1], self.rounds[0].rates[:, -1]
         lowest, highest = np.array(list(map(share_limits, original_shares))).T
         slack = constants.MAX_SHARE_CHANGE
