@@ -69,6 +69,7 @@ BLOCKING_CHECKS = {
     "filled_for_one_outcome": "A feature is filled in only for one outcome.",
     "attribute_copy": "A feature is a copy of a sensitive attribute that the models are not meant to see.",
     "unrecognised_categories": "Under the Local Law 144 preset, some people's category is not recognised.",
+    "tied_scores": "The share that `select` asks for ends among people with the same score.",
     "little_overlap": "An adjusted figure rests on a small part of the rows.",
 }
 

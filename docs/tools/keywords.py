@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 from fairaudit.config.commands import COMMANDS
 from fairaudit.config.entries import Holdout, ModelSettings
-from fairaudit.config.fields import Column, FilePath, Location, Text
+from fairaudit.config.fields import Column, FilePath, Location, Selection, Text
 from fairaudit.config.registry import OPTIONS, SECTIONS
 from fairaudit.config.schema import CommandLineOptions
 from fairaudit.config.validation import section_in
@@ -24,6 +24,7 @@ PLAIN = {
     Location: "Location",
     Column: "str",
     Text: "Value",
+    Selection: "float | str",
     Holdout: "float | Location | Settings",
     ModelSettings: "Any",
     date: "date | str",

@@ -18,8 +18,9 @@ from fairaudit.data.preprocessing import synthetic_rows
 from fairaudit.errors import FairauditError
 from fairaudit.gating.checks import read_rules
 from fairaudit.io.writing import write_tables
+from fairaudit.models.decision_rule import decided_classes, require_savable, with_threshold
 from fairaudit.models.experiment import Experiment
-from fairaudit.models.input_checks import model_checks
+from fairaudit.models.input_checks import model_checks, model_tie_checks
 from fairaudit.models.saved import save_model
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import CompareReport
@@ -43,17 +44,20 @@ def execute(request: Request, progress: Progress = silent) -> CompareReport:
     experiment = ready.experiment
     if synthetic_rows(experiment.training_table).any():
         raise FairauditError(f"{ready.name} has synthetic rows already.", "Compare remedies on the original data.")
+    if config.compare.save_model:
+        require_savable(experiment.training.label, config)
     runner = RemedyRunner(experiment, progress)
     results = runner.run()
     chosen = next((result for result in results if result.remedy.is_recommended), None)
     notes: list[str] = []
     written = _save(experiment, chosen, notes)
     audits = {chosen.remedy.model: chosen.remedy.audit} if chosen and chosen.remedy.audit else {}
+    tested = {chosen.remedy.model: chosen.tested} if chosen and chosen.tested else {}
     report = CompareReport(
         source=ready.name,
         rows=experiment.rows,
         notes=tuple(notes),
-        input_checks=model_checks(experiment, audits, None, progress),
+        input_checks=model_checks(experiment, audits, None, progress) + model_tie_checks(tested, experiment.config),
         provenance=ready.provenance(),
         fitted_rows=len(runner.fitting.training),
         validation_rows=len(runner.validation),
@@ -72,14 +76,18 @@ def _save(experiment: Experiment, chosen: RemedyResult | None, notes: list[str])
         return ()
     classes = experiment.holdout.label.classes.levels
     if settings.save_predictions:
+        decided = decided_classes(chosen.predictions, experiment.holdout.label, experiment.config).classes
         columns = {
             "_row": experiment.holdout_table.raw[ORIGIN] + 1,
-            "prediction": np.array(classes)[chosen.predictions.classes],
+            "prediction": np.array(decided.levels)[decided.codes],
         }
         write_tables({settings.save_predictions: pl.DataFrame(columns | {"score": chosen.predictions.score})})
         written.append(settings.save_predictions)
     if settings.save_model and chosen.fitted.single_model:
-        save_model(settings.save_model, *chosen.fitted.single_model, classes, experiment.config)
+        trained, features = chosen.fitted.single_model
+        save_model(
+            settings.save_model, with_threshold(trained, experiment.config), features, classes, experiment.config
+        )
         written.append(settings.save_model)
     elif settings.save_model:
         notes.append(f"{chosen.remedy.name} is not one plain model, and was not saved. Use --save-predictions.")

@@ -14,7 +14,7 @@ from fairaudit.audit.catalogue import find_metrics, require_computed
 from fairaudit.config.load import ConfigSource
 from fairaudit.data.roles import WEIGHT
 from fairaudit.models.evaluation import describe_inputs, evaluate_predictions, holdout_predictions
-from fairaudit.models.input_checks import TrainingSet, model_checks
+from fairaudit.models.input_checks import TrainingSet, model_checks, model_tie_checks
 from fairaudit.models.result import Evaluation, NamedEvaluation
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import EvaluateReport, RebalanceReport
@@ -55,7 +55,8 @@ def evaluate_prepared(ready: PreparedExperiment, progress: Progress) -> Evaluate
     return EvaluateReport(
         source=ready.name,
         rows=experiment.rows,
-        input_checks=model_checks(experiment, audits, trained_on, progress),
+        input_checks=model_checks(experiment, audits, trained_on, progress)
+        + model_tie_checks({model.name: model for model in models}, experiment.config),
         shown_metrics=tuple(shown),
         provenance=ready.provenance(),
         inputs=describe_inputs(experiment),

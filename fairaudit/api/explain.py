@@ -68,7 +68,7 @@ def explain_input(given: DiagnosisInput, progress: Progress) -> ExplainReport:
     elif observed.decision is None or observed.decision.good is None:
         raise FairauditError(
             "explain needs decisions, and which of them is the good one.",
-            "Add --prediction or --label with --favorable; --score with --threshold; or --model.",
+            "Add --prediction or --label with --favorable; --score with --threshold or --select; or --model.",
         )
     else:
         data = without_own_scores(data, observed.decision)

@@ -12,7 +12,7 @@ from fairaudit.audit.result import Audit
 from fairaudit.comparison.findings import compare_findings
 from fairaudit.diagnosis.findings import explain_findings, proxies_findings
 from fairaudit.gating.findings import gate_finding
-from fairaudit.mitigation.findings import RowsChanged, rebalance_findings
+from fairaudit.mitigation.findings import RowsChanged, ShareMoved, rebalance_findings
 from fairaudit.reporting.audit_sentences import audit_text
 from fairaudit.reporting.reports import (
     AnyFinding,
@@ -55,8 +55,8 @@ def _stages(report: Report) -> dict[str, Report]:
 def _findings(report: Report) -> Iterator[AnyFinding]:
     match report:
         case RunReport():
-            for stage in report.stages():
-                yield from stage.findings
+            of_stages = (finding for stage in report.stages() for finding in stage.findings)
+            yield from sorted(of_stages, key=lambda finding: not isinstance(finding, ShareMoved))
         case MeasureReport():
             yield from _of_measure(report)
         case EvaluateReport():
@@ -73,7 +73,7 @@ def _findings(report: Report) -> Iterator[AnyFinding]:
         case ExplainReport():
             yield from _worded(explain_findings(report.contributions, report.subgroups), explain_text)
         case CompareReport():
-            yield from _worded(compare_findings(report.remedies), compare_text)
+            yield from _worded(compare_findings(report.remedies), lambda finding: compare_text(finding, report))
         case _:
             raise TypeError(type(report))
 
@@ -102,12 +102,21 @@ def _of_rebalance(report: RebalanceReport) -> Iterator[AnyFinding]:
     change = RowsChanged(
         severity="info",
         strategy=report.strategy,
+        form=report.form,
         generator=report.generator,
         real_rows=report.rows.training or 0,
         synthetic_rows=report.synthetic_rows,
         left_out_rows=report.left_out_rows,
         diversity=report.diversity,
     )
-    is_suppressed = bool(report.suppressed_below)
-    for finding in rebalance_findings(change, report.cells, report.models, report.target, is_suppressed=is_suppressed):
+    findings = rebalance_findings(
+        change,
+        report.strategy_entry,
+        report.cells,
+        report.models,
+        report.target,
+        is_unchanged=report.changes_nothing,
+        is_suppressed=bool(report.suppressed_below),
+    )
+    for finding in findings:
         yield replace(finding, text=rebalance_text(finding, report))

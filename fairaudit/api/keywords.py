@@ -75,7 +75,6 @@ class _Predictions(TypedDict, total=False):
     prediction: str | Sequence[str] | None
     prediction_favorable: Value | Sequence[Value] | None
     score: str | Sequence[str] | None
-    threshold: float | Sequence[float] | None
     higher_is_better: bool | None
 
 
@@ -96,6 +95,11 @@ class _GroupProbabilities(TypedDict, total=False):
     numeric_outcome: str | None
     control: str | Sequence[str] | None
     stages: str | Sequence[str] | None
+
+
+class _Threshold(TypedDict, total=False):
+    threshold: float | Sequence[float] | None
+    select: float | str | None
 
 
 class _Missingness(TypedDict, total=False):
@@ -179,6 +183,7 @@ class MeasureOptions(
     _Unprivileged,
     _Population,
     _GroupProbabilities,
+    _Threshold,
     _Missingness,
     _Metrics,
     _SuppressBelow,
@@ -192,6 +197,7 @@ class EvaluateOptions(
     _Path,
     _Unprivileged,
     _Population,
+    _Threshold,
     _Metrics,
     _UseSensitive,
     _SuppressBelow,
@@ -206,6 +212,7 @@ class RebalanceOptions(
     _Path,
     _Unprivileged,
     _Population,
+    _Threshold,
     _UseSensitive,
     _Strategy,
     _Generator,
@@ -225,6 +232,7 @@ class GateOptions(
     _Unprivileged,
     _Population,
     _GroupProbabilities,
+    _Threshold,
     _UseSensitive,
     _Strategy,
     _Generator,
@@ -250,6 +258,7 @@ class ExplainOptions(
     _HoldoutData,
     _Path,
     _Predictions,
+    _Threshold,
     _UseSensitive,
     _Rows,
     _SuppressBelow,
@@ -264,6 +273,7 @@ class CompareOptions(
     _Path,
     _Unprivileged,
     _Population,
+    _Threshold,
     _UseSensitive,
     _Generator,
     _Remedies,
@@ -282,6 +292,7 @@ class RunOptions(
     _Unprivileged,
     _Population,
     _GroupProbabilities,
+    _Threshold,
     _Missingness,
     _Metrics,
     _UseSensitive,
@@ -303,6 +314,7 @@ class InitOptions(
     _Unprivileged,
     _Population,
     _GroupProbabilities,
+    _Threshold,
     _Missingness,
     _Metrics,
 ):

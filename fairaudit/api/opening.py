@@ -137,6 +137,9 @@ def _require_roles(config: Config, command: str, *, trains: bool) -> None:
         problems.append(
             f"{command} needs the outcome. Add --label COL and --favorable VALUE, or those keys to the config."
         )
+    if command in ("gate", "run") and config.has_model_rule and not (config.score or config.trains):
+        key = "select" if config.select else "threshold"
+        problems.append(f"{key} turns a score into decisions, and there is none. Add --score COL or --model NAME.")
     if trains and config.group_probabilities:
         problems.append(f"{command} needs each row's own group. Remove group_probabilities.")
     raise_together(problems)

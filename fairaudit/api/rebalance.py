@@ -36,7 +36,7 @@ from fairaudit.mitigation.strategies import TrainingChange, apply_strategy, fill
 from fairaudit.mitigation.verdict import judge_target
 from fairaudit.models.evaluation import describe_inputs
 from fairaudit.models.experiment import Experiment
-from fairaudit.models.input_checks import TrainingSet, model_checks
+from fairaudit.models.input_checks import TrainingSet, model_checks, model_tie_checks
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import RebalanceReport
 from fairaudit.synthesis.context import synthesis_context
@@ -157,9 +157,11 @@ def rebalance_prepared(
         source=ready.name,
         rows=experiment.rows,
         input_checks=_input_checks(experiment, change, models, progress),
-        notes=(*(each.text for each in on_cells), *context.notes()),
+        notes=(*(each.text for each in on_cells), *(() if change.weights is not None else context.notes())),
         note_subjects=tuple(on_cells),
         strategy=settings.chosen_strategy,
+        form=settings.form if "form" in settings.strategy_entry.options else "rows",
+        weighted_rows=None if change.weights is None else int((change.weights != 1).sum()),
         generator=settings.strategy_entry.generator_name(settings.generator.name),
         inputs=describe_inputs(experiment),
         provenance=ready.provenance(),
@@ -188,6 +190,7 @@ def _input_checks(
     audits = {model.name: model.after.judged_audit for model in models}
     trained_on = TrainingSet(*change.training_set(), change.weights) if models else None
     checks = model_checks(experiment, audits, trained_on, progress)
+    checks += model_tie_checks({model.name: model.after for model in models}, config)
     if not models or not (target := (config.rebalance or Rebalance()).chosen_target):
         return checks
 

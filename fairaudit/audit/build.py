@@ -45,6 +45,7 @@ def build_audit(observations: Observations, config: Config) -> Audit:
         strata=config.strata if observations.strata else (),
         thresholds=tuple(stats.once(threshold_sweep)[0].tolist()) if "score" in stats.has else (),
         classes={name: build_audit(each, config) for name, each in observations.per_class()} or None,
+        rule=observations.rule,
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fairaudit.audit.result import GroupValues, RowCounts
+from fairaudit.audit.result import DecisionRule, GroupValues, RowCounts
 from fairaudit.data.columns import MISSING, Categories, find_level
 from fairaudit.data.outcome import Outcome
 from fairaudit.stats.arrays import Bools, Floats, Ints
@@ -33,6 +33,7 @@ class Observations:
     score_column: str | None = None
     has_infinite_score: Bools | None = None
     threshold: float | None = None
+    rule: DecisionRule | None = None
     is_probability: bool = False
     amount: Floats | None = None
     predicted_amount: Floats | None = None

@@ -5,12 +5,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from msgspec.structs import asdict
+from msgspec.structs import replace as replace_fields
 
 from fairaudit.audit.build import build_audit
 from fairaudit.audit.group_counts import FN, FP, TN, TP
 from fairaudit.audit.observations import Observations
-from fairaudit.audit.read_observations import thresholded
 from fairaudit.audit.result import Audit, MetricValue, OtherReading, ReportedCheck, sizeable
+from fairaudit.audit.selecting import thresholded, tie_readings, with_selection
 from fairaudit.config.schema import Config
 from fairaudit.data.checks.favorable import possibly_favorable
 from fairaudit.data.columns import comparison, find_level
@@ -21,6 +22,8 @@ from fairaudit.errors import listing, quoted
 from fairaudit.input_checks import InputCheck
 
 MIN_OVERLAP = 0.3
+# Where no verdict is given, a tie that moves no ratio by more than this is only a note.
+MAX_HARMLESS_TIE = 0.01
 MAX_VALUES_TRIED_ALONE = 4
 DECISIONS = ("decision", "prediction")
 
@@ -55,7 +58,44 @@ def outcome_checks(
             if check.code not in config.accept
         )
         checks.append(reported(check, config, others))
+    checks += tie_checks(name, audit, tie_audits(observations, config), config)
     return checks + [reported(check, config) for check in audit_checks(audit)]
+
+
+def tie_audits(observations: Observations, config: Config) -> tuple[OtherReading, ...]:
+    """An audit, without a name, for each other way to break a tie at the cut."""
+    readings = () if "tied_scores" in config.accept else tie_readings(observations)
+    return tuple(OtherReading(description=text, audits={"": build_audit(each, config)}) for text, each in readings)
+
+
+def tie_checks(name: str, audit: Audit, readings: tuple[OtherReading, ...], config: Config) -> list[ReportedCheck]:
+    """The check on a tie at the cut, if the audit of this name has one. `readings` are its `tie_audits`."""
+    if audit.rule is None or not audit.rule.tied:
+        return []
+    score = f"from the model {name}" if audit.is_of_model else f"in {quoted(audit.score)}"
+    check = InputCheck(
+        code="tied_scores",
+        columns=() if audit.is_of_model or audit.score is None else (audit.score,),
+        message=f"The share to select ends among people who have the same score {score}. They were all given the same "
+        "decision, but the tie could be broken in other ways.",
+        fix="Use a finer score, or give the cut-off with --threshold.",
+        blocking=True,
+        affects=DECISIONS,
+        mentions="no_values",
+    )
+    shifts = [_largest_shift(audit, each.audits[""]) for each in readings]
+    # The report quotes the first reading, so that is the one with the widest gap.
+    ordered = sorted(readings, key=lambda each: min(_lowest_ratios(each.audits[""])))
+    named = tuple(replace_fields(each, audits={name: each.audits[""]}) for each in ordered)
+    return [replace_fields(reported(check, config, named), settled=max(shifts, default=1) <= MAX_HARMLESS_TIE)]
+
+
+def _lowest_ratios(audit: Audit) -> list[float]:
+    return [attribute.metrics["lowest_ratio"].value or 0 for attribute in audit.singles]
+
+
+def _largest_shift(audit: Audit, other: Audit) -> float:
+    return max(abs(own - theirs) for own, theirs in zip(_lowest_ratios(audit), _lowest_ratios(other), strict=True))
 
 
 def audit_checks(audit: Audit, model: str | None = None) -> list[InputCheck]:
@@ -110,6 +150,8 @@ def _reversed_favorable(observations: Observations, config: Config) -> Iterator[
 
 def _with_lower_better(observations: Observations) -> Observations:
     other = replace(observations, higher_is_better=False, is_direction_assumed=False)
+    if other.rule and other.rule.share:
+        return with_selection(other, other.rule.head_count or other.rule.share)
     if other.score_column and other.score is not None and other.threshold is not None:
         return replace(other, prediction=thresholded(other.score_column, other.score, other.threshold, False))
     return other
@@ -193,6 +235,8 @@ def _single_outcome(audit: Audit, model: str | None) -> Iterator[InputCheck]:
     who = "everyone" if counts["selected"] else "nobody"
     if model:
         message, fix = f"The model {model} gives {who} the favorable decision", "Check its features and its params."
+        if audit.rule:
+            fix = "Check --threshold or --select against its scores."
     else:
         message = f"In {quoted(audit.decision.column)}, {who} has the favorable outcome"
         fix = "Check --favorable, --prediction-favorable and --threshold."

@@ -12,9 +12,10 @@ from fairaudit.audit.read_roles import (
     read_weights,
     with_favorable,
 )
+from fairaudit.audit.selecting import thresholded, with_selection
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import Categories, try_numbers
-from fairaudit.data.outcome import Outcome, read_outcome, threshold_outcome
+from fairaudit.data.outcome import read_outcome
 from fairaudit.data.preprocessing import synthetic_rows
 from fairaudit.data.queries import EMPTY
 from fairaudit.data.table import Table
@@ -70,6 +71,8 @@ def observe(table: Table, source: Source, config: Config, assumed: list[str] | N
         empty_cells={name.removeprefix(EMPTY): table.raw[name].cast(float).to_numpy() * people for name in empty},
         is_evidence=not synthetic_rows(table).any(),
     )
+    if scored and config.select:
+        observations = with_selection(observations, config.select)
     if not config.group_probabilities:
         return observations
     from fairaudit.audit.estimated import with_estimated_groups
@@ -104,13 +107,6 @@ def _scores(table: Table, column: str, thresholds: tuple[float, ...]) -> tuple[F
         return score, None
     finite = np.append(score[is_finite], thresholds)
     return np.clip(score, np.nextafter(finite.min(), -np.inf), np.nextafter(finite.max(), np.inf)), np.isinf(score)
-
-
-def thresholded(column: str, score: Floats, threshold: float, higher_is_better: bool) -> Outcome:
-    """The decisions that a cut-off makes of a score. A score right at it is favorable."""
-    if higher_is_better:
-        return threshold_outcome(column, score, score >= threshold, f">={threshold:.15g}")
-    return threshold_outcome(column, score, score <= threshold, f"<={threshold:.15g}")
 
 
 def _may_be_codes(numbers: Floats) -> bool:

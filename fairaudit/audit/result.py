@@ -9,6 +9,7 @@ from msgspec import Struct
 from fairaudit.input_checks import InputCheck
 
 MISSING_NAME = "(missing)"
+PREDICTED = "predicted "
 
 GroupValues = dict[str, str | None]
 T = TypeVar("T")
@@ -47,6 +48,20 @@ class OutcomeColumn(Result, frozen=True, kw_only=True):
     column: str
     favorable: tuple[str, ...]
     unfavorable: tuple[str, ...]
+
+
+class DecisionRule(Result, frozen=True, kw_only=True, omit_defaults=True):
+    """How scores became decisions: by a model's `threshold`, or by taking the best `share` of people.
+
+    A share may come from a `head_count`. `cutoff` is the worst score that it selected. If it ends among people with one
+    score, `tied` counts them; they are all on one side of the cut-off.
+    """
+
+    threshold: float | None = None
+    share: float | None = None
+    head_count: int | None = None
+    cutoff: float | None = None
+    tied: int = 0
 
 
 class CalibrationBin(Result, frozen=True, kw_only=True):
@@ -156,7 +171,8 @@ class Attribute(Result, frozen=True, kw_only=True, omit_defaults=True):
 class Audit(Result, frozen=True, kw_only=True, omit_defaults=True):
     """Every group's counts and metrics, for one set of labels, decisions, scores or amounts.
 
-    `decision` is what selection rates count: the prediction, or else the label.
+    `decision` is what selection rates count: the prediction, or else the label. `rule` is set under `select`, and
+    under a trained model's threshold.
 
     With more than two classes, `classes` holds an audit of each against the rest.
     """
@@ -177,6 +193,12 @@ class Audit(Result, frozen=True, kw_only=True, omit_defaults=True):
     strata: tuple[str, ...] = ()
     thresholds: tuple[float, ...] = ()
     classes: "dict[str, Audit] | None" = None
+    rule: DecisionRule | None = None
+
+    @property
+    def is_of_model(self) -> bool:
+        """Whether the decisions are those of a model that was trained for the audit."""
+        return bool(self.decision and self.label and self.decision.column == PREDICTED + self.label.column)
 
     @property
     def singles(self) -> list[Attribute]:

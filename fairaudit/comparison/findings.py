@@ -6,16 +6,22 @@ from fairaudit.audit.findings.result import Finding
 from fairaudit.audit.result import MetricValue
 from fairaudit.comparison.result import Remedy
 from fairaudit.gating.result import Verdict
+from fairaudit.mitigation.findings import is_share_moved
 
 
 class Recommendation(Finding, frozen=True, kw_only=True, tag="recommendation"):
-    """The recommended remedy, with its verdict and figures on the holdout."""
+    """The recommended remedy, with its verdict and figures on the holdout.
+
+    `share_change` and `accuracy_change_at_same_share` are given if it moves the share selected by more than 2 points.
+    """
 
     remedy: str
     verdict: Verdict | None
     disparate_impact: MetricValue
     accuracy: MetricValue
     accuracy_change: MetricValue
+    share_change: MetricValue | None = None
+    accuracy_change_at_same_share: MetricValue | None = None
 
 
 class NoRecommendation(Finding, frozen=True, kw_only=True, tag="no_recommendation"):
@@ -48,6 +54,7 @@ def compare_findings(remedies: Sequence[Remedy]) -> Iterator[CompareFinding]:
         barred = (each.name for each in remedies if each.needs_attribute and each.validation_verdict == "pass")
         yield NoRecommendation(severity="bad", needing_attribute=tuple(barred))
     else:
+        has_moved = is_share_moved(chosen.change["selection_rate"].value)
         yield Recommendation(
             severity="good" if chosen.verdict == "pass" else "bad",
             about=chosen.model,
@@ -56,6 +63,8 @@ def compare_findings(remedies: Sequence[Remedy]) -> Iterator[CompareFinding]:
             disparate_impact=chosen.gaps["disparate_impact"],
             accuracy=chosen.performance["accuracy"],
             accuracy_change=chosen.change["accuracy"],
+            share_change=chosen.change["selection_rate"] if has_moved else None,
+            accuracy_change_at_same_share=chosen.change.get("accuracy_at_same_share") if has_moved else None,
         )
         if chosen.helps and chosen.harms:
             yield HelpsAndHarms(severity="unsure", about=chosen.model, helps=chosen.helps, harms=chosen.harms)

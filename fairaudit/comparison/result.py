@@ -14,6 +14,7 @@ class Remedy(Result, frozen=True, kw_only=True):
     The figures are from the holdout, but for the two named `validation`. A remedy with an `error` has none.
     `gaps` holds the widest over the attributes, and `change` paired differences from the model as it is. It clearly
     raises the selection rate of `helped_groups`, and lowers that of `harmed_groups`; `helps` and `harms` display them.
+    Under `threshold` or `select`, `validation_accuracy` is taken at the share that the first model selects as it is.
     """
 
     name: str

@@ -12,20 +12,23 @@ from msgspec import to_builtins
 from msgspec.structs import replace as replace_fields
 
 from fairaudit.audit.group_key import subject_name
-from fairaudit.audit.result import Audit, GroupValues, MetricValue
+from fairaudit.audit.result import GroupValues, MetricValue
 from fairaudit.comparison.context import FittedRemedy, RemedyContext, RemedyFunction
 from fairaudit.comparison.result import Remedy
 from fairaudit.config.code import load_code
 from fairaudit.config.entries import Target
 from fairaudit.config.remedies import BASELINE_REMEDY, REMEDIES, RemedyEntry, RemedyFamily
 from fairaudit.config.schema import Config
+from fairaudit.data.columns import MISSING
 from fairaudit.errors import FairauditError, quoted, suggestion
 from fairaudit.gating.checks import overall_verdict, read_rules, run_checks
 from fairaudit.gating.missing_data import dropped_too_many
 from fairaudit.gating.result import Verdict
-from fairaudit.models.evaluation import evaluate_predictions, paired_changes
+from fairaudit.models.decision_rule import apply_rule
+from fairaudit.models.evaluation import evaluate_predictions, paired_changes, selecting_share
 from fairaudit.models.experiment import EncodedRows, Experiment
 from fairaudit.models.gaps import widest_gap
+from fairaudit.models.result import Evaluation
 from fairaudit.models.split import holdout_rows
 from fairaudit.models.training import Predictions, model_names
 from fairaudit.progress import Progress
@@ -35,15 +38,17 @@ from fairaudit.stats.proportions import critical_value
 
 VALIDATION_SHARE = 0.25
 DEFAULT_ROWS = 100_000
+OWN_DECISIONS = "It decides in its own way, so it cannot follow threshold or select."
 GAPS = ("disparate_impact", "equal_opportunity_difference", "equalized_odds_difference")
 
 
 class RemedyResult(NamedTuple):
-    """A remedy's row in the report. Unless it failed, it comes with its fit and its holdout predictions."""
+    """A remedy's row in the report. Unless it failed, it comes with its fit and its holdout results."""
 
     remedy: Remedy
     fitted: FittedRemedy | None = None
     predictions: Predictions | None = None
+    tested: Evaluation | None = None
 
 
 def chosen_remedies(config: Config) -> dict[str, RemedyEntry]:
@@ -101,6 +106,8 @@ class RemedyRunner:
         self.is_incomplete = dropped_too_many(experiment.rows, to_builtins(self.config.preprocessing))
         needs = {need for _, metric, _ in read_rules(self.config.gate) for need in metric.needs.split()}
         self.judges_scores = bool(needs & {"score", "probability"})
+        # The share of the validation rows that the first model selects as it is.
+        self.original_share: float | None = None
         training = experiment.training
         is_validation = holdout_rows(training.cells(), VALIDATION_SHARE, self.config.seed, training.entities)
         is_used = _sampled_rows(experiment)
@@ -117,12 +124,15 @@ class RemedyRunner:
         for model_name, model in zip(model_names(self.config.model_list), self.config.model_list, strict=True):
             of_model: list[RemedyResult] = []
             for name, entry in chosen_remedies(self.config).items():
+                blank = Remedy(name=name, family=entry.family, model=model_name, seconds=0)
+                if entry.makes_own_decisions and self.config.has_model_rule:
+                    of_model.append(RemedyResult(replace_fields(blank, error=OWN_DECISIONS)))
+                    continue
                 self.progress(f"Trying {name} with {model_name}")
                 # The code is imported before the clock starts, so that no remedy is charged for that.
                 function = partial(load_code(entry.code), **entry.arguments)
                 deadline = time.monotonic() + self.config.compare.time_limit
                 context = RemedyContext(self.fitting, model, target_of(self.config), deadline)
-                blank = Remedy(name=name, family=entry.family, model=model_name, seconds=0)
                 baseline = of_model[0] if of_model else None
                 of_model += self._attempt(blank, function, context, baseline)
             results += _with_front(of_model)
@@ -150,14 +160,14 @@ class RemedyRunner:
         return results
 
     def _score(self, blank: Remedy, fitted: FittedRemedy, baseline: RemedyResult | None) -> RemedyResult:
-        predictions = fitted.predict(self.holdout)
+        predictions = self._decide(fitted, self.holdout)
         before = (baseline and baseline.predictions) or predictions
         tested = evaluate_predictions(self.holdout, predictions, self.config)
-        checked = fitted.predict(self.validation)
-        if not self.judges_scores:
+        checked = self._decide(fitted, self.validation)
+        if not self.judges_scores and not self.config.has_model_rule:
             checked = checked._replace(score=None, is_probability=False)
         validated = evaluate_predictions(self.validation, checked, self.config)
-        (_, overall_shift), *shifts = self._selection_changes(before, predictions)
+        shifts = list(self._selection_changes(before, predictions))
         helped = tuple(values for values, shift in shifts if (shift.low or 0) > 0)
         harmed = tuple(values for values, shift in shifts if (shift.high or 0) < 0)
         remedy = replace_fields(
@@ -165,28 +175,47 @@ class RemedyRunner:
             needs_attribute=fitted.needs_attribute,
             performance=tested.performance,
             gaps={name: widest_gap(tested.audit, name) for name in GAPS},
-            change=paired_changes(self.holdout, before, predictions, self.config.confidence)
-            | {"selection_rate": overall_shift},
+            change=paired_changes(self.holdout, before, predictions, self.config.confidence),
             helps=tuple(map(subject_name, helped)),
             harms=tuple(map(subject_name, harmed)),
             helped_groups=helped,
             harmed_groups=harmed,
-            validation_accuracy=validated.performance["accuracy"].value,
-            validation_verdict=self._verdict(validated.audit),
-            verdict=self._verdict(tested.audit),
+            validation_accuracy=self._comparable_accuracy(checked, validated),
+            validation_verdict=self._verdict(validated),
+            verdict=self._verdict(tested),
             audit=tested.audit,
         )
-        return RemedyResult(remedy, fitted, predictions)
+        return RemedyResult(remedy, fitted, predictions, tested)
 
-    def _verdict(self, audit: Audit) -> Verdict:
-        return overall_verdict(run_checks({None: audit}, self.config, is_incomplete=self.is_incomplete))
+    def _decide(self, fitted: FittedRemedy, sample: EncodedRows) -> Predictions:
+        return apply_rule(fitted.predict(sample), sample.label, self.config, sample.weight)
+
+    def _comparable_accuracy(self, checked: Predictions, validated: Evaluation) -> float | None:
+        """Under a rule, all remedies are ranked at one share, or the one that loosens the rule most would win."""
+        accuracy, rows = validated.performance["accuracy"].value, self.validation
+        if not self.config.has_model_rule or checked.score is None or accuracy is None:
+            return accuracy
+        if self.original_share is None:
+            self.original_share = validated.performance["selection_rate"].value or 0
+        flags = rows.label.flags()
+        is_right, labelled = selecting_share(checked.score, self.original_share, rows.weight) == flags, flags != MISSING
+        return float(np.average(is_right[labelled], weights=None if rows.weight is None else rows.weight[labelled]))
+
+    def _verdict(self, tested: Evaluation) -> Verdict:
+        """A pass must hold however a tie at the cut is broken."""
+        audits = (tested.audit, *(reading.audits[""] for reading in tested.other_readings))
+        own, *others = (
+            overall_verdict(run_checks({None: audit}, self.config, is_incomplete=self.is_incomplete))
+            for audit in audits
+        )
+        return "inconclusive" if own == "pass" and any(other != "pass" for other in others) else own
 
     def _selection_changes(self, before: Predictions, after: Predictions) -> Iterator[tuple[GroupValues, MetricValue]]:
-        """First for everyone, and then for each group of the minimum size."""
+        """The change in the selection rate of each group of the minimum size."""
         holdout: EncodedRows = self.holdout
         was, now = (np.isin(side.classes, holdout.label.good or ()) for side in (before, after))
         weight = np.ones(len(was)) if holdout.weight is None else holdout.weight
-        members: list[tuple[GroupValues, Bools]] = [({}, np.ones(len(was), bool))]
+        members: list[tuple[GroupValues, Bools]] = []
         for column, groups in holdout.attributes.items():
             large = np.flatnonzero(groups.sizes() >= self.config.min_group_size)
             members += [({column: groups.levels[code]}, groups.codes == code) for code in large]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import pairwise
 from os import PathLike, fspath
 from os.path import normpath
@@ -44,6 +45,24 @@ class Unquoted(str):
         scalar = cls(text)
         scalar.typed = typed
         return scalar
+
+
+class HeadCountShare(float):
+    """The share that a head count is of the whole data. Reports record the `head_count` that was given."""
+
+    head_count: int
+
+    @classmethod
+    def of(cls, head_count: int, people: float) -> Self:
+        """The share that this head count is of these people."""
+        share = cls(head_count / people)
+        share.head_count = head_count
+        return share
+
+
+def head_count_of(select: float | None) -> int | None:
+    """The head count behind a share, if it was given as one."""
+    return select.head_count if isinstance(select, HeadCountShare) else None
 
 
 def is_null(value: Any) -> bool:
@@ -103,6 +122,22 @@ def _rising(edges: tuple[float, ...]) -> tuple[float, ...]:
     return edges
 
 
+def _as_selection(value: Any) -> float:
+    text = str(value).strip()
+    is_percentage = text.endswith("%")
+    try:
+        number = float(Decimal(text.removesuffix("%")) / (100 if is_percentage else 1))
+    except (ArithmeticError, ValueError):
+        number = 0
+    if 0 < number < 1 or (number > 1 and number.is_integer() and not is_percentage):
+        return number
+    if number == 1 and not is_percentage:
+        raise ValueError("1 could mean everyone, one person or 1%. Give a share such as 1%, or a head count above 1.")
+    raise ValueError(
+        f"expected a share between 0% and 100%, such as 44% or 0.44, or a whole number of people; found {quoted(text)}."
+    )
+
+
 class _OneOrMany:
     """Lets a single value stand for a list of one."""
 
@@ -148,6 +183,7 @@ Parameters = Annotated[dict[Text, Any], BeforeValidator(_as_typed)]
 Number = Annotated[float, Field(allow_inf_nan=False)]
 Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(gt=0, lt=1)]
+Selection = Annotated[float, BeforeValidator(_as_selection, json_schema_input_type=str | float)]
 Positive = Annotated[Number, Field(gt=0)]
 NotNegative = Annotated[Number, Field(ge=0)]
 Edges = Annotated[Many[Number], AfterValidator(_rising)]

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from fairaudit.config.entries import Holdout, Step
-from fairaudit.config.fields import Section
+from fairaudit.config.fields import Section, head_count_of
 from fairaudit.config.registry import OPTIONS, SECTIONS, DeclaredOption
 from fairaudit.config.schema import Config, Rebalance
 from fairaudit.config.validation import validate
@@ -21,7 +21,7 @@ Spelling = Callable[[DeclaredOption], str]
 # An override of the key on the left makes the file's keys on the right stale.
 DEPENDENT_KEYS = {
     "label": ("favorable",),
-    "prediction": ("prediction_favorable", "threshold"),
+    "prediction": ("prediction_favorable",),
     "score": ("threshold", "higher_is_better"),
 }
 PER_ATTRIBUTE_KEYS = ("privileged", "unprivileged", "population")
@@ -158,6 +158,7 @@ def _judging_intersections(config: Config) -> Config:
 
 def dump_config(config: Config) -> dict[str, Any]:
     """The config as the plain values that a report records, in the spellings of format 1."""
+    config = replace(config, select=head_count_of(config.select) or config.select)
     written: dict[str, Any] = msgspec.to_builtins(config, enc_hook=repr, str_keys=True)
     written["preprocessing"] = [
         {name: action for name, action in step.items() if action is not None} for step in written["preprocessing"]

@@ -22,6 +22,7 @@ class RemedyEntry:
         arguments: More keywords for `code`.
         per_attribute: Whether it is tried once for each of several attributes, under its name and the attribute's.
             `code` then gets the keyword `attribute` too.
+        makes_own_decisions: Whether it decides in its own way, and so cannot follow `threshold` or `select`.
     """
 
     family: RemedyFamily
@@ -29,6 +30,7 @@ class RemedyEntry:
     strategy: str | None = None
     arguments: Mapping[str, Any] = field(default_factory=dict)
     per_attribute: bool = False
+    makes_own_decisions: bool = False
 
 
 def _rebalancing(strategy: str, *, per_attribute: bool = False, **settings: Any) -> RemedyEntry:
@@ -58,11 +60,15 @@ REMEDIES = {
     "drop_proxies": RemedyEntry("pre", "fairaudit.comparison.data_remedies:without_proxies"),
     "correlation_removal": RemedyEntry("pre", "fairaudit.comparison.data_remedies:correlation_removal"),
     "quantile_repair": RemedyEntry("pre", "fairaudit.comparison.data_remedies:quantile_repair"),
-    "exponentiated_gradient": RemedyEntry("in", "fairaudit.comparison.model_remedies:exponentiated_gradient"),
-    "grid_search": RemedyEntry("in", "fairaudit.comparison.model_remedies:grid_search"),
+    "exponentiated_gradient": RemedyEntry(
+        "in", "fairaudit.comparison.model_remedies:exponentiated_gradient", makes_own_decisions=True
+    ),
+    "grid_search": RemedyEntry("in", "fairaudit.comparison.model_remedies:grid_search", makes_own_decisions=True),
     "parameter_search": RemedyEntry("in", "fairaudit.comparison.model_remedies:parameter_search"),
-    "group_thresholds": RemedyEntry("post", "fairaudit.comparison.model_remedies:group_thresholds"),
-    "reject_option": RemedyEntry("post", "fairaudit.comparison.model_remedies:reject_option"),
+    "group_thresholds": RemedyEntry(
+        "post", "fairaudit.comparison.model_remedies:group_thresholds", makes_own_decisions=True
+    ),
+    "reject_option": RemedyEntry("post", "fairaudit.comparison.model_remedies:reject_option", makes_own_decisions=True),
 }
 
 

@@ -72,7 +72,8 @@ def with_strategy(*, taking: str) -> Requirement:
 def _has_decisions(config: "Config") -> bool:
     if config.prediction:
         return not config.is_regression
-    return bool(config.threshold or config.stages or config.model_file or (config.label and not config.score))
+    has_rule = config.threshold or config.select
+    return bool(has_rule or config.stages or config.model_file or (config.label and not config.score))
 
 
 def _uses_favorable(config: "Config") -> bool:
@@ -145,10 +146,26 @@ HAS_NUMBERS = Requirement(
     lambda run: run.config.score or run.config.numeric_outcome,
     "it is the direction of a score or an amount. Add --score COL or --numeric-outcome COL.",
 )
+HAS_SCORES = Requirement(
+    lambda run: run.trains or run.config.score,
+    "it turns a score into decisions, and this run has no score and trains no model. Add --score COL.",
+)
+THRESHOLD_IS_FREE = Requirement(
+    lambda run: run.command not in ("evaluate", "rebalance", "compare") or not run.config.score,
+    "the config names a score, and one threshold cannot be for both that score and the models' probabilities. "
+    "Remove score from the config.",
+)
+GENERATES_ROWS = Requirement(
+    lambda run: (
+        not (run.config.rebalance and run.config.rebalance.form == "weights")
+        or "form" not in run.config.rebalance.strategy_entry.options
+    ),
+    "the form weights gives the real rows a weight, and generates no rows. Leave it out, or use --form rows.",
+)
 HAS_DECISIONS = Requirement(
     lambda run: run.trains or _has_decisions(run.config),
     "it compares rates of selection, and this run has no decisions. For an amount, use --control; "
-    "for a score, add --threshold.",
+    "for a score, add --threshold or --select.",
 )
 HAS_INTERSECTIONS = Requirement(
     lambda run: len(run.config.attributes) > 1 or not run.config.intersections,

@@ -43,6 +43,7 @@ from fairaudit.config.fields import (
     Number,
     Positive,
     Section,
+    Selection,
     SingleOrPairs,
     Text,
     Values,
@@ -68,6 +69,7 @@ from fairaudit.input_checks import CHECK_CODES
 
 SWITCH = Flag()
 WITH_DECISIONS = (*MEASURING, "explain")
+WITH_DECISION_RULE = (*AUDITING, "explain")
 WITH_FEATURES = (*TRAINING, *DIAGNOSING)
 WITH_PRESET = ("measure", "run", "init")
 WITH_REPORT = (*ANALYSING, "report")
@@ -180,7 +182,8 @@ class Rebalance(Section):
         Topic.REBALANCE, REBALANCING, Flag("NAME"), needs=(when.TRAINS,))
     generator: GeneratorSettings = option(
         GeneratorSettings(), f"{_choices(GENERATORS)}. In a config, also {{name, params}}.",
-        Topic.REBALANCE, (*REBALANCING, "compare"), Flag("NAME"), needs=(when.with_strategy(taking="generator"),))
+        Topic.REBALANCE, (*REBALANCING, "compare"), Flag("NAME"),
+        needs=(when.GENERATES_ROWS, when.with_strategy(taking="generator")))
     target: Target | None = option(
         None, "A bound on disparate_impact (0.8 by default), equal_opportunity_difference or "
         "equalized_odds_difference.",
@@ -377,12 +380,18 @@ class Config(Section):
         Topic.OUTCOMES, WITH_DECISIONS, Flag("COL"), saved=SavedReport.SAME,
         needs=(
             when.ONE_DECISION_TO_EXPLAIN,
-            when.bounded_by_a_rule("score", "probability", example="auc, or add --threshold",
-                                   unless=lambda config: config.threshold),
+            when.bounded_by_a_rule("score", "probability", example="auc, or add --threshold or --select",
+                                   unless=lambda config: config.threshold or config.select),
         ))
     threshold: Many[Number] = option(
-        (), "A score at this cut-off, or on its better side, is favorable. Give one for all scores, or one for each.",
-        Topic.OUTCOMES, WITH_DECISIONS, Flag("X"), saved=SavedReport.SAME)
+        (), "A score at this cut-off, or on its better side, is favorable. Give one for all scores, or one for each. "
+        "If no score is named, it is the trained models' cut-off on the chance of the favorable label.",
+        Topic.OUTCOMES, WITH_DECISION_RULE, Flag("X"), needs=(when.HAS_SCORES, when.THRESHOLD_IS_FREE),
+        saved=SavedReport.SAME)
+    select: Selection | None = option(
+        None, "Select the people with the best scores, in the data or from a trained model: a share such as 44%, or a "
+        "head count.",
+        Topic.OUTCOMES, WITH_DECISION_RULE, Flag("SHARE|N"), needs=(when.HAS_SCORES,), saved=SavedReport.SAME)
     higher_is_better: bool | None = option(
         None, "A higher score or amount is better. This is assumed if no direction is given.",
         Topic.OUTCOMES, WITH_DECISIONS, Flag(opposite=("--lower-is-better", "A lower score or amount is better.")),
@@ -507,6 +516,16 @@ class Config(Section):
         return bool(self.models or self.rebalance)
 
     @property
+    def model_threshold(self) -> float | None:
+        """The cut-off for trained models. Beside a score, the threshold is that score's and never a model's too."""
+        return self.threshold[0] if self.threshold and not self.score else None
+
+    @property
+    def has_model_rule(self) -> bool:
+        """Whether trained models decide by a threshold or by a share, and not by their own predictions."""
+        return self.select is not None or self.model_threshold is not None
+
+    @property
     def is_regression(self) -> bool:
         """Whether the predictions are amounts."""
         return bool(self.numeric_outcome and not self.label and not self.prediction_favorable and not self.favorable)
@@ -547,6 +566,28 @@ class Config(Section):
                 if self.attributes and column.casefold() not in {name.casefold() for name in self.attributes}:
                     yield f"{key} names {column!r}, which is not a sensitive attribute. Add it to sensitive."
         yield from self._role_problems()
+        yield from self._decision_rule_problems()
+
+    def _decision_rule_problems(self) -> Iterator[str]:
+        if self.threshold and self.select:
+            yield "threshold and select are two rules for one decision. Remove one of them."
+        if self.select and self.select > 1 and self.weight:
+            yield "with survey weights, a head count could be of rows or of the population. Give select as a share."
+        if (self.prediction or self.model_file) and (self.score or not self.trains):
+            for key in (key for key in ("threshold", "select") if getattr(self, key)):
+                yield f"{key} turns a score into decisions. Give it with score or models, and without prediction."
+        elif self.score and len(self.threshold) not in (0, 1, len(self.score)):
+            yield (
+                f"there are {len(self.threshold)} thresholds for the score {', '.join(map(quoted, self.score))}. "
+                "Give one threshold for all the scores, or one for each."
+            )
+        elif not self.score and len(self.threshold) > 1:
+            yield "trained models share one threshold. Give only one, or name the scores that they are for."
+        elif self.model_threshold is not None and not 0 < self.model_threshold < 1:
+            yield (
+                "without a score, threshold is a cut-off on a model's chance of the favorable label, so it must be "
+                f"between 0 and 1, but is {self.model_threshold:g}. For a score in the data, add --score COL."
+            )
 
     def _role_problems(self) -> Iterator[str]:
         if self.label in (*self.prediction, *self.score):
@@ -556,13 +597,6 @@ class Config(Section):
                 yield f"{column!r} is both a sensitive attribute and an outcome or stratum. Choose one role for it."
         if len(set(self.score)) < len(self.score):
             yield "a score is named twice. To judge it at two cut-offs, run once for each."
-        if self.threshold and (not self.score or self.prediction or self.model_file):
-            yield "threshold turns a score into decisions. Give it with score, and without prediction."
-        elif len(self.threshold) not in (0, 1, len(self.score)):
-            yield (
-                f"there are {len(self.threshold)} thresholds for the score {', '.join(map(quoted, self.score))}. "
-                "Give one threshold for all the scores, or one for each."
-            )
         if self.control and (not self.numeric_outcome or self.numeric_outcome in self.control):
             yield "control adjusts the gap in another column's amounts. Add numeric_outcome; for decisions, use strata."
         if self.stages and (self.label or self.prediction or self.score or self.model_file):

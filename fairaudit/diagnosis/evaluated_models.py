@@ -9,6 +9,7 @@ from fairaudit.config.entries import ModelSettings
 from fairaudit.data.columns import MISSING
 from fairaudit.data.infer_types import ColumnEncoder
 from fairaudit.diagnosis.data import DiagnosisData
+from fairaudit.models.decision_rule import apply_rule
 from fairaudit.models.experiment import EncodedRows, Experiment
 from fairaudit.models.features import Features, Matrix, encode_columns
 from fairaudit.models.training import Predictions, TrainedModel, train
@@ -30,7 +31,8 @@ def predict_with_columns(experiment: Experiment, columns: Collection[str]) -> Pr
     config, training = experiment.config, experiment.training
     features, weights = Features(tuple(encoders), {}), experiment.training_weights
     trained = train(config.model_list[0], features, matrix(training), training.label, config.seed, weights)
-    return trained.predict(matrix(experiment.holdout))
+    holdout = experiment.holdout
+    return apply_rule(trained.predict(matrix(holdout)), holdout.label, config, holdout.weight)
 
 
 def evaluated_model(data: DiagnosisData, model: ModelSettings, columns: list[int]) -> TrainedModel | None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from fairaudit.audit.contrasts import Ranking, highest_position
 from fairaudit.audit.group_counts import NO_REFERENCE
+from fairaudit.audit.read_roles import read_weights
 from fairaudit.audit.result import GroupValues
 from fairaudit.data.columns import MISSING, require_levels
 from fairaudit.data.outcome import Flags, Outcome
@@ -14,6 +15,7 @@ from fairaudit.diagnosis.associations import Associations
 from fairaudit.diagnosis.data import DiagnosisData, as_classes
 from fairaudit.diagnosis.evaluated_models import evaluated_model
 from fairaudit.errors import FairauditError, listing
+from fairaudit.models.decision_rule import cutoff_of, selected_at, with_table_share
 from fairaudit.models.features import Matrix
 from fairaudit.models.training import TrainedModel
 from fairaudit.spelling import words
@@ -29,7 +31,8 @@ class ExplainedModel:
     """A model whose decisions are explained. Its `name` is None if it is a surrogate of the decisions in the file.
 
     `trained` takes these `columns` of the data's matrix. `flags` are the decisions, which are MISSING on a model's
-    training rows. It `has_errors` if the decisions can be compared with a label.
+    training rows. It `has_errors` if the decisions can be compared with a label. Under a decision rule, it selects
+    the scores from `cutoff` up.
     """
 
     name: str | None
@@ -37,6 +40,7 @@ class ExplainedModel:
     columns: list[int]
     flags: Flags
     has_errors: bool
+    cutoff: float | None = None
 
     def score(self, own_columns: Matrix) -> Floats:
         """The model's score for each row; or its decision as 0 or 1, if it gives no scores."""
@@ -45,7 +49,7 @@ class ExplainedModel:
 
     def selects(self, own_columns: Matrix) -> Bools:
         """Whether the model gives each row a favorable decision."""
-        return np.isin(self.trained.predict(own_columns).classes, self.trained.good)
+        return selected_at(self.trained.predict(own_columns), self.trained.good, self.cutoff)
 
 
 def trained_models(data: DiagnosisData, names: list[str]) -> list[ExplainedModel]:
@@ -62,10 +66,12 @@ def trained_models(data: DiagnosisData, names: list[str]) -> list[ExplainedModel
                 f"{name} is trained again on each attribute's groups, so it can differ from the one evaluated.",
             )
         flags = np.full(len(data.matrix), MISSING, np.int8)
-        flags[data.is_held_out] = np.isin(
-            trained.predict(data.matrix[data.is_held_out][:, columns]).classes, trained.good
-        )
-        explained_models.append(ExplainedModel(name, trained, columns, flags, has_errors=True))
+        predictions = trained.predict(data.matrix[data.is_held_out][:, columns])
+        weight = read_weights(data.table, data.config)
+        config = data.experiment.config if data.experiment else with_table_share(data.config, data.table)
+        cutoff = cutoff_of(predictions, config, None if weight is None else weight[data.is_held_out])
+        flags[data.is_held_out] = selected_at(predictions, trained.good, cutoff)
+        explained_models.append(ExplainedModel(name, trained, columns, flags, has_errors=True, cutoff=cutoff))
     return explained_models
 
 

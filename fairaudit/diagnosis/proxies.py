@@ -15,6 +15,7 @@ from fairaudit.diagnosis.associations import PROXY_NMI, Associations
 from fairaudit.diagnosis.data import DiagnosisData, as_classes
 from fairaudit.diagnosis.evaluated_models import predict_with_columns
 from fairaudit.diagnosis.result import DropStep, Proxies, ProxyColumn
+from fairaudit.models.decision_rule import apply_rule, with_table_share
 from fairaudit.models.evaluation import evaluate_predictions
 from fairaudit.models.experiment import EncodedRows
 from fairaudit.models.gaps import lowest_ratio
@@ -152,6 +153,7 @@ class ProxyFinder:
             columns = [i for i, name in enumerate(data.features.names) if name in names]
             held_out = EncodedRows(data.matrix[:, columns], data.label, data.attributes).take(data.is_held_out)
             predictions = data.fit(columns, data.label, data.config.model_list[0]).predict(held_out.features)
+            predictions = apply_rule(predictions, held_out.label, with_table_share(data.config, data.table))
         tested = evaluate_predictions(
             held_out,
             predictions._replace(score=None, is_probability=False),

@@ -33,7 +33,29 @@ def match_baselines(audits: Mapping[str | None, Audit], saved: Mapping[str | Non
                     f"In {quoted(old.column)}, the baseline's favorable value is {listing(old.favorable)}, unlike now.",
                     "Use the same favorable values, or save a new baseline.",
                 )
+        _require_same_rule(before, audits[name])
     return matched
+
+
+def _require_same_rule(before: Audit, now: Audit) -> None:
+    """Cut-offs on two different scores are on different scales, and a column of decisions tells of no rule."""
+    old, new = _rule_of(before), _rule_of(now)
+    is_comparable = before.rule or now.rule or value_key(before.score or "") == value_key(now.score or "")
+    if old and new and old != new and is_comparable:
+        raise FairauditError(
+            f"The baseline was decided by {old}, and this run by {new}, so their figures cannot be compared.",
+            "Use the same threshold or select, or save a new baseline.",
+        )
+
+
+def _rule_of(audit: Audit) -> str | None:
+    if rule := audit.rule:
+        return f"select {rule.head_count or rule.share}" if rule.share else f"the cut-off >={rule.threshold:.15g}"
+    if audit.is_of_model:
+        return "the model's own predictions"
+    if audit.decision and audit.decision.column == audit.score:
+        return f"the cut-off {audit.decision.favorable[0]}"
+    return None
 
 
 def uncompared(audits: Mapping[str | None, Audit], saved: Mapping[str | None, Audit]) -> list[str]:

@@ -22,7 +22,7 @@ def require_same_settings(
     if of_models:
         made["models"] = made.get("models") or _folded(dump_config(Config(models=Config().model_list))["models"])
     problems = [problem for audit in audits for problem in _audit_problems(audit, config)]
-    if keys := list(_differing_keys(wanted, made, of_models=of_models)):
+    if keys := list(dict.fromkeys(_differing_keys(wanted, made, of_models=of_models))):
         problems.append(f"The report was made with other settings than the config has for {listing(keys)}.")
     if problems:
         raise FairauditError(" ".join(dict.fromkeys(problems)), "Make the report again with this config.")
@@ -69,9 +69,18 @@ def _differing_keys(wanted: dict[str, Any], made: dict[str, Any], *, of_models: 
     is_whole = any(wanted[key] for key in ("sensitive", "privileged")) and any(
         wanted[key] for key in ("label", "prediction", "score", "numeric_outcome", "stages")
     )
+    asked_rule, made_rule = _model_rule(wanted), _model_rule(made)
+    if of_models and (asked_rule or is_whole) and asked_rule != made_rule:
+        yield from asked_rule | made_rule
     own, theirs = ([step for step in side.get("preprocessing", ()) if "drop" not in step] for side in (wanted, made))
     if (own or is_whole) and own != theirs:
         yield "preprocessing"
+
+
+def _model_rule(settings: dict[str, Any]) -> dict[str, Any]:
+    """The keys by which a config's trained models decide. Beside a score, the threshold is that score's."""
+    keys = ("select",) if settings.get("score") else ("select", "threshold")
+    return {key: settings[key] for key in keys if settings.get(key) is not None}
 
 
 def _audit_problems(audit: Audit, config: Config) -> Iterator[str]:
@@ -93,7 +102,7 @@ def _audit_problems(audit: Audit, config: Config) -> Iterator[str]:
     for outcome, values in outcomes:
         if outcome and values and not _is_favorable(outcome, values):
             yield f"In {quoted(outcome.column)}, the report's favorable value is not the config's."
-    if (config.prediction or config.model_file or config.threshold) and not audit.has_prediction:
+    if (config.prediction or config.model_file or config.threshold or config.select) and not audit.has_prediction:
         yield "The config names decisions to judge, and the report has none."
 
 

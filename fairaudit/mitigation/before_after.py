@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from fairaudit.audit.catalogue import CATALOGUE
-from fairaudit.audit.contrasts import Subject, figures_at
+from fairaudit.audit.contrasts import References, Subject, figures_at
 from fairaudit.audit.group_key import key_of, subject_name
 from fairaudit.audit.result import Audit, Group
 from fairaudit.config.entries import Target
+from fairaudit.config.schema import Config
 from fairaudit.mitigation.result import BeforeAfter, TargetResult, Worsened
 from fairaudit.mitigation.search.constants import MAX_CONSTRAINED
 from fairaudit.mitigation.search.constraints import Constraints
@@ -14,8 +15,9 @@ from fairaudit.mitigation.search.solver import share_limits
 from fairaudit.mitigation.strategies import TrainingChange
 from fairaudit.mitigation.verdict import TargetVerdict, judge_target
 from fairaudit.models.evaluation import evaluate_predictions, holdout_predictions, paired_changes
-from fairaudit.models.experiment import Experiment
+from fairaudit.models.experiment import EncodedRows, Experiment
 from fairaudit.models.result import Evaluation
+from fairaudit.models.training import Predictions
 from fairaudit.progress import Progress
 
 WATCHED = (
@@ -42,29 +44,38 @@ def evaluate_change(
         if not change.is_empty
         else before
     )
-    models = []
-    for name in before:
-        old, new = (
-            evaluate_predictions(experiment.holdout, side[name], config, experiment.references)
-            for side in (before, after)
-        )
-        was, now = (judge_target(side.judged_audit, target, config.policy) if target else None for side in (old, new))
-        models.append(
-            BeforeAfter(
-                name=name,
-                before=old,
-                after=new,
-                change=paired_changes(experiment.holdout, before[name], after[name], config.confidence),
-                worsened=tuple(_worsened(old.audit, new.audit)),
-                target_met=now.met and not _is_degenerate(old, new) if now else None,
-                target_checks=now.checks if now else (),
-                met_before=bool(was and was.met),
-            )
-        )
+    models = tuple(
+        before_and_after(name, experiment.holdout, before[name], after[name], config, target, experiment.references)
+        for name in before
+    )
     if target is None:
-        return tuple(models), None
+        return models, None
     first = next((model for model in models if not model.target_met), models[0])
-    return tuple(models), describe_target(change, target, change.found.constraints if change.found else None, first)
+    return models, describe_target(change, target, change.found.constraints if change.found else None, first)
+
+
+def before_and_after(
+    name: str,
+    sample: EncodedRows,
+    before: Predictions,
+    after: Predictions,
+    config: Config,
+    target: Target | None,
+    references: References | None = None,
+) -> BeforeAfter:
+    """Compare a model's two sets of predictions for the same real rows. Both have been through `apply_rule`."""
+    old, new = (evaluate_predictions(sample, side, config, references) for side in (before, after))
+    was, now = (judge_target(side.judged_audit, target, config.policy) if target else None for side in (old, new))
+    return BeforeAfter(
+        name=name,
+        before=old,
+        after=new,
+        change=paired_changes(sample, before, after, config.confidence),
+        worsened=tuple(_worsened(old.audit, new.audit)),
+        target_met=now.met and not _is_degenerate(old, new) if now else None,
+        target_checks=now.checks if now else (),
+        met_before=bool(was and was.met),
+    )
 
 
 def describe_target(

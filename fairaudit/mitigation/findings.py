@@ -4,15 +4,40 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from fairaudit.audit.findings.result import Finding
-from fairaudit.audit.result import MetricValue, Result
+from fairaudit.audit.result import GroupValues, MetricValue, Result, sizeable
+from fairaudit.config.strategies import StrategyEntry
 from fairaudit.mitigation.result import BeforeAfter, Cell, TargetCheck, TargetResult, Worsened
+from fairaudit.mitigation.search.constants import MAX_SHARE_CHANGE
 
 # Accuracy nets one kind of error against the other, so a change of this size in either is a finding too.
 MIN_LARGE_CHANGE = 0.03
+# So that a change of exactly MAX_SHARE_CHANGE is not over it by a rounding error.
+ROUNDING = 1e-12
+
+WhyShareMoved = Literal["needed", "chance", "not_held", "strategy", "ties"]
 
 WhyNoRows = Literal[
     "same_size", "empty_cells", "in_proportion", "none_would_help", "no_gap", "no_better_round", "already_met"
 ]
+
+
+class RateChange(Result, frozen=True, kw_only=True):
+    """One of a model's rates, before and after rebalancing."""
+
+    before: float
+    after: float
+
+
+class ShareMoved(Finding, frozen=True, kw_only=True, tag="share_moved"):
+    """A model selects a clearly different share of the held-out people after rebalancing.
+
+    The `reason` is that the search `needed` to move it; or that it held it, and the move is `chance` or is `not_held`
+    by the final model; or that the `strategy` does not try to hold it; or that `ties` keep `select` from its share.
+    """
+
+    selected: RateChange
+    bad_among_selected: RateChange | None
+    reason: WhyShareMoved
 
 
 class TargetMet(Finding, frozen=True, kw_only=True, tag="target_met"):
@@ -39,9 +64,13 @@ class MissedChecks(Finding, frozen=True, kw_only=True, tag="missed_checks"):
 
 
 class GroupsTooSmall(Finding, frozen=True, kw_only=True, tag="groups_too_small"):
-    """These groups are too small to judge; or, without a `min_group_size`, too small to constrain."""
+    """These groups are too small to judge; or, without a `min_group_size`, too small to constrain.
+
+    `names` displays the `groups`, which are None if a saved report does not tell them.
+    """
 
     names: tuple[str, ...]
+    groups: tuple[GroupValues, ...] | None = None
     min_group_size: int | None
 
 
@@ -57,6 +86,7 @@ class RowsChanged(Finding, frozen=True, kw_only=True, tag="rows_changed"):
     """What the strategy did to the training rows."""
 
     strategy: str
+    form: str = "rows"
     generator: str
     real_rows: int
     synthetic_rows: int
@@ -64,17 +94,11 @@ class RowsChanged(Finding, frozen=True, kw_only=True, tag="rows_changed"):
     diversity: dict[str, float] | None
 
 
-class RateChange(Result, frozen=True, kw_only=True):
-    """One of a model's rates, before and after rebalancing."""
-
-    before: float
-    after: float
-
-
 class TradeOff(Finding, frozen=True, kw_only=True, tag="trade_off"):
     """What rebalancing costs one model. The two rates are given only if they changed much.
 
     `worsened` counts the gaps that grew, and `opportunity` is the widest of those in equal opportunity.
+    `accuracy_change_at_same_share` leaves out the part that comes only from selecting more or fewer people.
     """
 
     accuracy_change: MetricValue
@@ -83,6 +107,17 @@ class TradeOff(Finding, frozen=True, kw_only=True, tag="trade_off"):
     recall: RateChange | None
     opportunity: Worsened | None
     worsened: int
+    selected: RateChange | None = None
+    bad_among_selected: RateChange | None = None
+    accuracy_change_at_same_share: MetricValue | None = None
+
+
+class ScoresShifted(Finding, frozen=True, kw_only=True, tag="scores_shifted"):
+    """A model's scores are no longer probabilities. This group's mean chance of the favorable label moved most."""
+
+    values: GroupValues
+    mean_chance: RateChange
+    real_rate: float
 
 
 class AttributesUsed(Finding, frozen=True, kw_only=True, tag="attributes_used"):
@@ -90,29 +125,44 @@ class AttributesUsed(Finding, frozen=True, kw_only=True, tag="attributes_used"):
 
 
 RebalanceFinding = (
-    TargetMet | TargetMissed | MissedChecks | GroupsTooSmall | NoRowsAdded | RowsChanged | TradeOff | AttributesUsed
+    ShareMoved
+    | ScoresShifted
+    | TargetMet
+    | TargetMissed
+    | MissedChecks
+    | GroupsTooSmall
+    | NoRowsAdded
+    | RowsChanged
+    | TradeOff
+    | AttributesUsed
 )
 
 
-def changes_nothing(strategy: str, synthetic_rows: int) -> bool:
-    """Whether the models before and after rebalancing are trained on the same rows."""
-    return not synthetic_rows and strategy not in ("reweigh", "diverse_subset")
+def is_share_moved(change: float | None) -> bool:
+    """Whether the share selected changed by too much to count as held."""
+    return change is not None and abs(change) > MAX_SHARE_CHANGE + ROUNDING
 
 
 def rebalance_findings(
     change: RowsChanged,
+    entry: StrategyEntry,
     cells: Sequence[Cell],
     models: Sequence[BeforeAfter],
     target: TargetResult | None,
     *,
+    is_unchanged: bool,
     is_suppressed: bool,
 ) -> Iterator[RebalanceFinding]:
-    """All that a rebalancing shows, the target first."""
-    is_unchanged = changes_nothing(change.strategy, change.synthetic_rows)
+    """All that a rebalancing shows: first any move in the share selected, and then the target.
+
+    `entry` is the strategy's, in its form. If the training rows are as they were, the change `is_unchanged`.
+    """
+    for model in models:
+        yield from _share_moved(model, entry, target)
     if target:
         yield from _target_findings(target, models, is_unchanged=is_unchanged)
     if is_unchanged:
-        reason = _why_no_rows(change.strategy, cells, target, is_suppressed=is_suppressed)
+        reason = _why_no_rows(entry, cells, target, is_suppressed=is_suppressed)
         yield NoRowsAdded(
             severity="info", is_key=True, strategy=change.strategy, real_rows=change.real_rows, reason=reason
         )
@@ -120,8 +170,58 @@ def rebalance_findings(
     yield change
     for model in models:
         yield _trade_off(model, is_key=model is models[0])
-    if change.strategy != "latent":
+    yield from sorted(filter(None, map(_scores_shifted, models)), key=lambda each: -_size(each.mean_chance))[:1]
+    if entry.uses_attributes:
         yield AttributesUsed(severity="unsure")
+
+
+def _size(change: RateChange) -> float:
+    return abs(change.after - change.before)
+
+
+def _share_moved(model: BeforeAfter, entry: StrategyEntry, target: TargetResult | None) -> Iterator[ShareMoved]:
+    selected = _rate_change(model, "selection_rate")
+    if selected is None or not is_share_moved(_size(selected)):
+        return
+    rule, change = model.after.audit.rule, model.change.get("selection_rate", MetricValue(None))
+    reason: WhyShareMoved
+    if rule and rule.share:
+        reason = "ties"
+    elif not entry.aims_at_target or target is None:
+        reason = "strategy"
+    elif target.moves_share:
+        reason = "needed"
+    elif change.low is None or change.high is None or max(change.low, -change.high) > MAX_SHARE_CHANGE:
+        reason = "not_held"
+    else:
+        reason = "chance"
+    yield ShareMoved(
+        severity="unsure" if reason == "chance" else "bad",
+        about=model.name,
+        is_key=True,
+        selected=selected,
+        bad_among_selected=_bad_among_selected(model),
+        reason=reason,
+    )
+
+
+def _scores_shifted(model: BeforeAfter) -> ScoresShifted | None:
+    before, after = model.before.audit, model.after.audit
+    if not before.has("calibration_gap") or not after.has("calibration_gap"):
+        return None
+    shifts = []
+    for old, new in zip(before.singles, after.singles, strict=True):
+        for group in sizeable(old.compared, before.min_group_size):
+            was, real = (group.metrics[name].value for name in ("mean_score", "base_rate"))
+            now = new.group(*group.values.values()).metrics["mean_score"].value
+            if was is not None and now is not None and real is not None:
+                chance = RateChange(before=was, after=now)
+                shifts.append(
+                    ScoresShifted(
+                        severity="unsure", about=model.name, values=group.values, mean_chance=chance, real_rate=real
+                    )
+                )
+    return max(shifts, key=lambda each: _size(each.mean_chance), default=None)
 
 
 def _target_findings(
@@ -143,15 +243,20 @@ def _target_findings(
         if misses := tuple(check for check in model.target_checks if not check.met):
             yield MissedChecks(severity="bad", about=model.name, checks=misses)
     if target.too_small:
-        yield GroupsTooSmall(severity="unsure", names=target.too_small, min_group_size=target.min_group_size)
+        yield GroupsTooSmall(
+            severity="unsure",
+            names=target.too_small,
+            groups=target.too_small_groups,
+            min_group_size=target.min_group_size,
+        )
 
 
 def _why_no_rows(
-    strategy: str, cells: Sequence[Cell], target: TargetResult | None, *, is_suppressed: bool
+    entry: StrategyEntry, cells: Sequence[Cell], target: TargetResult | None, *, is_suppressed: bool
 ) -> WhyNoRows:
-    if strategy == "latent":
+    if "size" in entry.options:
         return "same_size"
-    if strategy != "target" or not target:
+    if not entry.aims_at_target or not target:
         return "empty_cells" if any(cell.wanted and not cell.real for cell in cells) else "in_proportion"
     if not target.path:
         return "none_would_help" if is_suppressed else "no_gap"
@@ -173,11 +278,23 @@ def _trade_off(model: BeforeAfter, *, is_key: bool) -> TradeOff:
         recall=recall,
         opportunity=max(opportunity, key=lambda entry: abs(entry.after.value or 0), default=None),
         worsened=len(model.worsened),
+        selected=_rate_change(model, "selection_rate"),
+        bad_among_selected=_bad_among_selected(model),
+        accuracy_change_at_same_share=model.change.get("accuracy_at_same_share"),
     )
 
 
+def _bad_among_selected(model: BeforeAfter) -> RateChange | None:
+    """The share of those selected whose label is bad."""
+    precision = _rate_change(model, "precision")
+    return precision and RateChange(before=1 - precision.before, after=1 - precision.after)
+
+
 def _large_change(model: BeforeAfter, rate: str) -> RateChange | None:
-    before, after = (side.performance[rate].value for side in (model.before, model.after))
-    if before is None or after is None or abs(after - before) < MIN_LARGE_CHANGE:
-        return None
-    return RateChange(before=before, after=after)
+    change = _rate_change(model, rate)
+    return change if change and _size(change) >= MIN_LARGE_CHANGE else None
+
+
+def _rate_change(model: BeforeAfter, rate: str) -> RateChange | None:
+    before, after = (side.performance.get(rate, MetricValue(None)).value for side in (model.before, model.after))
+    return None if before is None or after is None else RateChange(before=before, after=after)

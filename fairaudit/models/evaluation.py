@@ -8,17 +8,23 @@ import numpy as np
 from fairaudit.audit.build import build_audit
 from fairaudit.audit.contrasts import References, picked_references
 from fairaudit.audit.observations import Observations
-from fairaudit.audit.result import MetricValue, RowCounts
+from fairaudit.audit.outcome_checks import tie_audits
+from fairaudit.audit.result import PREDICTED, DecisionRule, MetricValue, RowCounts
+from fairaudit.audit.selecting import count_tied
+from fairaudit.config.fields import head_count_of
 from fairaudit.config.schema import Config
-from fairaudit.data.columns import MISSING, Categories
+from fairaudit.data.columns import MISSING
 from fairaudit.data.outcome import Outcome
+from fairaudit.models.cutoff_curve import cutoff_curve
+from fairaudit.models.decision_rule import apply_rule, decided_classes
 from fairaudit.models.experiment import EncodedRows, Experiment
 from fairaudit.models.features import Matrix
 from fairaudit.models.gaps import mean_gap
 from fairaudit.models.result import Evaluation, ModelInputs
 from fairaudit.models.training import Predictions, model_names, train
 from fairaudit.progress import Progress
-from fairaudit.stats.arrays import Floats
+from fairaudit.stats.arrays import Bools, Floats
+from fairaudit.stats.cutoffs import cut_for_share
 from fairaudit.stats.paired import accuracy_change, auc_change
 from fairaudit.stats.proportions import critical_value
 
@@ -37,7 +43,7 @@ NO_SCORE = MetricValue(None, reason="the model gives no score")
 def holdout_predictions(
     experiment: Experiment, matrix: Matrix, label: Outcome, progress: Progress, weights: Floats | None = None
 ) -> Iterator[tuple[str, Predictions]]:
-    """Train each listed model on these rows, and predict the holdout."""
+    """Train each listed model on these rows, and decide on the holdout by the config's rule."""
     config = experiment.config
     for name, model in zip(model_names(config.model_list), config.model_list, strict=True):
         progress(f"Training {name} on {len(matrix):,} rows")
@@ -46,25 +52,30 @@ def holdout_predictions(
             experiment.training_table.note(
                 "not_converged", f"{name} stopped before it converged; raise max_iter in its params."
             )
-        yield name, trained.predict(experiment.holdout.features)
+        holdout = experiment.holdout
+        yield name, apply_rule(trained.predict(holdout.features), holdout.label, config, holdout.weight)
 
 
 def evaluate_predictions(
     sample: EncodedRows, predictions: Predictions, config: Config, references: References | None = None
 ) -> Evaluation:
-    """Audit a model's predictions, and show the figures against any `references` of an earlier audit."""
-    decided = Categories(predictions.classes, sample.label.classes.levels)
+    """Audit a model's predictions, and show the figures against any `references` of an earlier audit.
+
+    The predictions have been through `apply_rule`, so their classes are the decisions.
+    """
+    decided = decided_classes(predictions, sample.label, config)
     observations = Observations(
         rows=RowCounts(read=len(sample), used=len(sample)),
         attributes=sample.attributes,
         label=sample.label,
-        prediction=sample.label._replace(column=f"predicted {sample.label.column}", classes=decided),
+        prediction=decided._replace(column=PREDICTED + sample.label.column),
         score=predictions.score,
         score_column=None if predictions.score is None else "the model's score",
         is_probability=predictions.is_probability,
         strata=sample.strata,
         weight=sample.weight,
     )
+    observations = replace(observations, rule=_described_rule(observations, config))
     audit, audit_for_rules = build_audit(observations, config), None
     if references and any(references.get(key, own) != own for key, own in picked_references(audit).items()):
         audit, audit_for_rules = build_audit(replace(observations, references=references), config), audit
@@ -74,28 +85,57 @@ def evaluate_predictions(
         mean_gaps={gap: mean_gap(audit, gap) for gap in GAPS},
         audit=audit,
         audit_for_rules=audit_for_rules,
+        cutoff_curve=None
+        if predictions.score is None
+        else cutoff_curve(sample, predictions.score, config.min_group_size),
+        other_readings=tie_audits(observations, config),
     )
+
+
+def _described_rule(observations: Observations, config: Config) -> DecisionRule | None:
+    if config.select is None:
+        return DecisionRule(threshold=config.model_threshold) if config.has_model_rule else None
+    share, head_count = float(config.select), head_count_of(config.select)
+    score, weight = observations.score, observations.weight
+    if score is None or (weight is not None and not weight.any()):
+        return DecisionRule(share=share, head_count=head_count)
+    cut = cut_for_share(score, config.select, weight)
+    return DecisionRule(share=share, head_count=head_count, cutoff=cut.cutoff, tied=count_tied(observations, cut))
 
 
 def paired_changes(
     sample: EncodedRows, before: Predictions, after: Predictions, confidence: float
 ) -> dict[str, MetricValue]:
-    """The changes in accuracy and AUC from `before` to `after`.
+    """The changes in accuracy, AUC and the share selected, from `before` to `after`.
 
+    `accuracy_at_same_share` is the change in accuracy if the scores of `after` select as many people as `before` does.
     The intervals are paired, since both models were tested on the same rows.
     """
     flags, z = sample.label.flags(), critical_value(confidence)
     rows = flags != MISSING
-    is_good, weight = flags[rows] == 1, (np.ones(len(flags)) if sample.weight is None else sample.weight)[rows]
+    weights = np.ones(len(flags)) if sample.weight is None else sample.weight
+    is_good, weight = flags[rows] == 1, weights[rows]
     changes = dict.fromkeys(("accuracy", "auc"), MetricValue(None, reason="the holdout lacks one of the two labels"))
+    was, now = (np.isin(side.classes, sample.label.good or ()) for side in (before, after))
+    changes["selection_rate"] = MetricValue(*accuracy_change(was, now, weights, z))
+    changes["accuracy_at_same_share"] = NO_SCORE if after.score is None else changes["accuracy"]
     if rows.any():
-        was_right, is_right = (np.isin(p.classes[rows], sample.label.good or ()) == is_good for p in (before, after))
-        changes["accuracy"] = MetricValue(*accuracy_change(was_right, is_right, weight, z))
+        was_right = was[rows] == is_good
+        changes["accuracy"] = MetricValue(*accuracy_change(was_right, now[rows] == is_good, weight, z))
+        if after.score is not None:
+            alike = selecting_share(after.score, float(np.average(was, weights=weights)), sample.weight)
+            figures = accuracy_change(was_right, alike[rows] == is_good, weight, z)
+            changes["accuracy_at_same_share"] = MetricValue(*figures)
     if before.score is None or after.score is None:
         changes["auc"] = NO_SCORE
     elif is_good.any() and not is_good.all():
         changes["auc"] = MetricValue(*auc_change(before.score[rows], after.score[rows], is_good, weight, z))
     return changes
+
+
+def selecting_share(score: Floats, share: float, weight: Floats | None) -> Bools:
+    """Whom these scores select, if they are to select this share of the people."""
+    return score >= cut_for_share(score, share, weight).cutoff if share else np.zeros(len(score), bool)
 
 
 def describe_inputs(experiment: Experiment) -> ModelInputs:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from dataclasses import replace as replace_settings
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from fairaudit.audit.contrasts import References
 from fairaudit.audit.count import row_counts
 from fairaudit.audit.read_roles import one_class_error, read_attributes, read_strata, read_weights, with_favorable
 from fairaudit.audit.result import RowCounts
+from fairaudit.audit.selecting import as_share
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import Categories
 from fairaudit.data.loading import HELD_OUT, load_rows
@@ -117,6 +119,9 @@ def prepare_experiment(sources: Sequence[Source], config: Config) -> Experiment:
     all_rows = EncodedRows(
         features.encode(table), label, all_rows.attributes, weight, entities, read_strata(table, config)
     )
+    if config.select:
+        real_rows = int((~synthetic_rows(table)).sum())
+        config = replace_settings(config, select=as_share(config.select, real_rows, row_counts(table, sources[0])))
     return Experiment(
         config=config,
         columns=sources[0].columns,

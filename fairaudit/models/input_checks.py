@@ -1,10 +1,12 @@
 """The input checks that bear on trained models, with the models' audits under each other reading."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from fairaudit.audit.outcome_checks import audit_checks, reported
+from fairaudit.audit.outcome_checks import audit_checks, reported, tie_checks
 from fairaudit.audit.result import Audit, OtherReading, ReportedCheck
+from fairaudit.config.schema import Config
 from fairaudit.data.infer_types import REPEATED_PEOPLE
 from fairaudit.data.outcome import Outcome
 from fairaudit.errors import FairauditError, listing
@@ -13,6 +15,7 @@ from fairaudit.models.evaluation import evaluate_predictions, holdout_prediction
 from fairaudit.models.experiment import Experiment, one_row_per_person
 from fairaudit.models.features import Features, Matrix
 from fairaudit.models.leakage import find_leaks
+from fairaudit.models.result import Evaluation
 from fairaudit.progress import Progress
 from fairaudit.stats.arrays import Floats
 
@@ -45,6 +48,15 @@ def model_checks(
             once = replace(experiment, holdout=experiment.holdout.take(one_row_per_person(experiment.holdout)))
             readings[check] = _retrained("with one held-out row for each person", once, trained_on, progress)
     return tuple(reported(check, config, readings.get(check, ())) for check in dict.fromkeys(checks))
+
+
+def model_tie_checks(models: Mapping[str, Evaluation], config: Config) -> tuple[ReportedCheck, ...]:
+    """A check for each model whose share to select ends among people with the same score."""
+    return tuple(
+        check
+        for name, model in models.items()
+        for check in tie_checks(name, model.judged_audit, model.other_readings, config)
+    )
 
 
 def _without_columns(

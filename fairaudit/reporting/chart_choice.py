@@ -11,6 +11,7 @@ from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.contrasts import FOUR_FIFTHS, figure_against
 from fairaudit.audit.result import Attribute, Audit, Group, MetricValue, group_name
 from fairaudit.audit.withheld import lacks_groups
+from fairaudit.models.result import Evaluation
 from fairaudit.reporting import charts as draw
 from fairaudit.reporting.audit_tables import shown_groups
 from fairaudit.reporting.formatting import outcome_phrase
@@ -64,6 +65,7 @@ def charts(report: Report) -> list[Chart]:
             chosen += _of_gaps(stage)
         elif isinstance(stage, EvaluateReport):
             chosen += _of_audits("of the models", {model.name: model.audit for model in stage.models}, band)
+            chosen += _of_cutoffs("the models", {model.name: model for model in stage.models}, band)
         elif not isinstance(stage, GateReport) or len(stages) == 1:
             chosen += _of_audits("of the models" if None not in stage.audits() else "in the data", stage.audits(), band)
     return chosen
@@ -175,10 +177,23 @@ def _heat_map(title: str, attribute: Attribute, minimum: int) -> Chart:
     return _chart(title, caption, 0.9 + 0.6 * len(down), paint)
 
 
+def _of_cutoffs(whose: str, sides: Mapping[str, Evaluation], band: draw.Band) -> Iterator[Chart]:
+    curves = {
+        title: (side.cutoff_curve, side.performance["selection_rate"].value)
+        for title, side in sides.items()
+        if side.cutoff_curve
+    }
+    caption = f"A dashed line marks the share that the decision rule selects. The band is {band.meaning}."
+    for column in list(dict.fromkeys(column for curve, _ in curves.values() for column in curve.ratios))[:MAX_GAPS]:
+        paint = partial(draw.cutoff_ratios, curves=curves, column=column, band=band)
+        yield _chart(f"Disparate impact by {column} across cut-offs, for {whose}", caption, 3.4, paint)
+
+
 def _of_rebalancing(report: RebalanceReport, band: draw.Band) -> Iterator[Chart]:
     for model in report.models:
         audits = {"Before": model.before.audit, "After": model.after.audit}
         yield from _ratio_chart(f"Before and after rebalancing, {model.name}", audits, band)
+        yield from _of_cutoffs(f"{model.name} before and after", {"Before": model.before, "After": model.after}, band)
     largest = sorted(report.cells, key=lambda cell: -cell.real - cell.synthetic)[:MAX_BARS]
     if cells := [cell for cell in report.cells if cell in largest and report.synthetic_rows]:
         caption = "The solid bar is the cell before rebalancing, and the whole bar is the cell after."

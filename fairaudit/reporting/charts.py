@@ -15,6 +15,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 from fairaudit.audit.result import MISSING_NAME, Attribute, Group, MetricValue
 from fairaudit.comparison.result import Remedy
 from fairaudit.mitigation.result import Cell, SearchStep
+from fairaudit.models.result import CutoffCurve
 from fairaudit.reporting.formatting import absent
 from fairaudit.text import printable
 
@@ -192,6 +193,21 @@ def threshold_ratios(axes: Axes, thresholds: Sequence[float], groups: Sequence[G
         )
     axes.set(xlabel="Threshold", ylabel="Times as often as the reference", ylim=(0, None))
     _legend(axes, handles, [group.name for group in groups])
+
+
+def cutoff_ratios(axes: Axes, curves: Mapping[str, tuple[CutoffCurve, float | None]], column: str, band: Band) -> None:
+    """Draw an attribute's lowest ratio against the share selected. Each curve comes with its own rule's share."""
+    axes.axhspan(band.low, 1, color=BAND, linewidth=0)
+    handles = []
+    for i, (title, (curve, selected)) in enumerate(curves.items()):
+        colour = GREY if title == "Before" else COLOURS[(i - ("Before" in curves)) % len(COLOURS)]
+        lowest = np.array(curve.ratios[column], float)
+        handles += axes.plot(curve.shares, lowest, color=colour, marker=MARKERS[i % len(MARKERS)], markersize=4)
+        if selected is not None:
+            axes.axvline(selected, color=colour, linestyle="--", linewidth=1)
+    axes.set(xlabel="Share of people selected", ylabel="Lowest rate over the highest", xlim=(0, 1), ylim=(0, 1.03))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    _legend(axes, handles, list(curves))
 
 
 def bars(axes: Axes, values: Mapping[str, float], axis: str) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from fairaudit.audit.findings.result import Severity
 from fairaudit.audit.withheld import lacks_totals
+from fairaudit.mitigation.findings import ShareMoved
 from fairaudit.reporting.blocks import Block, Heading, Paragraph, TableBlock, TableRow, Tone
 from fairaudit.reporting.formatting import plural, rows_text
 from fairaudit.reporting.reports import (
@@ -19,6 +20,7 @@ from fairaudit.reporting.reports import (
     RunReport,
 )
 from fairaudit.reporting.sections.compare import compare_details
+from fairaudit.reporting.sections.decision_rule import rule_paragraphs
 from fairaudit.reporting.sections.evaluate import evaluate_details
 from fairaudit.reporting.sections.explain import explain_details
 from fairaudit.reporting.sections.gate import gate_details
@@ -52,7 +54,9 @@ class ReportSection(NamedTuple):
 
 def sections(report: Report, *, roomy: bool = False) -> list[ReportSection]:
     """A section for the report, or for each stage of a run. A `roomy` format is not held to a terminal's width."""
-    findings = [Paragraph(each.text, TONES[each.severity], each.is_key) for each in report.findings]
+    # A move in the share selected leads the whole report, in `opening`.
+    shown = (each for each in report.findings if not isinstance(each, ShareMoved))
+    findings = [Paragraph(each.text, TONES[each.severity], each.is_key) for each in shown]
     match report:
         case RunReport():
             return [section for stage in report.stages() for section in sections(stage, roomy=roomy)]
@@ -74,7 +78,12 @@ def sections(report: Report, *, roomy: bool = False) -> list[ReportSection]:
 
 
 def opening(report: Report) -> list[Paragraph]:
-    """What comes before the sections: the rows used, any guesses and doubts, and a caution on suppression."""
+    """What comes before the sections: any move in the share selected, the rows, guesses, doubts and the rule."""
+    moved = [Paragraph(each.text, TONES[each.severity]) for each in report.findings if isinstance(each, ShareMoved)]
+    return [*moved, *_circumstances(report), *rule_paragraphs(report)]
+
+
+def _circumstances(report: Report) -> list[Paragraph]:
     assumed = [Paragraph("Assumed: " + " ".join(report.assumed), "unsure")] if report.assumed else []
     assumed += doubts(report)
     rows = rows_text(report.rows)

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 from fairaudit.audit.funnel import EVERY_STAGE
 from fairaudit.audit.metric import Metric
-from fairaudit.audit.result import Audit, GroupValues, MetricValue, OutcomeColumn, RowCounts, group_name
+from fairaudit.audit.result import PREDICTED, Audit, GroupValues, MetricValue, OutcomeColumn, RowCounts, group_name
 from fairaudit.audit.withheld import SUPPRESSED
 from fairaudit.errors import quoted
 
 UNDEFINED = "undefined"
 REMOVAL_WORDS = {"synthetic": "left out as synthetic", "sampling": "not in the sample"}
-PREDICTED = "predicted "
 
 
 def percent(share: float) -> str:

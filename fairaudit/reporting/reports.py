@@ -13,6 +13,8 @@ from fairaudit.audit.ll144.summary import LocalLaw144Summary
 from fairaudit.audit.result import Audit, OtherReading, ReportedCheck, Result, RowCounts
 from fairaudit.comparison.findings import CompareFinding
 from fairaudit.comparison.result import Remedy
+from fairaudit.config.strategies import Effect as StrategyEffect
+from fairaudit.config.strategies import StrategyEntry, reported_strategy
 from fairaudit.diagnosis.findings import ExplainFinding, ProxiesFinding
 from fairaudit.diagnosis.result import Counterfactuals, Effect, GapByColumn, Proxies, Subgroup, Surrogates
 from fairaudit.gating.findings import GateVerdict
@@ -161,9 +163,14 @@ class EvaluateReport(Report, frozen=True, kw_only=True, tag="evaluate"):
 
 
 class RebalanceReport(Report, frozen=True, kw_only=True, tag="rebalance"):
-    """The report of `rebalance`: the change to the training rows, and each model before and after it."""
+    """The report of `rebalance`: the change to the training rows, and each model before and after it.
+
+    `form` is the one asked of a strategy that has two. `weighted_rows` counts the rows whose weight is not 1.
+    """
 
     strategy: str
+    form: str = "rows"
+    weighted_rows: int | None = None
     generator: str
     inputs: ModelInputs
     synthetic_rows: int
@@ -178,6 +185,19 @@ class RebalanceReport(Report, frozen=True, kw_only=True, tag="rebalance"):
     output: str | None = None
     holdout_output: str | None = None
     left_out_output: str | None = None
+
+    @property
+    def strategy_entry(self) -> StrategyEntry:
+        """The entry by which the strategy, in its form, is described."""
+        return reported_strategy(self.strategy).in_form(self.form)
+
+    @property
+    def changes_nothing(self) -> bool:
+        """Whether the models before and after rebalancing are trained on the same rows, with the same weights."""
+        effect = self.strategy_entry.effect
+        if effect is StrategyEffect.WEIGHTS_ROWS:
+            return self.weighted_rows == 0
+        return effect is StrategyEffect.ADDS_ROWS and not self.synthetic_rows
 
     @property
     def exit_code(self) -> int:

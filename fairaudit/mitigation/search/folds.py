@@ -62,7 +62,8 @@ def validate(experiment: Experiment, folds: Sequence[Fold], fold_rows: Sequence[
         model, (fold, rows) = job
         label = training.label.take(rows.source_rows)
         trained = train(model, experiment.features, rows.matrix, label, config.seed, rows.weights)
-        return is_selected(trained.predict(training.features[fold.validated]), trained.good, config)
+        weight = None if training.weight is None else training.weight[fold.validated]
+        return is_selected(trained.predict(training.features[fold.validated]), trained.good, config, weight)
 
     decisions = on_threads(decide, product(config.model_list, zip(folds, fold_rows, strict=True)))
     return [np.concatenate(decisions[i : i + len(folds)]) for i in range(0, len(decisions), len(folds))]

@@ -8,11 +8,16 @@ from fairaudit.comparison.result import Remedy
 from fairaudit.reporting.blocks import Block, Paragraph, TableBlock, TableRow
 from fairaudit.reporting.formatting import figure_text, paired_text, series
 from fairaudit.reporting.reports import CompareReport
+from fairaudit.reporting.sections.decision_rule import configured_rule
 
 LEGEND = (
     "* On the Pareto front of accuracy and disparate impact. ! Needs the sensitive attribute when deciding, and is not "
     "recommended by default: US hiring and credit law bars per-group cut-offs.",
     "Each gap is the widest over the groups. The verdict is the holdout's; open is inconclusive.",
+)
+SAME_RATE = (
+    "Selecting more or fewer people changes accuracy by itself. Acc. at same rate is the change if the remedy selects "
+    "as many as the model did."
 )
 
 
@@ -29,7 +34,7 @@ def _marked_name(remedy: Remedy) -> str:
     return name
 
 
-def compare_text(finding: CompareFinding) -> str:
+def compare_text(finding: CompareFinding, report: CompareReport) -> str:
     """A finding of `compare`, as a paragraph."""
     match finding:
         case NoRecommendation():
@@ -41,15 +46,32 @@ def compare_text(finding: CompareFinding) -> str:
             holdout = "confirms it" if finding.verdict == "pass" else f"does not confirm it ({finding.verdict})"
             ratio = figure_text(CATALOGUE["disparate_impact"], finding.disparate_impact)
             accuracy = figure_text(CATALOGUE["accuracy"], finding.accuracy, with_interval=False)
-            return (
+            text = (
                 f"Recommended: {finding.remedy} with {finding.about}, the most accurate that passes the gate on "
-                f"validation rows. The holdout {holdout}: disparate impact {ratio}, and accuracy {accuracy}, a change "
-                f"of {paired_text(CATALOGUE['accuracy'], finding.accuracy_change)}."
+                f"validation rows. The holdout {holdout}: disparate impact {ratio}, and accuracy {accuracy}"
+                f"{_accuracy_change_text(finding)}"
             )
+            has_rule = report.recommended and report.recommended.audit and report.recommended.audit.rule
+            return f"{text} That is when deciding {configured_rule(report)}." if has_rule else text
         case HelpsAndHarms():
             return f"It selects more of {series(finding.helps)}, and fewer of {series(finding.harms)}."
         case RemedyFailed():
             return f"{finding.remedy} with {finding.about} gave no result. {finding.error}"
+
+
+def _accuracy_change_text(finding: Recommendation) -> str:
+    change, alike = paired_text(CATALOGUE["accuracy"], finding.accuracy_change), finding.accuracy_change_at_same_share
+    if finding.share_change is None:
+        return f", a change of {change}."
+    moved = f". It moves the share selected by {paired_text(CATALOGUE['selection_rate'], finding.share_change)}"
+    if alike is None or alike.value is None:
+        return f"{moved}, which may be all that is behind the change in accuracy, {change}."
+    return f"{moved}. With as many selected as before, accuracy changes by {paired_text(CATALOGUE['accuracy'], alike)}."
+
+
+def _same_share_change(remedy: Remedy) -> str:
+    change = remedy.change.get("accuracy_at_same_share")
+    return "none" if change is None or change.value is None else f"{change.value * 100:+.1f} pts"
 
 
 def compare_details(report: CompareReport) -> Iterator[Block]:
@@ -84,6 +106,7 @@ def compare_details(report: CompareReport) -> Iterator[Block]:
                 [
                     name,
                     *(paired_text(CATALOGUE[key], r.change[key]) for key in ("accuracy", "auc", "selection_rate")),
+                    _same_share_change(r),
                     "yes" if r.helps and r.harms else "no",
                 ]
             )
@@ -91,8 +114,8 @@ def compare_details(report: CompareReport) -> Iterator[Block]:
         ]
         note = "Trades off: it selects clearly more of one group, and clearly fewer of another."
         if rows:
-            header = ["Remedy", "Accuracy", "AUC", "Rate", "Trades off"]
-            yield TableBlock("Change from the model as it is", header, rows, [note])
+            header = ["Remedy", "Accuracy", "AUC", "Rate", "Acc. at same rate", "Trades off"]
+            yield TableBlock("Change from the model as it is", header, rows, [SAME_RATE, note])
     fitted = report.fitted_rows or (report.rows.training or 0) - report.validation_rows
     yield Paragraph(
         f"Every remedy was fitted on the same {fitted:,} rows, and validated on {report.validation_rows:,} others.",

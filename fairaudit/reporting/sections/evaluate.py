@@ -9,6 +9,7 @@ from fairaudit.reporting.audit_tables import key_to_tables
 from fairaudit.reporting.blocks import Block, Heading, Paragraph, TableBlock, TableRow
 from fairaudit.reporting.formatting import figure_text, series
 from fairaudit.reporting.reports import EvaluateReport
+from fairaudit.reporting.sections.decision_rule import cutoff_tables
 from fairaudit.reporting.sections.measure import audit_tables
 
 PERFORMANCE_TITLES = {
@@ -28,6 +29,7 @@ def evaluate_details(report: EvaluateReport) -> Iterator[Block]:
         yield Heading(model.name, 3)
         yield from audit_tables(model.audit, report.shown_metrics, legend=model is report.models[0], scores=False)
         yield mean_gaps_line(model)
+        yield from cutoff_tables(model.name, {"As it is": model})
     yield Paragraph(key_to_tables(report.models[0].audit), "quiet")
 
 

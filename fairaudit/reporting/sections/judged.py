@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.funnel import EVERY_STAGE
 from fairaudit.audit.result import Audit, OutcomeColumn
-from fairaudit.config.entries import MODEL_NAMES
 from fairaudit.errors import listing, quoted
 from fairaudit.gating.result import Check
-from fairaudit.reporting.formatting import PREDICTED, percent, series
+from fairaudit.reporting.formatting import percent, series
 from fairaudit.reporting.reports import GateReport
+from fairaudit.reporting.sections.decision_rule import model_rule, share_rule
 
 
 def what_was_judged(report: GateReport) -> str:
@@ -27,19 +27,16 @@ def what_was_judged(report: GateReport) -> str:
     return f"{text} Not judged: {'; '.join(dict.fromkeys(left_out))}." if left_out else text
 
 
-def _is_model(audit: Audit) -> bool:
-    return bool(audit.decision and audit.label and audit.decision.column == PREDICTED + audit.label.column)
-
-
 def _subjects(name: str, audit: Audit, needs: set[str]) -> Iterator[str]:
     decision, better = audit.decision, "higher" if audit.higher_is_better else "lower"
-    if decision and audit.label and _is_model(audit):
-        yield f"the model {name}, which predicts {quoted(audit.label.column)} {_model_rule(name, decision)}"
+    if decision and audit.label and audit.is_of_model:
+        yield f"the model {name}, which predicts {quoted(audit.label.column)} {model_rule(name, audit)}"
         yield _sides(decision)
         return
     uses_decision = bool(needs & {"decision", "prediction"})
     if decision and decision.column == audit.score and uses_decision:
-        yield f"the score {quoted(audit.score)}, where {better} is better, {_sides(decision)}"
+        how = share_rule(audit) if audit.rule else _sides(decision)
+        yield f"the score {quoted(audit.score)}, where {better} is better, {how}"
     else:
         if decision and uses_decision:
             what = "the whole funnel" if decision.column == EVERY_STAGE else f"the column {quoted(decision.column)}"
@@ -52,21 +49,13 @@ def _subjects(name: str, audit: Audit, needs: set[str]) -> Iterator[str]:
         yield f"the label {quoted(audit.label.column)}, {_sides(audit.label)}"
 
 
-def _model_rule(name: str, decision: OutcomeColumn) -> str:
-    if not name.startswith(MODEL_NAMES):
-        return "by its own predict method"
-    if len(decision.favorable) + len(decision.unfavorable) > 2:
-        return "by taking the likeliest value"
-    return "at a cut-off of 0.5 on its probability"
-
-
 def _sides(outcome: OutcomeColumn) -> str:
     return f"with {listing(outcome.favorable)} as favorable and {listing(outcome.unfavorable)} as unfavorable"
 
 
 def _not_judged(audit: Audit, checks: list[Check], needs: set[str]) -> Iterator[str]:
     is_cut = audit.decision and audit.decision.column == audit.score
-    if audit.score and not _is_model(audit) and not is_cut and not needs & {"score", "probability"}:
+    if audit.score and not audit.is_of_model and not is_cut and not needs & {"score", "probability"}:
         yield f"the score {quoted(audit.score)}"
     if audit.has_prediction and audit.decision and not needs & {"decision", "prediction"}:
         yield f"the decisions in {quoted(audit.decision.column)}"
@@ -81,7 +70,7 @@ def _not_judged(audit: Audit, checks: list[Check], needs: set[str]) -> Iterator[
             yield f"the groups of {attribute.name}"
         for group in (group for group in attribute.groups if group.is_missing and group.n):
             rate = group.metrics["selection_rate"].value if "selection_rate" in group.metrics else None
-            selected = f" ({percent(rate)} favorable)" if rate is not None and not _is_model(audit) else ""
+            selected = f" ({percent(rate)} favorable)" if rate is not None and not audit.is_of_model else ""
             yield f"{group.n:,} people whose {attribute.name} is missing{selected}"
     if len(audit.attributes) > len(audit.singles) and all(len(columns) < 2 for columns in checked):
         yield "the intersections (add --intersections)"

@@ -6,24 +6,40 @@ from fairaudit.audit.catalogue import CATALOGUE, find_metric
 from fairaudit.audit.contrasts import figure_against
 from fairaudit.audit.metric import Metric
 from fairaudit.audit.result import Attribute, Audit, Group, MetricValue, group_name
+from fairaudit.config.strategies import Effect
 from fairaudit.mitigation.findings import (
     AttributesUsed,
     GroupsTooSmall,
     MissedChecks,
     NoRowsAdded,
+    RateChange,
     RebalanceFinding,
     RowsChanged,
+    ScoresShifted,
+    ShareMoved,
     TargetMet,
     TargetMissed,
     TradeOff,
     WhyNoRows,
-    changes_nothing,
+    WhyShareMoved,
+    is_share_moved,
 )
 from fairaudit.mitigation.result import BeforeAfter, Cell, TargetCheck, TargetResult
 from fairaudit.reporting.audit_tables import left_out_notes, shown_groups
 from fairaudit.reporting.blocks import Block, Paragraph, TableBlock, TableRow
-from fairaudit.reporting.formatting import figure_text, named, paired_text, percent, plain, plural, readable, series
+from fairaudit.reporting.formatting import (
+    figure_text,
+    group_text,
+    named,
+    paired_text,
+    percent,
+    plain,
+    plural,
+    readable,
+    series,
+)
 from fairaudit.reporting.reports import RebalanceReport
+from fairaudit.reporting.sections.decision_rule import configured_rule, cutoff_tables
 from fairaudit.reporting.sections.evaluate import PERFORMANCE_TITLES, inputs_note
 from fairaudit.synthesis.result import Quality
 
@@ -39,29 +55,49 @@ WHY_NO_ROWS: dict[WhyNoRows, str] = {
     "no_better_round": "no round of the search did better on the validation rows than the data as it is",
     "already_met": "on the validation rows, the target was already met without any",
 }
+WHY_SHARE_MOVED: dict[WhyShareMoved, str] = {
+    "needed": "The search had to move it: it found no way to meet the target while selecting as many people as before.",
+    "chance": "The search held the share on its validation rows, and a move of this size on the holdout can be chance.",
+    "not_held": "The search aimed to hold the share, but the final model moved it by more than chance explains.",
+    "strategy": "This strategy does not try to hold the share.",
+    "ties": "Many people have the same score, so no cut-off selects the share that was asked for.",
+}
 
 
 def rebalance_text(finding: RebalanceFinding, report: RebalanceReport) -> str:
     """A finding of `rebalance`, as a paragraph. The report tells whether it is a dry run, or suppressed."""
     match finding:
+        case ShareMoved():
+            return _share_moved_text(finding)
+        case ScoresShifted():
+            return (
+                "Rebalancing shifts the scores, so they are no longer probabilities: do not price or forecast from "
+                f"them. For {group_text(finding.values)}, the mean chance of the good label that {finding.about} "
+                f"predicts goes {_from_to(finding.mean_chance)}, and the real rate is {percent(finding.real_rate)}."
+            )
         case TargetMet() if finding.met_before:
             return (
                 f"{_target_text(finding.limits)} was already met before rebalancing by {series(finding.models)}, and "
-                "still is. These held-out rows show no need for the change."
+                f"still is. These held-out rows show no need for the change. {_judged_rule(report)}"
             )
         case TargetMet():
-            return f"{_target_text(finding.limits)} is met on real held-out rows by {series(finding.models)}."
+            return (
+                f"{_target_text(finding.limits)} is met on real held-out rows by {series(finding.models)}. "
+                f"{_judged_rule(report)}"
+            )
         case TargetMissed():
-            return _missed_text(finding)
+            return f"{_missed_text(finding)} {_judged_rule(report)}"
         case MissedChecks():
             return f"{finding.about} misses it: {series([_check_text(check) for check in finding.checks], most=4)}."
         case GroupsTooSmall():
             return _too_small_text(finding)
         case NoRowsAdded():
             text = f"The strategy {finding.strategy} adds no rows to the {finding.real_rows:,} real ones"
+            if report.strategy_entry.effect is Effect.WEIGHTS_ROWS:
+                text = f"The strategy {finding.strategy} leaves the weight of all {finding.real_rows:,} real rows at 1"
             return f"{text}: {WHY_NO_ROWS[finding.reason]}."
         case RowsChanged():
-            return _change_text(finding, is_dry_run=report.dry_run)
+            return _change_text(finding, report.strategy_entry.effect, is_dry_run=report.dry_run)
         case TradeOff():
             return _trade_off_text(finding, is_suppressed=bool(report.suppressed_below))
         case AttributesUsed():
@@ -71,15 +107,38 @@ def rebalance_text(finding: RebalanceFinding, report: RebalanceReport) -> str:
             )
 
 
-def _change_text(finding: RowsChanged, *, is_dry_run: bool) -> str:
+def _judged_rule(report: RebalanceReport) -> str:
+    return f"That is when deciding {configured_rule(report)}."
+
+
+def _from_to(change: RateChange) -> str:
+    return f"from {percent(change.before)} to {percent(change.after)}"
+
+
+def _share_moved_text(finding: ShareMoved) -> str:
+    amount = "more" if finding.selected.after > finding.selected.before else "fewer"
+    text = f"After rebalancing, {finding.about} selects {amount} people: the share goes {_from_to(finding.selected)}."
+    if finding.bad_among_selected:
+        text += f" Among those selected, the share with the bad label goes {_from_to(finding.bad_among_selected)}."
+    text += f" {WHY_SHARE_MOVED[finding.reason]}"
+    if finding.reason == "ties":
+        return text
+    return f"{text} If the number that you select is fixed, give it with --select."
+
+
+def _change_text(finding: RowsChanged, effect: Effect, *, is_dry_run: bool) -> str:
     real, added = finding.real_rows, finding.synthetic_rows
-    if finding.strategy == "reweigh":
-        return f"The strategy reweigh gives each of the {real:,} real rows a weight, in the column _weight."
-    if finding.diversity:
+    if effect is Effect.WEIGHTS_ROWS:
+        verb = "would give" if is_dry_run else "gives"
+        return f"The strategy {finding.strategy} {verb} each of the {real:,} real rows a weight, in the column _weight."
+    if effect is Effect.TAKES_SUBSET:
+        text = f"The strategy {finding.strategy} keeps {real - finding.left_out_rows:,} of the {real:,} real rows."
+        if not finding.diversity:
+            return text
         subset, random, undersampled = finding.diversity.values()
         return (
-            f"The strategy diverse_subset keeps {real - finding.left_out_rows:,} of the {real:,} real rows. Their "
-            f"diversity is {subset:.3f}, against {random:.3f} at random and {undersampled:.3f} by plain undersampling."
+            f"{text} Their diversity is {subset:.3f}, against {random:.3f} at random and {undersampled:.3f} by plain "
+            "undersampling."
         )
     return (
         f"The strategy {finding.strategy} {'would add' if is_dry_run else 'added'} {plural(added, 'synthetic row')} "
@@ -103,7 +162,8 @@ def _missed_text(finding: TargetMissed) -> str:
 
 
 def _too_small_text(finding: GroupsTooSmall) -> str:
-    names = series([readable(name) for name in finding.names], most=12)
+    shown = map(readable, finding.names) if finding.groups is None else map(group_text, finding.groups)
+    names = series(list(shown), most=12)
     if finding.min_group_size is None:
         return f"These groups are too small to constrain, and were not judged: {names}."
     return (
@@ -117,17 +177,33 @@ def _check_text(check: TargetCheck) -> str:
     return f"{check.metric.replace('_', ' ')} {figure} for {group_name(check.values.values())} against {check.against}"
 
 
+def _accuracy_text(finding: TradeOff) -> str:
+    """The plain change is given only if neither its size nor its sign can be due to the share selected."""
+    own, alike = finding.accuracy_change, finding.accuracy_change_at_same_share
+    has_moved = finding.selected is not None and is_share_moved(finding.selected.after - finding.selected.before)
+    if alike and alike.value is not None and (has_moved or (own.value or 0) > 0 >= alike.value):
+        return (
+            f"with as many people selected as before, accuracy changes by {paired_text(CATALOGUE['accuracy'], alike)}"
+        )
+    text = f"accuracy changes by {paired_text(CATALOGUE['accuracy'], own)}"
+    return f"{text}, which may come only from the change in the share selected" if has_moved else text
+
+
 def _trade_off_text(finding: TradeOff, *, is_suppressed: bool) -> str:
-    accuracy = paired_text(CATALOGUE["accuracy"], finding.accuracy_change)
     auc = paired_text(CATALOGUE["auc"], finding.auc_change)
-    text = f"The trade-off for {finding.about}: accuracy changes by {accuracy}, and AUC by {auc}."
+    text = f"The trade-off for {finding.about}: {_accuracy_text(finding)}, and AUC by {auc}."
+    if finding.selected and finding.bad_among_selected:
+        text += (
+            f" The share selected goes {_from_to(finding.selected)}, and the share of them with the bad label "
+            f"{_from_to(finding.bad_among_selected)}."
+        )
     for name, change in (
         ("The false positive rate (the bad label, with the good decision)", finding.false_positive_rate),
         ("Recall (the good label, with the good decision)", finding.recall),
     ):
         if change:
             verb = "rises" if change.after > change.before else "falls"
-            text += f" {name} {verb} from {percent(change.before)} to {percent(change.after)}."
+            text += f" {name} {verb} {_from_to(change)}."
     if widest := finding.opportunity:
         was, now = (
             f"{abs(gap) * 100:.0f} points {'less' if gap < 0 else 'more'}"
@@ -161,21 +237,29 @@ def rebalance_details(report: RebalanceReport) -> Iterator[Block]:
     """The cells, the search, each model before and after, and the synthetic rows' quality."""
     yield _cell_table(report)
     if report.target and len({step.round for step in report.target.path}) > 1:
-        yield _path_table(report.target, 1 + report.synthetic_rows / (report.rows.training or 1))
+        adds_rows = report.strategy_entry.effect is Effect.ADDS_ROWS
+        yield _path_table(report.target, 1 + report.synthetic_rows / (report.rows.training or 1) if adds_rows else None)
     for model in report.models:
         table = _before_and_after(model, report.rows.holdout or 0)
-        yield _unchanged(table) if changes_nothing(report.strategy, report.synthetic_rows) else table
+        if report.changes_nothing:
+            yield _unchanged(table)
+            yield from cutoff_tables(model.name, {"As it is": model.after})
+        else:
+            yield table
+            yield from cutoff_tables(model.name, {"Before": model.before, "After": model.after})
+            yield from _calibration_tables(model)
         if model.worsened:
             yield _worsened_table(model)
     if report.quality:
-        yield _quality_table(report.quality, is_chosen=report.strategy == "target")
+        yield _quality_table(report.quality, is_chosen=report.strategy_entry.aims_at_target)
     yield inputs_note(report.inputs)
     if report.output:
         left_out = f" Rows left out: {report.left_out_output}." if report.left_out_output else ""
         yield Paragraph(f"Training rows: {report.output}. Held-out rows: {report.holdout_output}.{left_out}")
 
 
-def _path_table(target: TargetResult, growth: float) -> TableBlock:
+def _path_table(target: TargetResult, growth: float | None) -> TableBlock:
+    """`growth` is that of the final rows. It is None where the search gives weights."""
     rows = []
     for model in dict.fromkeys(step.model for step in target.path):
         rows.append(TableRow([model]))
@@ -187,9 +271,15 @@ def _path_table(target: TargetResult, growth: float) -> TableBlock:
             rows.append(
                 TableRow([name, f"{step.growth:.2f}x", percent(step.accuracy), percent(step.selection_rate), *gaps])
             )
-    header = ["", "Rows", "Accuracy", "Selected", *(f"Worst {CATALOGUE[name].title.lower()}" for name in target.limits)]
+    header = [
+        "",
+        "Rows" if growth else "Weight",
+        "Accuracy",
+        "Selected",
+        *(f"Worst {CATALOGUE[name].title.lower()}" for name in target.limits),
+    ]
     notes = []
-    if any(step.is_chosen and f"{step.growth:.2f}" != f"{growth:.2f}" for step in target.path):
+    if growth and any(step.is_chosen and f"{step.growth:.2f}" != f"{growth:.2f}" for step in target.path):
         notes.append(
             "The rounds rehearse on part of the training rows. The final rows are drawn afresh for all of them, and "
             f"adjusted once more, which makes {growth:.2f}x."
@@ -220,12 +310,13 @@ def _quality_table(quality: Quality, *, is_chosen: bool) -> TableBlock:
 
 
 def _cell_table(report: RebalanceReport) -> TableBlock:
+    entry = report.strategy_entry
     largest = {id(cell) for cell in sorted(report.cells, key=lambda cell: -cell.real - cell.wanted)[:MAX_CELLS]}
 
     def figures(cell: Cell) -> dict[str, str]:
-        if report.strategy == "reweigh":
-            return {"Weight": f"{cell.weight:.3f}"}
-        if report.strategy == "diverse_subset":
+        if entry.effect is Effect.WEIGHTS_ROWS:
+            return {"Mean weight" if entry.aims_at_target else "Weight": f"{cell.weight:.3f}"}
+        if entry.effect is Effect.TAKES_SUBSET:
             return {"Kept": f"{cell.real - cell.left_out:,}"}
         added = cell.wanted if report.dry_run else cell.synthetic
         return {"To add" if report.dry_run else "Synthetic": f"{added:,}", "Total": f"{cell.real + added:,}"}
@@ -236,7 +327,7 @@ def _cell_table(report: RebalanceReport) -> TableBlock:
     notes = notes if len(report.cells) > MAX_CELLS else []
     if report.dry_run and report.synthetic_rows:
         advice = "To do without synthetic rows, collect this many real ones in each cell"
-        if report.strategy == "target":
+        if entry.aims_at_target:
             advice += ", if they are borderline cases like those that the search picks"
         notes.append(f"{advice}.")
     header = ["Group", "Label", "Real", *(figures(shown[0]) if shown else ())]
@@ -245,7 +336,14 @@ def _cell_table(report: RebalanceReport) -> TableBlock:
 
 def _before_and_after(model: BeforeAfter, holdout_rows: int) -> TableBlock:
     before, after = model.before, model.after
-    rows = [TableRow(["Everyone"])]
+    rate = CATALOGUE["selection_rate"]
+    selected = [side.audit.overall.metrics[rate.name] for side in (before, after)]
+    bad = [_complement(side.performance["precision"]) for side in (before, after)]
+    rows = [
+        TableRow(["Everyone"]),
+        _change("Share selected", rate, selected[0], selected[1], model.change.get(rate.name)),
+        _change("Bad label among them", rate, bad[0], bad[1]),
+    ]
     for key, title in PERFORMANCE_TITLES.items():
         rows.append(
             _change(title, find_metric(key), before.performance[key], after.performance[key], model.change.get(key))
@@ -262,9 +360,32 @@ def _before_and_after(model: BeforeAfter, holdout_rows: int) -> TableBlock:
                     rows.append(_change(f"{new.name}: {group.name}", metric, was.metrics[name], now))
     references = [named(old.name, old.reference_name or "a group that is not shown") for old, _ in pairs]
     notes = [f"Gaps are against {', '.join(references)}.", *left_out_notes(after.audit)]
+    if is_share_moved(model.change.get(rate.name, MetricValue(None)).value):
+        notes.append(
+            "The share selected moved, and that alone changes accuracy, recall, precision and the error rates."
+        )
     return TableBlock(
         f"{model.name}, on the same {holdout_rows:,} real held-out rows", ["", "Before", "After", "Change"], rows, notes
     )
+
+
+def _complement(rate: MetricValue) -> MetricValue:
+    return rate if rate.value is None else MetricValue(1 - rate.value)
+
+
+def _calibration_tables(model: BeforeAfter) -> Iterator[TableBlock]:
+    before, after = model.before.audit, model.after.audit
+    if not before.has("calibration_gap") or not after.has("calibration_gap"):
+        return
+    rows = []
+    for old, new in zip(before.singles, after.singles, strict=True):
+        for group in shown_groups(after, new):
+            was = old.group(*group.values.values())
+            figures = (group.metrics["base_rate"], was.metrics["mean_score"], group.metrics["mean_score"])
+            rows.append(TableRow([f"{new.name}: {group.name}", *(plain(figure, ".1%") for figure in figures)]))
+    header = ["", "Real rate", "Predicted before", "Predicted after"]
+    note = "The share who have the good label, beside the mean chance of it that the model predicts."
+    yield TableBlock(f"Calibration of {model.name}", header, rows, [note])
 
 
 def _unchanged(table: TableBlock) -> TableBlock:

@@ -17,6 +17,7 @@ from fairaudit.audit.result import (
     Attribute,
     Audit,
     CalibrationBin,
+    DecisionRule,
     Group,
     GroupSummary,
     MetricValue,
@@ -44,7 +45,7 @@ from fairaudit.errors import FairauditError
 from fairaudit.gating.result import Bound, Check, CheckSide, Waived
 from fairaudit.input_checks import NoteSubject
 from fairaudit.mitigation.result import BeforeAfter, Cell, SearchStep, TargetCheck, TargetResult, Worsened
-from fairaudit.models.result import Evaluation, ModelInputs, NamedEvaluation
+from fairaudit.models.result import CutoffCurve, Evaluation, ModelInputs, NamedEvaluation
 from fairaudit.reporting.reports import (
     CompareReport,
     EvaluateReport,
@@ -102,6 +103,7 @@ RULES: dict[type, SuppressionRule] = {
     CategoryRate: left_to_its_parent,
     MetricValue: left_to_its_parent,
     OutcomeColumn: holds_nothing_about_a_group,
+    DecisionRule: holds_nothing_about_a_group,
     # Gates
     Check: verdicts.suppress_check,
     CheckSide: left_to_its_parent,
@@ -110,6 +112,7 @@ RULES: dict[type, SuppressionRule] = {
     # Models and remedies
     Evaluation: verdicts.suppress_evaluation,
     NamedEvaluation: verdicts.suppress_evaluation,
+    CutoffCurve: verdicts.suppress_cutoff_curve,
     BeforeAfter: verdicts.suppress_before_after,
     TargetCheck: verdicts.suppress_target_check,
     TargetResult: verdicts.suppress_target,

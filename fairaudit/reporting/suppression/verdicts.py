@@ -11,7 +11,7 @@ from fairaudit.comparison.result import Remedy
 from fairaudit.gating.result import Check, CheckSide, with_unique_ids
 from fairaudit.mitigation.result import BeforeAfter, Cell, TargetCheck, TargetResult
 from fairaudit.models.gaps import mean_gap, widest_gap
-from fairaudit.models.result import Evaluation
+from fairaudit.models.result import CutoffCurve, Evaluation
 from fairaudit.reporting.reports import GateReport, RebalanceReport
 from fairaudit.reporting.suppression.complements import groups_to_hide
 from fairaudit.reporting.suppression.hidden import NO_DETAILS, NO_NAME, Hidden
@@ -58,6 +58,11 @@ def suppress_check(check: Check, hidden: Hidden) -> Check:
 def suppress_evaluation(evaluation: Evaluation, hidden: Hidden) -> Evaluation:
     """Withhold the mean gaps that rest on a hidden group."""
     return replace(evaluation, mean_gaps=_shown_gaps(evaluation.mean_gaps, mean_gap, evaluation.audit, hidden))
+
+
+def suppress_cutoff_curve(curve: CutoffCurve, hidden: Hidden) -> CutoffCurve:
+    """Drop each attribute that has a hidden group, since the lowest or the highest rate may be that group's."""
+    return replace(curve, ratios={name: each for name, each in curve.ratios.items() if not hidden.has_group_in([name])})
 
 
 def suppress_rebalance_report(report: RebalanceReport, hidden: Hidden) -> RebalanceReport:

@@ -1,0 +1,116 @@
+"""Words the rule by which scores became decisions, and shows the ratio at other cut-offs."""
+
+from collections.abc import Iterator, Mapping
+
+from fairaudit.audit.result import Audit
+from fairaudit.config.entries import MODEL_NAMES
+from fairaudit.errors import quoted
+from fairaudit.models.result import CutoffCurve, Evaluation
+from fairaudit.reporting.blocks import Paragraph, TableBlock, TableRow
+from fairaudit.reporting.formatting import UNDEFINED, percent
+from fairaudit.reporting.reports import (
+    CompareReport,
+    EvaluateReport,
+    MeasureReport,
+    RebalanceReport,
+    Report,
+    RunReport,
+)
+
+SHOWN_SHARES = (0.1, 0.3, 0.5, 0.7, 0.9)
+
+
+def model_rule(name: str, audit: Audit) -> str:
+    """How a trained model decided, such as `at a cut-off of 0.85 on its probability`."""
+    rule, decision = audit.rule, audit.decision
+    if rule and rule.share:
+        return share_rule(audit)
+    if rule:
+        return f"at a cut-off of {rule.threshold:g} on its probability"
+    if not name.startswith(MODEL_NAMES):
+        return "by its own predict method"
+    if decision and len(decision.favorable) + len(decision.unfavorable) > 2:
+        return "by taking the likeliest value"
+    return "at a cut-off of 0.5 on its probability"
+
+
+def share_rule(audit: Audit) -> str:
+    """The share that was asked for, with the one that was really selected and its cut-off."""
+    rule = audit.rule
+    assert rule is not None and rule.share is not None
+    facts, wanted = [], f"{rule.share * 100:.4g}%"
+    if rule.head_count:
+        facts.append(f"{rule.head_count:,} people are {wanted} of the whole data")
+    if (selected := audit.overall.metrics["selection_rate"].value) is not None:
+        facts.append(f"{percent(selected)} were selected")
+    if rule.cutoff is not None:
+        facts.append(f"the cut-off is a score of {rule.cutoff:.6g}")
+    if rule.tied:
+        facts.append("people who tie at the cut all get the same decision")
+    return f"by taking the best-scoring {wanted} ({'; '.join(facts)})"
+
+
+def rule_paragraphs(report: Report) -> Iterator[Paragraph]:
+    """Which rule a report judges. A gate says so in its verdict, and a threshold on a score shows in every table."""
+    match report:
+        case RunReport():
+            for stage in filter(None, (report.measure, report.rebalance or report.evaluate)):
+                yield from rule_paragraphs(stage)
+        case MeasureReport():
+            for audit in report.audits().values():
+                if audit.rule:
+                    yield Paragraph(f"The score {quoted(audit.score)} decides {share_rule(audit)}.")
+        case EvaluateReport():
+            yield _models_paragraph(report, {model.name: model.audit for model in report.models})
+        case RebalanceReport() if report.models:
+            yield _models_paragraph(report, {model.name: model.after.audit for model in report.models})
+        case RebalanceReport():
+            yield Paragraph(f"Decision rule: the models decide {configured_rule(report)}.")
+        case CompareReport():
+            yield Paragraph(f"Decision rule: the models decide {configured_rule(report)}.")
+
+
+def configured_rule(report: Report) -> str:
+    """The rule of all a report's trained models, as the config gave it."""
+    config = report.provenance.config
+    select, threshold = config.get("select"), None if config.get("score") else config.get("threshold")
+    if select and select > 1:
+        return f"by taking the best-scoring share that {select:,.0f} people are of the whole data"
+    if select:
+        return f"by taking the best-scoring {select * 100:.4g}%"
+    return f"at a cut-off of {threshold:g} on the probability" if threshold else "by taking the likeliest label"
+
+
+def _models_paragraph(report: Report, audits: Mapping[str, Audit]) -> Paragraph:
+    rules = "; ".join(f"{name} decides {model_rule(name, audit)}" for name, audit in audits.items())
+    text = f"Decision rule: {rules}."
+    if any(audit.rule for audit in audits.values()):
+        return Paragraph(text)
+    if report.provenance.config.get("threshold") is not None:
+        return Paragraph(f"{text} The threshold is the score's, and does not apply to the models.", "unsure")
+    return Paragraph(f"{text} If you decide in another way, give --threshold or --select.")
+
+
+def cutoff_tables(name: str, sides: Mapping[str, Evaluation]) -> Iterator[TableBlock]:
+    """A model's lowest ratio at a few shares selected. `sides` are the evaluations to set side by side, by title."""
+    curves = {title: side.cutoff_curve for title, side in sides.items() if side.cutoff_curve}
+    first = next(iter(curves.values()), None)
+    if first is None or not first.ratios:
+        return
+    shown = [i for i, share in enumerate(first.aimed_shares) if share in SHOWN_SHARES]
+    rows = []
+    for title, curve in curves.items():
+        if len(curves) > 1:
+            rows.append(TableRow([title]))
+        rows += _curve_rows(curve, shown)
+    header = ["Share to select", *(f"{first.aimed_shares[i]:.0%}" for i in shown)]
+    note = "Each ratio is the lowest group's selection rate over the highest's. The JSON report has every 5%."
+    yield TableBlock(f"Disparate impact at other cut-offs, for {name}", header, rows, [note])
+
+
+def _curve_rows(curve: CutoffCurve, shown: list[int]) -> Iterator[TableRow]:
+    yield TableRow(["Cut-off", *(f"{curve.cutoffs[i]:.3f}" for i in shown)])
+    if any(f"{curve.shares[i]:.0%}" != f"{curve.aimed_shares[i]:.0%}" for i in shown):
+        yield TableRow(["Selected, with ties", *(percent(curve.shares[i]) for i in shown)])
+    for column, ratios in curve.ratios.items():
+        yield TableRow([f"Ratio by {column}", *(UNDEFINED if ratios[i] is None else f"{ratios[i]:.3f}" for i in shown)])
