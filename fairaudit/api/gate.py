@@ -27,8 +27,17 @@ from fairaudit.gating.result import Check, in_order
 from fairaudit.gating.rules import bounded_figures
 from fairaudit.gating.waivers import apply_waivers
 from fairaudit.io.hashing import BackgroundHash
+from fairaudit.mitigation.findings import is_share_moved
 from fairaudit.progress import Progress, silent
-from fairaudit.reporting.reports import ExplainReport, GateReport, Input, ProxiesReport, Report, RunReport
+from fairaudit.reporting.reports import (
+    ExplainReport,
+    GateReport,
+    Input,
+    ProxiesReport,
+    RebalanceReport,
+    Report,
+    RunReport,
+)
 from fairaudit.reporting.saved import load_report
 from fairaudit.spelling import value_key
 
@@ -126,6 +135,10 @@ def judge_report(
     notes += skipped_rules(audits, config)
     if getattr(report.rebalance if isinstance(report, RunReport) else report, "target_met", None) is False:
         notes.append("The rebalancing missed its target. The gate judges only its own rules.")
+    for model in report.models if isinstance(report, RebalanceReport) else ():
+        was, now = (side.audit.overall.metrics["selection_rate"].value or 0 for side in (model.before, model.after))
+        if is_share_moved(now - was):
+            notes.append(f"The rebalancing moved the share that {model.name} selects from {was:.1%} to {now:.1%}.")
     if earlier:
         notes += uncompared(audits, earlier)
     input_checks = [replace(c, accepted=c.accepted or c.code in config.accept) for c in report.checks_on_audits()]

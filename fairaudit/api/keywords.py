@@ -35,6 +35,8 @@ class _Drop(TypedDict, total=False):
     sensitive: str | Sequence[str] | None
     privileged: Mapping[str, Value | Sequence[Value]] | None
     bins: Mapping[str, float | Sequence[float]] | None
+    threshold: float | Sequence[float] | None
+    select: float | str | None
     min_group_size: int | None
     confidence: float | None
     preprocessing: Settings | Sequence[Settings] | None
@@ -95,11 +97,6 @@ class _GroupProbabilities(TypedDict, total=False):
     numeric_outcome: str | None
     control: str | Sequence[str] | None
     stages: str | Sequence[str] | None
-
-
-class _Threshold(TypedDict, total=False):
-    threshold: float | Sequence[float] | None
-    select: float | str | None
 
 
 class _Missingness(TypedDict, total=False):
@@ -183,7 +180,6 @@ class MeasureOptions(
     _Unprivileged,
     _Population,
     _GroupProbabilities,
-    _Threshold,
     _Missingness,
     _Metrics,
     _SuppressBelow,
@@ -197,7 +193,6 @@ class EvaluateOptions(
     _Path,
     _Unprivileged,
     _Population,
-    _Threshold,
     _Metrics,
     _UseSensitive,
     _SuppressBelow,
@@ -212,7 +207,6 @@ class RebalanceOptions(
     _Path,
     _Unprivileged,
     _Population,
-    _Threshold,
     _UseSensitive,
     _Strategy,
     _Generator,
@@ -232,7 +226,6 @@ class GateOptions(
     _Unprivileged,
     _Population,
     _GroupProbabilities,
-    _Threshold,
     _UseSensitive,
     _Strategy,
     _Generator,
@@ -258,7 +251,6 @@ class ExplainOptions(
     _HoldoutData,
     _Path,
     _Predictions,
-    _Threshold,
     _UseSensitive,
     _Rows,
     _SuppressBelow,
@@ -273,7 +265,6 @@ class CompareOptions(
     _Path,
     _Unprivileged,
     _Population,
-    _Threshold,
     _UseSensitive,
     _Generator,
     _Remedies,
@@ -292,7 +283,6 @@ class RunOptions(
     _Unprivileged,
     _Population,
     _GroupProbabilities,
-    _Threshold,
     _Missingness,
     _Metrics,
     _UseSensitive,
@@ -314,7 +304,6 @@ class InitOptions(
     _Unprivileged,
     _Population,
     _GroupProbabilities,
-    _Threshold,
     _Missingness,
     _Metrics,
 ):

@@ -151,7 +151,7 @@ HAS_SCORES = Requirement(
     "it turns a score into decisions, and this run has no score and trains no model. Add --score COL.",
 )
 THRESHOLD_IS_FREE = Requirement(
-    lambda run: run.command not in ("evaluate", "rebalance", "compare") or not run.config.score,
+    lambda run: run.command not in ("evaluate", "rebalance", "compare", "proxies") or not run.config.score,
     "the config names a score, and one threshold cannot be for both that score and the models' probabilities. "
     "Remove score from the config.",
 )

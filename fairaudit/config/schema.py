@@ -69,7 +69,6 @@ from fairaudit.input_checks import CHECK_CODES
 
 SWITCH = Flag()
 WITH_DECISIONS = (*MEASURING, "explain")
-WITH_DECISION_RULE = (*AUDITING, "explain")
 WITH_FEATURES = (*TRAINING, *DIAGNOSING)
 WITH_PRESET = ("measure", "run", "init")
 WITH_REPORT = (*ANALYSING, "report")
@@ -386,12 +385,12 @@ class Config(Section):
     threshold: Many[Number] = option(
         (), "A score at this cut-off, or on its better side, is favorable. Give one for all scores, or one for each. "
         "If no score is named, it is the trained models' cut-off on the chance of the favorable label.",
-        Topic.OUTCOMES, WITH_DECISION_RULE, Flag("X"), needs=(when.HAS_SCORES, when.THRESHOLD_IS_FREE),
+        Topic.OUTCOMES, READING, Flag("X"), needs=(when.HAS_SCORES, when.THRESHOLD_IS_FREE),
         saved=SavedReport.SAME)
     select: Selection | None = option(
         None, "Select the people with the best scores, in the data or from a trained model: a share such as 44%, or a "
         "head count.",
-        Topic.OUTCOMES, WITH_DECISION_RULE, Flag("SHARE|N"), needs=(when.HAS_SCORES,), saved=SavedReport.SAME)
+        Topic.OUTCOMES, READING, Flag("SHARE|N"), needs=(when.HAS_SCORES,), saved=SavedReport.SAME)
     higher_is_better: bool | None = option(
         None, "A higher score or amount is better. This is assumed if no direction is given.",
         Topic.OUTCOMES, WITH_DECISIONS, Flag(opposite=("--lower-is-better", "A lower score or amount is better.")),

@@ -52,14 +52,14 @@ class ReportSection(NamedTuple):
     is_verdict: bool = False
 
 
-def sections(report: Report, *, roomy: bool = False) -> list[ReportSection]:
+def sections(report: Report, *, roomy: bool = False, is_stage: bool = False) -> list[ReportSection]:
     """A section for the report, or for each stage of a run. A `roomy` format is not held to a terminal's width."""
-    # A move in the share selected leads the whole report, in `opening`.
-    shown = (each for each in report.findings if not isinstance(each, ShareMoved))
+    # A move in the share selected leads the report, in `opening`. Only a run's summary and stage repeat it.
+    shown = (each for each in report.findings if is_stage or not isinstance(each, ShareMoved))
     findings = [Paragraph(each.text, TONES[each.severity], each.is_key) for each in shown]
     match report:
         case RunReport():
-            return [section for stage in report.stages() for section in sections(stage, roomy=roomy)]
+            return [section for stage in report.stages() for section in sections(stage, roomy=roomy, is_stage=True)]
         case MeasureReport():
             return [ReportSection("Bias in the data", findings, list(measure_details(report)))]
         case EvaluateReport():
