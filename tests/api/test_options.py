@@ -223,6 +223,7 @@ def files(empty_folder):
     frame.select("id", second_offer="offer").write_csv("joined.csv")
     applications(seed=1).write_csv("later.csv")
     Path("empty.yaml").write_text("seed: 0\n")
+    Path("scored.yaml").write_text("score: chance\n")
     Path("saved.json").write_text(fairaudit.measure("d.csv", **DECIDED).to_json())
 
 
@@ -393,7 +394,7 @@ REFUSALS = {
     "HAS_PREDICTION": ("measure labels", "prediction_favorable", {}),
     "HAS_NUMBERS": ("measure labels", "higher_is_better", {"higher_is_better": True}),
     "HAS_SCORES": ("measure labels", "select", {}),
-    "THRESHOLD_IS_FREE": ("evaluate", "threshold", {"config": samples("score")}),
+    "THRESHOLD_IS_FREE": ("evaluate", "threshold", {"config": "scored.yaml"}),
     "GENERATES_ROWS": ("rebalance target", "generator", samples("form")),
     "HAS_DECISIONS": ("measure labels", "strata", samples("score")),
     "HAS_INTERSECTIONS": ("gate data", "intersections", {}),

@@ -55,6 +55,10 @@ def doubtful_input(code, folder=None):
             return folder / "d.csv", plain
         case "single_outcome":
             return UNFAIR, plain | {"favorable": ["yes", "no"]}
+        case "tied_scores":
+            counts = {(sex, points): people for sex in "FM" for points, people in ((3, 300), (2, 200), (1, 500))}
+            rule = {"score": "points", "higher_is_better": True, "select": 0.42}
+            return repeated(["sex", "points"], counts), rule | {"sensitive": "sex", "gate": RATIO}
         case "score_direction":
             counts = {("F", 9): 570, ("F", 1): 30, ("M", 9): 510, ("M", 1): 90}
             return repeated(["sex", "risk"], counts), {
