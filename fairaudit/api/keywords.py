@@ -35,6 +35,8 @@ class _Drop(TypedDict, total=False):
     sensitive: str | Sequence[str] | None
     privileged: Mapping[str, Value | Sequence[Value]] | None
     bins: Mapping[str, float | Sequence[float]] | None
+    threshold: float | Sequence[float] | None
+    select: float | str | None
     min_group_size: int | None
     confidence: float | None
     preprocessing: Settings | Sequence[Settings] | None
@@ -75,7 +77,6 @@ class _Predictions(TypedDict, total=False):
     prediction: str | Sequence[str] | None
     prediction_favorable: Value | Sequence[Value] | None
     score: str | Sequence[str] | None
-    threshold: float | Sequence[float] | None
     higher_is_better: bool | None
 
 

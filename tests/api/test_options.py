@@ -91,6 +91,8 @@ SAMPLES = {
     "model_file": "model.skops",
     "score": ["chance"],
     "threshold": [0.5],
+    "select": 0.4,
+    "form": "weights",
     "higher_is_better": False,
     "numeric_outcome": "skill",
     "control": ["tenure"],
@@ -169,6 +171,7 @@ COMPANIONS = {
     "unprivileged": samples("privileged"),
     "intersections": samples("sensitive"),
     "threshold": samples("score") | {"prediction": None},
+    "select": samples("score") | {"prediction": None},
     "higher_is_better": samples("score", "threshold") | {"prediction": None},
     "control": samples("numeric_outcome"),
     "stages": {"label": None, "prediction": None},
@@ -220,6 +223,7 @@ def files(empty_folder):
     frame.select("id", second_offer="offer").write_csv("joined.csv")
     applications(seed=1).write_csv("later.csv")
     Path("empty.yaml").write_text("seed: 0\n")
+    Path("scored.yaml").write_text("score: chance\n")
     Path("saved.json").write_text(fairaudit.measure("d.csv", **DECIDED).to_json())
 
 
@@ -389,6 +393,9 @@ REFUSALS = {
     "READS_FAVORABLE": ("measure labels", "favorable", {"label": None, **samples("score")}),
     "HAS_PREDICTION": ("measure labels", "prediction_favorable", {}),
     "HAS_NUMBERS": ("measure labels", "higher_is_better", {"higher_is_better": True}),
+    "HAS_SCORES": ("measure labels", "select", {}),
+    "THRESHOLD_IS_FREE": ("evaluate", "threshold", {"config": "scored.yaml"}),
+    "GENERATES_ROWS": ("rebalance target", "generator", samples("form")),
     "HAS_DECISIONS": ("measure labels", "strata", samples("score")),
     "HAS_INTERSECTIONS": ("gate data", "intersections", {}),
     "HAS_PRESET": ("measure labels", "auditor", {}),
