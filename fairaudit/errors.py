@@ -46,6 +46,12 @@ def quoted(value: object) -> str:
     return repr(text if len(text) <= QUOTED_LENGTH else text[:QUOTED_LENGTH] + "...")
 
 
+def first_line(error: BaseException) -> str:
+    """What another program's error says, as one sentence of a message."""
+    line = next(iter(str(error).strip().splitlines()), type(error).__name__)
+    return line if line.endswith((".", "?", "!")) else f"{line.rstrip(':')}."
+
+
 def listing(values: Iterable[object], most: int = LISTED_VALUES) -> str:
     """Quote the first `most` values for a message, and say how many more there are."""
     everything = list(values)

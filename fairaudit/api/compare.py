@@ -21,6 +21,7 @@ from fairaudit.io.writing import write_tables
 from fairaudit.models.experiment import Experiment
 from fairaudit.models.input_checks import model_checks
 from fairaudit.models.saved import save_model
+from fairaudit.models.validation import check_models, check_saving
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import CompareReport
 
@@ -38,6 +39,9 @@ def execute(request: Request, progress: Progress = silent) -> CompareReport:
     # A mistyped rule or remedy is refused before any data is read.
     read_rules(config.gate)
     chosen_remedies(config)
+    if config.compare.save_model:
+        check_models(config.model_list)
+        check_saving(config.model_list)
     with open_data(request) as opened:
         ready = prepare(opened, "--save-predictions" if config.compare.save_predictions else "")
     experiment = ready.experiment

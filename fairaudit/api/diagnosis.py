@@ -62,7 +62,7 @@ def load_diagnosis(given: DiagnosisInput, max_rows: int) -> LoadedDiagnosis:
     if config.weight:
         table.note("weights", "Survey weights are not used in finding proxies or explanations.", config.weight)
     fraction = config.holdout.fraction if given.has_holdout or config.holdout.fraction != Holdout.fraction else None
-    data = prepare_diagnosis(table, sources[0].columns, observed, config, is_held_out, fraction)
+    data = prepare_diagnosis(table, sources[0].columns, observed, config, is_held_out, fraction, sources)
     recorded = {
         "source": sources[0].name,
         "rows": row_counts(table, sources[0]),

@@ -141,6 +141,6 @@ def _require_roles(config: Config, command: str, *, trains: bool) -> None:
         problems.append(f"{command} needs each row's own group. Remove group_probabilities.")
     raise_together(problems)
     if trains:
-        from fairaudit.models.training import check_models
+        from fairaudit.models.validation import check_models
 
         check_models(config.model_list)

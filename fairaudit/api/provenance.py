@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 
 import polars as pl
 
@@ -14,6 +15,7 @@ from fairaudit.config.schema import Config
 from fairaudit.config.urls import is_url, without_credentials
 from fairaudit.data.queries import ROWS
 from fairaudit.data.table import Table
+from fairaudit.io.hashing import BackgroundHash
 from fairaudit.io.source import Source
 from fairaudit.reporting.reports import Input, Provenance
 
@@ -37,7 +39,9 @@ def _with_people(table: Table) -> pl.DataFrame:
 
 def _optional_libraries(config: Config) -> list[str]:
     """The libraries of the extras that the config's models and generator need."""
-    extras = [MODELS[model.name].extra for model in config.model_list if model.estimator is None]
+    extras = [MODELS[model.name].extra for model in config.model_list if not model.is_own]
+    if any(model.is_own for model in config.model_list):  # It may hold any of them. Only imported ones are recorded.
+        extras += [entry.extra for entry in MODELS.values()]
     if config.rebalance:
         extras.append(GENERATORS[config.rebalance.generator.name].extra)
     return [library for extra in extras if extra for library in extra.libraries]
@@ -48,6 +52,8 @@ def provenance(config: Config, inputs: Sequence[Input], *, trained: bool = False
     libraries = list(COUNTING_LIBRARIES)
     if trained:
         libraries += [*TRAINING_LIBRARIES, *_optional_libraries(config)]
+        files = dict.fromkeys(model.file for model in config.model_list if model.file)
+        inputs = [*inputs, *(Input(file, BackgroundHash(Path(file))()) for file in files)]
     versions = {name: str(sys.modules[name].__version__) for name in libraries if name in sys.modules}
     written = dump_config(config)
     for key in ("url", "path"):

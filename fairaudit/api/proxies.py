@@ -11,6 +11,7 @@ from fairaudit.api.types import Data
 from fairaudit.config.load import ConfigSource
 from fairaudit.diagnosis.proxies import ProxyFinder
 from fairaudit.models.training import model_names
+from fairaudit.models.validation import check_columns, check_models
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import ProxiesReport
 
@@ -35,6 +36,9 @@ def find_proxies(given: DiagnosisInput, progress: Progress) -> ProxiesReport:
     """Look for proxies in data that is open."""
     loaded = load_diagnosis(given, MAX_ROWS)
     data = loaded.data
+    if data.label and data.config.models:
+        check_models(data.config.models)
+        check_columns(data.config, data.features, data.label, data.table)
     finder = ProxyFinder(data, progress)
     return ProxiesReport(
         proxies=tuple(finder.find(attribute) for attribute in data.attributes),

@@ -158,6 +158,7 @@ def _check_outputs(request: Request, source: ConfigSource) -> None:
     dataset, call = config.dataset, request.call
     inputs = [request.data, source, call.holdout_data, call.predictions_data, dataset.path, dataset.url]
     inputs += [dataset.predictions, config.holdout.path, config.baseline, config.model_file]
+    inputs += [model.file for model in config.model_list]
     check_outputs(outputs, inputs, reports=reports)
     if command in OPTIONS["output"].option.commands:
         require_own_companions(config.rebalance)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import nullcontext, redirect_stdout
 from importlib import import_module
 from pathlib import Path
 from shutil import get_terminal_size
@@ -9,6 +10,7 @@ from typing import Any
 
 from fairaudit.api.request import Request, read_request
 from fairaudit.cli.console import progress, say, show
+from fairaudit.cli.imported_models import with_imported_models
 from fairaudit.config.urls import is_url
 from fairaudit.errors import BAD_INPUT, FairauditError
 from fairaudit.io.output_checks import check_outputs
@@ -18,11 +20,16 @@ from fairaudit.reporting.reports import Report
 
 def dispatch(command: str, data: str | None, options: dict[str, Any]) -> int:
     """Run the command's module in `fairaudit.api`, deliver its report, and return the exit code."""
+    if "models" in options:
+        with redirect_stdout(sys.stderr):  # What a user's code prints must stay out of a report on standard output.
+            options = options | {"models": with_imported_models(options["models"])}
     request = read_request(command, data, None, options, as_flags=True)
     if command == "init":
         return _write_starter(request)
+    may_print = any(model.is_own or model.params for model in request.config.model_list)
     try:
-        report: Report = import_module(f"fairaudit.api.{command}").execute(request, progress)
+        with redirect_stdout(sys.stderr) if may_print else nullcontext():
+            report: Report = import_module(f"fairaudit.api.{command}").execute(request, progress)
     except FairauditError as error:
         _record(request, error)
         raise

@@ -14,9 +14,11 @@ from fairaudit.diagnosis.data import DiagnosisData
 from fairaudit.errors import FairauditError
 from fairaudit.mitigation.cells import divide_into_cells
 from fairaudit.mitigation.strategies import apply_strategy
+from fairaudit.models.encodings import one_hot_encoder
 from fairaudit.models.experiment import EncodedRows
-from fairaudit.models.features import Features, Matrix, transposed
-from fairaudit.models.training import one_hot_encoder, train
+from fairaudit.models.features import Features, Matrix, single_precision, transposed
+from fairaudit.models.named_parameters import columns_named
+from fairaudit.models.training import train
 from fairaudit.stats.arrays import Ints
 from fairaudit.stats.distribution import Distribution
 from fairaudit.synthesis.context import synthesis_context
@@ -79,16 +81,19 @@ def without_proxies(context: RemedyContext) -> Iterator[FittedRemedy]:
 def correlation_removal(context: RemedyContext) -> Iterator[FittedRemedy]:
     """Fit the model on encoded columns from which each group's shift in mean is taken away."""
     experiment, training = context.experiment, context.experiment.training
-    encoder = one_hot_encoder(experiment.features).fit(training.features)
+    if any(columns_named(context.model.params)):
+        raise FairauditError("It replaces the columns that the model's params name.")
+    encoder = one_hot_encoder(experiment.features).fit(single_precision(training.features))
     known, own = np.unique(context.groups(training), return_inverse=True)
     if len(known) < 2:
         raise FairauditError("Fewer than two groups are large enough.")
-    cleaned = encoder.transform(training.features)
+    cleaned = encoder.transform(single_precision(training.features))
     shifts = group_shifts(cleaned, own)
     cleaned -= shifts[own]
 
     def inputs(sample: EncodedRows) -> Matrix:
-        return encoder.transform(sample.features) - shifts[np.searchsorted(known, context.groups(sample))]
+        encoded = encoder.transform(single_precision(sample.features))
+        return encoded - shifts[np.searchsorted(known, context.groups(sample))]
 
     features = Features(tuple(ColumnEncoder(str(i), "number") for i in range(cleaned.shape[1])), {})
     trained = train(context.model, features, cleaned, training.label, experiment.config.seed)
@@ -114,13 +119,13 @@ def quantile_repair(context: RemedyContext) -> Iterator[FittedRemedy]:
     if not len(numbers):
         raise FairauditError("No column holds numbers.")
 
-    own_rows, real = _rows_by_group(own_groups), transposed(training.features[:, numbers])
+    own_rows, real = _rows_by_group(own_groups), transposed(single_precision(training.features[:, numbers]))
     wanted = [np.nanquantile(values, QUANTILES) for values in real]
 
     def repaired(sample: EncodedRows) -> EncodedRows:
         matrix, rows_of = sample.features.copy(), _rows_by_group(context.groups(sample))
         for i, everyone, quantiles in zip(numbers, real, wanted, strict=True):
-            values = matrix[:, i].astype(float)
+            values = single_precision(matrix[:, i]).astype(float)
             for group, rows in rows_of.items():
                 fitted_values = everyone[own_rows[group]]
                 distribution = Distribution(fitted_values[~np.isnan(fitted_values)].astype(float))

@@ -13,7 +13,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from fairaudit.comparison.context import FittedRemedy, RemedyContext
 from fairaudit.config.models import MODELS
 from fairaudit.data.columns import MISSING
-from fairaudit.diagnosis.data import as_classes
 from fairaudit.errors import FairauditError
 from fairaudit.models.experiment import EncodedRows
 from fairaudit.models.training import Predictions
@@ -43,14 +42,17 @@ class _WeightedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "_WeightedClassifier":
         model = replace(self.context.model, class_weight=None)
-        label = as_classes(np.asarray(y, int))
+        # The model gets the label's own classes, on whose order its constraints and weights depend.
+        label = self.context.experiment.training.label
+        codes = self.context.as_predictions(np.asarray(y) == 1).classes
+        label = label._replace(classes=label.classes._replace(codes=codes))
         fitted = self.context.fit(np.asarray(X), label, np.asarray(sample_weight), model=model)
         assert fitted.single_model is not None
         self.trained_ = fitted.single_model.trained
         return self
 
     def predict(self, X: Any) -> Ints:
-        return self.trained_.predict(np.asarray(X)).classes
+        return np.isin(self.trained_.predict(np.asarray(X)).classes, self.trained_.good).astype(int)
 
 
 class _GivenScores(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -117,7 +119,7 @@ def grid_search(context: RemedyContext) -> Iterator[FittedRemedy]:
 
 def parameter_search(context: RemedyContext) -> Iterator[FittedRemedy]:
     """Fit the model once for each point of the parameter grid in its entry."""
-    if context.model.estimator is not None:
+    if context.model.is_own:
         raise FairauditError("There is no parameter grid for your own classifier. List its variants as models.")
     grid = MODELS[context.model.name].grid
     if not grid:

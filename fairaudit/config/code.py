@@ -2,6 +2,7 @@
 
 The tables of models, strategies, generators and remedies name code as text, so that reading a config or printing
 `--help` imports none of it. That text comes from the tables alone: a user's config gives only an entry's name.
+Only the command line can name a user's own code.
 """
 
 from importlib import import_module

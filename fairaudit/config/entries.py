@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from datetime import date
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
@@ -41,6 +43,7 @@ else:
     StrategyName = Choice[Literal[tuple(STRATEGIES)]]
 
 MODEL_NAMES = tuple(MODELS)
+SAVED_MODEL_SUFFIX = ".skops"
 TARGET_METRICS = ("disparate_impact", "equal_opportunity_difference", "equalized_odds_difference")
 
 
@@ -125,17 +128,32 @@ class Holdout(Entry):
         return {"fraction": written, "path": None} if re.fullmatch(r"[\d.%]+", str(written)) else {"path": written}
 
 
+def names_code(model: str) -> bool:
+    """Whether a model is written as package.module:name."""
+    return ":" in model and not model.lower().endswith(SAVED_MODEL_SUFFIX)
+
+
 @dataclass(frozen=True)
 class ModelSettings(Entry):
-    """A built-in classifier with its parameters, or an `estimator` that came through the Python API."""
+    """A classifier with its parameters: a built-in one, one in a skops `file`, or an `estimator` from Python."""
 
     name: Text
     params: Parameters = field(default_factory=dict)
     class_weight: SingleOrPairs[Choice[Literal["balanced"]], Positive] | None = None
     estimator: Any = None
+    file: FilePath | None = None
+
+    @property
+    def is_own(self) -> bool:
+        """Whether the classifier is the user's own, and not a built-in one."""
+        return self.estimator is not None or self.file is not None
 
     @classmethod
     def expand(cls, written: Any) -> Any:
+        if isinstance(written, PathLike) or (isinstance(written, str) and written.lower().endswith(SAVED_MODEL_SUFFIX)):
+            written = {"file": written}
+        if isinstance(written, Mapping) and written.get("file"):
+            return {"name": Path(str(written["file"])).stem, **written}
         if isinstance(written, str):
             return {"name": written}
         if hasattr(written, "fit"):
@@ -143,10 +161,17 @@ class ModelSettings(Entry):
         return written
 
     def problems(self) -> Iterator[str]:
-        if self.estimator is None and self.name not in MODEL_NAMES:
+        if not self.is_own and names_code(self.name):
+            yield (
+                f"there is no model {quoted(self.name)}, and a config never runs code, since it may come from anyone. "
+                "Give package.module:name to --model on the command line, or list a saved model as {file: model.skops}."
+            )
+        elif self.estimator is not None and self.file is not None:
+            yield "give either file or estimator."
+        elif not self.is_own and self.name not in MODEL_NAMES:
             yield f"there is no model {quoted(self.name)}. {suggestion(self.name, MODEL_NAMES)}"
         elif self.estimator is not None and not hasattr(self.estimator, "fit"):
-            yield "estimator takes a scikit-learn classifier, through the Python API. In a file, use name and params."
+            yield "estimator takes a scikit-learn classifier, through the Python API. In a config, use name or file."
 
 
 @dataclass(frozen=True)

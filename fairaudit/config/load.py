@@ -162,6 +162,9 @@ def dump_config(config: Config) -> dict[str, Any]:
     written["preprocessing"] = [
         {name: action for name, action in step.items() if action is not None} for step in written["preprocessing"]
     ]
+    for model in written["models"] or ():
+        if model["file"] is None:
+            del model["file"]
     written["intersections"] = config.audits_intersections
     for key in ("score", "threshold"):
         if len(written[key]) < 2:

@@ -28,6 +28,8 @@ class ModelEntry:
 MODELS = {
     "gradient_boosting": ModelEntry(
         "sklearn.ensemble:HistGradientBoostingClassifier",
+        # Early stopping would begin at 10,001 rows, and validate on synthetic ones.
+        params={"early_stopping": False},
         grid=({"max_depth": 2}, {"max_iter": 25}, {"min_samples_leaf": 200}),
     ),
     "logistic_regression": ModelEntry(
@@ -47,8 +49,25 @@ MODELS = {
     ),
     "mlp": ModelEntry(
         "sklearn.neural_network:MLPClassifier",
-        params={"hidden_layer_sizes": (64,), "early_stopping": True, "n_iter_no_change": 5},
+        params={"hidden_layer_sizes": (64,), "tol": 0.001, "n_iter_no_change": 5},
         grid=({"alpha": 0.1}, {"alpha": 3}, {"hidden_layer_sizes": (8,)}),
+    ),
+    "lightgbm": ModelEntry(
+        "lightgbm:LGBMClassifier",
+        # Left to itself, it chooses between rows and columns by timing both.
+        params={"deterministic": True, "force_col_wise": True},
+        grid=({"max_depth": 2}, {"n_estimators": 25}, {"min_child_samples": 200}),
+        extra=Extra("lightgbm", ("lightgbm",)),
+    ),
+    "xgboost": ModelEntry(
+        "xgboost:XGBClassifier",
+        grid=({"max_depth": 2}, {"n_estimators": 25}, {"min_child_weight": 50}),
+        extra=Extra("xgboost", ("xgboost",)),
+    ),
+    "catboost": ModelEntry(
+        "catboost:CatBoostClassifier",
+        grid=({"depth": 2}, {"iterations": 100}, {"l2_leaf_reg": 100}),
+        extra=Extra("catboost", ("catboost",)),
     ),
 }
 DEFAULT_MODEL = next(iter(MODELS))

@@ -438,7 +438,8 @@ class Config(Section):
         Flag(opposite=("--no-use-sensitive", "Keep the sensitive columns from the models. This is the default.")),
         needs=(when.TRAINS,), saved=SavedReport.SAME)
     models: Annotated[Many[ModelSettings], NOT_EMPTY] | None = option(
-        None, f"A model to train: {', '.join(MODELS)}. The first of these is the default.",
+        None, f"A model to train: {', '.join(MODELS)}. The first of these is the default. For your own, give a "
+        ".skops file; or, on the command line only, package.module:name.",
         Topic.MODELS, WITH_FEATURES, Flag("NAME", "--model"), needs=(when.TRAINS, when.ONE_MODEL_FOR_PROXIES),
         saved=SavedReport.INCLUDES)
     rebalance: Rebalance | None = None

@@ -74,6 +74,5 @@ def one_row_each(source: Source, config: Config) -> Source:
     expanded = note(
         "expanded_counts", f"The {rows.height:,} rows of counts became {people.height:,} rows, one for each person."
     )
-    return replace(
-        source, scan=polars_source(source.name, people).scan, is_numbered=False, checks=[*source.checks, expanded]
-    )
+    scan = polars_source(source.name, people).scan
+    return replace(source, scan=scan, frame=None, is_numbered=False, checks=[*source.checks, expanded])

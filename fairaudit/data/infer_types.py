@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -53,12 +53,16 @@ _DAY_AND_MONTH = re.compile(r"\s*(\d{1,2})([-/.])(\d{1,2})[-/.]")
 
 
 class ColumnEncoder(NamedTuple):
-    """How one column becomes floats. A category's `levels` run from the most common to the rarest."""
+    """How one column becomes floats. A category's `levels` run from the most common to the rarest.
+
+    `originals` leads back from the floats to the column's own values, where a user's estimator needs them.
+    """
 
     column: str
     kind: ColumnKind
     levels: tuple[str, ...] = ()
     day_first: bool = False
+    originals: Any = None
 
     @property
     def is_personal(self) -> bool:

@@ -70,4 +70,5 @@ def ambiguous_columns(source: Source, config: Config) -> Iterator[InputCheck]:
 
 def renamed(source: Source, new_names: dict[str, str]) -> Source:
     """The source with some of its columns under new names."""
-    return replace(source, columns=[new_names.get(column, column) for column in source.columns])
+    columns = [new_names.get(column, column) for column in source.columns]
+    return replace(source, columns=columns, own_names=source.own_names or source.columns)

@@ -10,7 +10,7 @@ from fairaudit.diagnosis.data import DiagnosisData
 from fairaudit.diagnosis.explained_models import ComparedRows, ExplainedModel
 from fairaudit.diagnosis.result import ColumnShare, Effect, GapByColumn
 from fairaudit.diagnosis.shapley import contributions, coupling
-from fairaudit.models.features import Matrix
+from fairaudit.models.features import Matrix, single_precision
 from fairaudit.stats.arrays import Floats, Ints
 from fairaudit.stats.proportions import critical_value
 
@@ -93,7 +93,7 @@ def effects(data: DiagnosisData, explained_model: ExplainedModel, rng: np.random
                 importance=float(np.abs(column).mean()),
                 by_group=figures_by_name(importances),
                 group_importances=importances,
-                direction=_direction(data.features.encoders[i], data.matrix[rows, i], column),
+                direction=_direction(data.features.encoders[i], single_precision(data.matrix[rows, i]), column),
             )
         )
     return sorted(found, key=lambda effect: -effect.importance)

@@ -1,5 +1,6 @@
 """The rows that a diagnosis looks at, encoded with what its fitting rows alone show."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,8 +15,10 @@ from fairaudit.data.infer_types import ColumnEncoder
 from fairaudit.data.outcome import Outcome
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError
+from fairaudit.io.source import Source
 from fairaudit.models.entities import entity_codes
 from fairaudit.models.features import Features, Matrix, choose_features
+from fairaudit.models.originals import with_originals
 from fairaudit.models.split import holdout_rows
 from fairaudit.models.training import TrainedModel, train
 from fairaudit.stats.arrays import Bools, Ints, combine_codes
@@ -88,10 +91,12 @@ def prepare_diagnosis(
     config: Config,
     is_held_out: Bools | None = None,
     fraction: float | None = None,
+    sources: Sequence[Source] = (),
 ) -> DiagnosisData:
     """Split a table and encode it for a diagnosis. The encoders are fitted without the held-out rows.
 
-    Unless `is_held_out` is given, a `fraction` of the rows is held out, stratified by the sensitive groups.
+    Unless `is_held_out` is given, a `fraction` of the rows is held out, stratified by the sensitive groups. A
+    user's own estimator gets the types that the columns have in the `sources`.
     """
     if len(table) < MIN_ROWS:
         raise FairauditError(
@@ -108,11 +113,14 @@ def prepare_diagnosis(
     sensitive = tuple(ColumnEncoder(name, "category", groups.levels) for name, groups in observed.attributes.items())
     codes = [np.where(groups.codes == MISSING, np.nan, groups.codes) for groups in observed.attributes.values()]
     matrix = np.column_stack([features.encode(table), *codes]).astype(np.float32)
+    features = features._replace(encoders=features.encoders + sensitive)
+    if sources and any(model.is_own for model in config.model_list):
+        features, matrix = with_originals(features, matrix, table, sources, ~is_held_out)
     label = observed.label if observed.label and observed.label.good is not None else None
     return DiagnosisData(
         config,
         table,
-        features._replace(encoders=features.encoders + sensitive),
+        features,
         matrix,
         observed.attributes,
         label,

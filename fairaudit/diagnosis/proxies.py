@@ -13,6 +13,7 @@ from fairaudit.data.columns import MISSING
 from fairaudit.diagnosis.associations import PROXY_NMI, Associations
 from fairaudit.diagnosis.data import DiagnosisData, as_classes
 from fairaudit.diagnosis.result import DropStep, Proxies, ProxyColumn
+from fairaudit.errors import FairauditError
 from fairaudit.models.evaluation import evaluate_predictions
 from fairaudit.models.experiment import EncodedRows
 from fairaudit.models.gaps import lowest_ratio
@@ -138,7 +139,15 @@ class ProxyFinder:
         if data.label is None:
             return NO_LABEL, {}
         held_out = EncodedRows(data.matrix[:, list(columns)], data.label, data.attributes).take(data.is_held_out)
-        predictions = data.fit(list(columns), data.label, data.config.model_list[0]).predict(held_out.features)
+        model = data.config.model_list[0]
+        try:
+            predictions = data.fit(list(columns), data.label, model).predict(held_out.features)
+        except FairauditError:
+            if not model.is_own:
+                raise
+            # A user's pipeline may select a dropped column by name, or have no step for the attribute.
+            undefined = MetricValue(None, reason="the model cannot be trained on these columns")
+            return undefined, dict.fromkeys(data.attributes, undefined)
         tested = evaluate_predictions(
             held_out,
             predictions._replace(score=None, is_probability=False),

@@ -10,7 +10,7 @@ from scipy.special import xlogy
 from fairaudit.diagnosis.conditions import conditions_of, meets
 from fairaudit.diagnosis.data import DiagnosisData
 from fairaudit.diagnosis.result import Subgroup
-from fairaudit.models.features import Matrix
+from fairaudit.models.features import Matrix, single_precision
 from fairaudit.models.split import holdout_rows
 from fairaudit.stats.arrays import Bools, Floats, Ints
 from fairaudit.stats.significance import fisher_p, holm
@@ -133,7 +133,7 @@ def candidates(
     if confirming.all() or not confirming.any():  # Too few people to divide.
         return []
     is_tested = confirming if entities is None else confirming & _one_row_each(entities, data.config.seed)
-    searched = matrix[~confirming]
+    searched = single_precision(matrix[~confirming])
     min_rows = max(MIN_ROWS, round(MIN_SHARE * len(searched)))
     by_column = zip(data.features.encoders, searched.T, strict=True)
     conditions = [

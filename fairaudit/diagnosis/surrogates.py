@@ -15,7 +15,7 @@ from fairaudit.diagnosis.conditions import between, conditions_of, meets, negate
 from fairaudit.diagnosis.data import DiagnosisData
 from fairaudit.diagnosis.explained_models import ExplainedModel
 from fairaudit.diagnosis.result import Condition, LinearTerm, Surrogates, TreeRule
-from fairaudit.models.features import Matrix
+from fairaudit.models.features import Matrix, single_precision
 from fairaudit.models.split import holdout_rows
 from fairaudit.stats.arrays import Bools, Ints
 
@@ -35,7 +35,7 @@ def fit_surrogates(
     Rules that use one of the `proxies` are marked. The result is None if the rows are too few or too alike to fit on.
     """
     rows = rng.permutation(np.flatnonzero(explained_model.flags != MISSING))[:MAX_ROWS]
-    matrix, selected = data.matrix[rows], explained_model.flags[rows] == 1
+    matrix, selected = single_precision(data.matrix[rows]), explained_model.flags[rows] == 1
     testing = holdout_rows(selected.astype(int), 0.3, data.config.seed, data.entities_of(rows))
     if testing.all() or not testing.any():  # Too few people to divide.
         return None

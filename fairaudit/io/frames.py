@@ -14,7 +14,7 @@ def open_pandas(frame: Any) -> Source:
     names, checks = unique_names([str(column) for column in frame.columns])
     whole = _scan(frame)
     scan = ConvertingScan(whole, lambda rows: _scan(frame.iloc[:rows]) if rows < len(frame) else whole)
-    return Source(FRAME_NAME, names, scan, checks=checks)
+    return Source(FRAME_NAME, names, scan, checks=checks, frame=frame)
 
 
 def _scan(frame: Any) -> Scan:

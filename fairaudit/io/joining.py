@@ -47,7 +47,8 @@ def joined(data: Source, predictions: Source, key: Sequence[str], predicted: Seq
         read = dict(zip(first + second, parts, strict=True))
         return series_scan(lambda i: read[(kept + taken)[i]])(positions)
 
-    return replace(data, columns=kept + taken, scan=scan, checks=data.checks + predictions.checks)
+    frame = None if data.frame is None else data.frame.iloc[:, [data.columns.index(column) for column in kept]]
+    return replace(data, columns=kept + taken, scan=scan, frame=frame, checks=data.checks + predictions.checks)
 
 
 def _keys(source: Source, key: Sequence[str]) -> pl.DataFrame:

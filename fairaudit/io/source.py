@@ -76,7 +76,8 @@ class Source:
     """A table that has been opened but not read: a file, a frame, or a table in a database or in Spark.
 
     `scan` gives a lazy table of the columns at some positions, each named by `slot`. `unsampled_rows` counts the rows
-    that a sample left out. `reader_options` names the keys of `dataset` that affected how it was read.
+    that a sample left out. `reader_options` names the keys of `dataset` that affected how it was read. `frame` is
+    the pandas frame that has these rows and columns, and `own_names` are the columns' names before any was renamed.
     """
 
     name: str
@@ -91,6 +92,8 @@ class Source:
     checks: list[InputCheck] = field(default_factory=list)
     reader_options: frozenset[str] = frozenset()
     hashes: list[tuple[str, Callable[[], str | None]]] = field(default_factory=list)
+    frame: Any = field(default=None, repr=False, compare=False)
+    own_names: list[str] | None = None
     # Copies of a source share this, and a copy may have other names or another scan.
     _first_rows: dict[Scan, pl.DataFrame] = field(default_factory=dict, repr=False, compare=False)
 

@@ -9,8 +9,8 @@ from sklearn.neighbors import NearestNeighbors
 
 from fairaudit.errors import FairauditError
 from fairaudit.mitigation.strategies import StrategyInput, TrainingChange
-from fairaudit.models.features import Features, Matrix
-from fairaudit.models.training import one_hot_encoder
+from fairaudit.models.encodings import one_hot_encoder
+from fairaudit.models.features import Features, Matrix, single_precision
 from fairaudit.stats.arrays import Floats, Ints
 
 MAX_COMPONENTS = 12
@@ -41,7 +41,7 @@ def _draw_chances(
     features: Features, matrix: Matrix, classes: Ints, smoothing: float, rng: np.random.Generator
 ) -> Floats:
     """Each row's chance of being drawn. Classes keep their shares; more `smoothing` makes the draw more even."""
-    points = _represent(features, matrix, rng)
+    points = _represent(features, single_precision(matrix), rng)
     chances = np.zeros(len(matrix))
     for code in np.unique(classes):
         rows = np.flatnonzero(classes == code)

@@ -19,7 +19,9 @@ from fairaudit.errors import FairauditError, quoted
 from fairaudit.io.source import Source
 from fairaudit.models.entities import check_held_out_repeats, find_entities
 from fairaudit.models.features import Features, Matrix, choose_features
+from fairaudit.models.originals import with_originals
 from fairaudit.models.split import holdout_rows
+from fairaudit.models.validation import check_columns
 from fairaudit.stats.arrays import Bools, Floats, Ints, combine_codes
 
 
@@ -105,9 +107,11 @@ def prepare_experiment(sources: Sequence[Source], config: Config) -> Experiment:
         check_held_out_repeats(table, people, held_out)
     training_table = table.take(~held_out)
     features = choose_features(training_table, sources[0].columns, config)
-    all_rows = EncodedRows(
-        features.encode(table), label, all_rows.attributes, weight, entities, read_strata(table, config)
-    )
+    check_columns(config, features, label, table)
+    matrix = features.encode(table)
+    if any(model.is_own for model in config.model_list):
+        features, matrix = with_originals(features, matrix, table, sources, ~held_out)
+    all_rows = EncodedRows(matrix, label, all_rows.attributes, weight, entities, read_strata(table, config))
     return Experiment(
         config=config,
         columns=sources[0].columns,

@@ -16,6 +16,7 @@ from fairaudit.errors import FairauditError, listing
 from fairaudit.stats.arrays import Ints
 from fairaudit.threads import on_threads
 
+# With a user's own estimator it has double precision, as `fairaudit.models.originals` explains.
 Matrix = NDArray[np.float32]
 
 UNSEEN = "(unseen)"
@@ -44,7 +45,7 @@ class Features(NamedTuple):
         return encode_columns(self.encoders, table)
 
     def as_frame(self, matrix: Matrix) -> pd.DataFrame:
-        """Named columns with categories as text, for a pipeline that brings its own encoder."""
+        """Named columns with categories as text, and with numbers and dates as floats."""
         columns = {}
         for encoder, values in zip(self.encoders, matrix.T, strict=True):
             if encoder.kind == "category":
@@ -64,6 +65,11 @@ def encode_columns(encoders: Sequence[ColumnEncoder], table: Table) -> Matrix:
 
     on_threads(encode, range(len(encoders)))
     return transposed(by_column)
+
+
+def single_precision(matrix: Matrix) -> Matrix:
+    """The matrix as numbers and codes alone, without the bits that lead back to a user's own values."""
+    return matrix.astype(np.float32, copy=False)
 
 
 def transposed(matrix: Matrix) -> Matrix:
@@ -108,6 +114,7 @@ def discretised(values: Matrix, encoder: ColumnEncoder, bins: int) -> Ints:
 
     Categories keep their codes. A number that is common, such as a spike at zero, gets a bin of its own.
     """
+    values = single_precision(values)
     if encoder.kind == "category" or np.isnan(values).all():
         return np.nan_to_num(values + 1).astype(int)
     known = np.sort(values[~np.isnan(values)])

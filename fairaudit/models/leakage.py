@@ -78,7 +78,7 @@ def find_leaks(experiment: Experiment) -> list[InputCheck]:
     training, config = experiment.training, experiment.config
     rows = _sampled_rows(training, config.seed)
     sample = training.take(rows)
-    columns = zip(experiment.features.encoders, np.ascontiguousarray(sample.features.T), strict=True)
+    columns = zip(experiment.features.encoders, np.ascontiguousarray(sample.features.T, np.float32), strict=True)
     features = [_Feature(encoder, values) for encoder, values in columns]
     # The log likelihood ratio that a pattern needs, so that it is no coincidence among this many features.
     needed = math.log(len(features) / MAX_CHANCE)

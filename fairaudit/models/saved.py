@@ -11,13 +11,16 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from fairaudit.config.load import dump_config, load_config
 from fairaudit.config.schema import Config, Dataset
 from fairaudit.data.infer_types import ColumnEncoder
+from fairaudit.data.loading import ORIGIN
 from fairaudit.data.preprocessing import apply_recodings, config_steps
+from fairaudit.data.roles import renamed
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, listing
 from fairaudit.io.opening import open_source
 from fairaudit.io.writing import atomic_file
 from fairaudit.models.features import Features
-from fairaudit.models.training import TrainedModel
+from fairaudit.models.pandas_columns import as_type, pandas_column
+from fairaudit.models.trained import TrainedModel
 from fairaudit.spelling import value_keys
 
 # Parts of scikit-learn's estimators that skops asks about. A partial's own function is listed, and checked, apart.
@@ -26,6 +29,7 @@ TRUSTED = frozenset(
         "fairaudit.models.saved.SavedModel",
         "functools.partial",
         "numpy.dtype",
+        "sklearn.compose._column_transformer.make_column_selector",
         "sklearn.utils.validation.check_array",
         "sklearn.tree._tree.Tree",
         "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
@@ -40,7 +44,18 @@ class SavedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     `columns` holds each column encoder's fields, `caps` the largest value that each feature may take (None if the
     estimator takes a frame), and `settings` the preprocessing. Users' files store this class's path, its attributes'
     names and the order of those fields, so none of them can change.
+
+    The attributes below have defaults, since older files lack them.
+
+    Attributes:
+        frame_types: For an estimator that takes the user's own frame, each column's name, type and any categories.
+        class_codes: The position in `classes` of each of the estimator's classes, unless they are those positions.
+        class_weight: The class weights that the model was trained with.
     """
+
+    frame_types: list[dict[str, Any]] | None = None
+    class_codes: list[int] | None = None
+    class_weight: Any = None
 
     def __init__(
         self, estimator: Any, columns: list[Any], caps: Any, settings: dict[str, Any], classes: list[str]
@@ -54,11 +69,12 @@ class SavedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     @property
     def classes_(self) -> Any:
         """The label's values, in the order of the columns of `predict_proba`."""
-        return np.array(self.classes, object)[self.estimator.classes_]
+        return np.array(self.classes, object)[self.class_codes or self.estimator.classes_]
 
     def predict(self, frame: Any) -> Any:
         """The predicted value of the label for each row."""
-        return np.array(self.classes, object)[self.estimator.predict(self._inputs(frame))]
+        decided = self.estimator.predict(self._inputs(frame))
+        return self.classes_[pd.Index(self.estimator.classes_).get_indexer(decided)]
 
     def predict_proba(self, frame: Any) -> Any:
         """Each row's probability of each class."""
@@ -68,48 +84,95 @@ class SavedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         features = Features(tuple(ColumnEncoder(*column) for column in self.columns), {})
         config = load_config(self.settings)
         with open_source(frame, Dataset()) as source:
-            raw = source.read([source.resolve(name) for name in features.names])
+            found = [source.resolve(name) for name in features.names]
+            raw = source.read(found)
         raw.columns = features.names
-        matrix = features.encode(apply_recodings(Table(raw, value_keys(config.dataset.missing)), config))
+        table = apply_recodings(Table(raw.with_row_index(ORIGIN), value_keys(config.dataset.missing)), config)
+        if self.frame_types is not None:
+            source, columns = renamed(source, dict(zip(found, features.names, strict=True))), {}
+            for encoder, saved in zip(features.encoders, self.frame_types, strict=True):
+                values = pandas_column(encoder, table, [source], np.ones(len(table), bool))[0]
+                columns[saved["name"]] = as_type(values, _restored_type(saved), table).reset_index(drop=True)
+            return pd.DataFrame(columns)
+        matrix = features.encode(table)
         if self.caps is None:
             return features.as_frame(matrix)
         return np.where(self.caps == 0, np.float32(0), np.minimum(matrix, self.caps))
+
+
+def _described_type(values: pd.Series) -> dict[str, Any]:
+    """A column's name and type in plain values, since skops trusts none of pandas' classes."""
+    described = {"name": values.name.item() if isinstance(values.name, np.generic) else values.name}
+    if not isinstance(values.dtype, pd.CategoricalDtype):
+        is_boolean = pd.api.types.infer_dtype(values) == "boolean" and values.dtype == object
+        return described | {"type": "bool" if is_boolean else str(values.dtype)}
+    categories = values.cat.categories
+    if categories.dtype.kind not in "biuf":
+        categories = categories.astype(str)
+    return described | {"type": str(categories.dtype), "categories": categories.tolist(), "ordered": values.cat.ordered}
+
+
+def _restored_type(saved: dict[str, Any]) -> Any:
+    if "categories" in saved:
+        return pd.CategoricalDtype(pd.Index(saved["categories"], dtype=saved["type"]), saved["ordered"])
+    return saved["type"]
+
+
+def recoding_steps(config: Config) -> list[dict[str, Any]]:
+    """The preprocessing steps that change values, as a saved model holds them."""
+    steps = [step for step in config_steps(config) if step.binarize or step.discretize or step.recode]
+    return dump_config(Config(preprocessing=tuple(steps)))["preprocessing"]
 
 
 def save_model(path: str, trained: TrainedModel, features: Features, classes: tuple[str, ...], config: Config) -> None:
     """Write a trained model, with its encoding and preprocessing, as a `SavedModel` in the skops format."""
     import skops.io
 
+    encoders = [features.encoders[i] for i in trained.columns or range(len(features.encoders))]
+    no_rows = trained.prepare(np.empty((0, len(encoders)), np.float32))
+    takes_frame = isinstance(no_rows, pd.DataFrame)
     # What the model's own preparation makes of infinity shows each column's cap: 0 for one that it blanks.
-    probe = np.full((1, len(features.encoders)), np.inf, np.float32)
-    takes_frame = isinstance(trained.prepare(np.zeros_like(probe)), pd.DataFrame)
-    steps = [step for step in config_steps(config) if step.binarize or step.discretize or step.recode]
-    settings = {
-        "dataset": {"missing": list(config.dataset.missing)},
-        "preprocessing": dump_config(Config(preprocessing=tuple(steps)))["preprocessing"],
-    }
-    caps = None if takes_frame else trained.prepare(probe)[0]
-    model = SavedModel(
-        trained.estimator, [tuple(encoder) for encoder in features.encoders], caps, settings, list(classes)
-    )
+    caps = None if takes_frame else trained.prepare(np.full((1, len(encoders)), np.inf, np.float32))[0]
+    settings = {"dataset": {"missing": list(config.dataset.missing)}, "preprocessing": recoding_steps(config)}
+    columns = [(encoder.column, encoder.kind, encoder.levels, encoder.day_first) for encoder in encoders]
+    model = SavedModel(trained.estimator, columns, caps, settings, list(classes))
+    if takes_frame:
+        named = zip(encoders, no_rows.columns, strict=True)
+        model.frame_types = [_described_type(encoder.originals.fitting_values.rename(name)) for encoder, name in named]
+    if trained.estimator.classes_.tolist() != trained.codes.tolist():
+        model.class_codes = trained.codes.tolist()
+    model.class_weight = trained.class_weight
     with atomic_file(path) as file:
         file.write(skops.io.dumps(model))
 
 
-def load_model(path: str | Path, *, allow_pickle: bool = False) -> Any:
+def untrusted_types(estimator: Any) -> list[str]:
+    """The types in an estimator that `load_model` would refuse."""
+    import skops.io
+
+    try:
+        return sorted(set(skops.io.get_untrusted_types(data=skops.io.dumps(estimator))) - TRUSTED)
+    except Exception:  # skops has no one error for what it cannot write.
+        return [type(estimator).__name__]
+
+
+def load_model(path: str | Path, *, allow_pickle: bool = False, to_retrain: bool = False) -> Any:
     """Open a saved model.
 
     A skops file may hold only scikit-learn's own parts. A pickle can run any code, so it needs `allow_pickle`.
+    A model that is opened `to_retrain` may be named by a config, so its errors point to the command line instead.
     """
     import skops.io
 
     if not Path(path).is_file():
         raise FairauditError(f"The model {path} does not exist.", "Check the path.")
+    as_code = "build it in a module, and give --model package.module:name."
     is_skops = zipfile.is_zipfile(path)
     if not is_skops and not allow_pickle:
         raise FairauditError(
             f"{path} is no skops file. If it is a pickle, loading it would run whatever code it holds.",
-            "Save it with skops.io.dump; or add --allow-pickle, if you trust where it came from.",
+            "Save it with skops.io.dump; or "
+            + (as_code if to_retrain else "add --allow-pickle, if you trust where it came from."),
         )
     try:
         if not is_skops:
@@ -119,7 +182,8 @@ def load_model(path: str | Path, *, allow_pickle: bool = False) -> Any:
         unknown = skops.io.get_untrusted_types(file=path)
         if refused := sorted(set(unknown) - TRUSTED):
             raise FairauditError(
-                f"{path} holds types that could run code: {listing(refused)}.", "Audit its predictions instead."
+                f"{path} holds types that could run code: {listing(refused)}.",
+                f"To train it, {as_code}" if to_retrain else "Audit its predictions instead.",
             )
         return skops.io.load(path, trusted=unknown)
     except FairauditError:

@@ -12,7 +12,7 @@ from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.data.table import Table
 from fairaudit.errors import listing
 from fairaudit.models.experiment import Experiment
-from fairaudit.models.features import Matrix, encode_columns, transposed
+from fairaudit.models.features import Matrix, encode_columns, single_precision, transposed
 from fairaudit.stats.arrays import Ints
 from fairaudit.synthesis.protocol import Donors, GeneratorInput
 
@@ -117,7 +117,7 @@ def _encoded(
     """The `known` columns are those that the models' features already hold."""
     new = [encoder for encoder in encoders if encoder.column not in known]
     names = [*(encoder.column for encoder in new), *experiment.features.names]
-    both = np.hstack([encode_columns(new, original), experiment.training.features])
+    both = np.hstack([encode_columns(new, original), single_precision(experiment.training.features)])
     return both.take([names.index(encoder.column) for encoder in encoders], axis=1)
 
 

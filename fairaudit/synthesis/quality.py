@@ -8,8 +8,9 @@ from sklearn.metrics import roc_auc_score
 
 from fairaudit.audit.result import MetricValue
 from fairaudit.config.entries import ModelSettings
+from fairaudit.models.encodings import MAX_BOOSTING_CODE
 from fairaudit.models.features import Matrix
-from fairaudit.models.training import MAX_BOOSTING_CODE, train
+from fairaudit.models.training import train
 from fairaudit.stats.arrays import Bools, Floats, Ints, divide
 from fairaudit.synthesis.context import SynthesisContext
 from fairaudit.synthesis.protocol import Donors, Generator, GeneratorInput
