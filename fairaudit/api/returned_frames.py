@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 
 from fairaudit.data.roles import SYNTHETIC
-from fairaudit.io.writing import with_numbers_and_booleans
+from fairaudit.io.writing import with_booleans, with_numbers
 
 
 def frame_like(given: Any, table: pl.DataFrame, origins: np.ndarray) -> Any:
@@ -15,7 +15,7 @@ def frame_like(given: Any, table: pl.DataFrame, origins: np.ndarray) -> Any:
     if isinstance(given, pl.DataFrame | pl.LazyFrame):
         return table
     if not isinstance(given, pd.DataFrame):
-        return with_numbers_and_booleans(table).to_pandas()
+        return with_booleans(with_numbers(table)).to_pandas()
     frame = table.to_pandas()
     if SYNTHETIC in given.columns:
         given = given.drop(columns=SYNTHETIC)

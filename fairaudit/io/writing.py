@@ -151,8 +151,8 @@ def _spelled_out(table: pl.DataFrame, *, keeps_nesting: bool = False) -> pl.Data
     return pl.DataFrame([spelled(series) for series in table])
 
 
-def with_numbers_and_booleans(table: pl.DataFrame) -> pl.DataFrame:
-    """As `with_numbers`, and text columns of `true` and `false` become booleans, as they do when pandas reads them."""
+def with_booleans(table: pl.DataFrame) -> pl.DataFrame:
+    """Text columns of `true` and `false` become booleans, as they do when pandas reads them."""
 
     def typed(series: pl.Series) -> pl.Series:
         if series.dtype != pl.String or series.null_count() == len(series):
@@ -160,7 +160,7 @@ def with_numbers_and_booleans(table: pl.DataFrame) -> pl.DataFrame:
         words = series.str.to_lowercase()
         return words == "true" if words.is_in(["true", "false"]).all() else series
 
-    return pl.DataFrame([typed(series) for series in with_numbers(table)])
+    return pl.DataFrame([typed(series) for series in table])
 
 
 def with_numbers(table: pl.DataFrame) -> pl.DataFrame:

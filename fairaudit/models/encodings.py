@@ -103,11 +103,6 @@ def _library_categories(estimator: Any, features: Features, matrix: Matrix, dire
         named["enable_categorical"] = True
     elif library == "catboost":
         named["cat_features"] = np.flatnonzero(features.is_category).tolist()
-    elif "interaction_constraints" in named:
-        # LightGBM would never use a column that is in no group. As in the others, such columns form one more.
-        groups = named["interaction_constraints"] or []
-        rest = [i for i in range(len(features.encoders)) if not any(i in group for group in groups)]
-        named["interaction_constraints"] = [*groups, rest] if rest else groups
     return estimator.set_params(**named), partial(_with_categories, features, as_text=library == "catboost")
 
 

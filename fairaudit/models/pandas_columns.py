@@ -13,7 +13,7 @@ from fairaudit.data.infer_types import ColumnEncoder
 from fairaudit.data.loading import HELD_OUT, ORIGIN
 from fairaudit.data.table import Table
 from fairaudit.io.source import FRAME_NAME, Source
-from fairaudit.io.writing import with_numbers_and_booleans
+from fairaudit.io.writing import with_booleans, with_numbers
 from fairaudit.stats.arrays import Bools
 
 
@@ -49,7 +49,7 @@ def pandas_column(
         # One empty cell in the other rows would turn whole numbers into floats.
         fitting = raw.filter(is_fitting).to_pandas() if raw.dtype.is_integer() else whole[is_fitting]
         return fitting, whole[~is_fitting]
-    typed = with_numbers_and_booleans(raw.filter(is_fitting).to_frame()).to_series()
+    typed = with_booleans(with_numbers(raw.filter(is_fitting).to_frame())).to_series()
     if encoder.kind == "number":
         numbers = pd.Series(encoder.encode(table))
         fitting = as_type(numbers[is_fitting], np.int64, table) if typed.dtype.is_integer() else numbers[is_fitting]

@@ -17,7 +17,7 @@ from fairaudit.data.roles import renamed
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, listing
 from fairaudit.io.opening import open_source
-from fairaudit.io.writing import atomic_file
+from fairaudit.io.writing import atomic_file, with_booleans
 from fairaudit.models.features import Features
 from fairaudit.models.pandas_columns import as_type, pandas_column
 from fairaudit.models.trained import TrainedModel
@@ -87,6 +87,9 @@ class SavedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             found = [source.resolve(name) for name in features.names]
             raw = source.read(found)
         raw.columns = features.names
+        # Booleans count as numbers, and a CSV file has them as text.
+        numbers = [encoder.column for encoder in features.encoders if encoder.kind == "number"]
+        raw = raw.with_columns(with_booleans(raw.select(numbers)).get_columns())
         table = apply_recodings(Table(raw.with_row_index(ORIGIN), value_keys(config.dataset.missing)), config)
         if self.frame_types is not None:
             source, columns = renamed(source, dict(zip(found, features.names, strict=True))), {}

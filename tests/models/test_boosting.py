@@ -89,7 +89,7 @@ def test_only_the_columns_of_one_group_interact(name):
         trained = train(ModelSettings(**settings_of(name, **{key: groups})), FEATURES, matrix, label, 0)
         return np.mean(trained.predict(matrix).classes == label.classes.codes)
 
-    assert accuracy([["x", "kind"]]) > 0.95 and accuracy([["y"]]) > 0.95 and accuracy([["x", "y"]]) < 0.85
+    assert accuracy([["x", "kind"]]) > 0.95 and accuracy([["x", "y"], ["kind"]]) < 0.85
 
 
 @pytest.mark.parametrize("name", LIBRARIES)
@@ -111,7 +111,7 @@ def test_a_class_may_be_absent_from_the_rows(name):
         ({"monotone_constraints": {"job": 1}}, "have no order"),
         ({"monotone_constraints": {"income": 2}}, "1, -1 or 0"),
         ({"monotone_constraints": [1, 0]}, "name the columns"),
-        ({"learning_rate": -1}, "could not be trained"),
+        ({"learning_rate": "fast"}, "could not be trained"),
     ],
 )
 def test_a_mistake_is_named(name, params, said):

@@ -132,7 +132,7 @@ def test_the_matrix_leads_back_to_any_values_and_rounds_to_the_usual_one(floats,
     values = {"x": floats, "n": integers, "t": np.array([*texts, "z"], object)}
     frame = pd.DataFrame({name: np.resize(each, 60) for name, each in values.items()})
     data = frame.assign(sex=["F", "M"] * 30, paid=["Yes", "Yes", "no"] * 20)
-    options = {"holdout_data": data.iloc[::-1], "numeric": ["x", "n"], "categorical": "t", "missing": "?"}
+    options = {"holdout_data": data.iloc[:3:-1], "numeric": ["x", "n"], "categorical": "t", "missing": "?"}
     own, usual = (experiment_of(data, models=[model], **options) for model in (LogisticRegression(), "mlp"))
     pd.testing.assert_frame_equal(own_frame(own.features, own.training.features), frame, check_exact=True)
     np.testing.assert_array_equal(single_precision(own.holdout.features), usual.holdout.features)
@@ -160,7 +160,7 @@ def test_a_built_in_model_is_the_same_beside_an_own_one():
 )
 def test_columns_that_it_cannot_take_are_encoded_with_a_note(estimator):
     report = fairaudit.evaluate(loans(), models=[estimator], **ROLES)
-    assert "encoded_columns" in codes(report) and "cannot take the columns" in str(report)
+    assert "encoded_columns" in codes(report) and "cannot take the columns" in report.to_markdown()
     assert report.models[0].performance["auc"].value > 0.7
 
 
