@@ -62,7 +62,7 @@ def with_originals(
             note=table.note,
         )
         encoders.append(encoder._replace(originals=originals))
-    return features._replace(encoders=tuple(encoders)), exact.view(np.float64)  # type: ignore[return-value]
+    return features._replace(encoders=tuple(encoders)), exact.view(np.float64)
 
 
 def _joined(fitting: pd.Series, others: pd.Series) -> pd.Series:

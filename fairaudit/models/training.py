@@ -144,7 +144,8 @@ def _has_converged(estimator: Any) -> bool:
     """An optimiser that used all of its iterations has not. For boosting they are simply the number of trees."""
     final = final_step(estimator)
     used, allowed = getattr(final, "n_iter_", None), getattr(final, "max_iter", None)
-    if isinstance(final, HistGradientBoostingClassifier) or used is None or not isinstance(allowed, int):
+    is_boosting = isinstance(final, HistGradientBoostingClassifier) or library_of(final) in BOOSTING_LIBRARIES
+    if is_boosting or used is None or not isinstance(allowed, int):
         return True
     return bool(allowed < 0 or np.max(used) < allowed or getattr(final, "tol", 0) is None)
 
