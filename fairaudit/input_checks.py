@@ -94,7 +94,7 @@ INFORMATIVE_CHECKS = {
     "not_converged": "A model stopped before it converged on these rows.",
     "left_out_column": "A column was left out of a diagnosis, or kept from a model that was fitted on it.",
     "encoded_columns": "Your own estimator could not take the columns as they are, so they were encoded or filled.",
-    "early_stopping": "Your own estimator stopped early because it had over 10,000 rows.",
+    "early_stopping": "Your own estimator used early stopping because it had over 10,000 rows.",
 }
 
 CHECK_CODES = BLOCKING_CHECKS | INFORMATIVE_CHECKS

@@ -66,12 +66,17 @@ def _read_template(path: str, version: object) -> Template:
     return template
 
 
+def _fitted_columns(estimator: Any) -> tuple[str, ...] | None:
+    key = "feature_names_" if library_of(estimator) == "catboost" else "feature_names_in_"
+    known = getattr(estimator, key, None)
+    names = () if known is None else tuple(map(str, known))
+    # LightGBM and CatBoost make names up for an array.
+    return None if all(name in (str(i), f"Column_{i}") for i, name in enumerate(names)) else names
+
+
 def _template(given: Any) -> Template:
     if not isinstance(given, SavedModel):
-        names = getattr(given, "feature_names_in_", None)
-        # LightGBM makes names up for an array, and changes the spaces in real ones.
-        is_known = names is not None and library_of(final_step(given)) != "lightgbm"
-        return Template(given, tuple(map(str, names)) if is_known and names is not None else None)
+        return Template(given, _fitted_columns(given))
     estimator, columns = given.estimator, tuple(column[0] for column in given.columns)
     if isinstance(estimator, Pipeline) and estimator.steps[0][0] == ENCODER_STEP:
         steps = estimator.steps[1:]

@@ -46,10 +46,11 @@ def form_problems(params: Mapping[str, Any], *, allows_positions: bool) -> Itera
 
 
 def find_column(name: object, columns: Sequence[str]) -> int | None:
-    """The position of the column that a name means, whatever its letter case."""
+    """The position of the column that a name means, whatever its letter case. LightGBM writes a space as `_`."""
     if str(name) in columns:
         return columns.index(str(name))
-    return next((i for i, column in enumerate(columns) if value_key(column) == value_key(str(name))), None)
+    keys, wanted = ([value_key(text.replace(" ", "_")) for text in texts] for texts in (columns, [str(name)]))
+    return keys.index(wanted[0]) if wanted[0] in keys else None
 
 
 def by_position(params: Mapping[str, Any], columns: Sequence[str], direction: int) -> dict[str, Any]:

@@ -50,6 +50,10 @@ def with_originals(
     order = np.argsort(~is_fitting, kind="stable")
     exact, encoders = np.empty(matrix.shape, np.int64), []
     for i, encoder in enumerate(features.encoders):
+        if encoder.column not in sources[0].columns:  # A preset can name an attribute that is no column.
+            exact[:, i] = matrix[:, i].astype(np.float64).view(np.int64)
+            encoders.append(encoder)
+            continue
         fitting, others = pandas_column(encoder, table, sources, is_fitting)
         values = _joined(fitting, others)
         exact[order, i], firsts = _numbered(matrix[order, i], values)

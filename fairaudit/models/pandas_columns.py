@@ -20,7 +20,9 @@ from fairaudit.stats.arrays import Bools
 def own_name(column: str, source: Source) -> Any:
     """A column's name in the user's own frame or file, which the config may spell differently."""
     position = source.columns.index(column)
-    return (source.own_names or source.columns)[position] if source.frame is None else source.frame.columns[position]
+    if source.frame is not None and source.frame.columns.is_unique:
+        return source.frame.columns[position]
+    return (source.own_names or source.columns)[position]
 
 
 def pandas_column(

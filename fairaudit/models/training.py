@@ -157,8 +157,8 @@ def _add_notes(model: ModelSettings, template: Template, features: Features, fit
     final = final_step(fitted)
     if getattr(final, "early_stopping", None) == "auto" and getattr(final, "do_early_stopping_", False):
         message = (
-            f"{model.name} stopped early, as it does only above 10,000 rows, and validated on a part of its training "
-            "rows, synthetic ones included."
+            f"{model.name} used early stopping, as it does only above 10,000 rows, and validated on a part of its "
+            "training rows, synthetic ones included."
         )
         add_note(features, "early_stopping", message, "Set early_stopping=False to train alike at every size.")
 

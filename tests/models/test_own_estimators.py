@@ -22,6 +22,7 @@ from fairaudit.api.experiment import prepare
 from fairaudit.api.opening import open_data
 from fairaudit.api.request import read_request
 from fairaudit.config.entries import ModelSettings
+from fairaudit.data.loading import ORIGIN
 from fairaudit.models.features import single_precision
 from fairaudit.models.originals import own_frame
 from fairaudit.models.training import takes_weights
@@ -223,3 +224,35 @@ def test_automatic_early_stopping_is_kept_and_noted(monkeypatch):
     scores = recorded_scores(monkeypatch)
     assert "early_stopping" in codes(fairaudit.evaluate(data, holdout_data=other, models=[model], **ROLES))
     assert_among(scores_by_hand(model, data, other), scores)
+
+
+@pytest.mark.parametrize("name", ["lightgbm.LGBMClassifier", "xgboost.XGBClassifier", "catboost.CatBoostClassifier"])
+def test_a_fitted_boosting_model_gets_the_columns_that_it_was_fitted_on(name, monkeypatch, tmp_path):
+    library, kind = name.split(".")
+    make, columns = getattr(pytest.importorskip(library), kind), ["years", "net income"]
+    data, other = (loans(300, seed).rename(columns={"income": "net income"}) for seed in (0, 1))
+    data, other = (part.assign(paid=(part["paid"] == "Yes") * 1) for part in (data, other))
+    monkeypatch.chdir(tmp_path)
+    fitted, scores = make(n_estimators=5).fit(other[columns], other["paid"]), recorded_scores(monkeypatch)
+    fairaudit.evaluate(data, holdout_data=other, models=[fitted], **ROLES | {"favorable": 1})
+    assert_among(scores_by_hand(make(n_estimators=5), data[[*columns, "paid"]], other, 1), scores)
+
+
+@pytest.mark.parametrize("has_second_frame", [False, True])
+def test_the_rarer_types_of_pandas_come_back_as_they_were(has_second_frame):
+    data = loans(200).reset_index(drop=True)
+    data = data.assign(
+        opened=data["opened"].dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo"),
+        years=data["years"].astype("Int16"),
+        owner=data["owner"].astype("boolean").mask(data.index % 7 == 0),
+        job=data["job"].astype("string"),
+        band=pd.cut(data["income"], 3),
+        serial=data["income"].astype(np.float32),
+        wait=pd.to_timedelta(data["debt"], unit="ms"),
+    )
+    options = {"holdout_data": data[:50]} if has_second_frame else {}
+    experiment = experiment_of(data, models=[LogisticRegression()], **options)
+    origins = experiment.holdout_table.raw[ORIGIN].to_numpy() % len(data)
+    expected = data.drop(columns=["sex", "paid"]).iloc[origins].reset_index(drop=True)
+    frame = own_frame(experiment.features, experiment.holdout.features)
+    pd.testing.assert_frame_equal(frame, expected, check_exact=True)
