@@ -72,7 +72,7 @@ def load_diagnosis(given: DiagnosisInput, max_rows: int) -> LoadedDiagnosis:
         table.note("weights", "Survey weights are not used in finding proxies or explanations.", config.weight)
     fraction = config.holdout.fraction if given.has_holdout or config.holdout.fraction != Holdout.fraction else None
     experiment = given.prepared.experiment if given.prepared else None
-    data = prepare_diagnosis(table, sources[0].columns, observed, config, is_held_out, fraction, experiment)
+    data = prepare_diagnosis(table, sources[0].columns, observed, config, is_held_out, fraction, experiment, sources)
     data = replace(data, is_sample=is_sample, references=given.references)
     recorded = {
         "source": sources[0].name,

@@ -15,6 +15,7 @@ from fairaudit.diagnosis.associations import PROXY_NMI, Associations
 from fairaudit.diagnosis.data import DiagnosisData, as_classes
 from fairaudit.diagnosis.evaluated_models import predict_with_columns
 from fairaudit.diagnosis.result import DropStep, Proxies, ProxyColumn
+from fairaudit.errors import FairauditError
 from fairaudit.models.decision_rule import apply_rule, with_table_share
 from fairaudit.models.evaluation import evaluate_predictions
 from fairaudit.models.experiment import EncodedRows
@@ -147,13 +148,20 @@ class ProxyFinder:
         data = self.data
         if data.label is None:
             return NO_LABEL, {}
-        if self.experiment:
-            held_out, predictions = self.experiment.holdout, predict_with_columns(self.experiment, names)
-        else:
-            columns = [i for i, name in enumerate(data.features.names) if name in names]
-            held_out = EncodedRows(data.matrix[:, columns], data.label, data.attributes).take(data.is_held_out)
-            predictions = data.fit(columns, data.label, data.config.model_list[0]).predict(held_out.features)
-            predictions = apply_rule(predictions, held_out.label, with_table_share(data.config, data.table))
+        try:
+            if self.experiment:
+                held_out, predictions = self.experiment.holdout, predict_with_columns(self.experiment, names)
+            else:
+                columns = [i for i, name in enumerate(data.features.names) if name in names]
+                held_out = EncodedRows(data.matrix[:, columns], data.label, data.attributes).take(data.is_held_out)
+                predictions = data.fit(columns, data.label, data.config.model_list[0]).predict(held_out.features)
+                predictions = apply_rule(predictions, held_out.label, with_table_share(data.config, data.table))
+        except FairauditError:
+            if not data.config.model_list[0].is_own:
+                raise
+            # A user's pipeline may select a dropped column by name, or have no step for the attribute.
+            undefined = MetricValue(None, reason="the model cannot be trained on these columns")
+            return undefined, dict.fromkeys(data.attributes, undefined)
         tested = evaluate_predictions(
             held_out,
             predictions._replace(score=None, is_probability=False),
