@@ -6,6 +6,7 @@ from msgspec.structs import asdict
 
 from fairaudit.api.experiment import PreparedExperiment, prepare
 from fairaudit.api.finish import finish
+from fairaudit.api.folds import pooling_note, with_folds
 from fairaudit.api.keywords import EvaluateOptions
 from fairaudit.api.opening import open_data
 from fairaudit.api.request import Request, read_request
@@ -13,8 +14,9 @@ from fairaudit.api.types import Data
 from fairaudit.audit.catalogue import find_metrics, require_computed
 from fairaudit.config.load import ConfigSource
 from fairaudit.data.roles import WEIGHT
-from fairaudit.models.evaluation import describe_inputs, evaluate_predictions, holdout_predictions
-from fairaudit.models.input_checks import TrainingSet, model_checks
+from fairaudit.models.cross_validation import judged_rows, own_training_sets, pooled_predictions
+from fairaudit.models.evaluation import describe_inputs, evaluate_predictions
+from fairaudit.models.other_readings import checks_with_readings
 from fairaudit.models.result import Evaluation, NamedEvaluation
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import EvaluateReport, RebalanceReport
@@ -29,8 +31,9 @@ def evaluate(
 
 def execute(request: Request, progress: Progress = silent) -> EvaluateReport:
     """Carry out a request for `evaluate`."""
+    request = with_folds(request)
     with open_data(request) as opened:
-        ready = prepare(opened)
+        ready = prepare(opened, takes_folds=True)
     report = evaluate_prepared(ready, progress)
     if "metrics" in request.given:
         require_computed(request.config.metrics, *report.audits().values())
@@ -41,21 +44,19 @@ def evaluate_prepared(ready: PreparedExperiment, progress: Progress) -> Evaluate
     """Train and test the models of an experiment that is in memory."""
     experiment = ready.experiment
     shown = find_metrics(experiment.config.metrics)
-    training, weights = experiment.training, experiment.training_weights
-    if weights is not None:
+    if experiment.training_weights is not None:
         experiment.training_table.note("weights", f"The models are trained with the weights in {WEIGHT}.", WEIGHT)
+    rows, trained_on = judged_rows(experiment), own_training_sets(experiment)
     models = [
-        _named(name, evaluate_predictions(experiment.holdout, predictions, experiment.config, experiment.references))
-        for name, predictions in holdout_predictions(experiment, training.features, training.label, progress, weights)
+        _named(name, evaluate_predictions(rows, predictions, experiment.config, experiment.references))
+        for name, predictions in pooled_predictions(experiment, trained_on, progress).items()
     ]
-    audits, trained_on = (
-        {model.name: model.judged_audit for model in models},
-        TrainingSet(training.features, training.label, weights),
-    )
+    audits = {model.name: model.judged_audit for model in models}
     return EvaluateReport(
         source=ready.name,
         rows=experiment.rows,
-        input_checks=model_checks(experiment, audits, trained_on, progress),
+        notes=(pooling_note(len(experiment.folds)),) if experiment.folds else (),
+        input_checks=checks_with_readings(experiment, audits, trained_on, progress),
         shown_metrics=tuple(shown),
         provenance=ready.provenance(),
         inputs=describe_inputs(experiment),

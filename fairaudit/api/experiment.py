@@ -1,5 +1,6 @@
 """Loads opened data as an experiment: split, encoded, and in memory."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from fairaudit.api.opening import OpenedData
@@ -28,9 +29,14 @@ class PreparedExperiment(NamedTuple):
         return provenance(self.experiment.config, self.inputs, trained=True)
 
 
-def prepare(opened: OpenedData, numbered_for: str = "") -> PreparedExperiment:
-    """Load, split and encode the data. `numbered_for` is a flag that refers to rows by their numbers."""
+def prepare(opened: OpenedData, numbered_for: str = "", *, takes_folds: bool = False) -> PreparedExperiment:
+    """Load, split and encode the data. `numbered_for` is a flag that refers to rows by their numbers.
+
+    Unless the command `takes_folds`, it gets one holdout whatever the config says, and its report records that.
+    """
     config = opened.config
+    if not takes_folds:
+        config = replace(config, holdout=replace(config.holdout, folds=None))
     sources = [drawn(source, config) for source in (opened.source, opened.holdout) if source]
     inputs = tuple(entry for source in sources for entry in source_inputs(source))
     if opened.holdout and inputs[0].hash == inputs[-1].hash:

@@ -7,6 +7,7 @@ from typing import NamedTuple, Unpack
 from msgspec.structs import replace
 
 from fairaudit.api.finish import finish
+from fairaudit.api.folds import with_folds
 from fairaudit.api.keywords import GateOptions
 from fairaudit.api.measure import measure_opened
 from fairaudit.api.opening import open_data
@@ -56,6 +57,7 @@ def gate(
 
 def execute(request: Request, progress: Progress = silent) -> GateReport:
     """Carry out a request for `gate`."""
+    request = with_folds(request)
     config, saved_as = request.config, None
     baseline = read_gate(config)
     if request.judges_report:
@@ -83,7 +85,7 @@ def _test_models(request: Request, progress: Progress) -> Report:
     from fairaudit.api.rebalance import rebalance_prepared
 
     with open_data(request) as opened:
-        ready = prepare(opened)
+        ready = prepare(opened, takes_folds=True)
     if request.config.rebalance:
         return rebalance_prepared(ready, progress, evaluation_only=True)[0]
     return evaluate_prepared(ready, progress)
@@ -134,6 +136,7 @@ def judge_report(
     checks = withhold_passes(checks, open_checks)
     verdict = overall_verdict(checks)
     inputs = [*report.provenance.inputs, *filter(None, [saved_as, baseline and baseline.input])]
+    pooled = f", pooled from {report.rows.folds} folds" if report.rows.folds else ""
     made = provenance(config, inputs)
     return GateReport(
         source=report.source,
@@ -146,7 +149,7 @@ def judge_report(
         verdict="inconclusive" if verdict == "pass" and open_checks else verdict,
         passed=_may_go_on(checks, config) and not open_checks,
         allows_inconclusive=_allows_inconclusive(checks, config) and not open_checks,
-        judged=report.subject + (f", as saved in {saved_as.name}" if saved_as else ""),
+        judged=report.subject + pooled + (f", as saved in {saved_as.name}" if saved_as else ""),
         checks=in_order(checks),
         judged_audits={name or "": audit for name, audit in audits.items()},
     )

@@ -54,6 +54,10 @@ class _DryRun(TypedDict, total=False):
     dry_run: bool | None
 
 
+class _Folds(TypedDict, total=False):
+    folds: int | None
+
+
 class _HoldoutData(TypedDict, total=False):
     holdout_data: Data
     holdout: float | Location | Settings | None
@@ -188,6 +192,7 @@ class MeasureOptions(
 
 class EvaluateOptions(
     _Drop,
+    _Folds,
     _HoldoutData,
     _Path,
     _Unprivileged,
@@ -202,6 +207,7 @@ class EvaluateOptions(
 class RebalanceOptions(
     _Drop,
     _DryRun,
+    _Folds,
     _HoldoutData,
     _Path,
     _Unprivileged,
@@ -219,6 +225,7 @@ class GateOptions(
     _MinDi,
     _Drop,
     _AllowPickle,
+    _Folds,
     _HoldoutData,
     _Path,
     _Predictions,
@@ -276,6 +283,7 @@ class RunOptions(
     _MinDi,
     _Drop,
     _AllowPickle,
+    _Folds,
     _HoldoutData,
     _Path,
     _Predictions,

@@ -1,6 +1,7 @@
 """The command `rebalance`: changes the training rows, and tests the effect on real held-out rows."""
 
-from collections.abc import Callable
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, Unpack
 
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 
 from fairaudit.api.experiment import PreparedExperiment, prepare
 from fairaudit.api.finish import finish
+from fairaudit.api.folds import pooling_note, procedure_note, with_folds
 from fairaudit.api.keywords import RebalanceOptions
 from fairaudit.api.opening import open_data
 from fairaudit.api.request import Request, read_request
@@ -20,7 +22,6 @@ from fairaudit.audit.outcome_checks import DECISIONS
 from fairaudit.audit.result import ReportedCheck
 from fairaudit.config.load import ConfigSource
 from fairaudit.config.schema import Rebalance
-from fairaudit.config.strategies import Effect
 from fairaudit.data.loading import ORIGIN
 from fairaudit.data.preprocessing import synthetic_rows
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
@@ -29,19 +30,26 @@ from fairaudit.errors import FairauditError
 from fairaudit.gating.input_checks import Audits, settle
 from fairaudit.io.writing import write_tables
 from fairaudit.mitigation.before_after import describe_target, evaluate_change
-from fairaudit.mitigation.cells import cell_notes, describe_cells, divide_into_cells, with_resampling
-from fairaudit.mitigation.outputs import rebalance_paths
+from fairaudit.mitigation.cells import cell_notes, describe_cells, with_resampling
+from fairaudit.mitigation.outputs import RebalancePaths, earlier_holdout, planned_paths
+from fairaudit.mitigation.procedure import (
+    AppliedStrategy,
+    apply_to_splits,
+    apply_to_training,
+    first_quality,
+    predict_before_and_after,
+)
 from fairaudit.mitigation.result import BeforeAfter
-from fairaudit.mitigation.strategies import TrainingChange, apply_strategy, fillable
+from fairaudit.mitigation.strategies import TrainingChange, fillable
 from fairaudit.mitigation.verdict import judge_target
+from fairaudit.models.cross_validation import judged_rows
 from fairaudit.models.evaluation import describe_inputs
 from fairaudit.models.experiment import Experiment
 from fairaudit.models.input_checks import TrainingSet, model_checks
+from fairaudit.models.other_readings import checks_with_readings
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import RebalanceReport
-from fairaudit.synthesis.context import synthesis_context
 from fairaudit.synthesis.generators import check_generator
-from fairaudit.synthesis.quality import measure_quality
 
 
 class Rebalanced:
@@ -63,7 +71,7 @@ class Rebalanced:
 
     @cached_property
     def holdout(self) -> Any:
-        """The real rows that no model or generator saw."""
+        """The real rows that no model or generator saw. With `folds` there are none."""
         return self._holdout()
 
     @cached_property
@@ -84,7 +92,8 @@ def rebalance(
 ) -> Rebalanced:
     """Add synthetic rows to the training rows, and test every model before and after on the same real holdout.
 
-    Files are written only if `output` is set. A `dry_run` gives the plan, and leaves the holdout unscored.
+    Files are written only if `output` is set. A `dry_run` gives the plan, and leaves the holdout unscored. With
+    `folds`, the procedure is cross-validated, and the result is made from all real rows.
     """
     request = read_request("rebalance", data, config, options)
     ready, report, change = _rebalance(request, progress)
@@ -113,9 +122,10 @@ def execute(request: Request, progress: Progress = silent) -> RebalanceReport:
 
 
 def _rebalance(request: Request, progress: Progress) -> tuple[PreparedExperiment, RebalanceReport, TrainingChange]:
+    request = with_folds(request)
     check_generator((request.config.rebalance or Rebalance()).generator)
     with open_data(request) as opened:
-        ready = prepare(opened)
+        ready = prepare(opened, takes_folds=True)
     report, change = rebalance_prepared(ready, progress, dry_run=request.call.dry_run)
     return ready, finish(report, request), change
 
@@ -131,33 +141,32 @@ def rebalance_prepared(
     if synthetic_rows(experiment.training_table).any() or WEIGHT in experiment.columns:
         raise FairauditError(f"{ready.name} has synthetic rows or weights already.", "Rebalance the original data.")
     settings = experiment.config.rebalance or Rebalance()
-    cells = divide_into_cells(experiment.training)
-    context = synthesis_context(experiment, cells.of_row)
-    change = apply_strategy(context, cells, settings, progress, plan_only=dry_run)
+    applied = apply_to_training(experiment, settings, progress, plan_only=dry_run)
+    cells, change = applied
     described = describe_cells(cells, change.wanted, fillable(cells, change.wanted))
     described = with_resampling(described, cells, change.kept, change.weights)
     models: tuple[BeforeAfter, ...] = ()
     target = quality = None
+    trained_on: Sequence[TrainingSet] = ()
+    by_split: Sequence[AppliedStrategy] = ()
     if not dry_run:
-        models, target = evaluate_change(experiment, change, settings.chosen_target, progress)
+        by_split = apply_to_splits(experiment, applied, settings, progress)
+        before, after, trained_on = predict_before_and_after(experiment, by_split, progress)
+        judged = dataclasses.replace(experiment, holdout=judged_rows(experiment))
+        models, target = evaluate_change(judged, change, settings.chosen_target, before, after)
+        quality = None if evaluation_only else first_quality(by_split, progress)
     elif change.found and settings.chosen_target:
         target = describe_target(change, settings.chosen_target, change.found.constraints, None)
-    if change.generator and not dry_run and not evaluation_only:
-        progress("Measuring the quality of the rows")
-        quality = measure_quality(context, change.donors, change.generator, cells.locate(experiment.holdout))
-    paths = rebalance_paths(settings) if not evaluation_only and not dry_run else []
-    if paths:
-        progress(f"Writing {paths[0]}")
-        tables = [change.table().rename(ready.original), _real_rows(ready, experiment.holdout_table)]
-        if settings.strategy_entry.effect is Effect.TAKES_SUBSET:
-            tables.append(_left_out(ready, change))
-        write_tables(dict(zip(paths, tables, strict=True)), ready.separator)
+    paths = RebalancePaths()
+    if not evaluation_only and not dry_run:
+        paths = planned_paths(settings, has_folds=bool(experiment.folds))
+        _write(ready, change, paths, progress)
     on_cells = cell_notes(described, len(experiment.training))
     report = RebalanceReport(
         source=ready.name,
         rows=experiment.rows,
-        input_checks=_input_checks(experiment, change, models, progress),
-        notes=(*(each.text for each in on_cells), *context.notes()),
+        input_checks=_input_checks(experiment, trained_on, models, progress),
+        notes=(*(each.text for each in on_cells), *change.context.notes()),
         note_subjects=tuple(on_cells),
         strategy=settings.chosen_strategy,
         generator=settings.strategy_entry.generator_name(settings.generator.name),
@@ -173,22 +182,49 @@ def rebalance_prepared(
         target=target,
         quality=quality,
         dry_run=dry_run,
-        output=paths[0] if paths else None,
-        holdout_output=paths[1] if paths else None,
-        left_out_output=paths[2] if len(paths) > 2 else None,
+        output=paths.output,
+        holdout_output=paths.holdout,
+        left_out_output=paths.left_out,
     )
-    return report, change
+    return replace(report, notes=(*_notes_on_folds(report, by_split), *report.notes)), change
+
+
+def _write(ready: PreparedExperiment, change: TrainingChange, paths: RebalancePaths, progress: Progress) -> None:
+    if not paths.output:
+        return
+    progress(f"Writing {paths.output}")
+    tables = {paths.output: change.table().rename(ready.original)}
+    if paths.holdout:
+        tables[paths.holdout] = _real_rows(ready, ready.experiment.holdout_table)
+    if paths.left_out:
+        tables[paths.left_out] = _left_out(ready, change)
+    write_tables(tables, ready.separator)
+
+
+def _notes_on_folds(report: RebalanceReport, by_split: Sequence[AppliedStrategy]) -> Iterator[str]:
+    if not (folds := report.rows.folds):
+        return
+    yield procedure_note(folds, is_unchanged=not by_split, is_dry_run=report.dry_run)
+    if unchanged := sum(change.is_empty for _, change in by_split):
+        yield f"In {unchanged} of the {folds} folds the strategy changed nothing, although on all real rows it does."
+    if report.models:
+        yield pooling_note(folds)
+    if report.quality:
+        yield "Quality needs held-out rows, so its figures are for the synthetic rows of one fold."
+    if report.output and (earlier := earlier_holdout(report.output)):
+        yield f"{earlier} is not from this run. Do not test on it: its rows may now be among the training rows."
 
 
 def _input_checks(
-    experiment: Experiment, change: TrainingChange, models: tuple[BeforeAfter, ...], progress: Progress
+    experiment: Experiment, trained_on: Sequence[TrainingSet], models: tuple[BeforeAfter, ...], progress: Progress
 ) -> tuple[ReportedCheck, ...]:
     """The experiment's input checks. One is settled if the target is met under its other readings too."""
+    if not models:
+        return model_checks(experiment, {}, None, progress)
     config = experiment.config
     audits = {model.name: model.after.judged_audit for model in models}
-    trained_on = TrainingSet(*change.training_set(), change.weights) if models else None
-    checks = model_checks(experiment, audits, trained_on, progress)
-    if not models or not (target := (config.rebalance or Rebalance()).chosen_target):
+    checks = checks_with_readings(experiment, audits, trained_on, progress)
+    if not (target := (config.rebalance or Rebalance()).chosen_target):
         return checks
 
     def is_met(audits: Audits) -> bool:

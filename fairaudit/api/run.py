@@ -11,6 +11,7 @@ from fairaudit.api.evaluate import evaluate_prepared, evaluation_before
 from fairaudit.api.experiment import prepare
 from fairaudit.api.explain import explain_input
 from fairaudit.api.finish import finish
+from fairaudit.api.folds import with_folds
 from fairaudit.api.gate import judge_report, read_gate
 from fairaudit.api.keywords import RunOptions
 from fairaudit.api.measure import measure_opened
@@ -45,19 +46,20 @@ def run(
 
 def execute(request: Request, progress: Progress = silent) -> RunReport:
     """Carry out a request for `run`."""
+    request = with_folds(request)
     config = request.config
     baseline = read_gate(config) if config.gate else None
     if config.rebalance:
         check_generator(config.rebalance.generator)
     ready = evaluated = rebalanced = found = explained = None
-    left_out: list[NoteSubject] = []
+    on_diagnoses: list[NoteSubject] = []
     with open_data(request) as opened:
         measured = measure_opened(opened, () if config.trains else config.metrics)
         references = picked_references(measured.audit)
         if config.trains or config.diagnose:
             opened = opened._replace(source=drawn(opened.source, opened.config))
         if config.trains:
-            ready = prepare(opened)
+            ready = prepare(opened, takes_folds=True)
             ready = ready._replace(experiment=dataclasses.replace(ready.experiment, references=references))
             if config.rebalance:
                 rebalanced = rebalance_prepared(ready, progress)[0]
@@ -65,9 +67,14 @@ def execute(request: Request, progress: Progress = silent) -> RunReport:
             else:
                 evaluated = evaluate_prepared(ready, progress)
         if config.diagnose:
+            if ready and ready.experiment.folds:
+                first = dataclasses.replace(ready.experiment.folds[0], references=references)
+                ready = ready._replace(experiment=first)
+                text = f"The diagnoses are not pooled: they hold out the first of the {config.holdout.folds} folds."
+                on_diagnoses.append(NoteSubject(text=text, mentions="no_values"))
             given = DiagnosisInput(opened, ready, has_holdout="holdout" in request.given, references=references)
-            found = _if_possible(find_proxies, given, progress, left_out)
-            explained = _if_possible(explain_input, given, progress, left_out)
+            found = _if_possible(find_proxies, given, progress, on_diagnoses)
+            explained = _if_possible(explain_input, given, progress, on_diagnoses)
     last: Report = rebalanced or evaluated or measured
     report = RunReport(
         source=last.source,
@@ -84,8 +91,8 @@ def execute(request: Request, progress: Progress = silent) -> RunReport:
         gated = judge_report(report, config, baseline)
         report = replace(report, gate=gated, provenance=gated.provenance)
     stages = report.stages()
-    notes = [*(note for stage in stages for note in stage.notes), *(each.text for each in left_out)]
-    subjects = (*(each for stage in stages for each in stage.note_subjects), *left_out)
+    notes = [*(note for stage in stages for note in stage.notes), *(each.text for each in on_diagnoses)]
+    subjects = (*(each for stage in stages for each in stage.note_subjects), *on_diagnoses)
     report = replace(report, notes=tuple(notes), note_subjects=subjects, input_checks=_every_check(stages))
     return finish(report, request)
 

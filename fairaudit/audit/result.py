@@ -30,7 +30,8 @@ class MetricValue(Struct, frozen=True, omit_defaults=True, gc=False):
 class RowCounts(Result, frozen=True, kw_only=True, omit_defaults=True):
     """Where every row went. `read` is `used` plus all that were `removed`; `skipped` lines were never rows.
 
-    Where models are trained, the used rows are divided into `training` and `holdout`.
+    Where models are trained, the used rows are divided into `training` and `holdout`. With `folds`, every used row
+    is in both, since each is held out once.
     """
 
     read: int
@@ -39,6 +40,7 @@ class RowCounts(Result, frozen=True, kw_only=True, omit_defaults=True):
     skipped: dict[str, int] = {}
     training: int | None = None
     holdout: int | None = None
+    folds: int | None = None
 
 
 class OutcomeColumn(Result, frozen=True, kw_only=True):

@@ -110,13 +110,20 @@ class Step(Entry):
             yield f"a step holds exactly one of {', '.join(names)}. Start each step with '- '."
 
 
+FoldCount = Annotated[int, Field(ge=2, le=20)]
+
+
 @dataclass(frozen=True)
 class Holdout(Entry):
-    """The rows that models are tested on: a share of the data, or a file. An `entity`'s rows stay together."""
+    """The rows that models are tested on: a share of the data, a file, or each of some `folds` in turn.
+
+    An `entity`'s rows stay together.
+    """
 
     fraction: Share = 0.2
     path: FilePath | None = None
     entity: Column | None = None
+    folds: FoldCount | None = None
 
     @classmethod
     def expand(cls, written: Any) -> Any:

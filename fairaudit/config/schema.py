@@ -20,6 +20,7 @@ from fairaudit.config.commands import (
 )
 from fairaudit.config.entries import (
     CellGoal,
+    FoldCount,
     GeneratorSettings,
     Holdout,
     ModelSettings,
@@ -430,7 +431,7 @@ class Config(Section):
 
     holdout: Holdout = option(
         Holdout(), "The share of rows to hold out (0.2 by default), or a file of them. In a config, also {fraction, "
-        "path, entity}, where entity is a column whose rows stay together.",
+        "path, folds, entity}, where entity is a column whose rows stay together.",
         Topic.MODELS, WITH_FEATURES, Flag("FRACTION|FILE"), needs=(when.ENCODES_FEATURES, when.ONE_HOLDOUT))
     seed: Annotated[int, Field(ge=0, lt=2**32)] = option(
         0, "The one source of randomness.",
@@ -588,6 +589,10 @@ class CallOptions:
     dry_run: bool = option(
         False, "Print the plan. Write no rows, and leave the holdout unscored.",
         Topic.REBALANCE, ("rebalance",), SWITCH)
+    folds: FoldCount | None = option(
+        None, "Cross-validate on this many folds in place of one holdout, so that every row is judged and none is set "
+        "aside. It is shorthand for holdout.folds.",
+        Topic.MODELS, ("evaluate", *REBALANCING), Flag("K"), needs=(when.TRAINS,))
     holdout_data: Any = option(
         None, "The held-out rows, as a frame.",
         Topic.MODELS, WITH_FEATURES, needs=(when.ENCODES_FEATURES,))

@@ -13,10 +13,10 @@ from fairaudit.mitigation.search.constraints import Constraints
 from fairaudit.mitigation.search.solver import share_limits
 from fairaudit.mitigation.strategies import TrainingChange
 from fairaudit.mitigation.verdict import TargetVerdict, judge_target
-from fairaudit.models.evaluation import evaluate_predictions, holdout_predictions, paired_changes
+from fairaudit.models.evaluation import evaluate_predictions, paired_changes
 from fairaudit.models.experiment import Experiment
 from fairaudit.models.result import Evaluation
-from fairaudit.progress import Progress
+from fairaudit.models.training import Predictions
 
 WATCHED = (
     "disparate_impact",
@@ -32,16 +32,14 @@ SELECTION_SLACK = 0.5
 
 
 def evaluate_change(
-    experiment: Experiment, change: TrainingChange, target: Target | None, progress: Progress
+    experiment: Experiment,
+    change: TrainingChange,
+    target: Target | None,
+    before: dict[str, Predictions],
+    after: dict[str, Predictions],
 ) -> tuple[tuple[BeforeAfter, ...], TargetResult | None]:
     """Each model on the holdout before and after the change, and the outcome of the target over all of them."""
-    training, config = experiment.training, experiment.config
-    before = dict(holdout_predictions(experiment, training.features, training.label, progress))
-    after = (
-        dict(holdout_predictions(experiment, *change.training_set(), progress, change.weights))
-        if not change.is_empty
-        else before
-    )
+    config = experiment.config
     models = []
     for name in before:
         old, new = (

@@ -1,5 +1,6 @@
 """The data of an experiment: cleaned, split, and encoded with what the training rows alone show."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -21,7 +22,7 @@ from fairaudit.errors import FairauditError, quoted
 from fairaudit.io.source import Source
 from fairaudit.models.entities import check_held_out_repeats, find_entities
 from fairaudit.models.features import Features, Matrix, choose_features
-from fairaudit.models.split import holdout_rows
+from fairaudit.models.split import fold_numbers, holdout_rows
 from fairaudit.stats.arrays import Bools, Floats, Ints, combine_codes
 
 
@@ -67,7 +68,11 @@ class EncodedRows:
 
 @dataclass(frozen=True)
 class Experiment:
-    """The training rows and the holdout, both encoded for models and as the tables that were read."""
+    """The training rows and the holdout, both encoded for models and as the tables that were read.
+
+    With cross-validation, every row is a training row and the holdout is empty. Each of the `folds` is then an
+    experiment of its own, which holds out the rows that have its position in `fold_of_row`.
+    """
 
     config: Config
     columns: list[str]
@@ -79,6 +84,13 @@ class Experiment:
     holdout_table: Table
     # In a run, the references of the data's audit, which the models' figures are shown against.
     references: References | None = None
+    folds: tuple["Experiment", ...] = ()
+    fold_of_row: Ints | None = None
+
+    @property
+    def splits(self) -> tuple["Experiment", ...]:
+        """The experiments whose held-out rows are judged: the folds, or else this one."""
+        return self.folds or (self,)
 
     @property
     def training_weights(self) -> Floats | None:
@@ -91,6 +103,11 @@ def prepare_experiment(sources: Sequence[Source], config: Config) -> Experiment:
     assert config.label is not None
     table = load_rows(sources, config)
     is_given_holdout = table.raw[HELD_OUT].to_numpy()
+    if config.holdout.folds and (synthetic_rows(table).any() or WEIGHT in sources[0].columns):
+        raise FairauditError(
+            f"{sources[0].name} has synthetic rows or weights, made from all its real rows, so no fold is a fair test.",
+            "Use the original data: `fairaudit rebalance` with --folds tests the whole procedure.",
+        )
     if len(sources) == 1 and synthetic_rows(table).any():
         raise FairauditError(
             f"{sources[0].name} has synthetic rows, made from its real ones, so no part of it is a fair test.",
@@ -104,29 +121,52 @@ def prepare_experiment(sources: Sequence[Source], config: Config) -> Experiment:
         attributes = {"people": Categories(np.zeros(len(table), np.int32), ("everyone",))}
     people = find_entities(table, config)
     entities = None if people is None else people.codes
-    all_rows = EncodedRows(np.empty((len(table), 0), np.float32), label, attributes, weight, entities)
-    if len(sources) > 1:
-        held_out = table.raw[HELD_OUT].to_numpy()
+    no_features = np.empty((len(table), 0), np.float32)
+    all_rows = EncodedRows(no_features, label, attributes, weight, entities, read_strata(table, config))
+    fold_of_row = None
+    if config.holdout.folds:
+        fold_of_row = fold_numbers(all_rows.cells(), config.holdout.folds, np.random.default_rng(config.seed), entities)
+        _check_folds(all_rows, fold_of_row, config.holdout.folds)
+        judged = np.ones(len(table), bool)
     else:
-        held_out = holdout_rows(all_rows.cells(), config.holdout.fraction, config.seed, entities)
-    _check_split(all_rows, held_out, config)
+        if len(sources) > 1:
+            judged = table.raw[HELD_OUT].to_numpy()
+        else:
+            judged = holdout_rows(all_rows.cells(), config.holdout.fraction, config.seed, entities)
+        _check_split(all_rows, judged, config)
     if people is not None and not config.count:
-        check_held_out_repeats(table, people, held_out)
+        check_held_out_repeats(table, people, judged)
+    if fold_of_row is None:
+        return _encoded(table, all_rows, judged, sources[0], config)
+    return _with_folds(table, all_rows, fold_of_row, sources[0], config)
+
+
+def _encoded(table: Table, all_rows: EncodedRows, held_out: Bools, source: Source, config: Config) -> Experiment:
+    """The experiment that holds out these rows. Its encoders are fitted on the others."""
     training_table = table.take(~held_out)
-    features = choose_features(training_table, sources[0].columns, config)
-    all_rows = EncodedRows(
-        features.encode(table), label, all_rows.attributes, weight, entities, read_strata(table, config)
-    )
+    features = choose_features(training_table, source.columns, config)
+    all_rows = dataclasses.replace(all_rows, features=features.encode(table))
     return Experiment(
         config=config,
-        columns=sources[0].columns,
+        columns=source.columns,
         features=features,
-        rows=replace(row_counts(table, sources[0]), training=len(training_table), holdout=int(held_out.sum())),
+        rows=replace(row_counts(table, source), training=len(training_table), holdout=int(held_out.sum())),
         training=all_rows.take(~held_out),
         holdout=all_rows.take(held_out),
         training_table=training_table,
         holdout_table=table.take(held_out),
     )
+
+
+def _with_folds(table: Table, all_rows: EncodedRows, fold_of_row: Ints, source: Source, config: Config) -> Experiment:
+    whole = _encoded(table, all_rows, np.zeros(len(table), bool), source, config)
+    # Folds run side by side, so each collects its notes in a list of its own.
+    folds = tuple(
+        _encoded(dataclasses.replace(table, checks=[]), all_rows, fold_of_row == i, source, config)
+        for i in range(fold_of_row.max() + 1)
+    )
+    rows = replace(whole.rows, holdout=len(table), folds=len(folds))
+    return dataclasses.replace(whole, rows=rows, folds=folds, fold_of_row=fold_of_row)
 
 
 def one_row_per_person(sample: EncodedRows) -> Ints:
@@ -136,11 +176,29 @@ def one_row_per_person(sample: EncodedRows) -> Ints:
     return np.sort(np.unique(sample.entities, return_index=True)[1])
 
 
+def _has_both_outcomes(flags: Ints) -> bool:
+    return bool((flags == 0).any() and (flags == 1).any())
+
+
+def _check_folds(all_rows: EncodedRows, fold_of_row: Ints, folds: int) -> None:
+    flags = all_rows.label.flags()
+    if not _has_both_outcomes(flags):
+        raise one_class_error(all_rows.label)
+    if (people := len(one_row_per_person(all_rows))) < folds:
+        raise FairauditError(f"{people:,} people are too few for {folds} folds.", "Add rows, or lower --folds.")
+    if not all(_has_both_outcomes(flags[fold_of_row != i]) for i in range(folds)):
+        raise FairauditError(
+            f"One outcome of {quoted(all_rows.label.column)} is so rare that one of the {folds} folds has all its "
+            "rows, which leaves none to train on.",
+            "Add people with that outcome.",
+        )
+
+
 def _check_split(all_rows: EncodedRows, held_out: Bools, config: Config) -> None:
     flags = all_rows.label.flags()
-    if not (flags == 0).any() or not (flags == 1).any():
+    if not _has_both_outcomes(flags):
         raise one_class_error(all_rows.label)
-    if not held_out.any() or not {0, 1} <= set(np.unique(flags[~held_out]).tolist()):
+    if not held_out.any() or not _has_both_outcomes(flags[~held_out]):
         raise FairauditError(
             f"{len(flags):,} rows are too few to train on both outcomes and to hold some out.",
             "Add rows, or change the holdout.",

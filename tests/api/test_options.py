@@ -110,6 +110,7 @@ SAMPLES = {
     "confidence": 0.99,
     "preprocessing": [{"drop_missing": ["skill"]}],
     "holdout": 0.4,
+    "folds": 3,
     "seed": 3,
     "use_sensitive": True,
     "models": ["decision_tree"],

@@ -165,6 +165,8 @@ def build_constraints(
 
 def held_out_per_row(config: Config) -> float:
     """How many rows the result will be judged on, for each training row."""
+    if folds := config.holdout.folds:
+        return folds / (folds - 1)  # The verdict pools all rows, and a fold trains on all but its own.
     return config.holdout.fraction / (1 - config.holdout.fraction)
 
 

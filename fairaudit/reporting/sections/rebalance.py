@@ -50,6 +50,11 @@ def rebalance_text(finding: RebalanceFinding, report: RebalanceReport) -> str:
                 "still is. These held-out rows show no need for the change."
             )
         case TargetMet():
+            if report.rows.folds:
+                return (
+                    f"{_target_text(finding.limits)} is met by {series(finding.models)}, on real held-out rows pooled "
+                    f"from {report.rows.folds} folds. That tests the procedure, and not the final rows themselves."
+                )
             return f"{_target_text(finding.limits)} is met on real held-out rows by {series(finding.models)}."
         case TargetMissed():
             return _missed_text(finding)
@@ -172,7 +177,8 @@ def rebalance_details(report: RebalanceReport) -> Iterator[Block]:
     yield inputs_note(report.inputs)
     if report.output:
         left_out = f" Rows left out: {report.left_out_output}." if report.left_out_output else ""
-        yield Paragraph(f"Training rows: {report.output}. Held-out rows: {report.holdout_output}.{left_out}")
+        held_out = f" Held-out rows: {report.holdout_output}." if report.holdout_output else ""
+        yield Paragraph(f"Training rows: {report.output}.{held_out}{left_out}")
 
 
 def _path_table(target: TargetResult, growth: float) -> TableBlock:
