@@ -56,6 +56,10 @@ class _DryRun(TypedDict, total=False):
     dry_run: bool | None
 
 
+class _Folds(TypedDict, total=False):
+    folds: int | None
+
+
 class _HoldoutData(TypedDict, total=False):
     holdout_data: Data
     holdout: float | Location | Settings | None
@@ -189,6 +193,7 @@ class MeasureOptions(
 
 class EvaluateOptions(
     _Drop,
+    _Folds,
     _HoldoutData,
     _Path,
     _Unprivileged,
@@ -203,6 +208,7 @@ class EvaluateOptions(
 class RebalanceOptions(
     _Drop,
     _DryRun,
+    _Folds,
     _HoldoutData,
     _Path,
     _Unprivileged,
@@ -220,6 +226,7 @@ class GateOptions(
     _MinDi,
     _Drop,
     _AllowPickle,
+    _Folds,
     _HoldoutData,
     _Path,
     _Predictions,
@@ -277,6 +284,7 @@ class RunOptions(
     _MinDi,
     _Drop,
     _AllowPickle,
+    _Folds,
     _HoldoutData,
     _Path,
     _Predictions,
