@@ -26,6 +26,8 @@ def finish(report: FinishedReport, request: Request) -> FinishedReport:
             f"{request.given['sensitive']} takes the place of the config's attributes, so "
             f"{listing(request.replaced_attributes)} is not audited. Name every attribute that should be."
         )
+    if request.config.holdout.folds and request.command in ("compare", "proxies", "explain"):
+        notes.append(f"{request.command} does not cross-validate, so it used one holdout, and not holdout.folds.")
     subjects = dict.fromkeys([*on_checks, *report.note_subjects])
     return replace(report, notes=tuple(dict.fromkeys(notes)), note_subjects=tuple(subjects))
 

@@ -222,7 +222,7 @@ def _input_checks(
 ) -> tuple[ReportedCheck, ...]:
     """The experiment's input checks. One is settled if the target is met under its other readings too."""
     if not models:
-        return model_checks(experiment, {}, None, progress)
+        return model_checks(experiment, {})
     config = experiment.config
     audits = {model.name: model.after.judged_audit for model in models}
     checks = checks_with_readings(experiment, audits, trained_on, progress)

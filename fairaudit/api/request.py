@@ -143,6 +143,7 @@ def _check_outputs(request: Request, source: ConfigSource) -> None:
     if list(request.destinations.values()).count("-") > 1:
         raise FairauditError("Only one report can go to standard output.", "Give the others a path.")
     outputs: list[str] = []
+    has_folds = bool(request.call.folds or config.holdout.folds)
     if command in OPTIONS["rows_output"].option.commands:
         outputs += config.explain.outputs()
     if command == "compare":
@@ -151,7 +152,7 @@ def _check_outputs(request: Request, source: ConfigSource) -> None:
         if path != config.compare.save_model:
             table_suffix(path)
     if command in OPTIONS["output"].option.commands:
-        outputs += rebalance_paths(config.rebalance)
+        outputs += rebalance_paths(config.rebalance, has_folds=has_folds)
     reports = dict(request.destinations)
     if request.command_line.log:
         reports["log"] = request.command_line.log
@@ -161,4 +162,4 @@ def _check_outputs(request: Request, source: ConfigSource) -> None:
     inputs += [model.file for model in config.model_list]
     check_outputs(outputs, inputs, reports=reports)
     if command in OPTIONS["output"].option.commands:
-        require_own_companions(config.rebalance)
+        require_own_companions(config.rebalance, has_folds=has_folds)

@@ -25,7 +25,7 @@ def checks_with_readings(
 
     `trained_on` has the rows that the models of each split were trained on.
     """
-    checks = model_checks(experiment, audits, None, progress)
+    checks = model_checks(experiment, audits)
     doubted = [check for check in checks if not check.accepted]
     readings: dict[str, tuple[OtherReading, ...]] = {}
     # All go at once, since one leak can stand in for another.

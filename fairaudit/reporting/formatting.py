@@ -133,7 +133,9 @@ def outcome_phrase(audit: Audit) -> str:
 def rows_text(rows: RowCounts) -> str:
     """A sentence that says where every row went."""
     parts = [f"{rows.used:,} used"]
-    if rows.training is not None:
+    if rows.folds:
+        parts = [f"{rows.used:,} used in {rows.folds} folds"]
+    elif rows.training is not None:
         parts = [f"{rows.training:,} for training", f"{rows.holdout:,} held out"]
     parts += [f"{count:,} {REMOVAL_WORDS.get(why, f'removed by {why}')}" for why, count in rows.removed.items()]
     skipped = series([f"{kind} ({count:,})" for kind, count in rows.skipped.items()])

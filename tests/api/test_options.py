@@ -121,7 +121,6 @@ SAMPLES = {
     "target": {"disparate_impact": 0.7},
     "cells": STRATEGIES["explicit"]["cells"],
     "max_growth": 2,
-    "form": "weights",
     "balance_classes": True,
     "size": 120,
     "smoothing": 0.5,

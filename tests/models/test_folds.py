@@ -232,3 +232,16 @@ def test_an_earlier_holdout_file_is_pointed_out(empty_folder):
     fairaudit.rebalance(applicants(200), **options)
     report = fairaudit.rebalance(applicants(200), folds=2, suppress_below=5, **options).report
     assert any(note.startswith("out.holdout.csv is not from this run") for note in report.notes)
+
+
+@pytest.mark.parametrize("command", ["proxies", "explain"])
+def test_a_diagnosis_says_that_it_used_one_holdout(command):
+    report = getattr(fairaudit, command)(applicants(300), config=ROLES | {"holdout": {"folds": 5}})
+    assert any("used one holdout" in note for note in report.notes)
+
+
+def test_a_file_with_the_holdouts_name_is_left_alone(empty_folder):
+    Path("out.holdout.csv").write_text("mine")
+    result = fairaudit.rebalance(applicants(200), folds=2, strategy="reweigh", output="out.csv", **ROLES)
+    assert Path("out.holdout.csv").read_text() == "mine"
+    assert "200 rows read: 200 used in 2 folds." in str(result)
