@@ -1,5 +1,7 @@
 """What each column alone tells of the attributes, of the label and of the other columns."""
 
+from collections.abc import Collection
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -23,19 +25,23 @@ MAX_CLUSTERED = 150
 class Associations:
     """Measures how much single columns tell, by their mutual information with an attribute, an outcome or each other.
 
-    `codes` holds each describing column in bins. `personal` holds the identifiers and free text, which no model sees.
+    `personal` holds the identifiers and free text, which no model sees.
     """
 
     def __init__(self, data: DiagnosisData) -> None:
         self.data = data
         self.rng = np.random.default_rng(data.config.seed)
-        self.codes = self._codes(BINS)
         personal = (name for name, why in data.features.left_out.items() if why in ("identifier", "free text"))
         self.personal = {name: data.table.raw[name].hash().rank("dense").to_numpy() for name in personal}
 
-    def _codes(self, bins: int) -> dict[str, Ints]:
+    @cached_property
+    def codes(self) -> dict[str, Ints]:
+        """Each describing column in bins."""
+        return self._codes(BINS, self.data.describing)
+
+    def _codes(self, bins: int, columns: Collection[int]) -> dict[str, Ints]:
         encoders, matrix = self.data.features.encoders, self.data.matrix
-        return {encoders[i].column: discretised(matrix[:, i], encoders[i], bins) for i in self.data.describing}
+        return {encoders[i].column: discretised(matrix[:, i].copy(), encoders[i], bins) for i in columns}
 
     def explained(self, target: Ints, codes: dict[str, Ints] | None = None) -> dict[str, float]:
         """For each column, the share of the target's entropy that it explains, where the target is known."""
@@ -43,7 +49,7 @@ class Associations:
         whole = entropy(target[known])
         return {
             name: shared_information(column[known], target[known], self.rng) / whole if whole else 0.0
-            for name, column in (codes or self.codes | self.personal).items()
+            for name, column in (self.codes | self.personal if codes is None else codes).items()
         }
 
     def plain_proxies(self) -> set[str]:
@@ -51,15 +57,15 @@ class Associations:
         explained = (self.explained(groups.codes, self.codes) for groups in self.data.attributes.values())
         return {name for shares in explained for name, share in shares.items() if share >= PROXY_NMI}
 
-    def leaks(self, outcome: Outcome | None) -> tuple[str, ...]:
-        """The columns that all but equal an outcome.
+    def leaks(self, outcome: Outcome | None, among: Collection[int] | None = None) -> tuple[str, ...]:
+        """The columns that all but equal an outcome, `among` these or among all that describe people.
 
         The bins are finer here, since an outcome is often a cut-off on some column.
         """
         if outcome is None:
             return ()
         flags = outcome.flags().astype(int)
-        fine = self._codes(min(FINE_BINS, len(flags) // 10))
+        fine = self._codes(min(FINE_BINS, len(flags) // 10), self.data.describing if among is None else among)
         return tuple(name for name, share in self.explained(flags, fine).items() if share >= LEAK_NMI)
 
     def clusters(self) -> tuple[tuple[str, ...], ...]:

@@ -83,10 +83,10 @@ def negated(condition: Condition, encoder: ColumnEncoder, *, has_missing: bool) 
 def meets(data: DiagnosisData, matrix: Matrix, conditions: Sequence[Condition]) -> Bools:
     """Which rows meet each condition, as an array with a row for each condition and a column for each row of data."""
     masks = np.empty((len(conditions), len(matrix)), bool)
-    columns = np.asfortranarray(matrix)
+    columns = {name: matrix[:, data.position(name)].copy() for name in {each.column for each in conditions}}
     for mask, condition in zip(masks, conditions, strict=True):
         index = data.position(condition.column)
-        values = columns[:, index]
+        values = columns[condition.column]
         if condition.is_missing:
             mask[:] = np.isnan(values)
         elif condition.equals is not None:

@@ -9,12 +9,15 @@ from fairaudit.data.infer_types import ColumnEncoder
 from fairaudit.diagnosis.data import DiagnosisData
 from fairaudit.diagnosis.explained_models import ComparedRows, ExplainedModel
 from fairaudit.diagnosis.result import ColumnShare, Effect, GapByColumn
-from fairaudit.diagnosis.shapley import contributions, coupling
+from fairaudit.diagnosis.shapley import Score, contributions, coupling
 from fairaudit.models.features import Matrix
 from fairaudit.stats.arrays import Floats, Ints
 from fairaudit.stats.proportions import critical_value
 
 GAP_BUDGET = 300_000
+# Past this many pairs times columns, a sample of the pairs divides the gap.
+MAX_GAP_STEPS = 300_000
+MIN_GAP_PAIRS = 1000
 ROW_BUDGET = 2_000_000
 EFFECT_ROWS = 1000
 EFFECT_BACKGROUNDS = 6
@@ -27,15 +30,9 @@ def gap_by_column(
     data: DiagnosisData, explained_model: ExplainedModel, contrast: ComparedRows, rng: np.random.Generator
 ) -> GapByColumn:
     """Divide the gap between a group's mean score and its reference's among the columns, by Shapley values."""
-    own, other, weights = coupling(len(contrast.rows), len(contrast.reference_rows), rng)
-    group_matrix = data.matrix[contrast.rows[own]][:, explained_model.columns]
-    reference_matrix = data.matrix[contrast.reference_rows[other]][:, explained_model.columns]
-    per_pair = contributions(explained_model.score, group_matrix, reference_matrix, GAP_BUDGET, rng)
-    means = weights @ per_pair
-    # Pairs that share a person are not independent, so the error is summed within each person of the smaller side.
-    persons = own if len(contrast.rows) < len(contrast.reference_rows) else other
-    deviations = [np.bincount(persons, weights * column) for column in (per_pair - means).T]
-    spreads = critical_value(data.config.confidence) * np.linalg.norm(deviations, axis=1)
+    sides = [data.matrix[np.ix_(rows, explained_model.columns)] for rows in (contrast.rows, contrast.reference_rows)]
+    means, errors = divide_gap(explained_model.score, sides[0], sides[1], rng)
+    spreads = critical_value(data.config.confidence) * errors
     shares = [
         ColumnShare(name=data.features.names[i], contribution=MetricValue(mean, mean - spread, mean + spread))
         for i, mean, spread in zip(explained_model.columns, means.tolist(), spreads.tolist(), strict=True)
@@ -51,6 +48,40 @@ def gap_by_column(
     )
 
 
+def divide_gap(score: Score, group: Matrix, reference: Matrix, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Each column's part of the gap in mean score, with its standard error. The parts sum to the gap of all rows."""
+    max_pairs = max(MAX_GAP_STEPS // group.shape[1], MIN_GAP_PAIRS)
+    if len(group) + len(reference) <= max_pairs:
+        return _divide_among_pairs(score, group, reference, rng)[:2]
+    size = min(len(group), len(reference), max_pairs)
+    # A whole number of partners for each row of the smaller side makes no more pairs than the larger side has rows.
+    samples = [rng.permutation(len(side))[: min(len(side), max_pairs) // size * size] for side in (group, reference)]
+    means, _, deviations = _divide_among_pairs(score, group[samples[0]], reference[samples[1]], rng)
+    # The regression estimator: what the sample misses of the gap goes to the columns as they vary with their total.
+    totals = deviations.sum(axis=0)
+    if not (variance := totals @ totals):
+        slopes = np.full(len(means), 1 / len(means))
+    else:
+        slopes = deviations @ totals / variance
+    scores = score(group), score(reference)
+    gap, gap_variance = scores[0].mean() - scores[1].mean(), sum(each.var() / len(each) for each in scores)
+    residual_errors = np.linalg.norm(deviations - np.outer(slopes, totals), axis=1)
+    return means + slopes * (gap - means.sum()), np.hypot(residual_errors, slopes * np.sqrt(gap_variance))
+
+
+def _divide_among_pairs(
+    score: Score, group: Matrix, reference: Matrix, rng: np.random.Generator
+) -> tuple[Floats, Floats, Floats]:
+    """Each column's mean contribution, its standard error, and the deviations behind that, as columns by people."""
+    own, other, weights = coupling(len(group), len(reference), rng)
+    per_pair = contributions(score, group[own], reference[other], GAP_BUDGET, rng)
+    means = weights @ per_pair
+    # Pairs that share a person are not independent, so the error is summed within each person of the smaller side.
+    persons = own if len(group) < len(reference) else other
+    deviations = np.array([np.bincount(persons, weights * column) for column in (per_pair - means).T])
+    return means, np.linalg.norm(deviations, axis=1), deviations
+
+
 def row_contributions(
     data: DiagnosisData,
     explained_model: ExplainedModel,
@@ -64,9 +95,9 @@ def row_contributions(
     Each row is set against `backgrounds` random rows of the data. `budget` is the number of rows that may be scored to
     make the values exact.
     """
-    matrix = data.matrix[:, explained_model.columns]
-    others = rng.integers(len(matrix), size=len(rows) * backgrounds)
-    per_pair = contributions(explained_model.score, matrix[np.repeat(rows, backgrounds)], matrix[others], budget, rng)
+    others = rng.integers(len(data.matrix), size=len(rows) * backgrounds)
+    own, theirs = (data.matrix[each][:, explained_model.columns] for each in (np.repeat(rows, backgrounds), others))
+    per_pair = contributions(explained_model.score, own, theirs, budget, rng)
     return per_pair.reshape(len(rows), backgrounds, -1).mean(1)
 
 

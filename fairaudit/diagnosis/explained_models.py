@@ -71,7 +71,8 @@ def trained_models(data: DiagnosisData, names: list[str]) -> list[ExplainedModel
 
 def without_own_scores(data: DiagnosisData, decision: Outcome) -> DiagnosisData:
     """Leave out any score that the decisions are a cut-off on, since it would explain them all and tell nothing."""
-    scores = [name for name in Associations(data).leaks(decision) if SCORE_WORDS.intersection(words(name))]
+    named = [i for i in data.describing if SCORE_WORDS.intersection(words(data.features.names[i]))]
+    scores = Associations(data).leaks(decision, named)
     if not scores:
         return data
     data.table.note("left_out_column", f"Left out, as the score behind the decisions: {listing(scores)}.", *scores)

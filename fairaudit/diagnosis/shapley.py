@@ -8,7 +8,9 @@ import numpy as np
 from fairaudit.models.features import Matrix
 from fairaudit.stats.arrays import Floats, Ints
 
-SCORED_AT_ONCE = 200_000
+VALUES_AT_ONCE = 2_000_000
+# With more columns than this, a second pair is a better use of the time than a pair's reverse order.
+MAX_REVERSED_WIDTH = 30
 
 Score = Callable[[Matrix], Floats]
 
@@ -20,10 +22,11 @@ def contributions(score: Score, rows: Matrix, others: Matrix, budget: int, rng: 
 
     If every coalition fits in the `budget` of scored rows, the values are exact. Otherwise each pair takes a random
     order of the columns and its reverse, which is exact up to pairwise interactions and right on average beyond them.
+    A wide table goes without the reverse, and is right on average.
     """
     width = rows.shape[1]
     is_exact = width < 20 and len(rows) * 2**width <= max(budget, 2 * len(rows) * (width + 1))
-    step = max(SCORED_AT_ONCE // (2**width if is_exact else 2 * (width + 1)), 1)
+    step = max(VALUES_AT_ONCE // width // (2**width if is_exact else width + 1), 1)
     pieces = (slice(start, start + step) for start in range(0, len(rows), step))
     return np.concatenate(
         [_exact(score, rows[p], others[p]) if is_exact else _sampled(score, rows[p], others[p], rng) for p in pieces]
@@ -43,21 +46,22 @@ def _exact(score: Score, rows: Matrix, others: Matrix) -> Floats:
 
 
 def _sampled(score: Score, rows: Matrix, others: Matrix, rng: np.random.Generator) -> Floats:
-    """Shapley values estimated from one random order of the columns for each pair, and its reverse."""
+    """Shapley values estimated from one random order of the columns for each pair, and perhaps its reverse."""
     count, width = rows.shape
     positions = rng.random((count, width)).argsort(1)
     total = np.zeros((count, width))
-    for order in (positions, width - 1 - positions):
+    orders = [positions, width - 1 - positions] if width <= MAX_REVERSED_WIDTH else [positions]
+    for order in orders:
         coalitions = order[:, None, :] < np.arange(width + 1)[:, None]
         scores = score(np.where(coalitions, rows[:, None], others[:, None]).reshape(-1, width)).reshape(count, -1)
         total += np.take_along_axis(np.diff(scores), order, axis=1)
-    return total / 2
+    return total / len(orders)
 
 
 def coupling(first: int, second: int, rng: np.random.Generator) -> tuple[Ints, Ints, Floats]:
     """Pair the rows of two sets of these sizes at random. Returns each pair's two rows, and its weight.
 
-    Every row of a set coalitions the same total weight, so that a weighted mean over the pairs is exact for both sets.
+    Every row of a set has the same total weight, so that a weighted mean over the pairs is exact for both sets.
     """
     cuts = np.union1d(np.arange(first + 1) * second, np.arange(second + 1) * first)
     return (

@@ -23,6 +23,8 @@ MAX_SHARE = 0.5
 MAX_CONDITIONS = 4000
 MAX_FOUND = 5
 MAX_CONSIDERED = 1000
+# So few words of each condition stay in the processor's cache, and their bits can be counted in 16 bits.
+WORDS_AT_ONCE = 48
 MAX_OVERLAP = 0.5
 # The log likelihood that one more condition must add; below that it only trims noise.
 CONDITION_COST = 4.0
@@ -43,17 +45,17 @@ def search(masks: Bools, is_bad: Bools, columns: Ints, min_rows: int) -> list[tu
     `masks` holds conditions by rows. `columns` numbers each condition's column, as a conjunction takes a column once.
     The subgroups that are returned have at least `min_rows` rows, and overlap little.
     """
-    # With the bad rows in words of their own, one pass over the bits gives both counts.
+    # The bad rows have words of their own, so that they can be counted apart from the rest.
     bad_words = _packed(masks[:, is_bad])
     words, boundary = np.hstack([bad_words, _packed(masks[:, ~is_bad])]), bad_words.shape[1]
     beam: list[tuple[int, ...]] = [()]
     scored: dict[tuple[int, ...], float] = {}
     for depth in range(1, MAX_DEPTH + 1):
-        counts = np.empty((2, len(beam), len(words)))
+        beam_words = np.array([np.bitwise_and.reduce(words[list(chosen)], axis=0) for chosen in beam])
+        counts = np.array(
+            [_shared_bits(beam_words[:, side], words[:, side]) for side in (slice(boundary), slice(boundary, None))]
+        )
         for i, chosen in enumerate(beam):
-            rows = np.bitwise_and.reduce(words[list(chosen)], axis=0)
-            ones = np.bitwise_count(words & rows)
-            counts[:, i] = ones[:, :boundary].sum(1, dtype=np.int32), ones[:, boundary:].sum(1, dtype=np.int32)
             counts[:, i, np.isin(columns, columns[list(chosen)])] = 0
         sizes = counts.sum(0)
         evidence = np.where(
@@ -70,6 +72,17 @@ def search(masks: Bools, is_bad: Bools, columns: Ints, min_rows: int) -> list[tu
         if not beam:
             break
     return _without_overlaps(sorted(scored, key=lambda chosen: -scored[chosen]), words)
+
+
+def _shared_bits(first: NDArray[np.uint64], second: NDArray[np.uint64]) -> Floats:
+    """How many bits each row of `first` has in common with each row of `second`."""
+    shared = np.zeros((len(first), len(second)))
+    for start in range(0, first.shape[1], WORDS_AT_ONCE):
+        piece = slice(start, start + WORDS_AT_ONCE)
+        block = np.ascontiguousarray(second[:, piece].T)
+        for total, row in zip(shared, first[:, piece], strict=True):
+            total += np.bitwise_count(block & row[:, None]).sum(axis=0, dtype=np.uint16)
+    return shared
 
 
 def _packed(masks: Bools) -> NDArray[np.uint64]:
