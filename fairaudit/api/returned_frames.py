@@ -7,15 +7,17 @@ import pandas as pd
 import polars as pl
 
 from fairaudit.data.roles import SYNTHETIC
+from fairaudit.io.compact_text import expanded
 from fairaudit.io.writing import with_numbers
 
 
 def frame_like(given: Any, table: pl.DataFrame, origins: np.ndarray) -> Any:
     """The table as the kind of frame that was given. Its first rows are those at `origins` in that frame."""
-    if isinstance(given, pl.DataFrame | pl.LazyFrame):
-        return table
-    if not isinstance(given, pd.DataFrame):
+    if not isinstance(given, pl.DataFrame | pl.LazyFrame | pd.DataFrame):
         return with_numbers(table).to_pandas()
+    table = pl.DataFrame([expanded(series) for series in table])
+    if not isinstance(given, pd.DataFrame):
+        return table
     frame = table.to_pandas()
     if SYNTHETIC in given.columns:
         given = given.drop(columns=SYNTHETIC)

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from fairaudit.errors import FairauditError, listing, quoted
+from fairaudit.io.compact_text import COMPACT_TEXT
 from fairaudit.spelling import (
     INFINITIES,
     NOT_RECORDED,
@@ -139,6 +140,10 @@ def try_numbers(
 
 
 def _numbers_in_text(series: pl.Series, missing: frozenset[str], decimal_comma: bool) -> tuple[Floats, list[str]]:
+    if series.dtype == COMPACT_TEXT:
+        written = distinct_texts(series)
+        numbers, strays = _numbers_in_text(pl.Series(written.levels, dtype=pl.String), missing, decimal_comma)
+        return np.append(numbers, np.nan)[written.codes], strays
     if series.dtype == pl.String:
         cast = series.str.strip_chars().cast(pl.Float64, strict=False)
         leftovers = series.filter(cast.is_null()).drop_nulls().unique().head(len(NOT_RECORDED) + len(missing))

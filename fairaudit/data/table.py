@@ -9,6 +9,7 @@ import polars as pl
 from fairaudit.data.columns import Categories, read_categories, require_numbers
 from fairaudit.errors import FairauditError, listing, quoted
 from fairaudit.input_checks import InputCheck, note
+from fairaudit.io.compact_text import compacted
 from fairaudit.spelling import read_numbers
 from fairaudit.stats.arrays import Bools, Floats, Ints
 
@@ -50,6 +51,10 @@ class Table:
             people=None if self.people is None else self.people[rows],
             recoded={name: categories.take(rows) for name, categories in self.recoded.items()},
         )
+
+    def compacted(self) -> "Table":
+        """The same rows in less memory, to be kept while models train."""
+        return replace(self, raw=compacted(self.raw))
 
     def remove(self, rows: Bools, reason: str) -> "Table":
         """The table without these rows, whose people are counted in `removed` under the `reason`."""

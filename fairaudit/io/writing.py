@@ -11,6 +11,7 @@ from typing import IO, Self
 import polars as pl
 
 from fairaudit.errors import FairauditError, listing
+from fairaudit.io.compact_text import expanded
 from fairaudit.io.files import JSON_LINES, PARQUET
 from fairaudit.io.output_checks import redirected_descriptor, require_not_read_only
 from fairaudit.io.tempfiles import TEMPORARY_PATHS
@@ -155,6 +156,7 @@ def with_numbers(table: pl.DataFrame) -> pl.DataFrame:
     """Text columns of plain numbers become numbers. Codes with leading zeros, and very long ones, stay text."""
 
     def typed(series: pl.Series) -> pl.Series:
+        series = expanded(series)
         if series.dtype != pl.String or series.null_count() == len(series):
             return series
         text = series.str.strip_chars().replace("", None)

@@ -13,6 +13,7 @@ from fairaudit.config.schema import Rebalance
 from fairaudit.data.outcome import Outcome
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.errors import FairauditError
+from fairaudit.io.compact_text import expanded
 from fairaudit.mitigation.cells import Cells
 from fairaudit.mitigation.search.target import SearchResult
 from fairaudit.models.features import Matrix
@@ -24,6 +25,7 @@ from fairaudit.synthesis.protocol import Donors, Generator
 
 MAX_SYNTHETIC_ROWS = 20_000_000
 MAX_SYNTHETIC_VALUES = 400_000_000
+PIECE_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,14 @@ class TrainingChange:
         """The features and labels to train on: the real rows that stay, and then the new ones."""
         training = self.context.experiment.training
         rows = np.concatenate([self.kept_rows, self.context.source_rows(self.donors)])
-        matrix = np.concatenate([training.features[self.kept_rows], self.context.features(self.donors)])
+        real = training.features if self.kept is None else training.features[self.kept]
+        if not len(self.donors):
+            return real, training.label.take(rows)
+        matrix = np.empty((len(rows), real.shape[1]), np.float32)
+        matrix[: len(real)] = real
+        for start in range(0, len(self.donors), PIECE_ROWS):
+            piece = slice(start, start + PIECE_ROWS)
+            matrix[len(real) :][piece] = self.context.features(self.donors[piece])
         return matrix, training.label.take(rows)
 
     def table(self) -> pl.DataFrame:
@@ -79,6 +88,7 @@ class TrainingChange:
         real = real if self.kept is None else real[self.kept]
         real = real.with_columns(pl.lit(False).alias(SYNTHETIC))
         synthetic = self.context.table(self.donors).with_columns(pl.lit(True).alias(SYNTHETIC))
+        real = real.with_columns(expanded(real[encoder.column]) for encoder in self.context.personal)
         table = pl.concat([real, synthetic], how="diagonal")
         return table if self.weights is None else table.with_columns(pl.Series(WEIGHT, self.weights))
 

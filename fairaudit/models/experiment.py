@@ -112,6 +112,7 @@ def prepare_experiment(sources: Sequence[Source], config: Config) -> Experiment:
     _check_split(all_rows, held_out, config)
     if people is not None and not config.count:
         check_held_out_repeats(table, people, held_out)
+    table = table.compacted()
     training_table = table.take(~held_out)
     features = choose_features(training_table, sources[0].columns, config)
     all_rows = EncodedRows(

@@ -1,6 +1,6 @@
 """Turns training rows into a generator's input, and its donors back into rows and features."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,8 +11,9 @@ from fairaudit.data.infer_types import ColumnEncoder, fit_encoder
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.data.table import Table
 from fairaudit.errors import listing
+from fairaudit.io.compact_text import expanded
 from fairaudit.models.experiment import Experiment
-from fairaudit.models.features import Matrix, encode_columns, transposed
+from fairaudit.models.features import TILE, Features, Matrix, encode_columns, transposed
 from fairaudit.stats.arrays import Ints
 from fairaudit.synthesis.protocol import Donors, GeneratorInput
 
@@ -34,14 +35,23 @@ class SynthesisContext:
 
     def features(self, donors: Donors) -> Matrix:
         """The models' feature matrix for the new rows."""
-        positions = [self._position(name) for name in self.experiment.features.names]
-        columns = [real[donors[:, i]] for real, i in zip(self._feature_columns, positions, strict=True)]
-        return transposed(np.array(columns))
+        names = self.experiment.features.names
+        by_column = np.empty((len(names), len(donors)), np.float32)
+        for i, name in enumerate(names):
+            position = self._position(name)
+            by_column[i] = self._feature_columns[name][donors[:, position]]
+        return transposed(by_column)
 
     @cached_property
-    def _feature_columns(self) -> Matrix:
-        """Donors are scattered, so each column is read from a run of its own that stays in the cache."""
-        return transposed(self.experiment.training.features[self.rows])
+    def _feature_columns(self) -> dict[str, Matrix]:
+        """Each feature in the input's rows. The input itself holds those that preprocessing did not change."""
+        experiment = self.experiment
+        return {
+            name: experiment.training.features[self.rows, i]
+            if name in experiment.training_table.recoded
+            else self.generator_input.values[:, self._position(name)]
+            for i, name in enumerate(experiment.features.names)
+        }
 
     def no_donors(self) -> Donors:
         """The donors of no new rows."""
@@ -58,7 +68,7 @@ class SynthesisContext:
             raw[encoder.column][self.rows[donors[:, i]]] for i, encoder in enumerate(self.generator_input.encoders)
         ]
         return pl.DataFrame(
-            columns + [_placeholders(raw[encoder.column], encoder, len(donors)) for encoder in self.personal]
+            columns + [_placeholders(expanded(raw[encoder.column]), encoder, len(donors)) for encoder in self.personal]
         )
 
     def notes(self) -> list[str]:
@@ -70,9 +80,10 @@ class SynthesisContext:
                 notes.append(f"On synthetic rows, {listing(names)} {treatment}.")
         return notes
 
-    def encode(self, table: Table) -> Matrix:
-        """Encode other real rows, such as the holdout, as the generator's input is encoded."""
-        return encode_columns(self.generator_input.encoders, replace(table, recoded={}))
+    def holdout_values(self, rows: Ints) -> Matrix:
+        """These held-out rows, encoded as the generator's input is."""
+        table, features = self.experiment.holdout_table, self.experiment.holdout.features
+        return _encoded(self.generator_input.encoders, self.experiment.features, table, features, rows)
 
 
 def synthesis_context(experiment: Experiment, cells: Ints) -> SynthesisContext:
@@ -96,7 +107,7 @@ def synthesis_context(experiment: Experiment, cells: Ints) -> SynthesisContext:
     drawn = tuple(encoder for encoder in encoders if not encoder.is_personal)
     generator_input = GeneratorInput(
         encoders=drawn,
-        values=_encoded(drawn, original, experiment, known)[rows],
+        values=_encoded(drawn, experiment.features, experiment.training_table, experiment.training.features, rows),
         fixed=len(fixed),
         is_kept=np.array([encoder.column in needed for encoder in drawn]),
         cells=cells[rows],
@@ -107,14 +118,18 @@ def synthesis_context(experiment: Experiment, cells: Ints) -> SynthesisContext:
     )
 
 
-def _encoded(
-    encoders: Sequence[ColumnEncoder], original: Table, experiment: Experiment, known: Collection[str]
-) -> Matrix:
-    """The `known` columns are those that the models' features already hold."""
-    new = [encoder for encoder in encoders if encoder.column not in known]
-    names = [*(encoder.column for encoder in new), *experiment.features.names]
-    both = np.hstack([encode_columns(new, original), experiment.training.features])
-    return both.take([names.index(encoder.column) for encoder in encoders], axis=1)
+def _encoded(encoders: Sequence[ColumnEncoder], features: Features, table: Table, matrix: Matrix, rows: Ints) -> Matrix:
+    """These rows of a table before preprocessing, in column-major order. Its feature `matrix` holds most columns."""
+    values = np.empty((len(rows), len(encoders)), np.float32, order="F")
+    known = {name: i for i, name in enumerate(features.names) if name not in table.recoded}
+    new = [i for i, encoder in enumerate(encoders) if encoder.column not in known]
+    values[:, new] = encode_columns([encoders[i] for i in new], replace(table, recoded={}))[rows]
+    shared = [i for i, encoder in enumerate(encoders) if encoder.column in known]
+    sources = [known[encoders[i].column] for i in shared]
+    for start in range(0, len(rows), TILE):
+        piece = slice(start, start + TILE)
+        values[piece, shared] = matrix[rows[piece]][:, sources]
+    return values
 
 
 def _drawable(table: Table, encoder: ColumnEncoder) -> ColumnEncoder:

@@ -4,7 +4,7 @@ A generator never makes up a value. For each column of a new row it names a dono
 there. So types, spellings, ranges and nulls are those of the input, and preprocessing treats the row as a real one.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -15,7 +15,7 @@ from fairaudit.data.infer_types import ColumnEncoder
 from fairaudit.errors import FairauditError, quoted, suggestion
 from fairaudit.models.features import Matrix
 from fairaudit.progress import Progress
-from fairaudit.stats.arrays import Bools, Ints
+from fairaudit.stats.arrays import Bools, Hashes, Ints
 
 Donors = NDArray[np.int32]
 
@@ -25,7 +25,8 @@ class GeneratorInput:
     """Training rows in their original form, without identifiers and free text.
 
     The first `fixed` columns decide a row's cell, so they share one donor from that cell. `is_kept` marks the columns
-    that preprocessing does not drop; two rows that agree in those are copies.
+    that preprocessing does not drop; two rows that agree in those are copies. `values` is read a column at a time, so
+    it is fastest in column-major order.
     """
 
     encoders: tuple[ColumnEncoder, ...]
@@ -37,25 +38,34 @@ class GeneratorInput:
 
     def gather(self, donors: Donors) -> Matrix:
         """The encoded values of the new rows that these donors make."""
-        return np.take_along_axis(self.values, donors, axis=0)
+        values = np.empty(donors.shape, np.float32, order="F")
+        for i, real in enumerate(self.values.T):
+            values[:, i] = real[donors[:, i]]
+        return values
 
-    def row_hashes(self, values: Matrix) -> NDArray[np.uint64]:
-        """Hash each row, to find copies. It is a sum of `column_hash`, so a column can be subtracted again."""
-        hashes = np.zeros(len(values), np.uint64)
-        for column in np.flatnonzero(self.is_kept).tolist():
-            hashes += self.column_hash(values, column)
-        return hashes
+    def row_hashes(self, values: Matrix) -> Hashes:
+        """Hash each row's kept columns, to find copies."""
+        return summed_hashes(values, np.flatnonzero(self.is_kept).tolist())
 
-    def column_hash(self, values: Matrix, column: int) -> NDArray[np.uint64]:
-        """Hash each row's value in one column."""
-        # Adding zero turns -0.0 into 0.0.
-        hashes = (values[:, column] + np.float32(0)).view(np.uint32).astype(np.uint64)
-        hashes[np.isnan(values[:, column])] = 0xFFFFFFFF
-        hashes |= np.uint64((column + 1) << 32)
-        for _ in range(2):
-            hashes *= np.uint64(0x9E3779B97F4A7C15)
-            hashes ^= hashes >> np.uint64(29)
-        return hashes
+
+def summed_hashes(values: Matrix, columns: Iterable[int]) -> Hashes:
+    """Hash these columns of each row. It is a sum of `column_hash`, so a column can be subtracted again."""
+    hashes = np.zeros(len(values), np.uint64)
+    for column in columns:
+        hashes += column_hash(values[:, column], column)
+    return hashes
+
+
+def column_hash(values: Matrix, column: int) -> Hashes:
+    """Hash the values of the column at this position."""
+    # Adding zero turns -0.0 into 0.0.
+    hashes = (values + np.float32(0)).view(np.uint32).astype(np.uint64)
+    hashes[np.isnan(values)] = 0xFFFFFFFF
+    hashes |= np.uint64((column + 1) << 32)
+    for _ in range(2):
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+        hashes ^= hashes >> np.uint64(29)
+    return hashes
 
 
 class Generator(Protocol):

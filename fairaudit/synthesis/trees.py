@@ -10,14 +10,11 @@ from fairaudit.errors import FairauditError
 from fairaudit.models.features import Matrix
 from fairaudit.progress import Progress
 from fairaudit.stats.arrays import Floats, Ints
-from fairaudit.synthesis.protocol import Buckets, Donors, GeneratorInput, check_params
+from fairaudit.synthesis.protocol import Buckets, Donors, GeneratorInput, check_params, summed_hashes
 from fairaudit.threads import on_threads
 
 LEAF_SIZE = 10
-MAX_FITTED_ROWS = 60_000
-# Each column has a tree, so a wide table fits them on fewer rows.
-MAX_FITTED_VALUES = 1_800_000
-MIN_FITTED_ROWS = 15_000
+MAX_FITTED_ROWS = 15_000
 MAX_PREDICTORS = 14
 MAX_CLASSES = 24
 # Among this many categories, one that a single person has could point to that person.
@@ -55,7 +52,7 @@ class TreeGenerator:
         width = len(generator_input.encoders)
         self.ranks = np.empty((len(generator_input.cells), width + 1), np.float32, order="F")
         self.ranks[:, width] = generator_input.is_favorable
-        self.fitted_rows = _fitted_rows(generator_input.cells, width, np.random.default_rng(seed))
+        self.fitted_rows = _fitted_rows(generator_input.cells, np.random.default_rng(seed))
         distinct_counts = on_threads(self._rank, range(width))
         order = sorted(
             range(generator_input.fixed, width), key=lambda i: (not generator_input.is_kept[i], distinct_counts[i])
@@ -97,22 +94,29 @@ class TreeGenerator:
     def _fit(self, column: int, predictors: Ints) -> _ColumnTree:
         values = self.generator_input.values[:, column]
         donors = np.arange(len(values))
-        settings = {"min_samples_leaf": self.leaf_size, "random_state": self.seed}
         target: Floats | Matrix
         if self.generator_input.encoders[column].kind == "category":
             codes = np.nan_to_num(values + 1).astype(int)
             is_shared = np.bincount(codes)[codes] > 1
             if codes.max() > MANY_CATEGORIES and is_shared.any():
                 donors = np.flatnonzero(is_shared)
-            tree, target = DecisionTreeClassifier(**settings), np.minimum(codes, MAX_CLASSES)
+            tree, target = DecisionTreeClassifier(), np.minimum(codes, MAX_CLASSES)
         else:
-            tree, target = DecisionTreeRegressor(**settings), self.ranks[:, column]
+            tree, target = DecisionTreeRegressor(), self.ranks[:, column]
             if (is_missing := np.isnan(values)).any():
                 target = np.column_stack([target, is_missing])
         fitted = self.fitted_rows if len(donors) == len(values) else np.intersect1d(self.fitted_rows, donors)
         fitted = fitted if len(fitted) else donors
         inputs = self.ranks[:, predictors]
-        tree.fit(inputs[fitted], target[fitted])
+        # Rows that are alike are fitted as one, with their number as its weight. Among categories most rows repeat.
+        pairs = np.column_stack([inputs[fitted], target[fitted]]).astype(np.float32)
+        _, first, repeats = np.unique(
+            summed_hashes(pairs, range(pairs.shape[1])), return_index=True, return_counts=True
+        )
+        tree.set_params(min_weight_fraction_leaf=min((self.leaf_size - 0.5) / len(fitted), 0.5), random_state=self.seed)
+        if len(fitted) < 2 * self.leaf_size:
+            tree.set_params(min_samples_split=len(fitted) + 1)
+        tree.fit(inputs[fitted[first]], target[fitted[first]], repeats.astype(float))
         return _ColumnTree(column, predictors, tree.tree_, Buckets(tree.tree_.apply(inputs)[donors], donors))
 
     def draw(self, cells: Ints, rng: np.random.Generator) -> Donors:
@@ -147,10 +151,9 @@ class TreeGenerator:
         return donors
 
 
-def _fitted_rows(cells: Ints, width: int, rng: np.random.Generator) -> Ints:
+def _fitted_rows(cells: Ints, rng: np.random.Generator) -> Ints:
     """A sample to fit the trees on, in which small cells keep more of their rows. Every row is still a donor."""
-    max_rows = max(min(MAX_FITTED_ROWS, MAX_FITTED_VALUES // width), MIN_FITTED_ROWS)
-    if len(cells) <= max_rows:
+    if len(cells) <= MAX_FITTED_ROWS:
         return np.arange(len(cells))
     priority = rng.random(len(cells)) * np.sqrt(np.bincount(cells)[cells])
-    return np.sort(np.argpartition(priority, max_rows)[:max_rows])
+    return np.sort(np.argpartition(priority, MAX_FITTED_ROWS)[:MAX_FITTED_ROWS])

@@ -9,6 +9,7 @@ import pytest
 
 import fairaudit
 from fairaudit.config.generators import GENERATORS
+from fairaudit.io import compact_text
 
 ROWS = 1200
 ROLES = {"label": "hired", "favorable": "yes", "sensitive": "site", "strategy": "equal", "models": "decision_tree"}
@@ -140,3 +141,25 @@ def test_trees_take_a_hundred_columns_and_very_many_categories():
 def test_without_the_extra_the_error_says_how_to_install_it():
     with pytest.raises(fairaudit.FairauditError, match=r"pip install .*ctgan"):
         generate("ctgan")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "jsonl"])
+def test_text_kept_as_codes_changes_no_figure_and_no_row(tmp_path, monkeypatch, suffix):
+    table = awkward_table().with_columns(
+        note=pl.Series(["", " padded ", 'a "b", c', None] * (ROWS // 4)),
+        amount=pl.Series([" 1.50", "NA", "2e3", "7"] * (ROWS // 4)),
+        manager_name=pl.Series([f"Boss {row % 30}" for row in range(ROWS)]),
+    )
+    table.write_csv(tmp_path / "people.csv")
+    output = tmp_path / f"rows.{suffix}"
+
+    def outcome():
+        from_file, from_frame = generate("trees", tmp_path / "people.csv", output=output), generate("trees", table)
+        rows = pl.read_parquet(output).to_dict(as_series=False) if suffix == "parquet" else output.read_text()
+        frames = (pl.from_pandas(from_file.data), from_frame.data, from_frame.holdout)
+        return rows, from_file.report.quality, from_file.report.models, [(each.schema, each.rows()) for each in frames]
+
+    as_text = outcome()
+    monkeypatch.setattr(compact_text, "MIN_CELLS", 0)
+    assert compact_text.compacted(table)["note"].dtype == compact_text.COMPACT_TEXT
+    assert outcome() == as_text

@@ -200,7 +200,7 @@ def _path_table(target: TargetResult, growth: float) -> TableBlock:
 def _quality_table(quality: Quality, *, is_chosen: bool) -> TableBlock:
     def row(title: str, field: str, form: str) -> TableRow:
         figures = (getattr(side, field) for side in (quality.added, quality.generator))
-        return TableRow([title, *(plain(figure, form) for figure in figures)])
+        return TableRow([title, *(plain(figure, form, with_interval=True) for figure in figures)])
 
     rows = [
         row("Column similarity (1 is ideal)", "column_similarity", ".3f"),
@@ -210,8 +210,8 @@ def _quality_table(quality: Quality, *, is_chosen: bool) -> TableBlock:
         row("  among real held-out rows", "holdout_exact_copies", ".1%"),
         row("Near copies (one column differs)", "near_copies", ".1%"),
         row("  among real held-out rows", "holdout_near_copies", ".1%"),
-        TableRow(["AUC of a model trained on them alone", "", plain(quality.utility_auc, ".3f")]),
-        TableRow(["  trained on as many real rows", "", plain(quality.real_auc, ".3f")]),
+        TableRow(["AUC of a model trained on them alone", "", plain(quality.utility_auc, with_interval=True)]),
+        TableRow(["  trained on as many real rows", "", plain(quality.real_auc, with_interval=True)]),
     ]
     notes = ["Each is set beside real rows of the same cells. The unconditional sample shows the generator on its own."]
     if is_chosen:

@@ -1,0 +1,65 @@
+"""The quality figures that take a model: whether synthetic rows can be told from real ones, and learned from."""
+
+import numpy as np
+
+from fairaudit.audit.result import MetricValue
+from fairaudit.config.entries import ModelSettings
+from fairaudit.data.columns import MISSING, Categories
+from fairaudit.data.outcome import Outcome
+from fairaudit.models.features import Features, Matrix
+from fairaudit.models.training import train
+from fairaudit.stats.arrays import Ints
+from fairaudit.stats.distribution import Distribution, area_under_curve, auc_interval
+from fairaudit.stats.proportions import critical_value
+from fairaudit.synthesis.context import SynthesisContext
+
+MIN_DETECTED = 20
+MAX_SCORED = 10_000
+UTILITY_MODEL = ModelSettings(
+    "gradient_boosting", params={"max_iter": 15, "learning_rate": 0.35, "max_leaf_nodes": 8, "early_stopping": False}
+)
+# A generator's faults are rare combinations of values, which a few deep trees with long steps find soonest.
+DETECTION_MODEL = ModelSettings(
+    "gradient_boosting", params={"max_iter": 10, "learning_rate": 0.8, "min_samples_leaf": 10, "early_stopping": False}
+)
+
+
+def holdout_auc(context: SynthesisContext, matrix: Matrix, labelled_like: Ints) -> MetricValue:
+    """The holdout AUC of a model trained on `matrix`, with the outcomes of the training rows `labelled_like`."""
+    experiment = context.experiment
+    flags, holdout_flags = experiment.training.label.flags()[labelled_like], experiment.holdout.label.flags()
+    scored = np.random.default_rng(experiment.config.seed).permutation(np.flatnonzero(holdout_flags != MISSING))
+    # Each outcome is sampled by itself, so that a rare one keeps its rows.
+    scored = np.concatenate([scored[holdout_flags[scored] == flag][: MAX_SCORED // 2] for flag in (0, 1)])
+    if any(len(np.unique(outcomes)) < 2 for outcomes in (flags, holdout_flags[scored])):
+        return MetricValue(None, reason="one of the two outcomes does not occur")
+    tested = experiment.holdout.features[scored], holdout_flags[scored]
+    return _auc(context, UTILITY_MODEL, experiment.features, (matrix, flags), tested)
+
+
+def detection_auc(context: SynthesisContext, real: Matrix, synthetic: Matrix) -> MetricValue:
+    """How well a classifier tells synthetic rows from real ones. It is trained on half, and scored on the rest."""
+    if len(synthetic) < MIN_DETECTED:
+        return MetricValue(None, reason="there are too few rows to train a classifier")
+    rows, flags = np.concatenate([real, synthetic]), np.repeat([0, 1], [len(real), len(synthetic)])
+    features = Features(context.generator_input.encoders, {})
+    return _auc(context, DETECTION_MODEL, features, (rows[::2], flags[::2]), (rows[1::2], flags[1::2]))
+
+
+def _auc(
+    context: SynthesisContext,
+    model: ModelSettings,
+    features: Features,
+    fitted: tuple[Matrix, Ints],
+    tested: tuple[Matrix, Ints],
+) -> MetricValue:
+    """Train a model on the `fitted` rows and their flags, and give its AUC on the `tested` ones."""
+    config = context.experiment.config
+    label = Outcome("", Categories(fitted[1], ()), (1,))
+    score = train(model, features, fitted[0], label, config.seed).predict(tested[0]).score
+    assert score is not None
+    positives, negatives = (Distribution(score[tested[1] == flag]) for flag in (1, 0))
+    area, variance = area_under_curve(positives, negatives)
+    figures = (np.array([figure]) for figure in (area, variance, positives.total, negatives.total))
+    low, high = auc_interval(*figures, z=critical_value(config.confidence))
+    return MetricValue(area, float(low[0]), float(high[0]))
