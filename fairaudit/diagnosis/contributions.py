@@ -30,7 +30,7 @@ def gap_by_column(
     data: DiagnosisData, explained_model: ExplainedModel, contrast: ComparedRows, rng: np.random.Generator
 ) -> GapByColumn:
     """Divide the gap between a group's mean score and its reference's among the columns, by Shapley values."""
-    sides = [data.matrix[np.ix_(rows, explained_model.columns)] for rows in (contrast.rows, contrast.reference_rows)]
+    sides = [data.matrix[rows][:, explained_model.columns] for rows in (contrast.rows, contrast.reference_rows)]
     means, errors = divide_gap(explained_model.score, sides[0], sides[1], rng)
     spreads = critical_value(data.config.confidence) * errors
     shares = [
@@ -78,7 +78,7 @@ def _divide_among_pairs(
     means = weights @ per_pair
     # Pairs that share a person are not independent, so the error is summed within each person of the smaller side.
     persons = own if len(group) < len(reference) else other
-    deviations = np.array([np.bincount(persons, weights * column) for column in (per_pair - means).T])
+    deviations = np.array([np.bincount(persons, weights * column) for column in (per_pair - means).T], float)
     return means, np.linalg.norm(deviations, axis=1), deviations
 
 

@@ -60,6 +60,6 @@ def _auc(
     assert score is not None
     positives, negatives = (Distribution(score[tested[1] == flag]) for flag in (1, 0))
     area, variance = area_under_curve(positives, negatives)
-    figures = (np.array([figure]) for figure in (area, variance, positives.total, negatives.total))
-    low, high = auc_interval(*figures, z=critical_value(config.confidence))
+    sizes = np.array([positives.total]), np.array([negatives.total])
+    low, high = auc_interval(np.array([area]), np.array([variance]), *sizes, critical_value(config.confidence))
     return MetricValue(area, float(low[0]), float(high[0]))

@@ -14,7 +14,11 @@ from fairaudit.synthesis.protocol import Buckets, Donors, GeneratorInput, check_
 from fairaudit.threads import on_threads
 
 LEAF_SIZE = 10
-MAX_FITTED_ROWS = 15_000
+FITTED_SHARE = 1 / 3
+MAX_FITTED_ROWS = 60_000
+# Each column has a tree, so a wide table fits them on fewer rows.
+MAX_FITTED_VALUES = 1_800_000
+MIN_FITTED_ROWS = 15_000
 MAX_PREDICTORS = 14
 MAX_CLASSES = 24
 # Among this many categories, one that a single person has could point to that person.
@@ -52,7 +56,7 @@ class TreeGenerator:
         width = len(generator_input.encoders)
         self.ranks = np.empty((len(generator_input.cells), width + 1), np.float32, order="F")
         self.ranks[:, width] = generator_input.is_favorable
-        self.fitted_rows = _fitted_rows(generator_input.cells, np.random.default_rng(seed))
+        self.fitted_rows = _fitted_rows(generator_input.cells, width, np.random.default_rng(seed))
         distinct_counts = on_threads(self._rank, range(width))
         order = sorted(
             range(generator_input.fixed, width), key=lambda i: (not generator_input.is_kept[i], distinct_counts[i])
@@ -151,9 +155,10 @@ class TreeGenerator:
         return donors
 
 
-def _fitted_rows(cells: Ints, rng: np.random.Generator) -> Ints:
+def _fitted_rows(cells: Ints, width: int, rng: np.random.Generator) -> Ints:
     """A sample to fit the trees on, in which small cells keep more of their rows. Every row is still a donor."""
-    if len(cells) <= MAX_FITTED_ROWS:
+    max_rows = max(min(int(FITTED_SHARE * len(cells)), MAX_FITTED_ROWS, MAX_FITTED_VALUES // width), MIN_FITTED_ROWS)
+    if len(cells) <= max_rows:
         return np.arange(len(cells))
     priority = rng.random(len(cells)) * np.sqrt(np.bincount(cells)[cells])
-    return np.sort(np.argpartition(priority, MAX_FITTED_ROWS)[:MAX_FITTED_ROWS])
+    return np.sort(np.argpartition(priority, max_rows)[:max_rows])
