@@ -67,15 +67,15 @@ def cli_page():
     parts = [STAMP, "# Command line\n", (DOCS / "tools" / "cli_introduction.md").read_text(encoding="utf-8")]
     flags = {}
     for name, command in COMMANDS.items():
-        flags |= {(flag.declared.name, flag.name): flag for flag in flags_of(name)}
+        flags |= {(flag.definition.name, flag.name): flag for flag in flags_of(name)}
         examples = "".join(f"fairaudit {name} {example}\n" for example in command.examples)
         parts += [f"## `{name}`\n", f"{command.help}\n", f"```sh\n{examples}```\n"]
         parts += [f"`{command.argument}`: {command.argument_help}\n"]
     for topic in Topic:
         rows = [
-            [f"`{' '.join(filter(None, [flag.name, flag.metavar]))}`", flag.help, users(flag.declared)]
+            [f"`{' '.join(filter(None, [flag.name, flag.metavar]))}`", flag.help, users(flag.definition)]
             for flag in flags.values()
-            if flag.declared.option.topic is topic
+            if flag.definition.option.topic is topic
         ]
         parts += [f"## Flags: {topic.value}\n", table(["Flag", "Meaning", "Commands"], rows)]
     return "\n".join(parts)

@@ -17,14 +17,14 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any, Literal, TypedDict
 
-from fairaudit.api.types import Data, Location, Settings, Value
+from fairaudit.api.types import Data, PathName, Settings, Value
 '''
 PLAIN = {
-    FilePath: "Location",
-    Location: "Location",
+    FilePath: "PathName",
+    Location: "PathName",
     Column: "str",
     Text: "Value",
-    Holdout: "float | Location | Settings",
+    Holdout: "float | PathName | Settings",
     ModelSettings: "Any",
     date: "date | str",
 }

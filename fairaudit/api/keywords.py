@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any, Literal, TypedDict
 
-from fairaudit.api.types import Data, Location, Settings, Value
+from fairaudit.api.types import Data, PathName, Settings, Value
 
 
 class _MinDi(TypedDict, total=False):
@@ -47,7 +47,7 @@ class _Drop(TypedDict, total=False):
 class _AllowPickle(TypedDict, total=False):
     allow_pickle: bool | None
     predictions_data: Data
-    model_file: Location | None
+    model_file: PathName | None
 
 
 class _DryRun(TypedDict, total=False):
@@ -56,12 +56,12 @@ class _DryRun(TypedDict, total=False):
 
 class _HoldoutData(TypedDict, total=False):
     holdout_data: Data
-    holdout: float | Location | Settings | None
+    holdout: float | PathName | Settings | None
     models: Any | Sequence[Any] | None
 
 
 class _Path(TypedDict, total=False):
-    path: Location | None
+    path: PathName | None
     accept: Value | Sequence[Value] | None
 
 
@@ -70,7 +70,7 @@ class _IncludeSynthetic(TypedDict, total=False):
 
 
 class _Predictions(TypedDict, total=False):
-    predictions: Location | None
+    predictions: PathName | None
     key: Value | Sequence[Value] | None
     prediction: str | Sequence[str] | None
     prediction_favorable: Value | Sequence[Value] | None
@@ -134,8 +134,8 @@ class _Generator(TypedDict, total=False):
 
 
 class _Output(TypedDict, total=False):
-    output: Location | None
-    holdout_output: Location | None
+    output: PathName | None
+    holdout_output: PathName | None
 
 
 class _Remedies(TypedDict, total=False):
@@ -143,8 +143,8 @@ class _Remedies(TypedDict, total=False):
     time_limit: float | None
     max_rows: int | None
     allow_attribute: bool | None
-    save_model: Location | None
-    save_predictions: Location | None
+    save_model: PathName | None
+    save_predictions: PathName | None
     compare: Settings | None
 
 
@@ -154,14 +154,14 @@ class _Diagnose(TypedDict, total=False):
 
 class _Rows(TypedDict, total=False):
     rows: int | Sequence[int] | None
-    rows_output: Location | None
-    review_output: Location | None
+    rows_output: PathName | None
+    review_output: PathName | None
     review_size: int | None
     explain: Settings | None
 
 
 class _Baseline(TypedDict, total=False):
-    baseline: Location | None
+    baseline: PathName | None
     tolerance: float | None
     waivers: Settings | Sequence[Settings] | None
 

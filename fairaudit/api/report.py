@@ -5,14 +5,14 @@ from typing import Unpack
 from fairaudit.api.finish import for_readers
 from fairaudit.api.keywords import ReportOptions
 from fairaudit.api.request import Request, read_request
-from fairaudit.api.types import Location
+from fairaudit.api.types import PathName
 from fairaudit.errors import FairauditError
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import Report
 from fairaudit.reporting.saved import load_report
 
 
-def report(path: Location, **options: Unpack[ReportOptions]) -> Report:
+def report(path: PathName, **options: Unpack[ReportOptions]) -> Report:
     """Open a saved JSON report, to read or to draw with `to_html`, `to_markdown` or `to_junit`."""
     return execute(read_request("report", path, None, options))
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from fairaudit.config.load import ConfigSource, Spelling, override, read_config, read_options
 from fairaudit.config.option import SavedReport, Topic
-from fairaudit.config.registry import OPTIONS, DeclaredOption
+from fairaudit.config.registry import OPTIONS, OptionDefinition
 from fairaudit.config.requirements import Run
 from fairaudit.config.schema import CallOptions, CommandLineOptions, Config
 from fairaudit.errors import FairauditError, raise_together
@@ -81,10 +81,10 @@ class Request:
         reasons = ((spelled, self._why_unused(OPTIONS[name], run)) for name, spelled in self.given.items())
         raise_together([f"{spelled} has no effect, because {reason}" for spelled, reason in reasons if reason])
 
-    def _why_unused(self, declared: DeclaredOption, run: Run) -> str | None:
-        conditions = declared.option.needs
+    def _why_unused(self, definition: OptionDefinition, run: Run) -> str | None:
+        conditions = definition.option.needs
         if self.judges_report:
-            if declared.option.saved is SavedReport.NO_EFFECT:
+            if definition.option.saved is SavedReport.NO_EFFECT:
                 return "a saved report is judged as it was made. Give the data in its place, or leave it out."
             conditions = tuple(condition for condition in conditions if condition.is_about_rules)
         return next((condition.otherwise for condition in conditions if not condition.holds(run)), None)
@@ -95,15 +95,15 @@ def read_request(
 ) -> Request:
     """Validate a call, and check that its outputs can be written, before any work is done."""
 
-    def spell(declared: DeclaredOption) -> str:
+    def spell(definition: OptionDefinition) -> str:
         if not as_flags:
-            return declared.name
-        opposite = declared.option.flag and declared.option.flag.opposite
-        return opposite[0] if opposite and options[declared.name] is False else declared.flag_name
+            return definition.name
+        opposite = definition.option.flag and definition.option.flag.opposite
+        return opposite[0] if opposite and options[definition.name] is False else definition.flag_name
 
     values = read_options(options, spell)
-    declared = [OPTIONS[name] for name in values if name in OPTIONS]
-    _refuse_other_commands(command, declared, spell, as_flags=as_flags)
+    definitions = [OPTIONS[name] for name in values if name in OPTIONS]
+    _refuse_other_commands(command, definitions, spell, as_flags=as_flags)
     call, command_line = (
         holder(**{field.name: values[field.name] for field in fields(holder) if field.name in values})
         for holder in (CallOptions, CommandLineOptions)
@@ -117,8 +117,10 @@ def read_request(
     if command == "rebalance":
         values.setdefault("rebalance", {})
     # To turn off what is off by default, or to give an empty list, asks for nothing.
-    declared = [each for each in declared if each.type is Any or values[each.name] not in ((), {})]
-    given = {each.name: spell(each) for each in declared if values[each.name] is not False or each.default is not False}
+    definitions = [each for each in definitions if each.type is Any or values[each.name] not in ((), {})]
+    given = {
+        each.name: spell(each) for each in definitions if values[each.name] is not False or each.default is not False
+    }
     overridden = override(config, values)
     kept = {name.casefold() for name in overridden.attributes}
     replaced = tuple(name for name in config.attributes if name.casefold() not in kept)
@@ -127,9 +129,11 @@ def read_request(
     return request
 
 
-def _refuse_other_commands(command: str, declared: list[DeclaredOption], spell: Spelling, *, as_flags: bool) -> None:
+def _refuse_other_commands(
+    command: str, definitions: list[OptionDefinition], spell: Spelling, *, as_flags: bool
+) -> None:
     problems = []
-    for each in declared:
+    for each in definitions:
         if each.owner is CommandLineOptions and not as_flags:
             problems.append(f"{each.name} is a flag of the command line. In Python, use the report's own methods.")
         elif command not in each.option.commands:

@@ -1,6 +1,6 @@
 """The types that the public functions take."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -10,9 +10,7 @@ if TYPE_CHECKING:
     from ibis import Table as IbisTable
     from pyspark.sql import DataFrame as SparkFrame
 
-Location: TypeAlias = str | PathLike[str]
-Data: TypeAlias = "Location | pd.DataFrame | pl.DataFrame | pl.LazyFrame | SparkFrame | IbisTable | None"
+PathName: TypeAlias = str | PathLike[str]
+Data: TypeAlias = "PathName | pd.DataFrame | pl.DataFrame | pl.LazyFrame | SparkFrame | IbisTable | None"
 Value: TypeAlias = str | int | float | bool
-Values: TypeAlias = Value | Sequence[Value]
-Names: TypeAlias = str | Sequence[str]
 Settings: TypeAlias = Mapping[str, Any]

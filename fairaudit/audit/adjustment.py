@@ -36,18 +36,18 @@ def _against_reference(stats: GroupStats) -> Floats:
             continue
         merged = (
             np.where(grouping.is_privileged, reference, grouping.groups)
-            if reference == grouping.privileged_pool
+            if reference == grouping.privileged_unit
             else grouping.groups
         )
         results[:, np.unique(merged)] = _gaps(stats, grouping, merged, reference)
         others = grouping.is_compared & ~grouping.is_privileged
-        if (pool := grouping.unprivileged_pool) is None or not grouping.is_privileged.any():
+        if (unit := grouping.unprivileged_unit) is None or not grouping.is_privileged.any():
             continue
         if others.sum() == 1:
-            results[:, pool] = results[:, grouping.groups[others][0]]
+            results[:, unit] = results[:, grouping.groups[others][0]]
         elif others.any():
-            pooled = np.where(others, pool, merged)
-            results[:, pool] = _gaps(stats, grouping, pooled, reference)[:, np.unique(pooled) == pool][:, 0]
+            pooled = np.where(others, unit, merged)
+            results[:, unit] = _gaps(stats, grouping, pooled, reference)[:, np.unique(pooled) == unit][:, 0]
     return results
 
 

@@ -156,7 +156,7 @@ class _Assembler:
             None
             if unit is None
             else GroupSummary(**self.summary_fields(unit, "per_group", "share_of_total", "vs_reference"))
-            for unit in (grouping.privileged_pool, grouping.unprivileged_pool)
+            for unit in (grouping.privileged_unit, grouping.unprivileged_unit)
         )
         return Attribute(
             columns=grouping.columns,

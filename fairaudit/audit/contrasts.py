@@ -94,7 +94,7 @@ def choose_reference(grouping: Grouping, ranking: Ranking, min_group_size: int, 
     """The groups named as privileged; or else the one `carried` from an earlier audit; or else the highest."""
     privileged = grouping.groups[grouping.is_privileged]
     if grouping.is_fully_named and len(privileged):
-        position = grouping.privileged_pool or int(privileged[0])
+        position = grouping.privileged_unit or int(privileged[0])
         return Reference(position, [position, *privileged.tolist()], PRIVILEGED)
     candidates, rule = grouping.groups[grouping.is_compared], ranking.rule
     if len(privileged):

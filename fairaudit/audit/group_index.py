@@ -37,8 +37,8 @@ class Grouping:
     is_fully_named: bool
     expected_share: Floats
     possible_groups: int
-    privileged_pool: int | None = None
-    unprivileged_pool: int | None = None
+    privileged_unit: int | None = None
+    unprivileged_unit: int | None = None
 
     @property
     def known(self) -> Ints:
@@ -48,8 +48,8 @@ class Grouping:
     @property
     def units(self) -> list[int]:
         """All its units: the groups, then the pooled privileged and unprivileged ones if it has them."""
-        pools = (self.privileged_pool, self.unprivileged_pool)
-        return [*self.groups.tolist(), *(pool for pool in pools if pool is not None)]
+        combined = (self.privileged_unit, self.unprivileged_unit)
+        return [*self.groups.tolist(), *(unit for unit in combined if unit is not None)]
 
 
 @dataclass
@@ -214,9 +214,9 @@ def _grouping(group_index: GroupIndex, columns: dict[str, _AttributeGroups]) -> 
         possible_groups=math.prod(len(part.groups.levels) for part in parts),
     )
     if grouping.is_fully_named:
-        grouping.unprivileged_pool = group_index.add_pool(
+        grouping.unprivileged_unit = group_index.add_pool(
             (grouping.is_compared & ~grouping.is_privileged)[group_of_cell]
         )
         if grouping.is_privileged.sum() > 1:
-            grouping.privileged_pool = group_index.add_pool(grouping.is_privileged[group_of_cell])
+            grouping.privileged_unit = group_index.add_pool(grouping.is_privileged[group_of_cell])
     return grouping

@@ -40,8 +40,8 @@ class GroupStats(GroupComparison):
         """Each class's count, under its code, and their sum under `recorded`."""
         levels = len(outcome.classes.levels)
         tables = (
-            self.group_index.sum_rows(outcome.classes.codes, levels, mass)
-            for mass in row_weight_sums(self.observations)
+            self.group_index.sum_rows(outcome.classes.codes, levels, weighted_count)
+            for weighted_count in row_weight_sums(self.observations)
         )
         return GroupCounts(
             *({"recorded": t[:, 1:].sum(1), **{str(c): t[:, c + 1] for c in range(levels)}} for t in tables)
@@ -53,8 +53,8 @@ def row_weight_sums(observations: Observations) -> list[Floats | None]:
     people, weight = observations.people, observations.weight
     if weight is None:
         return [people]
-    mass = weight if people is None else people * weight
-    return [people, mass, mass * weight]
+    weighted_count = weight if people is None else people * weight
+    return [people, weighted_count, weighted_count * weight]
 
 
 def count_groups(observations: Observations, config: Config) -> GroupStats:
@@ -78,7 +78,10 @@ def count_groups(observations: Observations, config: Config) -> GroupStats:
     absent = np.full(len(group_index.cell_of_row), MISSING, np.int8)
     joint = (label.flags() if label else absent) * np.int8(3) + (decision.flags() if decision else absent) + np.int8(3)
     group_counts = GroupCounts(
-        *(_sums(group_index.sum_rows(joint, 8, mass).reshape(-1, 3, 3), has) for mass in row_weight_sums(observations))
+        *(
+            _sums(group_index.sum_rows(joint, 8, weighted_count).reshape(-1, 3, 3), has)
+            for weighted_count in row_weight_sums(observations)
+        )
     )
     _count_numbers(group_counts, group_index, observations)
     ranking = Ranking(*_standing(group_counts, group_index, observations, has))
@@ -137,13 +140,13 @@ def _count_numbers(group_counts: GroupCounts, group_index: GroupIndex, observati
     if observations.controls:
         present["adjusted"] = observations.is_adjustable()
     for name, rows in present.items():
-        for sums, mass in zip(
+        for sums, weighted_count in zip(
             (group_counts.people, group_counts.weights, group_counts.squared_weights),
             row_weight_sums(observations),
             strict=False,
         ):
             assert sums is not None
-            sums[name] = group_index.sum_rows(rows.view(np.int8) - np.int8(1), 1, mass)[:, 1]
+            sums[name] = group_index.sum_rows(rows.view(np.int8) - np.int8(1), 1, weighted_count)[:, 1]
 
 
 def _standing(
@@ -158,8 +161,10 @@ def _standing(
         return rate, group_counts.people["labelled"], "highest base rate"
     for name, values, word in (("measured", observations.amount, "amount"), ("scored", observations.score, "score")):
         if values is not None:
-            mass = row_weight_sums(observations)[observations.weight is not None]
-            sums = np.bincount(group_index.cell_of_row, np.nan_to_num(values) * (1 if mass is None else mass))
+            weighted_count = row_weight_sums(observations)[observations.weight is not None]
+            sums = np.bincount(
+                group_index.cell_of_row, np.nan_to_num(values) * (1 if weighted_count is None else weighted_count)
+            )
             mean, is_up = (
                 divide(group_index.sum_cells(sums.astype(float)), group_counts.weighted_count([name])),
                 observations.higher_is_better,

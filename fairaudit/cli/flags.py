@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from fairaudit.config.option import Topic
-from fairaudit.config.registry import DeclaredOption, options_of
+from fairaudit.config.registry import OptionDefinition, options_of
 from fairaudit.errors import FairauditError, listing
 
 
@@ -16,7 +16,7 @@ class CommandFlag(NamedTuple):
 
     name: str
     help: str
-    declared: DeclaredOption
+    definition: OptionDefinition
     switches_to: bool | None = None
 
     @property
@@ -27,22 +27,22 @@ class CommandFlag(NamedTuple):
     @property
     def metavar(self) -> str | None:
         """The placeholder that the help shows for the flag's value, such as `COL`."""
-        return self.declared.option.flag and self.declared.option.flag.metavar
+        return self.definition.option.flag and self.definition.option.flag.metavar
 
 
 def flags_of(command: str) -> Iterator[CommandFlag]:
     """A command's flags, in the order of their topics."""
-    for declared in sorted(options_of(command), key=lambda each: list(Topic).index(each.option.topic)):
-        if (flag := declared.option.flag) is None:
+    for definition in sorted(options_of(command), key=lambda each: list(Topic).index(each.option.topic)):
+        if (flag := definition.option.flag) is None:
             continue
-        if declared.base_type is not bool:
+        if definition.base_type is not bool:
             yield CommandFlag(
-                declared.flag_name, declared.help + (" Repeatable." if declared.is_repeatable else ""), declared
+                definition.flag_name, definition.help + (" Repeatable." if definition.is_repeatable else ""), definition
             )
             continue
-        yield CommandFlag(declared.flag_name, declared.help, declared, switches_to=True)
+        yield CommandFlag(definition.flag_name, definition.help, definition, switches_to=True)
         if flag.opposite:
-            yield CommandFlag(*flag.opposite, declared, switches_to=False)
+            yield CommandFlag(*flag.opposite, definition, switches_to=False)
 
 
 def typer_parameter(flag: CommandFlag) -> inspect.Parameter:
@@ -50,7 +50,7 @@ def typer_parameter(flag: CommandFlag) -> inspect.Parameter:
 
     Every value is taken as a list of text, so that a repeat can be seen, and is validated by the schema alone.
     """
-    panel = flag.declared.option.topic.value
+    panel = flag.definition.option.topic.value
     option = typer.Option(flag.name, metavar=flag.metavar, help=flag.help, rich_help_panel=panel, show_default=False)
     kind = list[str] | None if flag.switches_to is None else bool | None
     return parameter(flag.parameter, Annotated[kind, option])
@@ -67,26 +67,26 @@ def given_options(flags: list[CommandFlag], typed: Mapping[str, Any]) -> dict[st
     for flag in flags:
         if not typed[flag.parameter]:
             continue
-        if flag.declared.name in options:
+        if flag.definition.name in options:
             raise FairauditError(
-                f"{flag.declared.flag_name} and {flag.name} contradict each other.", "Give one of them."
+                f"{flag.definition.flag_name} and {flag.name} contradict each other.", "Give one of them."
             )
-        options[flag.declared.name] = _value(flag, typed[flag.parameter])
+        options[flag.definition.name] = _value(flag, typed[flag.parameter])
     return options
 
 
 def _value(flag: CommandFlag, typed: list[str]) -> Any:
     if flag.switches_to is not None:
         return flag.switches_to
-    if "" in (text.strip() for text in typed) and flag.declared.name not in ("separator", "missing"):
+    if "" in (text.strip() for text in typed) and flag.definition.name not in ("separator", "missing"):
         # An unset variable in a script would otherwise switch the option off unseen.
         raise FairauditError(f"{flag.name} was given an empty value.", "Give it one, or leave the flag out.")
-    if parse := flag.declared.option.flag and flag.declared.option.flag.parse:
+    if parse := flag.definition.option.flag and flag.definition.option.flag.parse:
         try:
             return parse(typed)
         except ValueError as error:
             raise FairauditError(f"{flag.name} takes {flag.metavar}, but {error}.", "Correct it.") from error
-    if flag.declared.is_repeatable:
+    if flag.definition.is_repeatable:
         return typed
     if len(typed) > 1:
         raise FairauditError(

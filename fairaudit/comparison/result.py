@@ -1,11 +1,8 @@
 """The result of comparing remedies."""
 
-from typing import Literal
-
 from fairaudit.audit.result import Audit, GroupValues, MetricValue, Result
+from fairaudit.config.remedies import RemedyFamily
 from fairaudit.gating.result import Verdict
-
-RemedyFamily = Literal["none", "pre", "in", "post"]
 
 
 class Remedy(Result, frozen=True, kw_only=True):

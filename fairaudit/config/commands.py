@@ -73,7 +73,7 @@ COMMANDS = {
     ),
 }
 
-# The sets of commands that options are declared for.
+# The sets of commands that options are defined for.
 TRAINING = ("evaluate", "rebalance", "compare", "gate", "run")
 DIAGNOSING = ("proxies", "explain")
 MEASURING = ("measure", "gate", "run", "init")

@@ -53,9 +53,11 @@ class SparkSettings(Entry):
 
     @classmethod
     def expand(cls, written: Any) -> Any:
+        """A master may be written alone."""
         return {"master": written} if isinstance(written, str) else written
 
     def problems(self) -> Iterator[str]:
+        """Refuse a master that Spark would not know."""
         if not re.fullmatch(r"local(\[(\*|\d+)(,\d+)?\])?|yarn|(spark|k8s)://.+", self.master):
             yield "the master is not one of Spark's. Give local, local[4], yarn, spark://host:7077 or k8s://host."
 
@@ -105,6 +107,7 @@ class Step(Entry):
     recode: Recode | None = None
 
     def problems(self) -> Iterator[str]:
+        """Refuse a step that has no action, or several."""
         names = [each.name for each in fields(self)]
         if sum(getattr(self, name) is not None for name in names) != 1:
             yield f"a step holds exactly one of {', '.join(names)}. Start each step with '- '."
@@ -120,6 +123,7 @@ class Holdout(Entry):
 
     @classmethod
     def expand(cls, written: Any) -> Any:
+        """A number alone is the fraction, and any other text is a path."""
         if isinstance(written, Mapping):
             return written
         return {"fraction": written, "path": None} if re.fullmatch(r"[\d.%]+", str(written)) else {"path": written}
@@ -136,6 +140,7 @@ class ModelSettings(Entry):
 
     @classmethod
     def expand(cls, written: Any) -> Any:
+        """A model may be given as its name alone, or as a scikit-learn estimator."""
         if isinstance(written, str):
             return {"name": written}
         if hasattr(written, "fit"):
@@ -143,6 +148,7 @@ class ModelSettings(Entry):
         return written
 
     def problems(self) -> Iterator[str]:
+        """Refuse an unknown name, or an estimator that cannot be fitted."""
         if self.estimator is None and self.name not in MODEL_NAMES:
             yield f"there is no model {quoted(self.name)}. {suggestion(self.name, MODEL_NAMES)}"
         elif self.estimator is not None and not hasattr(self.estimator, "fit"):
@@ -158,6 +164,7 @@ class GeneratorSettings(Entry):
 
     @classmethod
     def expand(cls, written: Any) -> Any:
+        """A generator may be written as its name alone."""
         return {"name": written} if isinstance(written, str) else written
 
 
@@ -192,6 +199,7 @@ class CellGoal(Entry):
     favorable_rate: Share | None = None
 
     def problems(self) -> Iterator[str]:
+        """Refuse a cell whose keys do not go together."""
         if (self.size is None) == (self.favorable_rate is None):
             yield "give either size or favorable_rate."
         elif self.favorable_rate is not None and (self.label is not None or self.favorable is not None):
@@ -213,6 +221,7 @@ class Rule(Entry):
     tolerance: NotNegative | None = None
 
     def problems(self) -> Iterator[str]:
+        """Refuse a rule whose keys do not go together."""
         if self.min is None and self.max is None:
             yield "a rule needs a bound. Add min or max."
         elif self.min is not None and self.max is not None and self.min > self.max:

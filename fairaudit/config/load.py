@@ -10,13 +10,13 @@ import msgspec
 
 from fairaudit.config.entries import Holdout, Step
 from fairaudit.config.fields import Section
-from fairaudit.config.registry import OPTIONS, SECTIONS, DeclaredOption
+from fairaudit.config.registry import OPTIONS, SECTIONS, OptionDefinition
 from fairaudit.config.schema import Config, Rebalance
 from fairaudit.config.validation import validate
 from fairaudit.errors import FairauditError, quoted, raise_together, suggestion
 
 ConfigSource = Config | Mapping[str, Any] | str | PathLike[str] | None
-Spelling = Callable[[DeclaredOption], str]
+Spelling = Callable[[OptionDefinition], str]
 
 # An override of the key on the left makes the file's keys on the right stale.
 DEPENDENT_KEYS = {
@@ -137,16 +137,16 @@ def _folded(names: str | Iterable[str]) -> list[str]:
     return [name.casefold() for name in ([names] if isinstance(names, str) else names)]
 
 
-def _with_option(config: Config, declared: DeclaredOption, value: Any) -> Config:
-    if declared.name in (*PER_ATTRIBUTE_KEYS, "bins"):
-        others = getattr(config, declared.name).items()
+def _with_option(config: Config, definition: OptionDefinition, value: Any) -> Config:
+    if definition.name in (*PER_ATTRIBUTE_KEYS, "bins"):
+        others = getattr(config, definition.name).items()
         value = {column: each for column, each in others if column.casefold() not in _folded(value)} | value
-    if declared.name == "holdout":
+    if definition.name == "holdout":
         value = replace(config.holdout, **value)
-    if declared.section is None:
-        return replace(config, **{declared.name: value})
-    section: Any = getattr(config, declared.section) or Rebalance()
-    return replace(config, **{declared.section: replace(section, **{declared.name: value})})
+    if definition.section is None:
+        return replace(config, **{definition.name: value})
+    section: Any = getattr(config, definition.section) or Rebalance()
+    return replace(config, **{definition.section: replace(section, **{definition.name: value})})
 
 
 def _judging_intersections(config: Config) -> Config:

@@ -1,4 +1,4 @@
-"""How an option is declared. Its flag, its Python keyword and its entry in the docs are all derived from this."""
+"""How an option is defined. Its flag, its Python keyword and its entry in the docs are all derived from this."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import field

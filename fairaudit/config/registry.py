@@ -9,7 +9,7 @@ from fairaudit.config.schema import CallOptions, CommandLineOptions, Config
 from fairaudit.config.validation import section_in
 
 
-class DeclaredOption(NamedTuple):
+class OptionDefinition(NamedTuple):
     """An option with its field. `owner` is the class at the top, and `section` its key in the config, if it has one."""
 
     name: str
@@ -52,11 +52,11 @@ class DeclaredOption(NamedTuple):
         return self.option.help
 
 
-def _options_of(holder: type, owner: type, section: str | None = None) -> Iterator[DeclaredOption]:
+def _options_of(holder: type, owner: type, section: str | None = None) -> Iterator[OptionDefinition]:
     for field in fields(holder):
         if "option" in field.metadata:
             default = {} if field.default is MISSING else field.default
-            yield DeclaredOption(field.name, owner, section, field.type, default, field.metadata["option"])
+            yield OptionDefinition(field.name, owner, section, field.type, default, field.metadata["option"])
         elif inner := section_in(field.type):
             yield from _options_of(inner, owner, field.name)
 
@@ -65,6 +65,6 @@ OPTIONS = {each.name: each for owner in (CallOptions, Config, CommandLineOptions
 SECTIONS = {field.name: section_in(field.type) for field in fields(Config) if "option" not in field.metadata}
 
 
-def options_of(command: str) -> list[DeclaredOption]:
+def options_of(command: str) -> list[OptionDefinition]:
     """The options that a command uses."""
     return [each for each in OPTIONS.values() if command in each.option.commands]

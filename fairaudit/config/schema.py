@@ -155,9 +155,11 @@ class Dataset(Section):
 
     @classmethod
     def expand(cls, written: Any) -> Any:
+        """A path or a URL may be written alone."""
         return {"path": written} if isinstance(written, str) else written
 
     def problems(self) -> Iterator[str]:
+        """Refuse keys of `dataset` that do not go together."""
         if self.predictions and not self.key:
             yield "a predictions file is joined on a key. Add --key COL (dataset.key)."
         if self.url and not is_url(self.url):
@@ -232,6 +234,7 @@ class Rebalance(Section):
         return self.target
 
     def problems(self) -> Iterator[str]:
+        """Refuse keys of this section that do not go together."""
         if self.strategy_entry.needs_cells and not self.cells:
             yield f"the strategy {self.chosen_strategy} needs cells, each with a size or a favorable_rate."
         elif self.cells and not self.strategy_entry.needs_cells:
@@ -288,6 +291,7 @@ class Explain(Section):
         return [path for path in (self.rows_output, self.review_output) if path]
 
     def problems(self) -> Iterator[str]:
+        """Refuse keys of this section that do not go together."""
         if bool(self.rows) != bool(self.rows_output):
             yield "rows' contributions go to a file, and never into a report. Give both --row and --rows-output."
 
@@ -539,6 +543,7 @@ class Config(Section):
                 yield role, column
 
     def problems(self) -> Iterator[str]:
+        """Refuse roles and settings that contradict each other."""
         target = self.rebalance and self.rebalance.target
         if target and target.intersections and not self.audits_intersections:
             yield "the target asks for intersections, but intersections is false. Remove one of the two."

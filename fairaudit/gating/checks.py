@@ -159,8 +159,8 @@ def _against_groups(subject: Subject) -> tuple[GroupValues, ...]:
     return tuple(group.values for group in subject.attribute.groups if group.is_reference)
 
 
-def _side(metric: Metric, pool: GroupSummary, name: str) -> CheckSide:
+def _side(metric: Metric, summary: GroupSummary, name: str) -> CheckSide:
     if metric.rate is None:
-        return CheckSide(name, pool.n)
-    hits, among = (round(sum(pool.counts[key] for key in keys)) for keys in (metric.rate.hits, metric.rate.among))
-    return CheckSide(name, pool.n, hits, among)
+        return CheckSide(name, summary.n)
+    hits, among = (round(sum(summary.counts[key] for key in keys)) for keys in (metric.rate.hits, metric.rate.among))
+    return CheckSide(name, summary.n, hits, among)

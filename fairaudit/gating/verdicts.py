@@ -92,11 +92,11 @@ def _doubt(case: CheckInput, policy: Policy, growth: float) -> str | None:
 
 def _too_few(case: CheckInput, growth: float) -> str | None:
     minimum, needs = case.audit.min_group_size, case.metric.needs.split()
-    for who, pool in _sides(case.subject):
-        if pool.n * growth < minimum:
+    for who, summary in _sides(case.subject):
+        if summary.n * growth < minimum:
             return f"{who} has fewer than {minimum} people"
         if not case.metric.has_interval and "label" in needs:
-            rarer = min(pool.counts["favorable"], pool.counts["labelled"] - pool.counts["favorable"])
+            rarer = min(summary.counts["favorable"], summary.counts["labelled"] - summary.counts["favorable"])
             if rarer * growth < minimum:
                 return f"{who} has fewer than {minimum} people with one of the labels"
     return None
@@ -104,7 +104,7 @@ def _too_few(case: CheckInput, growth: float) -> str | None:
 
 def _sides(subject: Subject) -> list[tuple[str, GroupSummary]]:
     other = "the other group" if subject.is_pair else "the reference"
-    return [("the group", subject.summary)] + [(other, pool) for pool in [subject.against] if pool]
+    return [("the group", subject.summary)] + [(other, summary) for summary in [subject.against] if summary]
 
 
 def _summed_up(case: CheckInput) -> list[GroupSummary]:
@@ -116,8 +116,8 @@ def _summed_up(case: CheckInput) -> list[GroupSummary]:
 
 
 def _missing_data(case: CheckInput) -> str | None:
-    for who, pool in [*_sides(case.subject), *(("one of the groups", group) for group in _summed_up(case))]:
-        if (pool.n - _recorded(case.metric, pool)) * MISSING_ONE_IN > pool.n:
+    for who, summary in [*_sides(case.subject), *(("one of the groups", group) for group in _summed_up(case))]:
+        if (summary.n - _recorded(case.metric, summary)) * MISSING_ONE_IN > summary.n:
             return f"{who} lacks over a fifth of its outcomes"
     groups = case.subject.attribute.groups if case.subject.attribute else ()
     if sum(group.n for group in groups if group.is_missing) * MISSING_ONE_IN > case.audit.overall.n:
@@ -132,16 +132,16 @@ def _holds_when_corrected(case: CheckInput) -> bool:
     return ratio is not None and case.bound.holds(ratio, ratio)
 
 
-def _recorded(metric: Metric, pool: GroupSummary) -> float:
+def _recorded(metric: Metric, summary: GroupSummary) -> float:
     needs = metric.needs.split()
-    counts = [pool.counts[RECORDED_COUNT[need]] for need in needs if RECORDED_COUNT.get(need) in pool.counts]
+    counts = [summary.counts[RECORDED_COUNT[need]] for need in needs if RECORDED_COUNT.get(need) in summary.counts]
     if {"label", "prediction"} <= set(needs):
-        counts.append(sum(pool.counts[name] for name in (TP, FP, FN, TN)))
+        counts.append(sum(summary.counts[name] for name in (TP, FP, FN, TN)))
     if "label" in needs and {"score", "probability"} & set(needs):
-        counts.append(pool.counts["scored_and_labelled"])
+        counts.append(summary.counts["scored_and_labelled"])
     if "regression" in needs:
-        counts.append(pool.counts["predicted_and_measured"])
-    return min(counts, default=pool.n)
+        counts.append(summary.counts["predicted_and_measured"])
+    return min(counts, default=summary.n)
 
 
 def _two_digits(number: float) -> int:

@@ -23,6 +23,7 @@ class BackgroundHash:
         self._thread.start()
 
     def __call__(self) -> str | None:
+        """Wait for the hash, and return it if there is one."""
         self._thread.join()
         return self._found
 

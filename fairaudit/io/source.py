@@ -44,6 +44,7 @@ class ConvertingScan:
     head: Callable[[int], Scan]
 
     def __call__(self, positions: Sequence[int]) -> Lazy:
+        """Scan every row of the columns at these positions."""
         return self.whole(positions)
 
 

@@ -137,10 +137,12 @@ class MeasureReport(Report, frozen=True, kw_only=True, tag="measure"):
 
     @property
     def subject(self) -> str:
+        """The kind of outcome that was measured."""
         kind = "decisions" if self.audit.has_prediction else "scores" if self.audit.score else "recorded outcomes"
         return f"the {kind} in the data"
 
     def audits(self) -> dict[str | None, Audit]:
+        """The audit of each set of decisions, score or stage."""
         audits: dict[str | None, Audit] = {} if self.predictions else {None: self.audit}
         audits.update((self.predictions | self.stages).items())
         return audits
@@ -154,9 +156,11 @@ class EvaluateReport(Report, frozen=True, kw_only=True, tag="evaluate"):
 
     @property
     def subject(self) -> str:
+        """The models, as they were trained on the data."""
         return "the models, on held-out rows"
 
     def audits(self) -> dict[str | None, Audit]:
+        """Each model's audit."""
         return {model.name: model.judged_audit for model in self.models}
 
 
@@ -181,15 +185,18 @@ class RebalanceReport(Report, frozen=True, kw_only=True, tag="rebalance"):
 
     @property
     def exit_code(self) -> int:
+        """Whether the target was met, as the command's exit code."""
         if self.target_met is False:
             return 1
         return 3 if self.target_met and any(check.is_open for check in self.input_checks) else 0
 
     @property
     def subject(self) -> str:
+        """The models, as they were trained on the rebalanced data."""
         return "the models trained after rebalancing, on held-out rows"
 
     def audits(self) -> dict[str | None, Audit]:
+        """Each model's audit after rebalancing."""
         return {model.name: model.after.judged_audit for model in self.models}
 
 
@@ -205,10 +212,12 @@ class GateReport(Report, frozen=True, kw_only=True, tag="gate"):
 
     @property
     def exit_code(self) -> int:
+        """0 if the build may go on, 1 if a check failed, and 3 if one is inconclusive."""
         return 0 if self.passed else 1 if self.verdict == "fail" else 3
 
     @property
     def subject(self) -> str:
+        """What this gate judged."""
         return self.judged
 
     def __bool__(self) -> bool:
@@ -216,6 +225,7 @@ class GateReport(Report, frozen=True, kw_only=True, tag="gate"):
         return self.passed
 
     def audits(self) -> dict[str | None, Audit]:
+        """The audits that this gate judged."""
         return {name or None: audit for name, audit in self.judged_audits.items()}
 
 
@@ -256,9 +266,11 @@ class CompareReport(Report, frozen=True, kw_only=True, tag="compare"):
 
     @property
     def subject(self) -> str:
+        """What the comparison offers a gate to judge."""
         return "the recommended remedy, on held-out rows"
 
     def audits(self) -> dict[str | None, Audit]:
+        """The recommended remedy's audit."""
         return {chosen.model: chosen.audit} if (chosen := self.recommended) and chosen.audit else {}
 
 
@@ -274,11 +286,13 @@ class RunReport(Report, frozen=True, kw_only=True, tag="run"):
 
     @property
     def exit_code(self) -> int:
+        """The exit code that the stages give together."""
         codes = {stage.exit_code for stage in self.stages()}
         return 1 if 1 in codes else max(codes)
 
     @property
     def subject(self) -> str:
+        """What the judged stages are of."""
         return ", and ".join(stage.subject for stage in self._judged_stages())
 
     def __bool__(self) -> bool:
@@ -286,9 +300,12 @@ class RunReport(Report, frozen=True, kw_only=True, tag="run"):
         return self.exit_code == 0
 
     def audits(self) -> dict[str | None, Audit]:
+        """The audits of the stages that a gate judges."""
         return {self._name(name): audit for stage in self._judged_stages() for name, audit in stage.audits().items()}
 
     def checks_on_audits(self) -> tuple[ReportedCheck, ...]:
+        """The input checks of the stages that a gate judges."""
+
         def renamed(reading: OtherReading) -> OtherReading:
             return replace(reading, audits={self._name(name) or "": audit for name, audit in reading.audits.items()})
 

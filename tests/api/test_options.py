@@ -339,7 +339,7 @@ def typed(command, *flags):
 
 
 def test_repeating_a_single_valued_flag_is_an_error(cli):
-    single = [(command, flag) for command, flag in valued_flags() if not flag.declared.is_repeatable]
+    single = [(command, flag) for command, flag in valued_flags() if not flag.definition.is_repeatable]
     assert {"--label", "--min-di", "--json", "--config", "--holdout"} <= {flag.name for _, flag in single}
     for command, flag in single:
         with pytest.raises(FairauditError, match=f"{flag.name} takes one value"):

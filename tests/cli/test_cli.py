@@ -84,7 +84,7 @@ def test_tables_fit_80_columns(cli, write, command):
     names = {"Asian": "Native Hawaiian or Other Pacific Islander, alone or in combination", "Black": "東アジア系" * 6}
     frame = applicants()
     path = write(frame.with_columns(frame["race"].replace(names), guess=frame["hired"].reverse()).write_csv())
-    decisions = ("--prediction", "guess") * (command in ("measure", "gate"))
+    decisions = ("--prediction", "guess") if command in ("measure", "gate") else ()
     done = cli(command, path, *HIRING_FLAGS, "--sensitive", "race", *decisions, *COMMANDS[command])
     assert "Female" in done.out
     assert widest(done.out) <= 80

@@ -140,7 +140,8 @@ def test_postgres_is_read_in_a_read_only_transaction(reader):
 @pytest.mark.parametrize("given_as", ["config", "argument", "driver"])
 @pytest.mark.parametrize("fault", [None, "password", "table", "database"])
 def test_credentials_reach_no_report_log_or_error(cli, write, monkeypatch, tmp_path, reader, given_as, fault):
-    password, address = PASSWORD + "x" * (fault == "password"), reader + "x" * (fault == "database")
+    password = PASSWORD + "x" if fault == "password" else PASSWORD
+    address = reader + "x" if fault == "database" else reader
     monkeypatch.setenv("PGPASSWORD" if given_as == "driver" else "DB_PASSWORD", password)
     monkeypatch.setenv("PGUSER", "r3ader@corp" if given_as == "driver" else "")
     login = "" if given_as == "driver" else "r3ader%40corp:${DB_PASSWORD}@"

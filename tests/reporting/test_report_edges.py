@@ -105,7 +105,9 @@ def test_the_label_of_a_hidden_group_is_not_told_by_notes_or_empty_cells(dry_run
 
 
 def named_in(report, *names):
-    forms = ["json", "terminal", "markdown", "html"] + ["junit"] * ('"command": "gate"' in report.to_json())
+    forms = ["json", "terminal", "markdown", "html"]
+    if '"command": "gate"' in report.to_json():
+        forms.append("junit")
     texts = {form: report.render(form) for form in forms} | {"log": str(report_entry(report))}
     return [(form, name) for form, text in texts.items() for name in names if name.casefold() in text.casefold()]
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from fairaudit.audit.findings.empty_outcomes import empty_outcome_findings, holds_one_value
 from fairaudit.audit.findings.groups import value_of
 from fairaudit.audit.findings.outcomes import amount_findings, error_findings, score_findings, strata_findings
-from fairaudit.audit.findings.result import AuditFinding, NoFavorableValue, NoOutcome, Share, UnderRepresented
+from fairaudit.audit.findings.result import AuditFinding, NoFavorableValue, NoOutcome, PopulationShare, UnderRepresented
 from fairaudit.audit.findings.selection import TableGroups, flag_findings, selection_finding, stage_findings
 from fairaudit.audit.result import Audit
 from fairaudit.spelling import value_key, value_keys
@@ -61,7 +61,7 @@ def representation_findings(audit: Audit, population: Collection[str]) -> Iterat
         rarest = min(known, key=lambda group: value_of(group, "representation_bias"), default=None)
         if rarest and value_of(rarest, "representation_bias") <= UNDER_REPRESENTED:
             shares.append(
-                Share(
+                PopulationShare(
                     values=rarest.values,
                     share=value_of(rarest, "share"),
                     expected_share=value_of(rarest, "expected_share"),

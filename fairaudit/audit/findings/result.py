@@ -35,7 +35,7 @@ class Finding(Result, frozen=True, kw_only=True, tag_field="kind"):
         return str(self.__struct_config__.tag)
 
 
-class GroupFigure(Result, frozen=True, kw_only=True):
+class ComparedFigure(Result, frozen=True, kw_only=True):
     """A figure of one group, or of the several groups that together are a reference."""
 
     groups: tuple[GroupValues, ...]
@@ -54,8 +54,8 @@ class RateGap(Result, frozen=True, kw_only=True):
     `conclusion` follows from it, and `conclusion_alone` from the plain interval, which is what tables show.
     """
 
-    low: GroupFigure
-    high: GroupFigure
+    low: ComparedFigure
+    high: ComparedFigure
     ratio: MetricValue
     group_count: int
     comparisons: int
@@ -147,15 +147,15 @@ class StrataGap(AttributeFinding, frozen=True, kw_only=True, tag="strata_gap"):
 class ErrorGap(AttributeFinding, frozen=True, kw_only=True, tag="error_gap"):
     """The false negative rates of a group and of the reference differ by more than chance."""
 
-    group: GroupFigure
-    reference: GroupFigure
+    group: ComparedFigure
+    reference: ComparedFigure
 
 
 class AucGap(AttributeFinding, frozen=True, kw_only=True, tag="auc_gap"):
     """A score's AUC in a group and in the reference differ by more than chance."""
 
-    group: GroupFigure
-    reference: GroupFigure
+    group: ComparedFigure
+    reference: ComparedFigure
 
 
 class ThresholdGap(AttributeFinding, frozen=True, kw_only=True, tag="threshold_gap"):
@@ -175,7 +175,7 @@ class AmountGap(AttributeFinding, frozen=True, kw_only=True, tag="amount_gap"):
     other: ReferenceGap | None
 
 
-class Share(Result, frozen=True, kw_only=True):
+class PopulationShare(Result, frozen=True, kw_only=True):
     """A group's share of the people, and its share of the population."""
 
     values: GroupValues
@@ -186,7 +186,7 @@ class Share(Result, frozen=True, kw_only=True):
 class UnderRepresented(Finding, frozen=True, kw_only=True, tag="under_represented"):
     """For each attribute with a given population, the group that falls furthest short of its share."""
 
-    groups: tuple[Share, ...]
+    groups: tuple[PopulationShare, ...]
 
 
 class SingleValue(Finding, frozen=True, kw_only=True, tag="single_value"):
@@ -270,9 +270,9 @@ def members(attribute: Attribute, summary: GroupSummary | None) -> tuple[GroupVa
     return tuple(group.values for group in attribute.groups if group.is_reference)
 
 
-def group_figure(attribute: Attribute, summary: GroupSummary, metric: str = "selection_rate") -> GroupFigure:
+def group_figure(attribute: Attribute, summary: GroupSummary, metric: str = "selection_rate") -> ComparedFigure:
     """A metric's value for a group or the reference."""
-    return GroupFigure(groups=members(attribute, summary), value=summary.metrics[metric].value or 0.0)
+    return ComparedFigure(groups=members(attribute, summary), value=summary.metrics[metric].value or 0.0)
 
 
 def names_of(groups: tuple[GroupValues, ...]) -> str:

@@ -104,10 +104,10 @@ def recognised_only(table: RateTable) -> RateTable:
 
 def _above_median(observations: Observations) -> tuple[float, Observations]:
     """Strictly on the better side of the whole sample's median."""
-    score, mass = observations.score, observations.people
+    score, people = observations.score, observations.people
     assert score is not None
     known = ~np.isnan(score)
-    median = float(Distribution(score[known], None if mass is None else mass[known]).quantiles(np.array([0.5]))[0])
+    median = float(Distribution(score[known], None if people is None else people[known]).quantiles(np.array([0.5]))[0])
     is_better = score > median if observations.higher_is_better else score < median
     scored = threshold_outcome("score", score, is_better, "beyond the median")
     return median, replace(observations, label=None, prediction=scored, score=None, is_probability=False, strata=None)

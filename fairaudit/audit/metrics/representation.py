@@ -41,10 +41,10 @@ def _expected_share(stats: GroupStats) -> Estimate:
         # People of unknown group belong to some group, so they are not expected of the known ones.
         shares = grouping.expected_share * weighted_count[grouping.known].sum() / weighted_count[EVERYONE]
         expected[grouping.groups] = shares
-        if grouping.privileged_pool is not None:
-            expected[grouping.privileged_pool] = shares[grouping.is_privileged].sum()
-        if grouping.unprivileged_pool is not None:
-            expected[grouping.unprivileged_pool] = shares[grouping.is_compared & ~grouping.is_privileged].sum()
+        if grouping.privileged_unit is not None:
+            expected[grouping.privileged_unit] = shares[grouping.is_privileged].sum()
+        if grouping.unprivileged_unit is not None:
+            expected[grouping.unprivileged_unit] = shares[grouping.is_compared & ~grouping.is_privileged].sum()
     return Estimate(expected, reasons=((np.isnan(expected), "no share is expected of people whose group is missing"),))
 
 
