@@ -25,6 +25,10 @@ DEPENDENT_KEYS = {
     "score": ("threshold", "higher_is_better"),
 }
 PER_ATTRIBUTE_KEYS = ("privileged", "unprivileged", "population")
+# In the config that a report records, `intersections` says only whether they were audited, and this key says whether
+# they were judged. Older reports lack it, and are known by spelling out keys that no one run can use together.
+JUDGES_INTERSECTIONS = "judges_intersections"
+RECORDED_ONLY_KEYS = {"count", "group_probabilities", "model_file", "numeric_outcome", "prediction", "score", "stages"}
 
 
 def load_config(source: ConfigSource = None, options: Mapping[str, Any] | None = None) -> Config:
@@ -42,9 +46,20 @@ def read_config(source: ConfigSource) -> Config:
 
         written, folder = read_yaml(Path(source)), Path(source).parent
     problems: list[str] = []
+    judges_intersections = True
+    if isinstance(written, Mapping) and _is_recorded(written):
+        written = dict(written)
+        judges_intersections = validate(bool, written.pop(JUDGES_INTERSECTIONS, False), JUDGES_INTERSECTIONS, problems)
     config: Config = validate(Config, written, "", problems, folder)
     raise_together(problems)
-    return config
+    return replace(config, intersections=None) if config.intersections and not judges_intersections else config
+
+
+def _is_recorded(written: Mapping[str, Any]) -> bool:
+    """Whether `dump_config` wrote these keys, and not a person."""
+    if "intersections" not in written:
+        return False
+    return JUDGES_INTERSECTIONS in written or written.keys() >= RECORDED_ONLY_KEYS
 
 
 def read_options(options: Mapping[str, Any], spell: Spelling = lambda each: each.key) -> dict[str, Any]:
@@ -163,6 +178,7 @@ def dump_config(config: Config) -> dict[str, Any]:
         {name: action for name, action in step.items() if action is not None} for step in written["preprocessing"]
     ]
     written["intersections"] = config.audits_intersections
+    written[JUDGES_INTERSECTIONS] = bool(config.intersections)
     for key in ("score", "threshold"):
         if len(written[key]) < 2:
             written[key] = next(iter(written[key]), None)

@@ -234,7 +234,7 @@ class Rebalance(Section):
         return self.target
 
     def problems(self) -> Iterator[str]:
-        """Refuse keys of this section that do not go together."""
+        """Refuse a strategy with keys that it cannot use, or without those that it needs."""
         if self.strategy_entry.needs_cells and not self.cells:
             yield f"the strategy {self.chosen_strategy} needs cells, each with a size or a favorable_rate."
         elif self.cells and not self.strategy_entry.needs_cells:
@@ -291,7 +291,7 @@ class Explain(Section):
         return [path for path in (self.rows_output, self.review_output) if path]
 
     def problems(self) -> Iterator[str]:
-        """Refuse keys of this section that do not go together."""
+        """Refuse rows without a file for their contributions, or such a file without rows."""
         if bool(self.rows) != bool(self.rows_output):
             yield "rows' contributions go to a file, and never into a report. Give both --row and --rows-output."
 

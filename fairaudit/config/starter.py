@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from fairaudit.config.load import dump_config
+from fairaudit.config.load import JUDGES_INTERSECTIONS, dump_config
 from fairaudit.config.models import DEFAULT_MODEL, MODELS
 from fairaudit.config.option import in_words
 from fairaudit.config.schema import Config, Dataset
@@ -53,6 +53,7 @@ def starter_config(
     each guess. What is not evident stays commented out, so that no command acts on it before the user has chosen.
     """
     written, default = dump_config(config), dump_config(Config())
+    del written[JUDGES_INTERSECTIONS]
     written["intersections"], default["intersections"] = config.intersections, None
     dataset = _location(path, config.dataset) | _changed(written["dataset"], default["dataset"])
     changed = _changed(written, default)
