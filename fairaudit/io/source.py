@@ -143,9 +143,9 @@ class Source:
         return self.collect(self.select(columns))
 
     def sample(self, columns: Sequence[str], rows: int = SAMPLE_ROWS) -> pl.DataFrame:
-        """The first rows. Samples that take most of the columns share one reading."""
+        """The first rows. Samples of most of the columns share one reading, unless the rows would leave an engine."""
         kept_rows, is_kept = first_rows_needed(len(self.columns)), self.scan in self._first_rows
-        if rows > kept_rows or not (is_kept or 2 * len(columns) > len(self.columns)):
+        if self.remote or rows > kept_rows or not (is_kept or 2 * len(columns) > len(self.columns)):
             return self.collect(self.head(columns, rows))
         if not is_kept:
             self._first_rows[self.scan] = self.collect(self.head(self.columns, kept_rows))

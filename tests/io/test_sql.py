@@ -13,6 +13,7 @@ from support.tables import HIRING, HIRING_FLAGS, selections, tallies
 
 import fairaudit
 from fairaudit.config.urls import filled_in, has_written_secret, scrubbed, without_credentials
+from fairaudit.io.source import Source
 
 PEOPLE = selections({"Male": (48, 80), "Female": (12, 40)})
 EXPECTED = {"Male": (48, 80), "Female": (12, 40)}
@@ -216,3 +217,18 @@ def test_a_mistyped_connection_string_is_not_shown_or_logged(cli, tmp_path, argu
     done = cli("measure", *arguments, "--log", "log.jsonl")
     shown = done.err + "".join(path.read_text() for path in tmp_path.iterdir())
     assert (done.code, "hunter2" in shown, "reader" in shown) == (2, False, False)
+
+
+def test_the_input_checks_fetch_only_the_rows_and_columns_that_they_read(tmp_path, monkeypatch):
+    frame = selections({"Male": (3000, 6000), "Female": (3000, 6000)})
+    frame = frame.with_columns(email=pl.format("p{}@example.org", pl.int_range(pl.len())))
+    fetched, collect = [], Source.collect
+
+    def recording(source, query):
+        fetched.append(collect(source, query))
+        return fetched[-1]
+
+    monkeypatch.setattr(Source, "collect", recording)
+    fairaudit.measure(**stored("sqlite", frame, tmp_path), **HIRING)
+    with_emails = [(rows.height, set(rows.columns)) for rows in fetched if "email" in rows.columns]
+    assert with_emails == [(2000, {"sex", "hired", "email"}), (10_000, {"sex", "email"})]
