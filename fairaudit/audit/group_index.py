@@ -76,7 +76,7 @@ class GroupIndex:
             )
         return np.arange(self.size - count, self.size)
 
-    def add_pool(self, has_cell: Bools) -> int:
+    def add_pooled_unit(self, has_cell: Bools) -> int:
         """Add one unit that pools these cells, and return its number."""
         return int(self.add_units(np.where(has_cell, 0, MISSING), 1)[0])
 
@@ -114,7 +114,7 @@ def index_groups(attributes: dict[str, Categories], config: Config, *, intersect
         [groups.codes for groups in attributes.values()], [len(groups.levels) for groups in attributes.values()]
     )
     group_index = GroupIndex(cell_of_row, len(examples))
-    group_index.add_pool(np.ones(len(examples), bool))
+    group_index.add_pooled_unit(np.ones(len(examples), bool))
     described = {column: _describe(column, groups.take(examples), config) for column, groups in attributes.items()}
     for columns in column_sets(list(attributes), intersections=intersections):
         group_index.groupings.append(_grouping(group_index, {column: described[column] for column in columns}))
@@ -214,9 +214,9 @@ def _grouping(group_index: GroupIndex, columns: dict[str, _AttributeGroups]) -> 
         possible_groups=math.prod(len(part.groups.levels) for part in parts),
     )
     if grouping.is_fully_named:
-        grouping.unprivileged_unit = group_index.add_pool(
+        grouping.unprivileged_unit = group_index.add_pooled_unit(
             (grouping.is_compared & ~grouping.is_privileged)[group_of_cell]
         )
         if grouping.is_privileged.sum() > 1:
-            grouping.privileged_unit = group_index.add_pool(grouping.is_privileged[group_of_cell])
+            grouping.privileged_unit = group_index.add_pooled_unit(grouping.is_privileged[group_of_cell])
     return grouping

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from fairaudit.audit.findings.result import Finding
-from fairaudit.audit.result import MetricValue
+from fairaudit.audit.result import GroupValues, MetricValue
 from fairaudit.comparison.result import Remedy
 from fairaudit.gating.result import Verdict
 
@@ -25,10 +25,15 @@ class NoRecommendation(Finding, frozen=True, kw_only=True, tag="no_recommendatio
 
 
 class HelpsAndHarms(Finding, frozen=True, kw_only=True, tag="helps_and_harms"):
-    """The recommended remedy selects clearly more of some groups, and clearly fewer of others."""
+    """The recommended remedy selects clearly more of `helped_groups`, and clearly fewer of `harmed_groups`.
+
+    `helps` and `harms` display them.
+    """
 
     helps: tuple[str, ...]
     harms: tuple[str, ...]
+    helped_groups: tuple[GroupValues, ...] | None = None
+    harmed_groups: tuple[GroupValues, ...] | None = None
 
 
 class RemedyFailed(Finding, frozen=True, kw_only=True, tag="remedy_failed"):
@@ -58,7 +63,14 @@ def compare_findings(remedies: Sequence[Remedy]) -> Iterator[CompareFinding]:
             accuracy_change=chosen.change["accuracy"],
         )
         if chosen.helps and chosen.harms:
-            yield HelpsAndHarms(severity="unsure", about=chosen.model, helps=chosen.helps, harms=chosen.harms)
+            yield HelpsAndHarms(
+                severity="unsure",
+                about=chosen.model,
+                helps=chosen.helps,
+                harms=chosen.harms,
+                helped_groups=chosen.helped_groups,
+                harmed_groups=chosen.harmed_groups,
+            )
     for remedy in remedies:
         if remedy.error:
             yield RemedyFailed(severity="unsure", about=remedy.model, remedy=remedy.name, error=remedy.error)

@@ -39,10 +39,14 @@ class SurrogateUsed(Finding, frozen=True, kw_only=True, tag="surrogate_used"):
 
 
 class ScoreGap(Finding, frozen=True, kw_only=True, tag="score_gap"):
-    """A group's mean score less the reference's, and the columns that contribute most in that direction."""
+    """A group's mean score less the reference's, and the columns that contribute most in that direction.
+
+    The reference is made of `against_groups`, which `against` displays.
+    """
 
     values: GroupValues
     against: str
+    against_groups: tuple[GroupValues, ...] | None = None
     gap: float
     contributions: tuple[ColumnShare, ...]
 
@@ -92,6 +96,7 @@ def explain_findings(gaps: Sequence[GapByColumn], subgroups: Sequence[Subgroup])
             about=gap.model,
             values=gap.values,
             against=gap.against,
+            against_groups=gap.against_groups,
             gap=gap.gap,
             contributions=along[:MAX_NAMED_COLUMNS],
         )

@@ -225,9 +225,14 @@ def remedies(axes: Axes, tried: Sequence[Remedy], low: float) -> None:
     axes.set(xlabel="Lowest disparate impact", ylabel="Accuracy")
     axes.margins(0.1)
     named = {place(remedy): remedy.name for remedy in (*front, *(each for each in tried if each.is_recommended))}
-    _labels_beside(axes, [(printable(name.partition(" (")[0])[:LABEL_LENGTH], point) for point, name in named.items()])
+    _labels_beside(axes, [(_short_label(name), point) for point, name in named.items()])
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     _legend(axes, handles, families)
+
+
+def _short_label(name: str) -> str:
+    text = printable(name)
+    return text if len(text) <= LABEL_LENGTH else text[: LABEL_LENGTH - 1] + "…"
 
 
 def _labels_beside(axes: Axes, points: Sequence[tuple[str, tuple[float, float]]]) -> None:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from fairaudit.audit.funnel import EVERY_STAGE
 from fairaudit.audit.metric import Metric
 from fairaudit.audit.result import Audit, GroupValues, MetricValue, OutcomeColumn, RowCounts, group_name
@@ -98,18 +100,23 @@ def plural(count: int, noun: str) -> str:
 
 
 def readable(subject: str) -> str:
-    """A condition without a doubled sign: `age = >=25` becomes `age >=25`."""
+    """A displayed name without a doubled sign. Where the column and the value are known, use `named`."""
     return subject.replace(" = >", " >").replace(" = <", " <")
 
 
 def named(column: str, value: str) -> str:
-    """A column with a value, such as `sex = Female`."""
-    return readable(f"{column} = {value}")
+    """A column with a value, such as `sex = Female`. A bin brings its own sign, as in `age >=25`."""
+    return f"{column} {value}" if value.startswith(("<", ">")) else f"{column} = {value}"
 
 
 def group_text(values: GroupValues) -> str:
     """A group with its columns, such as `sex = Female & age <25`."""
     return " & ".join(named(column, group_name([value])) for column, value in values.items())
+
+
+def is_models_decision(audit: Audit) -> bool:
+    """Whether the audit's decisions have the name that a trained model's get."""
+    return bool(audit.decision and audit.label and audit.decision.column == PREDICTED + audit.label.column)
 
 
 def condition(outcome: OutcomeColumn) -> str:
@@ -124,8 +131,8 @@ def outcome_phrase(audit: Audit) -> str:
     assert outcome is not None
     if outcome.column == EVERY_STAGE:
         return "pass every stage"
-    if audit.has_prediction and audit.label and outcome.column == PREDICTED + audit.label.column:
-        return f"are predicted to have {condition(outcome).removeprefix(PREDICTED)}"
+    if audit.has_prediction and audit.label and is_models_decision(audit):
+        return f"are predicted to have {condition(replace(outcome, column=audit.label.column))}"
     if audit.has_prediction and outcome.favorable and outcome.column != audit.score:
         return f"get {series([quoted(value) for value in outcome.favorable], 'or')} in {quoted(outcome.column)}"
     return f"have {condition(outcome)}"

@@ -185,7 +185,7 @@ class RebalanceReport(Report, frozen=True, kw_only=True, tag="rebalance"):
 
     @property
     def exit_code(self) -> int:
-        """Whether the target was met, as the command's exit code."""
+        """1 if the target was missed, 3 if it was met with an input check open, and otherwise 0."""
         if self.target_met is False:
             return 1
         return 3 if self.target_met and any(check.is_open for check in self.input_checks) else 0
@@ -266,7 +266,7 @@ class CompareReport(Report, frozen=True, kw_only=True, tag="compare"):
 
     @property
     def subject(self) -> str:
-        """What the comparison offers a gate to judge."""
+        """The recommended remedy."""
         return "the recommended remedy, on held-out rows"
 
     def audits(self) -> dict[str | None, Audit]:
@@ -286,7 +286,7 @@ class RunReport(Report, frozen=True, kw_only=True, tag="run"):
 
     @property
     def exit_code(self) -> int:
-        """The exit code that the stages give together."""
+        """1 if any stage failed, or else the highest of the stages' codes."""
         codes = {stage.exit_code for stage in self.stages()}
         return 1 if 1 in codes else max(codes)
 

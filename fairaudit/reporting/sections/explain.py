@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from fairaudit.diagnosis.findings import ExplainFinding, NoSubgroup, ScoreGap, SubgroupFound, SurrogateUsed
-from fairaudit.diagnosis.result import Condition, Effect, GapByColumn, Surrogates
+from fairaudit.diagnosis.result import Condition, Effect, GapByColumn, LinearTerm, Surrogates, TreeRule
 from fairaudit.reporting.blocks import Block, Heading, Paragraph, TableBlock, TableRow
-from fairaudit.reporting.formatting import group_text, percent, plain, readable, series
+from fairaudit.reporting.formatting import group_text, named, percent, plain, series
 from fairaudit.reporting.reports import ExplainReport
 
 MAX_COLUMNS = 10
@@ -13,8 +13,14 @@ MAX_GROUPS = 4
 ASSOCIATIONS = "These are associations in this data. They do not show what causes a gap."
 
 
+def _condition_text(condition: Condition) -> str:
+    if condition.equals is not None and not condition.is_negated:
+        return named(condition.column, condition.equals)
+    return condition.text
+
+
 def _all_of(conditions: Sequence[Condition]) -> str:
-    return " and ".join(readable(condition.text) for condition in conditions) or "everyone"
+    return " and ".join(map(_condition_text, conditions)) or "everyone"
 
 
 def _lead(model: str | None) -> str:
@@ -99,38 +105,52 @@ def _gap_table(gaps: list[GapByColumn]) -> TableBlock:
     )
 
 
+def _group_importances(effect: Effect) -> list[tuple[str, float]]:
+    """The first few groups' names, each with the column's importance in that group."""
+    if effect.group_importances is None:
+        return list(effect.by_group.items())[:MAX_GROUPS]
+    return [(group_text(each.values), each.value) for each in effect.group_importances[:MAX_GROUPS]]
+
+
 def _effect_table(effects: list[Effect]) -> TableBlock:
-    groups = list(effects[0].by_group)[:MAX_GROUPS]
     rows = [
-        TableRow([e.name, e.direction, f"{e.importance:.3f}", *(f"{e.by_group[group]:.3f}" for group in groups)])
+        TableRow([e.name, e.direction, f"{e.importance:.3f}", *(f"{value:.3f}" for _, value in _group_importances(e))])
         for e in effects
     ]
+    header = ["Column", "The score", "All", *(name for name, _ in _group_importances(effects[0]))]
     note = "The figures are how far the column moves a score, on average."
-    return TableBlock(
-        "Each column's effect", ["Column", "The score", "All", *map(readable, groups)], rows, [note], text_columns=2
-    )
+    return TableBlock("Each column's effect", header, rows, [note], text_columns=2)
+
+
+def _group_shares(rule: TreeRule) -> list[tuple[str, float]]:
+    """The name and share of the last group listed for each attribute, which is the smallest of them."""
+    if rule.group_shares is None:
+        return list(rule.make_up.items())
+    by_attribute = {tuple(each.values): each for each in rule.group_shares}
+    return [(group_text(each.values), each.value) for each in by_attribute.values()]
+
+
+def _term_text(term: LinearTerm) -> str:
+    return _condition_text(term.condition) if term.condition else term.text
 
 
 def _surrogate_tables(found: Surrogates) -> Iterator[TableBlock]:
-    groups = list(found.rules[0].make_up) if found.rules else []
-    by_column = {name.partition(" = ")[0]: name for name in groups}
     rows = []
     for rule in found.rules:
         marks = " [sensitive]" if rule.sensitive else ""
         if rule.proxies:
             marks += " [proxy]"
-        shares = (percent(rule.make_up[name]) for name in by_column.values())
+        shares = (percent(share) for _, share in _group_shares(rule))
         rows.append(TableRow([_all_of(rule.conditions) + marks, f"{rule.n:,}", plain(rule.rate, ".1%"), *shares]))
     fidelity = "It agrees with {} of held-out decisions; always giving the commoner one would agree with {}."
     notes = [
         fidelity.format(plain(figure, ".1%"), percent(found.baseline))
         for figure in (found.tree_fidelity, found.linear_fidelity)
     ]
-    yield TableBlock(
-        "The decisions as a few rules",
-        ["Rule", "People", "Selected", *map(readable, by_column.values())],
-        rows,
-        notes[:1],
-    )
-    rows = [TableRow([readable(name), f"{value:+.2f}"]) for name, value in found.coefficients.items()]
+    groups = [name for name, _ in _group_shares(found.rules[0])] if found.rules else []
+    yield TableBlock("The decisions as a few rules", ["Rule", "People", "Selected", *groups], rows, notes[:1])
+    terms = list(found.coefficients.items())
+    if found.terms is not None:
+        terms = [(_term_text(term), term.coefficient) for term in found.terms]
+    rows = [TableRow([name, f"{coefficient:+.2f}"]) for name, coefficient in terms]
     yield TableBlock("The decisions as a linear score", ["Term", "Log odds"], rows, notes[1:])

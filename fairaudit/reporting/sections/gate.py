@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 
 from fairaudit.audit.catalogue import CATALOGUE
+from fairaudit.audit.result import group_name
 from fairaudit.gating.findings import GateVerdict, count_by_status, status_of
 from fairaudit.gating.result import Check, CheckSide, Verdict, in_order
 from fairaudit.reporting.blocks import Block, Paragraph, TableBlock, TableRow, Tone
-from fairaudit.reporting.formatting import UNDEFINED, interval, is_percentage, number, plural, readable, series
+from fairaudit.reporting.formatting import UNDEFINED, interval, is_percentage, named, number, plural, series
 from fairaudit.reporting.reports import GateReport
 from fairaudit.reporting.sections.judged import what_was_judged
 
@@ -76,7 +77,8 @@ def _tone(check: Check) -> Tone:
 
 
 def _group(check: Check) -> str:
-    text = readable(check.subject) + _counts(check.group)
+    subject = named(" & ".join(check.values), group_name(check.values.values())) if check.values else check.subject
+    text = subject + _counts(check.group)
     return f"{check.model}, {text}" if check.model else text
 
 

@@ -1,5 +1,6 @@
 """Says exactly what a gate's verdict covers, and what the audit holds that it does not."""
 
+import re
 from collections.abc import Iterator
 
 from fairaudit.audit.catalogue import CATALOGUE
@@ -8,7 +9,7 @@ from fairaudit.audit.result import Audit, OutcomeColumn
 from fairaudit.config.entries import MODEL_NAMES
 from fairaudit.errors import listing, quoted
 from fairaudit.gating.result import Check
-from fairaudit.reporting.formatting import PREDICTED, percent, series
+from fairaudit.reporting.formatting import is_models_decision, percent, series
 from fairaudit.reporting.reports import GateReport
 
 
@@ -20,20 +21,26 @@ def what_was_judged(report: GateReport) -> str:
         checks = [check for check in report.checks if (check.model or "") == name]
         needs = {need for check in checks for need in CATALOGUE[check.metric].needs.split()}
         judged.append(", ".join(_subjects(name, audit, needs)) or "the sizes of the groups")
-        left_out += _not_judged(audit, checks, needs)
+        left_out += _not_judged(name, audit, checks, needs)
     attributes = list(dict.fromkeys(" & ".join(check.columns) for check in report.checks if check.columns))
     text = f"Judged by {series(attributes)}" if attributes else "Judged for everyone together"
     text += f": {'; '.join(dict.fromkeys(judged))}."
     return f"{text} Not judged: {'; '.join(dict.fromkeys(left_out))}." if left_out else text
 
 
-def _is_model(audit: Audit) -> bool:
-    return bool(audit.decision and audit.label and audit.decision.column == PREDICTED + audit.label.column)
+def _is_model(name: str, audit: Audit) -> bool:
+    # A column of decisions is judged under no name or its own, whatever it is called.
+    return bool(audit.decision and name not in ("", audit.decision.column) and is_models_decision(audit))
+
+
+def _is_built_in(name: str) -> bool:
+    """Whether this is a built-in model's name, alone or with the number that a repeated one gets."""
+    return any(re.fullmatch(rf"{known}(_\d+)?", name) for known in MODEL_NAMES)
 
 
 def _subjects(name: str, audit: Audit, needs: set[str]) -> Iterator[str]:
     decision, better = audit.decision, "higher" if audit.higher_is_better else "lower"
-    if decision and audit.label and _is_model(audit):
+    if decision and audit.label and _is_model(name, audit):
         yield f"the model {name}, which predicts {quoted(audit.label.column)} {_model_rule(name, decision)}"
         yield _sides(decision)
         return
@@ -53,7 +60,7 @@ def _subjects(name: str, audit: Audit, needs: set[str]) -> Iterator[str]:
 
 
 def _model_rule(name: str, decision: OutcomeColumn) -> str:
-    if not name.startswith(MODEL_NAMES):
+    if not _is_built_in(name):
         return "by its own predict method"
     if len(decision.favorable) + len(decision.unfavorable) > 2:
         return "by taking the likeliest value"
@@ -64,9 +71,9 @@ def _sides(outcome: OutcomeColumn) -> str:
     return f"with {listing(outcome.favorable)} as favorable and {listing(outcome.unfavorable)} as unfavorable"
 
 
-def _not_judged(audit: Audit, checks: list[Check], needs: set[str]) -> Iterator[str]:
+def _not_judged(name: str, audit: Audit, checks: list[Check], needs: set[str]) -> Iterator[str]:
     is_cut = audit.decision and audit.decision.column == audit.score
-    if audit.score and not _is_model(audit) and not is_cut and not needs & {"score", "probability"}:
+    if audit.score and not _is_model(name, audit) and not is_cut and not needs & {"score", "probability"}:
         yield f"the score {quoted(audit.score)}"
     if audit.has_prediction and audit.decision and not needs & {"decision", "prediction"}:
         yield f"the decisions in {quoted(audit.decision.column)}"
@@ -81,7 +88,7 @@ def _not_judged(audit: Audit, checks: list[Check], needs: set[str]) -> Iterator[
             yield f"the groups of {attribute.name}"
         for group in (group for group in attribute.groups if group.is_missing and group.n):
             rate = group.metrics["selection_rate"].value if "selection_rate" in group.metrics else None
-            selected = f" ({percent(rate)} favorable)" if rate is not None and not _is_model(audit) else ""
+            selected = f" ({percent(rate)} favorable)" if rate is not None and not _is_model(name, audit) else ""
             yield f"{group.n:,} people whose {attribute.name} is missing{selected}"
     if len(audit.attributes) > len(audit.singles) and all(len(columns) < 2 for columns in checked):
         yield "the intersections (add --intersections)"
