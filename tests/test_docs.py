@@ -12,7 +12,7 @@ from support.tables import ROOT, selections
 from fairaudit.config.fields import Entry, Section
 from fairaudit.config.load import load_config
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
