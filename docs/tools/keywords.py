@@ -53,13 +53,13 @@ def accepted(kind):
 def module():
     """Options that the same commands take share a class, which is named after the first of them."""
     by_commands = defaultdict(dict)
-    declared = [each for each in OPTIONS.values() if each.owner is not CommandLineOptions]
-    for each in declared:
+    definitions = [each for each in OPTIONS.values() if each.owner is not CommandLineOptions]
+    for each in definitions:
         by_commands[frozenset(each.option.commands)][each.name] = (
             "Data" if each.type is Any else f"{accepted(each.type)} | None"
         )
     for section in SECTIONS:
-        commands = frozenset(name for each in declared if each.section == section for name in each.option.commands)
+        commands = frozenset(name for each in definitions if each.section == section for name in each.option.commands)
         by_commands[commands][section] = "Settings | None"
     parts, bases = [HEAD], defaultdict(list)
     for commands, keywords in by_commands.items():

@@ -45,7 +45,7 @@ class Hidden:
         return key_of(values) in self.shown
 
     def shows_all(self, groups: Iterable[GroupValues] | None) -> bool:
-        """Whether groups that are taken together may be named and measured. None stands for groups that are not known."""
+        """Whether these groups may be named and measured together. None stands for groups that are not known."""
         return groups is not None and all(map(self.shows, groups))
 
     def masked(self, values: GroupValues) -> GroupValues:
