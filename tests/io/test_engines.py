@@ -99,7 +99,9 @@ def test_only_counts_and_the_input_checks_sample_come_back(engine, named, monkey
     # SQLite's columns are all read as text, so its numbers are binned afterwards.
     options = {"sensitive": ["sex", "score"], "bins": {"score": [50, 70]}} if engine != "sqlite" else {}
     fairaudit.measure(**named, **HIRING | options, preprocessing=[{"drop_missing": "all"}])
-    assert max(table.height for table in fetched if table.columns != PEOPLE.columns) <= 4 * 3 * 2 * 2
+    # Beside the counts and the first whole rows, the check for people who repeat takes first rows without the label.
+    [unlabelled] = [t for t in fetched if t.columns != PEOPLE.columns and t.height > 4 * 3 * 2 * 2]
+    assert unlabelled.height == 2000 and "hired" not in unlabelled.columns
     assert sum(table.height for table in fetched if table.columns == PEOPLE.columns) < PEOPLE.height
 
 
