@@ -10,13 +10,13 @@ import msgspec
 
 from fairaudit.config.entries import Holdout, Step
 from fairaudit.config.fields import Section, head_count_of
-from fairaudit.config.registry import OPTIONS, SECTIONS, DeclaredOption
+from fairaudit.config.registry import OPTIONS, SECTIONS, OptionDefinition
 from fairaudit.config.schema import Config, Rebalance
 from fairaudit.config.validation import validate
 from fairaudit.errors import FairauditError, quoted, raise_together, suggestion
 
 ConfigSource = Config | Mapping[str, Any] | str | PathLike[str] | None
-Spelling = Callable[[DeclaredOption], str]
+Spelling = Callable[[OptionDefinition], str]
 
 # An override of the key on the left makes the file's keys on the right stale.
 DEPENDENT_KEYS = {
@@ -25,6 +25,10 @@ DEPENDENT_KEYS = {
     "score": ("threshold", "higher_is_better"),
 }
 PER_ATTRIBUTE_KEYS = ("privileged", "unprivileged", "population")
+# In the config that a report records, `intersections` says only whether they were audited, and this key says whether
+# they were judged. Older reports lack it, and are known by spelling out keys that no one run can use together.
+JUDGES_INTERSECTIONS = "judges_intersections"
+RECORDED_ONLY_KEYS = {"count", "group_probabilities", "model_file", "numeric_outcome", "prediction", "score", "stages"}
 
 
 def load_config(source: ConfigSource = None, options: Mapping[str, Any] | None = None) -> Config:
@@ -42,9 +46,20 @@ def read_config(source: ConfigSource) -> Config:
 
         written, folder = read_yaml(Path(source)), Path(source).parent
     problems: list[str] = []
+    judges_intersections = True
+    if isinstance(written, Mapping) and _is_recorded(written):
+        written = dict(written)
+        judges_intersections = validate(bool, written.pop(JUDGES_INTERSECTIONS, False), JUDGES_INTERSECTIONS, problems)
     config: Config = validate(Config, written, "", problems, folder)
     raise_together(problems)
-    return config
+    return replace(config, intersections=None) if config.intersections and not judges_intersections else config
+
+
+def _is_recorded(written: Mapping[str, Any]) -> bool:
+    """Whether `dump_config` wrote these keys, and not a person."""
+    if "intersections" not in written:
+        return False
+    return JUDGES_INTERSECTIONS in written or written.keys() >= RECORDED_ONLY_KEYS
 
 
 def read_options(options: Mapping[str, Any], spell: Spelling = lambda each: each.key) -> dict[str, Any]:
@@ -137,16 +152,16 @@ def _folded(names: str | Iterable[str]) -> list[str]:
     return [name.casefold() for name in ([names] if isinstance(names, str) else names)]
 
 
-def _with_option(config: Config, declared: DeclaredOption, value: Any) -> Config:
-    if declared.name in (*PER_ATTRIBUTE_KEYS, "bins"):
-        others = getattr(config, declared.name).items()
+def _with_option(config: Config, definition: OptionDefinition, value: Any) -> Config:
+    if definition.name in (*PER_ATTRIBUTE_KEYS, "bins"):
+        others = getattr(config, definition.name).items()
         value = {column: each for column, each in others if column.casefold() not in _folded(value)} | value
-    if declared.name == "holdout":
+    if definition.name == "holdout":
         value = replace(config.holdout, **value)
-    if declared.section is None:
-        return replace(config, **{declared.name: value})
-    section: Any = getattr(config, declared.section) or Rebalance()
-    return replace(config, **{declared.section: replace(section, **{declared.name: value})})
+    if definition.section is None:
+        return replace(config, **{definition.name: value})
+    section: Any = getattr(config, definition.section) or Rebalance()
+    return replace(config, **{definition.section: replace(section, **{definition.name: value})})
 
 
 def _judging_intersections(config: Config) -> Config:
@@ -167,6 +182,7 @@ def dump_config(config: Config) -> dict[str, Any]:
         if model["file"] is None:
             del model["file"]
     written["intersections"] = config.audits_intersections
+    written[JUDGES_INTERSECTIONS] = bool(config.intersections)
     for key in ("score", "threshold"):
         if len(written[key]) < 2:
             written[key] = next(iter(written[key]), None)

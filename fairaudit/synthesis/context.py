@@ -36,7 +36,7 @@ class SynthesisContext:
     def features(self, donors: Donors) -> Matrix:
         """The models' feature matrix for the new rows."""
         names = self.experiment.features.names
-        by_column = np.empty((len(names), len(donors)), np.float32)
+        by_column = np.empty((len(names), len(donors)), self.experiment.training.features.dtype)
         for i, name in enumerate(names):
             position = self._position(name)
             by_column[i] = self._feature_columns[name][donors[:, position]]
@@ -46,9 +46,11 @@ class SynthesisContext:
     def _feature_columns(self) -> dict[str, Matrix]:
         """Each feature in the input's rows. The input itself holds those that preprocessing did not change."""
         experiment = self.experiment
+        # A user's own estimator gets more precise values than a generator does.
+        is_more_precise = experiment.training.features.dtype != self.generator_input.values.dtype
         return {
             name: experiment.training.features[self.rows, i]
-            if name in experiment.training_table.recoded
+            if is_more_precise or name in experiment.training_table.recoded
             else self.generator_input.values[:, self._position(name)]
             for i, name in enumerate(experiment.features.names)
         }

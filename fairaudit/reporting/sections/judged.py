@@ -20,7 +20,7 @@ def what_was_judged(report: GateReport) -> str:
         checks = [check for check in report.checks if (check.model or "") == name]
         needs = {need for check in checks for need in CATALOGUE[check.metric].needs.split()}
         judged.append(", ".join(_subjects(name, audit, needs)) or "the sizes of the groups")
-        left_out += _not_judged(audit, checks, needs)
+        left_out += _not_judged(name, audit, checks, needs)
     attributes = list(dict.fromkeys(" & ".join(check.columns) for check in report.checks if check.columns))
     text = f"Judged by {series(attributes)}" if attributes else "Judged for everyone together"
     text += f": {'; '.join(dict.fromkeys(judged))}."
@@ -53,7 +53,7 @@ def _sides(outcome: OutcomeColumn) -> str:
     return f"with {listing(outcome.favorable)} as favorable and {listing(outcome.unfavorable)} as unfavorable"
 
 
-def _not_judged(audit: Audit, checks: list[Check], needs: set[str]) -> Iterator[str]:
+def _not_judged(name: str, audit: Audit, checks: list[Check], needs: set[str]) -> Iterator[str]:
     is_cut = audit.decision and audit.decision.column == audit.score
     if audit.score and not audit.is_of_model and not is_cut and not needs & {"score", "probability"}:
         yield f"the score {quoted(audit.score)}"
