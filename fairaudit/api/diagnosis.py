@@ -16,7 +16,7 @@ from fairaudit.audit.read_observations import observe
 from fairaudit.config.entries import Holdout
 from fairaudit.data.loading import HELD_OUT, ORIGIN, load_rows, load_sample
 from fairaudit.data.preprocessing import synthetic_rows
-from fairaudit.data.sampling import drawn
+from fairaudit.data.sampling import sample_remote
 from fairaudit.data.table import Table
 from fairaudit.diagnosis.data import DiagnosisData, prepare_diagnosis
 from fairaudit.errors import FairauditError
@@ -56,7 +56,7 @@ def load_diagnosis(given: DiagnosisInput, max_rows: int) -> LoadedDiagnosis:
         raise FairauditError(
             "A diagnosis needs a row for each person, with their own group.", "Use the individual rows."
         )
-    sources = [drawn(source, config) for source in (opened.source, opened.holdout) if source]
+    sources = [sample_remote(source, config) for source in (opened.source, opened.holdout) if source]
     is_held_out, is_sample = None, False
     if given.prepared or opened.holdout:
         table = load_rows(sources, config)

@@ -9,7 +9,7 @@ from fairaudit.audit.outcome_checks import other_values_check, reversed_favorabl
 from fairaudit.data.checks.count_tables import find_count_columns
 from fairaudit.data.counts import one_row_each
 from fairaudit.data.roles import ambiguous_columns
-from fairaudit.data.sampling import drawn
+from fairaudit.data.sampling import sample_remote
 from fairaudit.errors import FairauditError
 from fairaudit.models.experiment import Experiment, prepare_experiment
 from fairaudit.reporting.reports import Input, Provenance
@@ -37,7 +37,7 @@ def prepare(opened: OpenedData, numbered_for: str = "", *, takes_folds: bool = F
     config = opened.config
     if not takes_folds:
         config = replace(config, holdout=replace(config.holdout, folds=None))
-    sources = [drawn(source, config) for source in (opened.source, opened.holdout) if source]
+    sources = [sample_remote(source, config) for source in (opened.source, opened.holdout) if source]
     inputs = tuple(entry for source in sources for entry in source_inputs(source))
     if opened.holdout and inputs[0].hash == inputs[-1].hash:
         raise FairauditError("The holdout is the training data itself.", "Name another file, or a fraction.")

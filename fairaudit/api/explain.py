@@ -14,7 +14,7 @@ from fairaudit.api.types import Data
 from fairaudit.audit.group_key import sizes_by_name
 from fairaudit.config.load import ConfigSource
 from fairaudit.data.columns import MISSING
-from fairaudit.data.sampling import drawn
+from fairaudit.data.sampling import sample_remote
 from fairaudit.diagnosis.associations import Associations
 from fairaudit.diagnosis.contributions import effects, gap_by_column
 from fairaudit.diagnosis.counterfactuals import counterfactuals
@@ -48,7 +48,7 @@ def explain(
 def execute(request: Request, progress: Progress = silent) -> ExplainReport:
     """Carry out a request for `explain`."""
     with open_data(request) as opened:
-        opened = opened._replace(source=drawn(opened.source, opened.config))
+        opened = opened._replace(source=sample_remote(opened.source, opened.config))
         prepared = prepare(opened) if request.trains(opened.config) else None
         given = DiagnosisInput(opened, prepared, has_holdout="holdout" in request.given)
         return finish(explain_input(given, progress), request)

@@ -13,7 +13,7 @@ from fairaudit.config.schema import Config, Dataset
 from fairaudit.data.counts import require_named_counts, unnamed_counts
 from fairaudit.data.infer_roles import guess_roles
 from fairaudit.data.roles import SYNTHETIC, WEIGHT, bind, marker_names, renamed
-from fairaudit.data.sampling import drawn
+from fairaudit.data.sampling import sample_remote
 from fairaudit.errors import FairauditError, listing, quoted, raise_together
 from fairaudit.io.hashing import BackgroundHash
 from fairaudit.io.joining import joined
@@ -94,7 +94,9 @@ def _with_model_file(source: Source, config: Config, request: Request) -> tuple[
     from fairaudit.api.saved_model import PREDICTION, with_model_decisions
 
     assert config.model_file is not None
-    source = with_model_decisions(drawn(source, config), config.model_file, allow_pickle=request.call.allow_pickle)
+    source = with_model_decisions(
+        sample_remote(source, config), config.model_file, allow_pickle=request.call.allow_pickle
+    )
     if source.hashes:
         source.hashes = [*source.hashes, (config.model_file, BackgroundHash(Path(config.model_file)))]
     return source, replace(config, prediction=(*(name for name in config.prediction if name != PREDICTION), PREDICTION))

@@ -23,7 +23,7 @@ from fairaudit.api.types import Data
 from fairaudit.audit.contrasts import picked_references
 from fairaudit.audit.result import ReportedCheck
 from fairaudit.config.load import ConfigSource
-from fairaudit.data.sampling import drawn
+from fairaudit.data.sampling import sample_remote
 from fairaudit.errors import FairauditError
 from fairaudit.input_checks import NoteSubject
 from fairaudit.progress import Progress, silent
@@ -57,7 +57,7 @@ def execute(request: Request, progress: Progress = silent) -> RunReport:
         measured = measure_opened(opened, () if config.trains else config.metrics)
         references = picked_references(measured.audit)
         if config.trains or config.diagnose:
-            opened = opened._replace(source=drawn(opened.source, opened.config))
+            opened = opened._replace(source=sample_remote(opened.source, opened.config))
         if config.trains:
             ready = prepare(opened, takes_folds=True)
             ready = ready._replace(experiment=dataclasses.replace(ready.experiment, references=references))

@@ -131,7 +131,7 @@ def quantile_repair(context: RemedyContext) -> Iterator[FittedRemedy]:
                 distribution = Distribution(fitted_values[~np.isnan(fitted_values)].astype(float))
                 if distribution.total:
                     filled = rows[~np.isnan(values[rows])]
-                    ranks = distribution.middle_mass(values[filled]) / distribution.total
+                    ranks = distribution.weighted_midrank(values[filled]) / distribution.total
                     values[filled] = np.interp(ranks, QUANTILES, quantiles)
             matrix[:, i] = values
         return replace(sample, features=matrix)

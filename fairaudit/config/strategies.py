@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 
-class Effect(Enum):
+class RowEffect(Enum):
     """What a strategy does to the training rows."""
 
     ADDS_ROWS = auto()
@@ -25,7 +25,7 @@ class StrategyEntry:
     """
 
     code: str
-    effect: Effect
+    effect: RowEffect
     options: tuple[str, ...] = ()
     uses_attributes: bool = True
 
@@ -44,32 +44,36 @@ class StrategyEntry:
         if form != "weights" or "form" not in self.options:
             return self
         options = tuple(option for option in self.options if option != "generator")
-        return replace(self, effect=Effect.WEIGHTS_ROWS, options=options)
+        return replace(self, effect=RowEffect.WEIGHTS_ROWS, options=options)
 
     def generator_name(self, configured: str) -> str:
         """What a report names as the maker of new rows: the `configured` generator, `copy` or `none`."""
         if "generator" in self.options:
             return configured
-        return "copy" if self.effect is Effect.ADDS_ROWS else "none"
+        return "copy" if self.effect is RowEffect.ADDS_ROWS else "none"
 
 
 # The first is the default.
 STRATEGIES = {
     "target": StrategyEntry(
         "fairaudit.mitigation.target:meet_target",
-        Effect.ADDS_ROWS,
+        RowEffect.ADDS_ROWS,
         options=("generator", "target", "max_growth", "form"),
     ),
-    "equal": StrategyEntry("fairaudit.mitigation.plans:equal", Effect.ADDS_ROWS, options=("generator",)),
-    "independent": StrategyEntry("fairaudit.mitigation.plans:independent", Effect.ADDS_ROWS, options=("generator",)),
-    "explicit": StrategyEntry("fairaudit.mitigation.plans:explicit", Effect.ADDS_ROWS, options=("generator", "cells")),
-    "reweigh": StrategyEntry("fairaudit.mitigation.weights:reweigh", Effect.WEIGHTS_ROWS, options=("balance_classes",)),
+    "equal": StrategyEntry("fairaudit.mitigation.plans:equal", RowEffect.ADDS_ROWS, options=("generator",)),
+    "independent": StrategyEntry("fairaudit.mitigation.plans:independent", RowEffect.ADDS_ROWS, options=("generator",)),
+    "explicit": StrategyEntry(
+        "fairaudit.mitigation.plans:explicit", RowEffect.ADDS_ROWS, options=("generator", "cells")
+    ),
+    "reweigh": StrategyEntry(
+        "fairaudit.mitigation.weights:reweigh", RowEffect.WEIGHTS_ROWS, options=("balance_classes",)
+    ),
     "diverse_subset": StrategyEntry(
-        "fairaudit.mitigation.subset:diverse_subset", Effect.TAKES_SUBSET, options=("size",)
+        "fairaudit.mitigation.subset:diverse_subset", RowEffect.TAKES_SUBSET, options=("size",)
     ),
     "latent": StrategyEntry(
         "fairaudit.mitigation.latent:copy_rare_rows",
-        Effect.ADDS_ROWS,
+        RowEffect.ADDS_ROWS,
         options=("size", "smoothing"),
         uses_attributes=False,
     ),
@@ -87,4 +91,4 @@ def reported_strategy(name: str) -> StrategyEntry:
 
     Such a strategy is described as one that adds rows and uses the attributes, which keeps the warning about them.
     """
-    return STRATEGIES.get(name, StrategyEntry(code="", effect=Effect.ADDS_ROWS))
+    return STRATEGIES.get(name, StrategyEntry(code="", effect=RowEffect.ADDS_ROWS))

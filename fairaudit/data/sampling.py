@@ -18,7 +18,7 @@ PRIME = 2**31 - 1
 RANK, SHARD = "rank", "shard"
 
 
-def drawn(source: Source, config: Config) -> Source:
+def sample_remote(source: Source, config: Config) -> Source:
     """Bring a remote source into memory: all its rows, or a stratified sample. Any other is returned as it is."""
     if not source.remote:
         return source

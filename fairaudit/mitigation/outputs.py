@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairaudit.config.schema import Rebalance
-from fairaudit.config.strategies import Effect
+from fairaudit.config.strategies import RowEffect
 from fairaudit.errors import FairauditError
 from fairaudit.io.writing import table_suffix
 
@@ -26,7 +26,7 @@ def planned_paths(settings: Rebalance | None, *, has_folds: bool = False) -> Reb
     holdout = settings.holdout_output or _beside(settings.output, "holdout")
     table_suffix(settings.output)
     table_suffix(holdout)
-    takes_subset = settings.strategy_entry.effect is Effect.TAKES_SUBSET
+    takes_subset = settings.strategy_entry.effect is RowEffect.TAKES_SUBSET
     left_out = _beside(settings.output, "left_out") if takes_subset else None
     return RebalancePaths(settings.output, None if has_folds else holdout, left_out)
 

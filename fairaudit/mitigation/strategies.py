@@ -15,7 +15,7 @@ from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.errors import FairauditError
 from fairaudit.io.compact_text import expanded
 from fairaudit.mitigation.cells import Cells
-from fairaudit.mitigation.search.target import SearchResult
+from fairaudit.mitigation.search.search import SearchResult
 from fairaudit.models.features import Matrix
 from fairaudit.progress import Progress
 from fairaudit.stats.arrays import Floats, Ints

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fairaudit.config.entries import Target
-from fairaudit.mitigation.search.target import TargetSearch
+from fairaudit.mitigation.search.search import TargetSearch
 from fairaudit.mitigation.strategies import StrategyInput, TrainingChange
 
 

@@ -139,7 +139,8 @@ def prepare_experiment(sources: Sequence[Source], config: Config) -> Experiment:
         _check_split(all_rows, judged, config)
     if people is not None and not config.count:
         check_held_out_repeats(table, people, judged)
-    table = table.compacted()
+    if not any(model.is_own for model in config.model_list):  # A user's estimator needs the columns' own types.
+        table = table.compacted()
     if fold_of_row is None:
         return _encoded(table, all_rows, judged, sources, config)
     return _with_folds(table, all_rows, fold_of_row, sources, config)

@@ -13,8 +13,7 @@ from fairaudit.audit.ll144.summary import LocalLaw144Summary
 from fairaudit.audit.result import Audit, OtherReading, ReportedCheck, Result, RowCounts
 from fairaudit.comparison.findings import CompareFinding
 from fairaudit.comparison.result import Remedy
-from fairaudit.config.strategies import Effect as StrategyEffect
-from fairaudit.config.strategies import StrategyEntry, reported_strategy
+from fairaudit.config.strategies import RowEffect, StrategyEntry, reported_strategy
 from fairaudit.diagnosis.findings import ExplainFinding, ProxiesFinding
 from fairaudit.diagnosis.result import Counterfactuals, Effect, GapByColumn, Proxies, Subgroup, Surrogates
 from fairaudit.gating.findings import GateVerdict
@@ -199,9 +198,9 @@ class RebalanceReport(Report, frozen=True, kw_only=True, tag="rebalance"):
     def changes_nothing(self) -> bool:
         """Whether the models before and after rebalancing are trained on the same rows, with the same weights."""
         effect = self.strategy_entry.effect
-        if effect is StrategyEffect.WEIGHTS_ROWS:
+        if effect is RowEffect.WEIGHTS_ROWS:
             return self.weighted_rows == 0
-        return effect is StrategyEffect.ADDS_ROWS and not self.synthetic_rows
+        return effect is RowEffect.ADDS_ROWS and not self.synthetic_rows
 
     @property
     def exit_code(self) -> int:

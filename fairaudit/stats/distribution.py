@@ -62,14 +62,14 @@ class Distribution:
         values = self.values[::stride]
         strided = [None if weights is None else weights[::stride] for weights in (self.weights, self.squared_weights)]
         for piece in pieces(len(values)):
-            share = other.middle_mass(values[piece]) / other.total
+            share = other.weighted_midrank(values[piece]) / other.total
             weights, squared = (np.ones(len(share)) if each is None else each[piece] for each in strided)
             sums += [weights.sum(), weights @ share, squared.sum(), squared @ share, squared @ share**2]
         mean, size = sums[1] / sums[0], self.effective_size
         spread = max(sums[4] - 2 * mean * sums[3] + mean**2 * sums[2], 0) / sums[0] / self.total
         return float(mean), float(spread * size / (size - 1)) if size > 1 + 1e-9 else 0.0
 
-    def middle_mass(self, points: Floats) -> Floats:
+    def weighted_midrank(self, points: Floats) -> Floats:
         """The weight below each point, plus half of that at it. This is a weighted midrank."""
         below = np.searchsorted(self.values, points)
         through = below.copy()

@@ -25,7 +25,7 @@ def auc_change(before: Floats, after: Floats, is_good: Bools, weight: Floats, z:
 
     def placements(score: Floats, rows: Bools) -> Floats:
         others = Distribution(score[~rows], weight[~rows])
-        return others.middle_mass(score[rows]) / others.total
+        return others.weighted_midrank(score[rows]) / others.total
 
     (value, of_good), (_, of_bad) = (
         _mean_and_variance(placements(after, rows) - placements(before, rows), weight[rows])

@@ -80,7 +80,8 @@ class GeneratorFactory(Protocol):
 
     def __call__(
         self, generator_input: GeneratorInput, params: Mapping[str, Any], seed: int, progress: Progress
-    ) -> Generator: ...
+    ) -> Generator:
+        """Fit a generator with the user's `params`."""
 
 
 class Buckets:

@@ -9,7 +9,7 @@ from support.training import ROLES, applicants
 
 import fairaudit
 from fairaudit.config.schema import Rebalance
-from fairaudit.config.strategies import STRATEGIES, Effect, reported_strategy
+from fairaudit.config.strategies import STRATEGIES, RowEffect, reported_strategy
 
 ROWS, TRAINING_ROWS = 1000, 800
 COLUMNS = list(applicants(1).columns)
@@ -31,10 +31,10 @@ def applied(request, tmp_path_factory):
 def test_it_has_the_effect_that_its_entry_states(applied):
     name, result, folder = applied
     effect = STRATEGIES[name].effect
-    assert result.data["_synthetic"].any() == (effect is Effect.ADDS_ROWS)
-    assert ("_weight" in result.data) == (effect is Effect.WEIGHTS_ROWS)
-    assert (len(result.left_out) > 0) == (folder / "rows.left_out.csv").exists() == (effect is Effect.TAKES_SUBSET)
-    assert (result.report.generator == "none") == (effect is not Effect.ADDS_ROWS)
+    assert result.data["_synthetic"].any() == (effect is RowEffect.ADDS_ROWS)
+    assert ("_weight" in result.data) == (effect is RowEffect.WEIGHTS_ROWS)
+    assert (len(result.left_out) > 0) == (folder / "rows.left_out.csv").exists() == (effect is RowEffect.TAKES_SUBSET)
+    assert (result.report.generator == "none") == (effect is not RowEffect.ADDS_ROWS)
 
 
 def test_no_real_row_is_changed_or_lost(applied):

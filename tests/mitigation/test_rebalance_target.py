@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 from support.training import ROLES, applicants
 
 import fairaudit
-from fairaudit.mitigation.search import target
+from fairaudit.mitigation.search import search
 from fairaudit.mitigation.search.folds import validate
 from fairaudit.stats.paired import accuracy_change, auc_change
 
@@ -67,7 +67,7 @@ def test_no_fold_is_trained_on_the_rows_that_validate_it(monkeypatch):
             seen.append((len(rows.source_rows) > len(fold.fitted), set(rows.source_rows) & set(fold.validated)))
         return validate(experiment, folds, fold_rows)
 
-    monkeypatch.setattr(target, "validate", spy)
+    monkeypatch.setattr(search, "validate", spy)
     fairaudit.rebalance(applicants(4000), dry_run=True, generator="copy", **ROLES)
     assert any(has_copies for has_copies, _ in seen)
     assert not any(shared for _, shared in seen)

@@ -25,7 +25,8 @@ class Boundary:
 
     Attributes:
         cutoff: The log odds above which the surrogate selects as many people as the original model.
-        trained_cutoff: The log odds at which the boundary should lie once a model is trained on the weights.
+        trained_cutoff: The log odds at which the boundary should lie once a model is trained on the weights. It
+            is the same as `cutoff`, unless the user selects a share, when the model may decide at any score.
         multipliers: One for each slice. The last is everyone's, and moves the share selected.
         is_linear: Whether the multipliers move the log odds, and not the probability. That rule is a little less
             accurate, but a linear model can follow it.
@@ -54,11 +55,13 @@ class Boundary:
         """How far each row's log odds must move; and the derivative of that in `scores.chances @ multipliers`."""
         shift, slope = scores.chances @ self.multipliers, np.ones(len(scores.chances))
         if not self.is_linear:
+            # The row's own cut-off is a probability, so it must stay clear of 0 and 1.
             limits = expit(self.cutoff + 2 * constants.MAX_SHIFT * np.array([-1, 1]))
             wanted = expit(self.cutoff) - self.unit * shift
             own_cutoff = np.clip(wanted, *limits)
             shift = self.cutoff - logit(own_cutoff)
             slope = np.where(own_cutoff == wanted, self.unit / (own_cutoff * (1 - own_cutoff)), 0)
+        # The largest shift is approached smoothly, so that the solver always has a gradient to follow.
         bounded = np.tanh(shift / constants.MAX_SHIFT)
         return constants.MAX_SHIFT * bounded, (1 - bounded**2) * slope
 
@@ -70,4 +73,5 @@ class Boundary:
         # Far from the boundary the shift decides nothing, so some is left out, which keeps the added rows few. A row
         # that is safely on its label's side keeps half, so that the scores stay in order.
         needless = np.maximum(np.abs(distance) - constants.SAFE_DISTANCE, 0) * np.where(distance > 0, 0.5, 1)
+        # A weight of exp(s) on one label shifts the log odds by s toward it, and the row already has a weight of 1.
         return np.expm1(np.maximum(toward_label * (shift + self.trained_cutoff - self.cutoff) - needless, 0))

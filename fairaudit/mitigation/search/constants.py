@@ -1,4 +1,4 @@
-"""Every hand-set number of the target search. `benchmarks/target_search.py ablation` shows what they are worth."""
+"""The settings of the target search. `benchmarks/target_search.py ablation` shows what they are worth."""
 
 # At most this many groups of an attribute are constrained, and only those expected to have this many held out.
 MAX_CONSTRAINED = 32
@@ -37,7 +37,7 @@ MAX_CUTOFF = 2.2
 BOUNDARY_WIDTHS = (0.05, 1.0)
 
 # The part of a forecast change that a model is taken to follow, until validation shows otherwise.
-USUAL_GAIN = 0.75
+USUAL_RESPONSE = 0.75
 # The solver's penalties are in points of accuracy. This one is for a gap that is one standard error past its aim.
 GAP_PENALTY = 3.0
 # This is for moving the share selected by MAX_SHARE_CHANGE, once that share has to move.

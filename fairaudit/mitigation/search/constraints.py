@@ -20,6 +20,8 @@ from fairaudit.stats.arrays import Bools, Floats, Ints, divide
 
 RATIO = "disparate_impact"
 ANY_LABEL = -1
+# Selection rates come one for each slice, and then everyone's, which is the share selected.
+EVERYONE = -1
 # The labels within which each metric compares selection rates.
 LABELS_OF = {RATIO: (ANY_LABEL,), "equal_opportunity_difference": (1,), "equalized_odds_difference": (1, 0)}
 
@@ -28,7 +30,7 @@ TINY_RATE = 1e-3
 
 
 class Slice(NamedTuple):
-    """A group's rows, or those of them with one label."""
+    """A group's rows, or those of them with one label. `grouping` and `group` are positions in the audit's lists."""
 
     grouping: int
     group: int
@@ -38,7 +40,8 @@ class Slice(NamedTuple):
 class PairConstraint(NamedTuple):
     """Two slices whose gap must stay within `bound`. The gap is a log ratio for disparate impact, or else a difference.
 
-    `error` is the gap's standard error on a holdout. The search aims at `aim`, which leaves room for that error.
+    A ratio's bound is a logarithm too. `error` is the gap's standard error on a holdout, and `aim` is the bound less a
+    margin for that error.
     """
 
     metric: str
@@ -53,12 +56,13 @@ class PairConstraint(NamedTuple):
 class Constraints:
     """What the search has to achieve.
 
-    `group_of_row` has each training row's group in each grouping. `too_small` holds the groups that are left out.
+    `group_of_row` has each training row's group in each grouping, and `labels` is 1 where its label is favorable.
+    `too_small` holds the groups that are left out.
     """
 
     groupings: list[Grouping]
     group_of_row: Ints
-    flags: Ints
+    labels: Ints
     weight: Floats
     slices: list[Slice]
     pairs: list[PairConstraint]
@@ -72,7 +76,7 @@ class Constraints:
     def averaging(self, rows: Ints) -> NDArray[np.float32]:
         """The matrix that turns decisions on these rows into each slice's selection rate, and lastly everyone's."""
         members = [
-            (self.group_of_row[grouping, rows] == group) & _has_label(self.flags[rows], label)
+            (self.group_of_row[grouping, rows] == group) & _has_label(self.labels[rows], label)
             for grouping, group, label in self.slices
         ]
         weighted = np.array([*members, np.ones(len(rows))]) * self.weight[rows]

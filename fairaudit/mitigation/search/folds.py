@@ -1,5 +1,6 @@
 """Validates models inside the training rows, so that the search never needs the holdout."""
 
+import math
 from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
@@ -37,12 +38,12 @@ class FoldRows(NamedTuple):
         return len(self.matrix) if self.weights is None else float(self.weights.sum())
 
 
-def make_folds(training: EncodedRows, rng: np.random.Generator) -> list[Fold]:
-    """As many folds as it takes to validate on enough rows. Large data needs only one, and only a sample of it."""
+def make_folds(training: EncodedRows, most: int, rng: np.random.Generator) -> list[Fold]:
+    """As many folds as it takes to validate on enough rows, up to `most`. Large data needs only a sample of one."""
     numbers = fold_numbers(training.cells(), constants.FOLDS, rng, training.entities)
-    needed = -(-constants.ENOUGH_VALIDATION_ROWS * constants.FOLDS // len(training))
+    needed = math.ceil(constants.ENOUGH_VALIDATION_ROWS * constants.FOLDS / len(training))
     folds = []
-    for i in range(min(needed, constants.FOLDS)):
+    for i in range(min(needed, most)):
         fitted = sample_rows(np.flatnonzero(numbers != i), constants.MAX_FOLD_ROWS, rng)
         validated = sample_rows(np.flatnonzero(numbers == i), constants.MAX_FOLD_ROWS // (constants.FOLDS - 1), rng)
         folds.append(Fold(fitted, validated))

@@ -14,7 +14,7 @@ from fairaudit.mitigation.search.surrogate import SurrogateScores
 from fairaudit.stats.arrays import Bools, Floats
 
 
-class Observation(NamedTuple):
+class ObservedRates(NamedTuple):
     """The selection rates that the real models had at a boundary, with a row for each model."""
 
     boundary: Boundary
@@ -43,18 +43,18 @@ class Forecast:
         """Each slice's selection rate."""
         return self.averaging @ self.selection(boundary, boundary.shift(self.scores)[0])
 
-    def gains(self, observations: Sequence[Observation]) -> Floats:
+    def responses(self, observed: Sequence[ObservedRates]) -> Floats:
         """For each model, the matrix that turns a forecast change in the rates into the change that it really makes.
 
-        It is a ridge regression on the last three observations, which stays at the usual gain unless they clearly show
+        It is a ridge regression on the last three rounds, which stays at the usual response unless they clearly show
         another.
         """
-        forecasts = np.array([self.rates(each.boundary) for each in observations[-3:]])
-        observed = np.array([each.rates for each in observations[-3:]])
-        forecast_changes, observed_changes = forecasts - forecasts[-1], observed - observed[-1]
+        forecasts = np.array([self.rates(each.boundary) for each in observed[-3:]])
+        rates = np.array([each.rates for each in observed[-3:]])
+        forecast_changes, observed_changes = forecasts - forecasts[-1], rates - rates[-1]
         sampling_variance = (self.averaging**2).sum(axis=1) * forecasts[-1] * (1 - forecasts[-1])
         ridge = np.diag(sampling_variance + constants.MAX_SHARE_CHANGE**2)
-        products = np.einsum("oms,ot->mst", observed_changes, forecast_changes) + constants.USUAL_GAIN * ridge
+        products = np.einsum("oms,ot->mst", observed_changes, forecast_changes) + constants.USUAL_RESPONSE * ridge
         return products @ np.linalg.inv(forecast_changes.T @ forecast_changes + ridge)
 
 

@@ -1,6 +1,6 @@
 """The two forms that a boundary can take in the training data: weights on real rows, or synthetic rows.
 
-Each fold's rows come from that fold's own surrogate, which has not seen the rows that validate the fold.
+Each fold's rows come from that fold's own surrogate and generator, which have not seen the rows that validate the fold.
 """
 
 from collections.abc import Sequence
@@ -60,6 +60,7 @@ class Candidates(NamedTuple):
     """
 
     donors: Donors
+    cells: Ints
     scores: SurrogateScores
     share: Floats
     uniform_draws: Floats
@@ -69,9 +70,9 @@ class SyntheticRows:
     """Generated rows that stand for `weights`: a candidate is kept in proportion to the extra weight it would get."""
 
     def __init__(
-        self, context: SynthesisContext, generator: Generator, weights: Weights, rng: np.random.Generator
+        self, context: SynthesisContext, generators: Sequence[Generator], weights: Weights, rng: np.random.Generator
     ) -> None:
-        self.context, self.generator, self.weights, self.rng = context, generator, weights, rng
+        self.context, self.generators, self.weights, self.rng = context, generators, weights, rng
         self.training, self.folds = weights.training, weights.folds
         self._candidates: dict[int, Candidates] = {}
 
@@ -91,13 +92,13 @@ class SyntheticRows:
         for batch in range(batches):
             i = batch % len(self.folds)
             chosen.append(self._choose(boundary, i, len(self.training) / batches))
-            del self._candidates[i]
+            del self._candidates[i]  # The next batch must not repeat these rows.
         return np.concatenate(chosen)
 
     def _choose(self, boundary: Boundary, i: int, real_rows: float) -> Donors:
         """The rows to add to this many real ones, from the candidates of fold `i`."""
         candidates = self._candidates[i] = self._enough_candidates(boundary, i)
-        is_favorable = self.context.generator_input.is_favorable[candidates.donors[:, 0]]
+        is_favorable = self.training.label.flags()[self.context.source_rows(candidates.donors)] == 1
         most = int((self.weights.max_growth - 1) * real_rows)
         wanted = _at_most(boundary.extra_weights(candidates.scores, is_favorable) * candidates.share * real_rows, most)
         chosen = np.repeat(np.arange(len(wanted)), np.floor(wanted + candidates.uniform_draws).astype(int))
@@ -105,23 +106,22 @@ class SyntheticRows:
 
     def _enough_candidates(self, boundary: Boundary, i: int) -> Candidates:
         """The candidates at hand, unless a cell needs more rows than it has candidates; then new ones."""
-        fold, all_cells = self.folds[i], self.context.generator_input.cells
+        fold = self.folds[i]
         cells, extra = self.weights.cell_of_row[fold.fitted], self.weights.fold_weights(boundary, i) - 1
-        real = np.bincount(cells[cells >= 0], minlength=all_cells.max() + 1)
+        real = np.bincount(cells[cells >= 0])
         needed = np.bincount(cells[cells >= 0], extra[cells >= 0], len(real))
         at_hand = self._candidates.get(i)
-        if at_hand and (np.bincount(all_cells[at_hand.donors[:, 0]], minlength=len(real)) >= needed).all():
+        if at_hand and (np.bincount(at_hand.cells, minlength=len(real)) >= needed).all():
             return at_hand
         # Every cell gets some candidates, because a later boundary may need them.
         counts = np.ceil(constants.CANDIDATES_PER_ROW * needed + real / constants.FOLDS).astype(int)
-        donors = self.generator.draw(np.repeat(np.arange(len(counts)), counts), self.rng)
-        # The generator `copy` would otherwise train the fold on the very rows that validate it.
-        donors = donors[~np.isin(self.context.source_rows(donors), fold.validated)]
-        drawn = all_cells[donors[:, 0]]
+        drawn = np.repeat(np.arange(len(counts)), counts)
+        donors = self.generators[i].draw(drawn, self.rng)
         return Candidates(
             donors=donors,
+            cells=drawn,
             scores=self.weights.surrogates[i].score(self.context.features(donors)),
-            share=real[drawn] / np.bincount(drawn)[drawn] / len(fold.fitted),
+            share=real[drawn] / counts[drawn] / len(fold.fitted),
             uniform_draws=self.rng.random(len(donors)),
         )
 

@@ -10,8 +10,8 @@ from scipy.special import expit
 
 from fairaudit.mitigation.search import constants
 from fairaudit.mitigation.search.boundary import Boundary
-from fairaudit.mitigation.search.constraints import Constraints
-from fairaudit.mitigation.search.forecast import Forecast, Observation
+from fairaudit.mitigation.search.constraints import EVERYONE, Constraints
+from fairaudit.mitigation.search.forecast import Forecast, ObservedRates
 from fairaudit.stats.arrays import Floats
 
 
@@ -36,41 +36,44 @@ class Solver:
     forecast: Forecast
     is_share_fixed: bool
 
-    def solve(self, observations: Sequence[Observation]) -> Solution:
-        """The boundary to try after these observations, of which the first is of the data as it is.
+    def solve(self, observed: Sequence[ObservedRates]) -> Solution:
+        """The boundary to try after these rounds, of which the first is of the data as it is.
 
         It holds the share selected, unless the constraints can be met only by moving it.
         """
-        held = self._optimise(observations, may_move_share=False)
+        held = self._optimise(observed, may_move_share=False)
+        # A gap within one standard error of its aim is still well inside its bound.
         if self.is_share_fixed or max(map(self.constraints.excess, held.expected_rates)) <= 1:
             return held
-        moved = self._optimise(observations, may_move_share=True)
+        moved = self._optimise(observed, may_move_share=True)
         return moved if all(map(self.constraints.are_met, moved.expected_rates)) else held
 
-    def _optimise(self, observations: Sequence[Observation], *, may_move_share: bool) -> Solution:
+    def _optimise(self, observed: Sequence[ObservedRates], *, may_move_share: bool) -> Solution:
         forecast, scores = self.forecast, self.forecast.scores
-        latest, latest_rates = observations[-1]
+        latest, latest_rates = observed[-1]
         latest_forecast, latest_shift = forecast.rates(latest), latest.shift(scores)[0]
-        gains, original_shares = forecast.gains(observations), observations[0].rates[:, -1]
-        step_penalty = constants.STEP_PENALTIES[min(len(observations) - 1, 1)] / len(latest_shift)
-        # What selecting each row is worth. At a cut-off of one half, this is in points of accuracy.
-        worth = 50 * (expit(scores.log_odds) - expit(latest.cutoff)) / latest.unit * forecast.averaging[-1]
+        responses, original_shares = forecast.responses(observed), observed[0].rates[:, EVERYONE]
+        step_penalty = constants.STEP_PENALTIES[min(len(observed) - 1, 1)] / len(latest_shift)
+        # Selecting a row is worth its chance of the favorable label, less the cut-off. At a cut-off of one half, the
+        # scale makes that 100 * (2 * chance - 1) / rows, which is the row's expected effect on accuracy, in points.
+        worth = 50 * (expit(scores.log_odds) - expit(latest.cutoff)) / latest.unit * forecast.averaging[EVERYONE]
 
         def expected_rates(forecast_rates: Floats) -> Floats:
-            """Each model starts from what it last did, and follows the forecast change by its gains."""
-            return np.maximum(latest_rates + gains @ (forecast_rates - latest_forecast), 0)
+            """Each model starts from what it last did, and follows the forecast change by its responses."""
+            return np.maximum(latest_rates + responses @ (forecast_rates - latest_forecast), 0)
 
         def cost(multipliers: Floats) -> tuple[float, Floats]:
             """The penalties less the worth of the selection; and, by the chain rule, the gradient of that."""
             shift, shift_slope = replace(latest, multipliers=multipliers).shift(scores)
             selected, step = forecast.selection(latest, shift), shift - latest_shift
+            # Each `by_x` is the gradient of the total in x.
             total = step_penalty * float(step @ step) - float(worth @ selected)
             by_forecast = np.zeros(len(multipliers))
             for i, rates in enumerate(expected_rates(forecast.averaging @ selected)):
                 gap_penalty, by_rate = self._gap_penalty(rates)
-                share_penalty, by_share = _share_penalty(rates[-1], original_shares[i], may_move_share)
+                share_penalty, by_share = _share_penalty(rates[EVERYONE], original_shares[i], may_move_share)
                 total += gap_penalty + share_penalty
-                by_forecast += by_rate @ gains[i] + by_share * gains[i, -1]
+                by_forecast += by_rate @ responses[i] + by_share * responses[i, EVERYONE]
             by_selected = by_forecast @ forecast.averaging - worth
             by_shift = by_selected * selected * (1 - selected) / forecast.width + 2 * step_penalty * step
             return total, (by_shift * shift_slope) @ scores.chances

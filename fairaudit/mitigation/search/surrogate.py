@@ -37,7 +37,7 @@ class Surrogate:
 
     def __init__(self, experiment: Experiment, constraints: Constraints, rows: Ints) -> None:
         self.experiment, self.constraints = experiment, constraints
-        self.label_model = self._fit(rows, constraints.flags)
+        self.label_model = self._fit(rows, constraints.labels)
         self.group_models = {}
         for grouping in dict.fromkeys(chosen.grouping for chosen in constraints.slices):
             groups = constraints.group_of_row[grouping]

@@ -6,7 +6,7 @@ from fairaudit.audit.catalogue import CATALOGUE, find_metric
 from fairaudit.audit.contrasts import figure_against
 from fairaudit.audit.metric import Metric
 from fairaudit.audit.result import Attribute, Audit, Group, MetricValue, group_name
-from fairaudit.config.strategies import Effect
+from fairaudit.config.strategies import RowEffect
 from fairaudit.mitigation.findings import (
     AttributesUsed,
     GroupsTooSmall,
@@ -99,7 +99,7 @@ def rebalance_text(finding: RebalanceFinding, report: RebalanceReport) -> str:
             return _too_small_text(finding)
         case NoRowsAdded():
             text = f"The strategy {finding.strategy} adds no rows to the {finding.real_rows:,} real ones"
-            if report.strategy_entry.effect is Effect.WEIGHTS_ROWS:
+            if report.strategy_entry.effect is RowEffect.WEIGHTS_ROWS:
                 text = f"The strategy {finding.strategy} leaves the weight of all {finding.real_rows:,} real rows at 1"
             return f"{text}: {WHY_NO_ROWS[finding.reason]}."
         case RowsChanged():
@@ -132,12 +132,12 @@ def _share_moved_text(finding: ShareMoved) -> str:
     return f"{text} If the number that you select is fixed, give it with --select."
 
 
-def _change_text(finding: RowsChanged, effect: Effect, *, is_dry_run: bool) -> str:
+def _change_text(finding: RowsChanged, effect: RowEffect, *, is_dry_run: bool) -> str:
     real, added = finding.real_rows, finding.synthetic_rows
-    if effect is Effect.WEIGHTS_ROWS:
+    if effect is RowEffect.WEIGHTS_ROWS:
         verb = "would give" if is_dry_run else "gives"
         return f"The strategy {finding.strategy} {verb} each of the {real:,} real rows a weight, in the column _weight."
-    if effect is Effect.TAKES_SUBSET:
+    if effect is RowEffect.TAKES_SUBSET:
         text = f"The strategy {finding.strategy} keeps {real - finding.left_out_rows:,} of the {real:,} real rows."
         if not finding.diversity:
             return text
@@ -243,7 +243,7 @@ def rebalance_details(report: RebalanceReport) -> Iterator[Block]:
     """The cells, the search, each model before and after, and the synthetic rows' quality."""
     yield _cell_table(report)
     if report.target and len({step.round for step in report.target.path}) > 1:
-        adds_rows = report.strategy_entry.effect is Effect.ADDS_ROWS
+        adds_rows = report.strategy_entry.effect is RowEffect.ADDS_ROWS
         yield _path_table(report.target, 1 + report.synthetic_rows / (report.rows.training or 1) if adds_rows else None)
     for model in report.models:
         table = _before_and_after(model, report.rows.holdout or 0)
@@ -288,7 +288,7 @@ def _path_table(target: TargetResult, growth: float | None) -> TableBlock:
     notes = []
     if growth and any(step.is_chosen and f"{step.growth:.2f}" != f"{growth:.2f}" for step in target.path):
         notes.append(
-            "The rounds rehearse on part of the training rows. The final rows are drawn afresh for all of them, and "
+            "The rounds train on part of the training rows. The final rows are chosen for all of them, and "
             f"adjusted once more, which makes {growth:.2f}x."
         )
     return TableBlock("The trade-off along the search, on validation rows", header, rows, notes)
@@ -321,9 +321,9 @@ def _cell_table(report: RebalanceReport) -> TableBlock:
     largest = {id(cell) for cell in sorted(report.cells, key=lambda cell: -cell.real - cell.wanted)[:MAX_CELLS]}
 
     def figures(cell: Cell) -> dict[str, str]:
-        if entry.effect is Effect.WEIGHTS_ROWS:
+        if entry.effect is RowEffect.WEIGHTS_ROWS:
             return {"Mean weight" if entry.aims_at_target else "Weight": f"{cell.weight:.3f}"}
-        if entry.effect is Effect.TAKES_SUBSET:
+        if entry.effect is RowEffect.TAKES_SUBSET:
             return {"Kept": f"{cell.real - cell.left_out:,}"}
         added = cell.wanted if report.dry_run else cell.synthetic
         return {"To add" if report.dry_run else "Synthetic": f"{added:,}", "Total": f"{cell.real + added:,}"}

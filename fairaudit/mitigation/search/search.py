@@ -10,19 +10,21 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from fairaudit.config.entries import Target
+from fairaudit.config.generators import GENERATORS
 from fairaudit.config.schema import Rebalance
 from fairaudit.data.columns import MISSING
 from fairaudit.mitigation.result import SearchStep
 from fairaudit.mitigation.search import constants
 from fairaudit.mitigation.search.boundary import Boundary
-from fairaudit.mitigation.search.constraints import Constraints, build_constraints, held_out_per_row
+from fairaudit.mitigation.search.constraints import EVERYONE, Constraints, build_constraints, held_out_per_row
 from fairaudit.mitigation.search.folds import FoldRows, make_folds, sample_rows, validate
-from fairaudit.mitigation.search.forecast import Forecast, Observation, boundary_width
+from fairaudit.mitigation.search.forecast import Forecast, ObservedRates, boundary_width
 from fairaudit.mitigation.search.forms import SyntheticRows, Weights
 from fairaudit.mitigation.search.solver import Solution, Solver, share_limits
 from fairaudit.mitigation.search.surrogate import Surrogate, SurrogateScores, are_all_linear
@@ -32,6 +34,7 @@ from fairaudit.progress import Progress
 from fairaudit.stats.arrays import Bools, Floats
 from fairaudit.synthesis.context import SynthesisContext
 from fairaudit.synthesis.generators import fit_generator
+from fairaudit.synthesis.partial import PartialGenerator
 from fairaudit.synthesis.protocol import Donors, Generator
 from fairaudit.threads import on_threads
 
@@ -47,7 +50,7 @@ class SearchResult:
         path: Each model's figures in each round.
         shortfalls: For each model that it left beyond a bound, the reason, which names no group.
         donors: The synthetic rows, if any.
-        generator: The generator that made them.
+        generator: The first fold's generator, by which their quality is measured.
         weights: A weight for each training row, in place of synthetic rows.
         moves_share: Whether the target could be met only by changing the share of people selected.
     """
@@ -82,7 +85,9 @@ class TargetSearch:
         self.config, self.training = self.experiment.config, self.experiment.training
         self.names = model_names(self.config.model_list)
         self.rng = np.random.default_rng(self.config.seed)
-        self.folds = make_folds(self.training, self.rng)
+        # A neural generator takes minutes to fit, so it gets only one fold.
+        is_neural = settings.form == "rows" and GENERATORS[settings.generator.name].extra
+        self.folds = make_folds(self.training, 1 if is_neural else constants.FOLDS, self.rng)
         self.validated = np.concatenate([fold.validated for fold in self.folds])
         progress("Validating the models on the training rows as they are")
         unchanged = [FoldRows(self.training.features[fold.fitted], fold.fitted) for fold in self.folds]
@@ -104,7 +109,7 @@ class TargetSearch:
         surrogates = on_threads(lambda rows: Surrogate(self.experiment, constraints, rows), samples)
         form = self._form(surrogates)
         chosen, solution, final_rates = self._search(form, surrogates)
-        moved = np.abs(final_rates[:, -1] - original.rates[:, -1]).max() > constants.MAX_SHARE_CHANGE
+        moved = np.abs(final_rates[:, EVERYONE] - original.rates[:, EVERYONE]).max() > constants.MAX_SHARE_CHANGE
         result = SearchResult(constraints, self._path(chosen), self._shortfalls(final_rates), no_rows)
         if solution is None:
             return result
@@ -112,26 +117,30 @@ class TargetSearch:
         if isinstance(form, Weights):
             return replace(result, weights=form.final(solution.boundary))
         self.progress("Generating the rows")
-        return replace(result, donors=form.final(solution.boundary), generator=form.generator)
+        return replace(result, donors=form.final(solution.boundary), generator=form.generators[0])
 
     def _needs_change(self, rates: Floats) -> bool:
         """Whether a gap is past its bound; or is more than chance, and so near its bound that new rows may cross it."""
         constraints = self.constraints
         gaps = np.abs(constraints.gaps(rates))
         held_out = held_out_per_row(self.config) * len(self.training)
-        is_real = gaps > constants.MARGIN_ERRORS * constraints.errors * np.sqrt(held_out / len(self.validated))
+        validation_errors = constraints.errors * np.sqrt(held_out / len(self.validated))
+        is_real = gaps > constants.MARGIN_ERRORS * validation_errors
         is_near = gaps > np.maximum(constraints.aims, constants.SAFE_SHARE_OF_BOUND * constraints.bounds)
         return not constraints.are_met(rates) or bool((is_real & is_near).any())
 
     def _form(self, surrogates: list[Surrogate]) -> Weights | SyntheticRows:
-        """What turns a boundary into training data. For rows, the generator is fitted here, once."""
-        weights = Weights(self.context, self.folds, surrogates, self.settings.max_growth)
+        """What turns a boundary into training data. For rows, each fold's generator is fitted here, once."""
+        context, settings = self.context, self.settings.generator
+        weights = Weights(context, self.folds, surrogates, self.settings.max_growth)
         if self.settings.form == "weights":
             return weights
-        settings = self.settings.generator
-        self.progress(f"Fitting the generator {settings.name} on {len(self.context.rows):,} rows")
-        generator = fit_generator(settings, self.context.generator_input, self.config.seed, self.progress)
-        return SyntheticRows(self.context, generator, weights, self.rng)
+        self.progress(f"Fitting the generator {settings.name}")
+        fit = partial(fit_generator, settings, seed=self.config.seed, progress=self.progress)
+        # A forest learns from near copies of the validation rows, and would seem fairer on them than on new rows.
+        seen = [np.isin(context.rows, fold.fitted) for fold in self.folds]
+        generators = on_threads(partial(PartialGenerator, fit, context.generator_input), seen)
+        return SyntheticRows(context, generators, weights, self.rng)
 
     def _search(
         self, form: Weights | SyntheticRows, surrogates: list[Surrogate]
@@ -141,17 +150,17 @@ class TargetSearch:
         There is no solution if no round did better than the data as it is.
         """
         solver, start = self._solver(surrogates)
-        observations = [Observation(start, self.rounds[0].rates)]
-        solution = solver.solve(observations)
+        observed = [ObservedRates(start, self.rounds[0].rates)]
+        solution = solver.solve(observed)
         for _ in range(constants.MAX_ROUNDS):
             tried = self._try(form, solution)
-            observations.append(Observation(solution.boundary, tried.rates))
-            solution = solver.solve(observations)
-            # A correction that is no larger than noise needs no round of its own.
+            observed.append(ObservedRates(solution.boundary, tried.rates))
+            solution = solver.solve(observed)
+            # A correction that is no larger than noise needs no round of its own, so it is used as it is.
             if all(map(self._are_alike, tried.rates, solution.expected_rates)):
                 if all(map(self.constraints.are_met, solution.expected_rates)):
                     return tried, solution, solution.expected_rates
-                break
+                break  # The target is missed, and the solver sees no way to come nearer.
         best = min(self.rounds, key=self._rank)
         return best, best.solution, best.rates
 
@@ -183,12 +192,12 @@ class TargetSearch:
     def _are_alike(self, rates: Floats, others: Floats) -> bool:
         """Whether the gaps differ by less than their scales, and the shares selected by less than their tolerance."""
         gap_changes = np.abs(self.constraints.gaps(rates) - self.constraints.gaps(others))
-        share_change = abs(rates[-1] - others[-1])
+        share_change = abs(rates[EVERYONE] - others[EVERYONE])
         return bool((gap_changes < self.constraints.scales).all() and share_change < constants.MAX_SHARE_CHANGE)
 
     def _rank(self, tried: Round) -> tuple[bool, float, bool, float]:
         """The best round is first: within the share's limits, near its aims, with its share held, and accurate."""
-        shares, original_shares = tried.rates[:, -1], self.rounds[0].rates[:, -1]
+        shares, original_shares = tried.rates[:, EVERYONE], self.rounds[0].rates[:, EVERYONE]
         lowest, highest = np.array(list(map(share_limits, original_shares))).T
         slack = constants.MAX_SHARE_CHANGE
         return (
@@ -221,7 +230,7 @@ class TargetSearch:
                         model=name,
                         growth=each.growth,
                         accuracy=accuracy,
-                        selection_rate=float(rates[-1]),
+                        selection_rate=float(rates[EVERYONE]),
                         widest_gaps=self.constraints.widest_gaps(rates),
                         is_chosen=each is chosen,
                     )
