@@ -59,7 +59,8 @@ def compare_findings(remedies: Sequence[Remedy]) -> Iterator[CompareFinding]:
         barred = (each.name for each in remedies if each.needs_attribute and each.validation_verdict == "pass")
         yield NoRecommendation(severity="bad", needing_attribute=tuple(barred))
     else:
-        has_moved = is_share_moved(chosen.change["selection_rate"].value)
+        share_change = chosen.change.get("selection_rate")  # A saved report may lack it.
+        has_moved = share_change is not None and is_share_moved(share_change.value)
         yield Recommendation(
             severity="good" if chosen.verdict == "pass" else "bad",
             about=chosen.model,
@@ -68,7 +69,7 @@ def compare_findings(remedies: Sequence[Remedy]) -> Iterator[CompareFinding]:
             disparate_impact=chosen.gaps["disparate_impact"],
             accuracy=chosen.performance["accuracy"],
             accuracy_change=chosen.change["accuracy"],
-            share_change=chosen.change["selection_rate"] if has_moved else None,
+            share_change=share_change if has_moved else None,
             accuracy_change_at_same_share=chosen.change.get("accuracy_at_same_share") if has_moved else None,
         )
         if chosen.helps and chosen.harms:

@@ -26,7 +26,7 @@ def predict_with_columns(experiment: Experiment, columns: Collection[str]) -> Pr
     def matrix(rows: EncodedRows) -> Matrix:
         codes = [rows.attributes[name].codes for name in added]
         parts = [rows.features[:, kept], *(np.where(each == MISSING, np.nan, each) for each in codes)]
-        return np.ascontiguousarray(np.column_stack(parts), np.float32)
+        return np.ascontiguousarray(np.column_stack(parts), rows.features.dtype)
 
     config, training = experiment.config, experiment.training
     features, weights = Features(tuple(encoders), {}), experiment.training_weights

@@ -74,7 +74,7 @@ class TrainingChange:
         real = training.features if self.kept is None else training.features[self.kept]
         if not len(self.donors):
             return real, training.label.take(rows)
-        matrix = np.empty((len(rows), real.shape[1]), np.float32)
+        matrix = np.empty((len(rows), real.shape[1]), real.dtype)
         matrix[: len(real)] = real
         for start in range(0, len(self.donors), PIECE_ROWS):
             piece = slice(start, start + PIECE_ROWS)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from fairaudit.audit.funnel import EVERY_STAGE
 from fairaudit.audit.metric import Metric
-from fairaudit.audit.result import PREDICTED, Audit, GroupValues, MetricValue, OutcomeColumn, RowCounts, group_name
+from fairaudit.audit.result import Audit, GroupValues, MetricValue, OutcomeColumn, RowCounts, group_name
 from fairaudit.audit.withheld import SUPPRESSED
 from fairaudit.errors import quoted
 
@@ -113,11 +113,6 @@ def group_text(values: GroupValues) -> str:
     return " & ".join(named(column, group_name([value])) for column, value in values.items())
 
 
-def is_models_decision(audit: Audit) -> bool:
-    """Whether the audit's decisions have the name that a trained model's get."""
-    return bool(audit.decision and audit.label and audit.decision.column == PREDICTED + audit.label.column)
-
-
 def condition(outcome: OutcomeColumn) -> str:
     """An outcome's favorable values, such as `hired = yes` or `income >50K`."""
     values = series(outcome.favorable, "or") or "(no such value occurs)"
@@ -130,7 +125,7 @@ def outcome_phrase(audit: Audit) -> str:
     assert outcome is not None
     if outcome.column == EVERY_STAGE:
         return "pass every stage"
-    if audit.has_prediction and audit.label and is_models_decision(audit):
+    if audit.has_prediction and audit.label and audit.is_of_model:
         return f"are predicted to have {condition(replace(outcome, column=audit.label.column))}"
     if audit.has_prediction and outcome.favorable and outcome.column != audit.score:
         return f"get {series([quoted(value) for value in outcome.favorable], 'or')} in {quoted(outcome.column)}"

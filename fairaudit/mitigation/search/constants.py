@@ -8,7 +8,7 @@ MIN_HELD_OUT = 10
 MARGIN_ERRORS = 2.5
 # The margin is at least this share of the bound, which covers the change from one fit of a model to the next.
 MIN_MARGIN = 0.15
-# A gap that is within its bound is left alone, unless it uses more than this share of the bound.
+# A gap that is within its bound is left alone, unless it clearly uses more than this share of the bound.
 SAFE_SHARE_OF_BOUND = 2 / 3
 # How far the share of people selected may move while it still counts as held.
 MAX_SHARE_CHANGE = 0.02

@@ -120,14 +120,13 @@ class TargetSearch:
         return replace(result, donors=form.final(solution.boundary), generator=form.generators[0])
 
     def _needs_change(self, rates: Floats) -> bool:
-        """Whether a gap is past its bound; or is more than chance, and so near its bound that new rows may cross it."""
+        """Whether a gap is past its bound, or is clearly so near it that new rows may cross it."""
         constraints = self.constraints
         gaps = np.abs(constraints.gaps(rates))
         held_out = held_out_per_row(self.config) * len(self.training)
         validation_errors = constraints.errors * np.sqrt(held_out / len(self.validated))
-        is_real = gaps > constants.MARGIN_ERRORS * validation_errors
-        is_near = gaps > np.maximum(constraints.aims, constants.SAFE_SHARE_OF_BOUND * constraints.bounds)
-        return not constraints.are_met(rates) or bool((is_real & is_near).any())
+        is_clearly_near = gaps - 2 * validation_errors > constants.SAFE_SHARE_OF_BOUND * constraints.bounds
+        return not constraints.are_met(rates) or bool((is_clearly_near & (gaps > constraints.aims)).any())
 
     def _form(self, surrogates: list[Surrogate]) -> Weights | SyntheticRows:
         """What turns a boundary into training data. For rows, each fold's generator is fitted here, once."""

@@ -27,9 +27,14 @@ def what_was_judged(report: GateReport) -> str:
     return f"{text} Not judged: {'; '.join(dict.fromkeys(left_out))}." if left_out else text
 
 
+def _is_model(name: str, audit: Audit) -> bool:
+    # A column of decisions is judged under no name or its own, whatever it is called.
+    return bool(audit.decision and name not in ("", audit.decision.column) and audit.is_of_model)
+
+
 def _subjects(name: str, audit: Audit, needs: set[str]) -> Iterator[str]:
     decision, better = audit.decision, "higher" if audit.higher_is_better else "lower"
-    if decision and audit.label and audit.is_of_model:
+    if decision and audit.label and _is_model(name, audit):
         yield f"the model {name}, which predicts {quoted(audit.label.column)} {model_rule(name, audit)}"
         yield _sides(decision)
         return
@@ -55,7 +60,7 @@ def _sides(outcome: OutcomeColumn) -> str:
 
 def _not_judged(name: str, audit: Audit, checks: list[Check], needs: set[str]) -> Iterator[str]:
     is_cut = audit.decision and audit.decision.column == audit.score
-    if audit.score and not audit.is_of_model and not is_cut and not needs & {"score", "probability"}:
+    if audit.score and not _is_model(name, audit) and not is_cut and not needs & {"score", "probability"}:
         yield f"the score {quoted(audit.score)}"
     if audit.has_prediction and audit.decision and not needs & {"decision", "prediction"}:
         yield f"the decisions in {quoted(audit.decision.column)}"
@@ -70,7 +75,7 @@ def _not_judged(name: str, audit: Audit, checks: list[Check], needs: set[str]) -
             yield f"the groups of {attribute.name}"
         for group in (group for group in attribute.groups if group.is_missing and group.n):
             rate = group.metrics["selection_rate"].value if "selection_rate" in group.metrics else None
-            selected = f" ({percent(rate)} favorable)" if rate is not None and not audit.is_of_model else ""
+            selected = f" ({percent(rate)} favorable)" if rate is not None and not _is_model(name, audit) else ""
             yield f"{group.n:,} people whose {attribute.name} is missing{selected}"
     if len(audit.attributes) > len(audit.singles) and all(len(columns) < 2 for columns in checked):
         yield "the intersections (add --intersections)"
