@@ -1,133 +1,127 @@
-"""Does rebalancing meet its target on real held-out rows, and at what price?
+"""Does rebalancing meet its target on real held-out rows, and at what cost?
 
-Usage: python benchmarks/target_search.py seeds [FIRST] | grid DATA_FOLDER [TASK ...] | baselines [ctgan]
+Usage: python benchmarks/target_search.py seeds [FIRST] | grid DATA [MODEL ...] | baselines [ctgan] | ablation DATA
 
 Every figure comes from the rows that `rebalance` returns, through a model that is trained here, outside the tool.
 """
 
 import sys
-import time
 from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
-import pandas as pd
-from ceiling import ceiling
 from harness import print_table, start
-from sklearn.compose import make_column_transformer
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from outside_models import MODELS, Figures, decide, figures, scores
 from tasks import TASKS, task
 
 import fairaudit
+from fairaudit.mitigation.search import constants
 
-MODELS = {
-    "logistic_regression": lambda: LogisticRegression(max_iter=1000),
-    "random_forest": lambda: RandomForestClassifier(n_jobs=-1, random_state=0),
-    "gradient_boosting": lambda: HistGradientBoostingClassifier(random_state=0),
-}
+RULES = {"At 0.5": None, "Select 10%": 0.1, "Select 50%": 0.5}
 
 
 class Run(NamedTuple):
-    accuracy: float
-    ratios: list
+    outside: Figures
+    share_change: float
     growth: float
-    below_ceiling: float
-    seconds: float
-
-    @property
-    def is_met(self):
-        return min(self.ratios) >= 0.8
+    rounds: int
+    reported_met: bool
 
 
-def groups(table, config):
-    """Whether each row is privileged, for each attribute."""
-    return {column: (table[column] == value).to_numpy() for column, value in config["privileged"].items()}
-
-
-def scores(model, config, training, holdout, columns, *, aware, weights=None):
-    def inputs(table):
-        plain = table[[column for column in columns if column not in config["privileged"]]]
-        return plain.assign(**groups(table, config)) if aware else plain
-
-    text = [column for column, kind in inputs(training).dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]
-    one_hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False, dtype=np.float32)
-    encoder = make_column_transformer((one_hot, text), remainder=StandardScaler())
-    pipeline = make_pipeline(encoder, MODELS[model]())
-    is_good = training[config["label"]] == config["favorable"]
-    pipeline.fit(inputs(training), is_good, **{f"{pipeline.steps[-1][0]}__sample_weight": weights})
-    return pipeline.predict_proba(inputs(holdout))[:, 1]
-
-
-def run(name, folder, model, *, aware=False, seed=0, reweigh=False, **rebalance):
-    config = task(name, folder, models=[model], use_sensitive=aware, seed=seed, rebalance=rebalance)
-    started = time.perf_counter()
+def run(name, folder, model, *, seed=0, select=None, **rebalance):
+    config = task(name, folder, models=[model], seed=seed, select=select, rebalance=rebalance)
     result = fairaudit.rebalance(config=config)
-    seconds = time.perf_counter() - started
-    holdout, columns = result.holdout, result.report.inputs.used
-    real = result.data[~result.data["_synthetic"]]
-    training, weights = (real, independence_weights(real, config)) if reweigh else (result.data, None)
-    selected = scores(model, config, training, holdout, columns, aware=aware, weights=weights) > 0.5
-    is_good = (holdout[config["label"]] == config["favorable"]).to_numpy()
-    attributes = list(groups(holdout, config).values())
-    rates = [sorted((selected[rows].mean(), selected[~rows].mean())) for rows in attributes]
-    ratios, accuracy = [low / high for low, high in rates], (selected == is_good).mean()
-    best = ceiling(scores(model, config, real, holdout, columns, aware=True), is_good, attributes, ratios)
-    return Run(accuracy, ratios, len(training) / len(real), 100 * (best - accuracy), seconds)
+    report, rows = result.report, result.data
+    score = scores(model, config, rows, result.holdout, report.inputs.used, rows.get("_weight"))
+    outside = figures(decide(score, select), result.holdout, config)
+    share_change = outside.share - report.models[0].before.performance["selection_rate"].value
+    rounds = max((step.round for step in report.target.path), default=0) if report.target else 0
+    return Run(outside, share_change, len(rows) / report.rows.training, rounds, bool(report.target_met))
 
 
-def independence_weights(table, config):
-    """Kamiran and Calders' reweighing, over the intersections."""
-    group = pd.DataFrame(groups(table, config)).groupby(list(config["privileged"])).ngroup()
-    label = pd.Series((table[config["label"]] == config["favorable"]).to_numpy())
-    joint = group * 2 + label
-    expected, found = (
-        (group.map(group.value_counts()) * label.map(label.value_counts())),
-        joint.map(joint.value_counts()),
-    )
-    return (expected / found / len(table)).to_numpy()
+def ratios(result):
+    text = ", ".join(f"{ratio:.2f}" for ratio in result.outside.ratios)
+    return text if result.outside.is_met else f"**{text}**"
 
 
 def cells(result):
-    ratios = ", ".join(f"{ratio:.2f}" for ratio in result.ratios)
-    return [ratios, f"{result.accuracy:.3f}", f"{result.below_ceiling:.1f}", f"{result.growth:.2f}x"]
+    return [
+        ratios(result),
+        f"{result.outside.accuracy:.3f}",
+        f"{100 * result.share_change:+.1f}",
+        f"{result.growth:.2f}x",
+    ]
 
 
-FIGURES = ["Lowest ratio", "Accuracy", "Points below ceiling", "Rows"]
+FIGURES = ["Lowest ratio", "Accuracy", "Share selected, change in points", "Rows"]
 
 
-def seeds(first=0):
+def seeds(first=100):
     chosen = range(int(first), int(first) + 10)
     runs = [run("adult", ".", "gradient_boosting", seed=seed) for seed in chosen]
     print_table(["Seed", *FIGURES], [[str(seed), *cells(result)] for seed, result in zip(chosen, runs, strict=True)])
-    met, most = sum(result.is_met for result in runs), max(result.growth for result in runs)
-    accuracy, below = np.mean([(result.accuracy, result.below_ceiling) for result in runs], axis=0)
-    print(f"Met in {met} of 10; mean accuracy {accuracy:.4f}, {below:.2f} points below; most rows {most:.2f}x")
+    met, most = sum(result.outside.is_met for result in runs), max(result.growth for result in runs)
+    accuracy = np.mean([result.outside.accuracy for result in runs])
+    print(f"Met in {met} of 10; mean accuracy {accuracy:.4f}; most rows {most:.2f}x")
 
 
-def grid(folder, *names):
+def grid(folder, *models):
+    """A ! marks a run whose target was reported as met, while the outside model misses it."""
     runs = []
-    print_table(["Data", "Model", "Sees attributes", *FIGURES], [])
-    for name in names or TASKS:
-        for model in MODELS:
-            for aware in (False, True):
-                runs.append(run(name, folder, model, aware=aware, seed=len(runs) % 6))
-                print("|", " | ".join([name, model, "yes" if aware else "no", *cells(runs[-1])]), "|", flush=True)
-    print(f"\nMet in {sum(result.is_met for result in runs)} of {len(runs)}")
+    print_table(["Data", "Model", *RULES], [])
+    for model in models or MODELS:
+        for i, name in enumerate(TASKS):
+            seed = 200 + 10 * list(MODELS).index(model) + i
+            row = [run(name, folder, model, seed=seed, select=select) for select in RULES.values()]
+            texts = [ratios(each) + (" !" if each.reported_met and not each.outside.is_met else "") for each in row]
+            print("|", " | ".join([name, model, *texts]), "|", flush=True)
+            runs += row
+    reported, outside = sum(each.reported_met for each in runs), sum(each.outside.is_met for each in runs)
+    moved = sum(abs(each.share_change) > constants.MAX_SHARE_CHANGE for each in runs)
+    print(f"\nOf {len(runs)}: {reported} reported as met, {outside} met outside; the share moved in {moved}")
 
 
 def baselines(*generators):
     remedies = {
-        "Reweighing": {"strategy": "independent", "generator": "copy", "reweigh": True},
+        "reweigh": {"strategy": "reweigh"},
         **{f"equal, {name}": {"strategy": "equal", "generator": name} for name in ("copy", "trees", *generators)},
         "independent, trees": {"strategy": "independent"},
         "target, trees": {},
+        "target, as weights": {"form": "weights"},
     }
     rows = [[title, *cells(run("adult", ".", "gradient_boosting", **settings))] for title, settings in remedies.items()]
     print_table(["Remedy", *FIGURES], rows)
 
 
+ABLATIONS = {
+    "Nothing": {},
+    "The margin": {"MARGIN_ERRORS": 1.0},
+    "Rounds after the first": {"MAX_ROUNDS": 1},
+    "Sparing rows far from the boundary": {"SAFE_DISTANCE": 99.0},
+    "Bringing in an extreme cut-off": {"MAX_CUTOFF": 99.0},
+    "Measuring the boundary's width": {"BOUNDARY_WIDTHS": (0.249, 0.25)},
+    "The step penalties": {"STEP_PENALTIES": (0.0, 0.0)},
+    "Smaller surrogates on few rows": {"SMALL_SAMPLE_ROWS": 0},
+}
+ABLATED_CASES = (
+    ("compas", "lightgbm", None),
+    ("compas", "logistic_regression", None),
+    ("law", "lightgbm", 0.1),
+    ("law", "lightgbm", 0.5),
+)
+
+
+def ablation(folder):
+    """Each row switches one setting of the search off, on hard cases with three seeds each."""
+    print_table(["Left out", "Met", "Accuracy", "Rows", "Rounds"], [])
+    for title, settings in ABLATIONS.items():
+        with patch.dict(vars(constants), settings):
+            runs = [run(n, folder, m, seed=seed, select=s) for n, m, s in ABLATED_CASES for seed in range(300, 303)]
+        accuracy, growth, rounds = np.mean([(each.outside.accuracy, each.growth, each.rounds) for each in runs], axis=0)
+        met = sum(each.outside.is_met for each in runs)
+        print(f"| {title} | {met} of {len(runs)} | {accuracy:.3f} | {growth:.2f}x | {rounds:.1f} |", flush=True)
+
+
 if __name__ == "__main__":
     start("rebalance")
-    {"seeds": seeds, "grid": grid, "baselines": baselines}[sys.argv[1]](*sys.argv[2:])
+    {"seeds": seeds, "grid": grid, "baselines": baselines, "ablation": ablation}[sys.argv[1]](*sys.argv[2:])

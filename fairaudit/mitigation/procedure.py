@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from fairaudit.config.entries import Holdout
@@ -18,6 +19,9 @@ from fairaudit.progress import Progress
 from fairaudit.synthesis.context import synthesis_context
 from fairaudit.synthesis.quality import measure_quality
 from fairaudit.synthesis.result import Quality
+from fairaudit.threads import on_threads
+
+MAX_CELLS_SIDE_BY_SIDE = 1_000_000
 
 
 class AppliedStrategy(NamedTuple):
@@ -73,11 +77,15 @@ def predict_before_and_after(
 ) -> TestedChange:
     """Train the models on each split's rows as they are and as they were changed, and predict its held-out rows."""
     unchanged = own_training_sets(experiment)
-    before = pooled_predictions(experiment, unchanged, progress)
     if all(change.is_empty for _, change in by_split):
+        before = pooled_predictions(experiment, unchanged, progress)
         return TestedChange(before, before, unchanged)
     changed = [TrainingSet(*change.training_set(), change.weights) for _, change in by_split]
-    return TestedChange(before, pooled_predictions(experiment, changed, progress), changed)
+    predict = partial(pooled_predictions, experiment, progress=progress)
+    # Two fits side by side are quicker than each on all the cores, but large ones would double the memory.
+    is_small = experiment.training.features.size <= MAX_CELLS_SIDE_BY_SIDE
+    before, after = on_threads(predict, [unchanged, changed]) if is_small else map(predict, [unchanged, changed])
+    return TestedChange(before, after, changed)
 
 
 def first_quality(by_split: Sequence[AppliedStrategy], progress: Progress) -> Quality | None:
