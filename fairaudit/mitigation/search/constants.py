@@ -16,7 +16,7 @@ MAX_SHARE_CHANGE = 0.02
 MAX_ROUNDS = 6
 FOLDS = 3
 # Only as many folds are used as it takes to validate on this many rows.
-ENOUGH_VALIDATION_ROWS = 10_000
+ENOUGH_VALIDATION_ROWS = 20_000
 MAX_FOLD_ROWS = 100_000
 
 MAX_SURROGATE_ROWS = 30_000
