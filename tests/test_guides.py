@@ -142,21 +142,33 @@ def test_the_workbook_is_what_its_script_makes(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_price_is_as_the_credit_guide_describes_it(followed):
+def test_the_trade_off_is_as_the_credit_guide_describes_it(followed):
     folder, printed = followed("rebalance-credit")
+    report = squeezed(printed).partition("The trade-off for")[2]
+
+    def figures(pattern):
+        return [float(figure) for figure in re.search(pattern, report).groups()]
 
     def before_and_after(line):
-        return [tuple(map(float, pair)) for pair in re.findall(rf"{line} ([\d.]+)%? ([\d.]+)", squeezed(printed))]
+        return figures(rf"{line} ([\d.]+)%? ([\d.]+)")
 
-    (alarms, by_target), (_, by_independent) = before_and_after("False positive rate")[:2]
-    assert by_target - alarms > 10 and by_independent - alarms < (by_target - alarms) / 2
-    before, after = before_and_after("Disparate impact age: <25")[0]
-    assert 0.8 < before < 1 < after
-    assert all(before < after for before, after in [before_and_after(f"age: {age}")[0] for age in ("<25", ">=25")])
-    assert all(before > after for before, after in [before_and_after(line)[0] for line in ("Accuracy", "AUC")])
-    assert re.search(r"accuracy changes by \S+ pts \(-\S+ to \+", squeezed(printed))
+    before, after = before_and_after("Disparate impact age: <25")
+    assert 0.7 < before < 0.8 and 0.85 < after < 1.2
+    before, after = before_and_after("Share selected")
+    assert 45 < before < 55 and abs(after - before) < 4
+    before, after = before_and_after("Bad label among them")
+    assert 0 < after - before < 6
+    for line, little in [("Accuracy", 5), ("AUC", 0.05)]:
+        before, after = before_and_after(line)
+        assert before - after < little
+    assert re.search(r"accuracy changes by \S+ pts \(-\S+ to \+", report)
+    before, after = figures(r"false positive rate difference <25 (\S+) \(.*?\) (\S+)")
+    assert after > max(before, 0)
+    real, before, after = figures(r"Calibration .*? age: <25 ([\d.]+)% ([\d.]+)% ([\d.]+)%")
+    assert after > max(real, before)
 
-    holdout = pd.read_csv(folder / "light.holdout.csv")
-    assert holdout.equals(pd.read_csv(folder / "balanced.holdout.csv"))
-    young = pd.read_csv(folder / "decisions.csv").query("age < 25")
-    assert len(young) == 45 and (young["after"] == "good").sum() > (young["before"] == "good").sum()
+    scores = pd.read_csv(folder / "scores.csv")
+    approved, is_young = scores[["before", "after"]] >= 0.75, scores["age"] < 25
+    ratios = approved[is_young].mean() / approved[~is_young].mean()
+    assert is_young.sum() == 45 and ratios["before"] < 0.8 <= ratios["after"] <= 1.25
+    assert approved["after"].mean() == pytest.approx(approved["before"].mean(), abs=0.04)
