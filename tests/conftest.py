@@ -1,4 +1,4 @@
-"""The settings and fixtures that tests share. Plain helpers are in `support`."""
+"""The settings and fixtures that tests share. Plain functions are in `support`."""
 
 import json
 import os
