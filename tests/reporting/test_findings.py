@@ -144,9 +144,17 @@ def test_a_heat_map_gives_the_people_that_a_rate_is_of():
 
 
 def test_a_rebalance_owns_up_to_a_target_met_before_and_to_false_positives():
-    first, _, trade_off, *_ = fairaudit.rebalance(GERMAN, config=CREDIT).report.findings
+    settings = {"strategy": "independent", "target": {"disparate_impact": 0.8}}
+    first, _, trade_off, *_ = fairaudit.rebalance(GERMAN, config=CREDIT | {"rebalance": settings}).report.findings
     assert first.kind == "target_met" and first.met_before
     assert trade_off.false_positive_rate.after > trade_off.false_positive_rate.before
+
+
+def test_german_credit_by_age_needs_no_rows_at_the_default_cut_off():
+    result = fairaudit.rebalance(GERMAN, config=CREDIT)
+    assert len(result.data) == 700 and not result.data["_synthetic"].any()
+    assert [finding.kind for finding in result.report.findings] == ["target_met", "no_rows_added"]
+    assert result.report.findings[-1].reason == "already_met"
 
 
 @pytest.mark.parametrize(("strategy", "why"), [("target", "already_met"), ("independent", "in_proportion")])
