@@ -1,7 +1,7 @@
 """The types of the config's values. Each tells pydantic how people may write such a value."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from decimal import Decimal
 from itertools import pairwise
 from os import PathLike, fspath
@@ -209,7 +209,9 @@ class Section:
     def _given_keys(cls, written: Any) -> Any:
         expanded = written if isinstance(written, cls) else cls.expand(written)
         if isinstance(expanded, Mapping):
-            return {str(key): value for key, value in expanded.items() if not is_null(value)}
+            # An unknown key stays, so that it is refused: YAML reads `{folds:5}` as one key that has no value.
+            known = {field.name for field in fields(cls)}
+            return {str(key): value for key, value in expanded.items() if key not in known or not is_null(value)}
         return expanded
 
     @classmethod

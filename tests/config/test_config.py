@@ -29,6 +29,19 @@ def test_paths_are_relative_to_the_config(write, tmp_path):
     assert tallies(measure(config=path).audit) == {"Female": (1, 4), "Male": (2, 4)}
 
 
+@pytest.mark.parametrize(
+    ("text", "key"),
+    [
+        ("holdout: {folds:5}", "folds:5"),
+        ("rebalance: {target: {disparate_impact:0.9}}", "disparate_impact:0.9"),
+        ("gate: [{metric: disparate_impact, min: 0.8, max:1.1}]", "max:1.1"),
+        ("lable:", "lable"),
+    ],
+)
+def test_an_unknown_key_is_refused_even_without_a_value(write, text, key):
+    assert f"unknown key '{key}'" in problems(write(text, "c.yaml"))
+
+
 def test_an_option_overrides_the_config(write):
     frame = selections({"Female": (1, 4), "Male": (2, 4)})
     audit = measure(frame, config=write(ROLES, "c.yaml"), favorable="no", privileged={"sex": "Female"}).audit
