@@ -7,8 +7,8 @@ from fairaudit.audit.contrasts import References, Subject, figures_at
 from fairaudit.audit.group_key import key_of, subject_name
 from fairaudit.audit.result import Audit, Group
 from fairaudit.config.entries import Target
-from fairaudit.config.schema import Config
-from fairaudit.mitigation.result import BeforeAfter, TargetResult, Worsened
+from fairaudit.config.schema import Config, Rebalance
+from fairaudit.mitigation.result import BeforeAfter, TargetCheck, TargetResult, Worsened
 from fairaudit.mitigation.search.constants import MAX_CONSTRAINED
 from fairaudit.mitigation.search.constraints import Constraints
 from fairaudit.mitigation.search.solver import share_limits
@@ -120,7 +120,17 @@ def _why_missed(change: TrainingChange, model: BeforeAfter, verdict: TargetVerdi
             "the search left out a group that misses it, which is too small to constrain or is not among the "
             f"{MAX_CONSTRAINED} largest"
         )
+    target = (change.context.experiment.config.rebalance or Rebalance()).chosen_target or Target()
+    if any(_is_clear_miss(check, target.limits()[check.metric]) for check in misses):
+        return "the held-out rows miss it by more than chance, although the search's validation rows did not"
     return "the validation rows showed no clear miss, but the holdout's figures vary by chance, most in small groups"
+
+
+def _is_clear_miss(check: TargetCheck, limit: float) -> bool:
+    """Whether the whole interval of a check's figure lies outside the bound."""
+    low, high = check.figure.low, check.figure.high
+    least, most = (limit, 1 / limit) if CATALOGUE[check.metric].kind == "ratio" else (-limit, limit)
+    return (high is not None and high < least) or (low is not None and low > most)
 
 
 def _is_degenerate(before: Evaluation, after: Evaluation) -> bool:

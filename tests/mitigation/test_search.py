@@ -9,16 +9,20 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.validation import has_fit_parameter
 from support.training import ROLES, applicants
 
 import fairaudit
+from fairaudit.config.load import load_config
 from fairaudit.mitigation.search import constants, search, solver
 from fairaudit.mitigation.search.boundary import Boundary
 from fairaudit.mitigation.search.constraints import ANY_LABEL, RATIO, Constraints, PairConstraint, Slice
 from fairaudit.mitigation.search.forecast import Forecast, ObservedRates
 from fairaudit.mitigation.search.forms import SyntheticRows
-from fairaudit.mitigation.search.surrogate import SurrogateScores
+from fairaudit.mitigation.search.surrogate import SurrogateScores, are_all_linear
 
 COLUMNS = ["skill", "signal"]
 STEP = 1e-6
@@ -184,3 +188,11 @@ def test_an_estimator_that_takes_no_weights_is_rebalanced_with_rows():
     result = fairaudit.rebalance(applicants(6000), **ROLES | {"models": [estimator]})
     assert result.data["_synthetic"].any() and result.report.target_met
     assert_met_at_the_same_share(estimator, result, {})
+
+
+def test_a_users_linear_pipeline_is_led_along_a_straight_boundary():
+    def is_linear(estimator):
+        return are_all_linear(load_config({"models": [estimator]}))
+
+    assert is_linear(make_pipeline(StandardScaler(), LogisticRegression()))
+    assert not is_linear(make_pipeline(StandardScaler(), DecisionTreeClassifier()))

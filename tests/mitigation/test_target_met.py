@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.dummy import DummyClassifier
+from support.training import applicants
 
 import fairaudit
 from fairaudit.config.entries import Target
@@ -187,3 +188,9 @@ def test_a_suppressed_group_that_misses_is_neither_named_nor_measured(share, sup
     hidden = [check for check in report.models[0].target_checks if check.values == {"group": "(suppressed)"}]
     assert {check.figure.value for check in hidden} == {None} and not all(check.met for check in hidden)
     assert not any("Rare" in report.render(form) for form in ("json", "terminal", "markdown", "html"))
+
+
+def test_a_miss_that_is_more_than_chance_is_not_put_down_to_chance():
+    roles = {"label": "hired", "favorable": 1, "sensitive": "group", "models": "logistic_regression"}
+    report = fairaudit.rebalance(applicants(3000, gap=0), holdout_data=applicants(3000, gap=2, seed=1), **roles).report
+    assert report.target_met is False and "by more than chance" in report.target.why_missed

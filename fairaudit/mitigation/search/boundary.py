@@ -65,6 +65,12 @@ class Boundary:
         bounded = np.tanh(shift / constants.MAX_SHIFT)
         return constants.MAX_SHIFT * bounded, (1 - bounded**2) * slope
 
+    def is_near(self, other: "Boundary", scores: SurrogateScores) -> bool:
+        """Whether the other boundary shifts these rows by nearly the same amounts."""
+        shift = self.shift(scores)[0]
+        change = other.shift(scores)[0] - shift
+        return bool(np.abs(change).mean() <= constants.MAX_UNVALIDATED_CHANGE * np.abs(shift).mean())
+
     def extra_weights(self, scores: SurrogateScores, is_favorable: Bools) -> Floats:
         """The weight to add to each row's own weight of 1. Only rows of the label that the shift favors get any."""
         toward_label = np.where(is_favorable, 1.0, -1.0)

@@ -5,7 +5,7 @@ MAX_CONSTRAINED = 32
 MIN_HELD_OUT = 10
 
 # A gap is aimed inside its bound by this many of its standard errors on a holdout.
-MARGIN_ERRORS = 2.5
+MARGIN_ERRORS = 2.2
 # The margin is at least this share of the bound, which covers the change from one fit of a model to the next.
 MIN_MARGIN = 0.15
 # A gap that is within its bound is left alone, unless it clearly uses more than this share of the bound.
@@ -14,6 +14,8 @@ SAFE_SHARE_OF_BOUND = 2 / 3
 MAX_SHARE_CHANGE = 0.02
 
 MAX_ROUNDS = 6
+# The last correction is used without validation if it changes the shifts by less than this share of their size.
+MAX_UNVALIDATED_CHANGE = 0.25
 FOLDS = 3
 # Only as many folds are used as it takes to validate on this many rows.
 ENOUGH_VALIDATION_ROWS = 20_000

@@ -108,9 +108,9 @@ class TargetSearch:
         samples = [sample_rows(fold.fitted, constants.MAX_SURROGATE_ROWS, self.rng) for fold in self.folds]
         surrogates = on_threads(lambda rows: Surrogate(self.experiment, constraints, rows), samples)
         form = self._form(surrogates)
-        chosen, solution, final_rates = self._search(form, surrogates)
-        moved = np.abs(final_rates[:, EVERYONE] - original.rates[:, EVERYONE]).max() > constants.MAX_SHARE_CHANGE
-        result = SearchResult(constraints, self._path(chosen), self._shortfalls(final_rates), no_rows)
+        chosen, solution = self._search(form, surrogates)
+        moved = np.abs(chosen.rates[:, EVERYONE] - original.rates[:, EVERYONE]).max() > constants.MAX_SHARE_CHANGE
+        result = SearchResult(constraints, self._path(chosen), self._shortfalls(chosen), no_rows)
         if solution is None:
             return result
         result = replace(result, moves_share=bool(moved and solution.may_move_share))
@@ -141,27 +141,28 @@ class TargetSearch:
         generators = on_threads(partial(PartialGenerator, fit, context.generator_input), seen)
         return SyntheticRows(context, generators, weights, self.rng)
 
-    def _search(
-        self, form: Weights | SyntheticRows, surrogates: list[Surrogate]
-    ) -> tuple[Round, Solution | None, Floats]:
-        """The round to report, the solution to use, and the rates that the models should have with it.
+    def _search(self, form: Weights | SyntheticRows, surrogates: list[Surrogate]) -> tuple[Round, Solution | None]:
+        """The best round, and the solution to use: its own, or a small correction of that.
 
         There is no solution if no round did better than the data as it is.
         """
         solver, start = self._solver(surrogates)
         observed = [ObservedRates(start, self.rounds[0].rates)]
-        solution = solver.solve(observed)
+        following = solver.solve(observed)
         for _ in range(constants.MAX_ROUNDS):
-            tried = self._try(form, solution)
+            solution, tried = following, self._try(form, following)
             observed.append(ObservedRates(solution.boundary, tried.rates))
-            solution = solver.solve(observed)
-            # A correction that is no larger than noise needs no round of its own, so it is used as it is.
-            if all(map(self._are_alike, tried.rates, solution.expected_rates)):
-                if all(map(self.constraints.are_met, solution.expected_rates)):
-                    return tried, solution, solution.expected_rates
+            following = solver.solve(observed)
+            if not all(map(self._are_alike, tried.rates, following.expected_rates)):
+                continue
+            # What is left to correct is no larger than noise, so it needs no round of its own.
+            if all(map(self.constraints.are_met, tried.rates)):
+                is_small = solution.boundary.is_near(following.boundary, solver.forecast.scores)
+                return tried, following if is_small else solution
+            if not all(map(self.constraints.are_met, following.expected_rates)):
                 break  # The target is missed, and the solver sees no way to come nearer.
         best = min(self.rounds, key=self._rank)
-        return best, best.solution, best.rates
+        return best, best.solution
 
     def _solver(self, surrogates: list[Surrogate]) -> tuple[Solver, Boundary]:
         """The solver, and the boundary that stands for the first model as it is."""
@@ -206,9 +207,9 @@ class TargetSearch:
             -sum(tried.accuracies),
         )
 
-    def _shortfalls(self, final_rates: Floats) -> dict[str, str]:
+    def _shortfalls(self, chosen: Round) -> dict[str, str]:
         """Why the search leaves models beyond a bound, for those that it does."""
-        are_met = map(self.constraints.are_met, final_rates)
+        are_met = map(self.constraints.are_met, chosen.rates)
         missing = [name for name, is_met in zip(self.names, are_met, strict=True) if not is_met]
         if math.isclose(max(each.growth for each in self.rounds), self.settings.max_growth, rel_tol=0.02):
             reason = f"it needs more than {self.settings.max_growth:g} times the rows (rebalance.max_growth)"

@@ -11,6 +11,7 @@ from fairaudit.data.columns import Categories
 from fairaudit.data.outcome import Outcome
 from fairaudit.mitigation.search import constants
 from fairaudit.mitigation.search.constraints import ANY_LABEL, Constraints
+from fairaudit.models.estimators import final_step, unfitted
 from fairaudit.models.experiment import Experiment
 from fairaudit.models.features import Matrix
 from fairaudit.models.training import TrainedModel, train
@@ -29,7 +30,8 @@ class SurrogateScores(NamedTuple):
 
 def are_all_linear(config: Config) -> bool:
     """Whether every listed model is linear. It cannot follow a curved boundary, so it is led along a straight one."""
-    return all(model.name == "logistic_regression" for model in config.model_list)
+    classifiers = (final_step(unfitted(model)) for model in config.model_list)
+    return all(type(classifier).__module__.startswith("sklearn.linear_model") for classifier in classifiers)
 
 
 class Surrogate:
