@@ -1,13 +1,15 @@
 """Trains models on the rows and columns that `evaluate` uses, so that a diagnosis describes the same models."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from fairaudit.config.entries import ModelSettings
 from fairaudit.data.columns import MISSING
 from fairaudit.data.infer_types import ColumnEncoder
+from fairaudit.data.loading import ORIGIN
 from fairaudit.diagnosis.data import DiagnosisData
 from fairaudit.models.decision_rule import apply_rule
 from fairaudit.models.experiment import EncodedRows, Experiment
@@ -55,12 +57,43 @@ def evaluated_model(data: DiagnosisData, model: ModelSettings, columns: list[int
             if not np.array_equal(encoded_groups[i][groups.codes], values, equal_nan=True):
                 return None
 
+    lookups = _original_cells(data, experiment) if model.is_own else {}
+
     def converted(rows: Matrix) -> Matrix:
         matrix = rows.take(order, axis=1)
         for i, values in encoded_groups.items():
             matrix[:, i] = values[np.nan_to_num(matrix[:, i], nan=MISSING).astype(int)]
+        for i, lookup in lookups.items():
+            matrix[:, i] = lookup(rows[:, order[i]], matrix[:, i])
         return matrix
 
     training, weights = experiment.training, experiment.training_weights
     trained = train(model, experiment.features, training.features, training.label, data.config.seed, weights)
-    return replace(trained, prepare=lambda rows: trained.prepare(converted(rows)))
+    return replace(trained, convert=converted)
+
+
+def _original_cells(data: DiagnosisData, experiment: Experiment) -> dict[int, Callable[[Matrix, Matrix], Matrix]]:
+    """For each of the experiment's columns, what turns a diagnosis's cells into its own for the same original values.
+
+    Each numbers the original values among its own rows, so the two are matched by the rows that they share.
+    """
+    tables = experiment.training_table, experiment.holdout_table
+    origins = pd.Index(np.concatenate([table.raw[ORIGIN].to_numpy() for table in tables]))
+    rows = origins.get_indexer(data.table.raw[ORIGIN].to_numpy())
+    is_shared, lookups = rows >= 0, {}
+    for i, name in enumerate(experiment.features.names):
+        cells = np.concatenate([experiment.training.features[:, i], experiment.holdout.features[:, i]])
+        lookups[i] = _lookup(data.matrix[is_shared, data.position(name)], cells[rows[is_shared]])
+    return lookups
+
+
+def _lookup(keys: Matrix, values: Matrix) -> Callable[[Matrix, Matrix], Matrix]:
+    """A function that gives each cell the value of the key with the same bits, or else its default."""
+    bits, firsts = np.unique(keys.astype(np.float64).view(np.int64), return_index=True)
+    index, known = pd.Index(bits), values[firsts]
+
+    def look_up(cells: Matrix, defaults: Matrix) -> Matrix:
+        found = index.get_indexer(cells.astype(np.float64).view(np.int64))
+        return np.where(found >= 0, known[found], defaults)
+
+    return look_up

@@ -42,6 +42,7 @@ class TrainedModel:
         columns: The positions in the matrix of the columns that it uses, in its own order; None for all.
         class_weight: The class weights that it was trained with, besides any of its own.
         fill: Fills the empty cells of rows on which the estimator fails.
+        convert: For rows that are encoded in another way than its training rows, makes the matrix that it knows.
     """
 
     estimator: Any
@@ -53,6 +54,7 @@ class TrainedModel:
     columns: list[int] | None = None
     class_weight: str | Mapping[str, float] | None = None
     fill: Callable[[Matrix], Matrix] | None = None
+    convert: Callable[[Matrix], Matrix] | None = None
 
     def predict(self, matrix: Matrix) -> Predictions:
         """Decide on these rows, a chunk at a time to bound the memory used."""
@@ -67,6 +69,7 @@ class TrainedModel:
         return self._on_rows(lambda inputs, cores: self._call("predict_proba", inputs, cores), matrix)
 
     def _on_rows(self, work: Callable[[Any, int], Any], matrix: Matrix) -> Any:
+        matrix = self.convert(matrix) if self.convert else matrix
         rows = matrix if self.columns is None else matrix[:, self.columns]
         try:
             with limited_and_quiet(rows.size) as cores:
