@@ -15,8 +15,9 @@ from fairaudit.audit.catalogue import find_metrics, require_computed
 from fairaudit.config.load import ConfigSource
 from fairaudit.data.roles import WEIGHT
 from fairaudit.models.cross_validation import judged_rows, own_training_sets, pooled_predictions
-from fairaudit.models.evaluation import describe_inputs, evaluate_predictions
+from fairaudit.models.evaluation import evaluate_predictions
 from fairaudit.models.input_checks import model_tie_checks
+from fairaudit.models.inputs import listed_models_inputs
 from fairaudit.models.other_readings import checks_with_readings
 from fairaudit.models.result import Evaluation, NamedEvaluation
 from fairaudit.progress import Progress, silent
@@ -61,7 +62,7 @@ def evaluate_prepared(ready: PreparedExperiment, progress: Progress) -> Evaluate
         + model_tie_checks({model.name: model for model in models}, experiment.config),
         shown_metrics=tuple(shown),
         provenance=ready.provenance(),
-        inputs=describe_inputs(experiment),
+        inputs=listed_models_inputs(experiment),
         models=tuple(models),
     )
 

@@ -43,9 +43,9 @@ from fairaudit.mitigation.result import BeforeAfter
 from fairaudit.mitigation.strategies import TrainingChange, fillable
 from fairaudit.mitigation.verdict import judge_target
 from fairaudit.models.cross_validation import judged_rows
-from fairaudit.models.evaluation import describe_inputs
 from fairaudit.models.experiment import Experiment
 from fairaudit.models.input_checks import TrainingSet, model_checks, model_tie_checks
+from fairaudit.models.inputs import listed_models_inputs
 from fairaudit.models.other_readings import checks_with_readings
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import RebalanceReport
@@ -172,7 +172,7 @@ def rebalance_prepared(
         form=settings.form if "form" in settings.strategy_entry.options else "rows",
         weighted_rows=None if change.weights is None else int((change.weights != 1).sum()),
         generator=settings.strategy_entry.generator_name(settings.generator.name),
-        inputs=describe_inputs(experiment),
+        inputs=listed_models_inputs(experiment),
         provenance=ready.provenance(),
         shown_metrics=tuple(find_metrics(experiment.config.metrics)),
         synthetic_rows=sum(cell.synthetic for cell in described),

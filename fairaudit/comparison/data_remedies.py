@@ -15,6 +15,7 @@ from fairaudit.errors import FairauditError
 from fairaudit.mitigation.cells import divide_into_cells
 from fairaudit.mitigation.strategies import apply_strategy
 from fairaudit.models.encodings import one_hot_encoder
+from fairaudit.models.estimators import template_of
 from fairaudit.models.experiment import EncodedRows
 from fairaudit.models.features import Features, Matrix, single_precision, transposed
 from fairaudit.models.named_parameters import columns_named
@@ -83,6 +84,8 @@ def correlation_removal(context: RemedyContext) -> Iterator[FittedRemedy]:
     experiment, training = context.experiment, context.experiment.training
     if any(columns_named(context.model.params)):
         raise FairauditError("It replaces the columns that the model's params name.")
+    if context.model.is_own and template_of(context.model).needs_own_columns:
+        raise FairauditError("It replaces the columns, so it does not apply to a model that needs its own columns.")
     encoder = one_hot_encoder(experiment.features).fit(single_precision(training.features))
     known, own = np.unique(context.groups(training), return_inverse=True)
     if len(known) < 2:

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
@@ -21,6 +23,13 @@ ENCODER_STEP = "fairaudit_encoder"
 MAX_OPEN_MODELS = 16
 
 
+class SavedThreshold(NamedTuple):
+    """A saved model decides for the label's value `positive` where the chance of it reaches `cutoff`."""
+
+    cutoff: float
+    positive: str
+
+
 class Template(NamedTuple):
     """A classifier before the user's `params`, with what it remembers if it has been fitted before.
 
@@ -28,16 +37,24 @@ class Template(NamedTuple):
         estimator: The classifier, which is copied and never fitted.
         columns: The columns that it was fitted on, in order.
         saved: The model that fairaudit saved it in.
+        threshold: The threshold that it was saved with, which `estimator` does not hold.
     """
 
     estimator: Any
     columns: tuple[str, ...] | None = None
     saved: SavedModel | None = None
+    threshold: SavedThreshold | None = None
 
     @property
     def was_encoded(self) -> bool:
         """Whether fairaudit encoded its columns when it was saved, and so does again."""
         return self.saved is not None and self.saved.frame_types is None and self.saved.caps is not None
+
+    @property
+    def needs_own_columns(self) -> bool:
+        """Whether it remembers its columns, or picks some by name or position."""
+        pickers = [part for part in parts_of(self.estimator) if isinstance(part, ColumnTransformer)]
+        return bool(self.columns) or any(not callable(step[2]) for part in pickers for step in part.transformers)
 
 
 def template_of(model: ModelSettings) -> Template:
@@ -74,10 +91,26 @@ def _fitted_columns(estimator: Any) -> tuple[str, ...] | None:
     return None if all(name in (str(i), f"Column_{i}") for i, name in enumerate(names)) else names
 
 
+def _is_added_threshold(estimator: Any) -> bool:
+    """fairaudit puts a threshold around a model that is fitted already. One that a user has fitted holds a copy."""
+    return isinstance(estimator, FixedThresholdClassifier) and estimator.estimator_ is estimator.estimator
+
+
+def _saved_threshold(saved: SavedModel) -> SavedThreshold | None:
+    if not _is_added_threshold(saved.estimator):
+        return None
+    # The positive class is given as one of the estimator's classes, or else as its code.
+    positive = saved.estimator.pos_label
+    names = dict(enumerate(saved.classes)) | dict(zip(saved.estimator.classes_, saved.classes_, strict=True))
+    return SavedThreshold(saved.estimator.threshold, names[positive])
+
+
 def _template(given: Any) -> Template:
     if not isinstance(given, SavedModel):
         return Template(given, _fitted_columns(given))
     estimator, columns = given.estimator, tuple(column[0] for column in given.columns)
+    while _is_added_threshold(estimator):
+        estimator = estimator.estimator
     if isinstance(estimator, Pipeline) and estimator.steps[0][0] == ENCODER_STEP:
         steps = estimator.steps[1:]
         estimator = steps[0][1] if len(steps) == 1 else Pipeline(steps)
@@ -88,7 +121,7 @@ def _template(given: Any) -> Template:
                 estimator.set_params(**{key: {given.classes[code]: weight for code, weight in weights.items()}})
     if given.caps is not None and isinstance(signs := params.get("monotonic_cst"), list):
         estimator.set_params(monotonic_cst={name: sign for name, sign in zip(columns, signs, strict=False) if sign})
-    return Template(estimator, columns, given)
+    return Template(estimator, columns, given, _saved_threshold(given))
 
 
 def unfitted(model: ModelSettings) -> Any:

@@ -1,13 +1,14 @@
 """A fitted estimator, and its predictions on the feature matrix."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
 
 from fairaudit.errors import FairauditError, first_line
@@ -67,6 +68,15 @@ class TrainedModel:
     def chances(self, matrix: Matrix) -> Floats:
         """The probability of each class, with a column for each of `codes`."""
         return self._on_rows(lambda inputs, cores: self._call("predict_proba", inputs, cores), matrix)
+
+    def at_threshold(self, cutoff: float, code: int) -> "TrainedModel":
+        """The model that decides for the class with this code where the chance of it reaches the cut-off."""
+        positive = self.estimator.classes_.tolist()[self.codes.tolist().index(code)]
+        estimator = FixedThresholdClassifier(
+            self.estimator, threshold=cutoff, pos_label=positive, response_method="predict_proba"
+        )
+        estimator.estimator_ = self.estimator  # Its `fit` would train the model again.
+        return replace(self, estimator=estimator)
 
     def _on_rows(self, work: Callable[[Any, int], Any], matrix: Matrix) -> Any:
         matrix = self.convert(matrix) if self.convert else matrix

@@ -10,10 +10,11 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from fairaudit.config.entries import ModelSettings
 from fairaudit.data.columns import MISSING
 from fairaudit.data.outcome import Outcome
-from fairaudit.errors import FairauditError, first_line, listing
+from fairaudit.errors import FairauditError, first_line, listing, quoted
 from fairaudit.models.encodings import FRAME, Encoding, filling_empty_cells, own_encodings, usual_encodings
 from fairaudit.models.estimators import (
     BOOSTING_LIBRARIES,
+    SavedThreshold,
     Template,
     final_step,
     library_of,
@@ -28,6 +29,7 @@ from fairaudit.models.named_parameters import find_column
 from fairaudit.models.originals import add_note
 from fairaudit.models.resources import limited_and_quiet
 from fairaudit.models.trained import Predictions, TrainedModel
+from fairaudit.spelling import value_key
 from fairaudit.stats.arrays import Floats, Ints
 
 __all__ = ["Predictions", "TrainedModel", "model_names", "takes_weights", "train"]
@@ -66,7 +68,8 @@ def train(
     if weights is not None and not takes_weights(model):
         raise FairauditError(
             f"The model {model.name} takes no sample weights, which class_weight, reweighing and _weight need.",
-            "Use a classifier whose fit has sample_weight, or a strategy that adds rows, such as equal.",
+            "Use a classifier whose fit has sample_weight, or rebalance with rows in place of weights: --form rows, "
+            "or a strategy such as equal.",
         )
     columns = _own_columns(template, features) if model.is_own else None
     given = features
@@ -89,8 +92,22 @@ def train(
                 _add_notes(model, template, given, estimator, encoding)
             fill = filling_empty_cells(model.name, given, matrix) if encoding is FRAME else None
             good, has_converged = label.good or (), _has_converged(estimator)
-            return TrainedModel(estimator, prepare, good, has_converged, model.name, codes, columns, class_weight, fill)
+            trained = TrainedModel(
+                estimator, prepare, good, has_converged, model.name, codes, columns, class_weight, fill
+            )
+            return _with_saved_threshold(trained, template.threshold, label) if template.threshold else trained
     raise _training_error(model, features, failures) from next(iter(failures.values()))
+
+
+def _with_saved_threshold(trained: TrainedModel, threshold: SavedThreshold, label: Outcome) -> TrainedModel:
+    code_of = {value_key(label.classes.levels[code]): code for code in trained.codes.tolist()}
+    if len(code_of) != 2 or value_key(threshold.positive) not in code_of:
+        raise FairauditError(
+            f"{trained.name} was saved with a threshold on the chance of {quoted(threshold.positive)}, so the label "
+            "must have that value and one other.",
+            "Give it data with a label like its own.",
+        )
+    return trained.at_threshold(threshold.cutoff, code_of[value_key(threshold.positive)])
 
 
 def _own_columns(template: Template, features: Features) -> list[int]:
