@@ -18,7 +18,7 @@ from fairaudit.data.preprocessing import synthetic_rows
 from fairaudit.errors import FairauditError
 from fairaudit.gating.checks import read_rules
 from fairaudit.io.writing import write_tables
-from fairaudit.models.decision_rule import decided_classes, require_savable, with_threshold
+from fairaudit.models.decision_rule import ROUNDING, decided_classes, require_savable
 from fairaudit.models.experiment import Experiment
 from fairaudit.models.input_checks import model_checks, model_tie_checks
 from fairaudit.models.saved import save_model
@@ -89,9 +89,9 @@ def _save(experiment: Experiment, chosen: RemedyResult | None, notes: list[str])
         written.append(settings.save_predictions)
     if settings.save_model and chosen.fitted.single_model:
         trained, features = chosen.fitted.single_model
-        save_model(
-            settings.save_model, with_threshold(trained, experiment.config), features, classes, experiment.config
-        )
+        if (threshold := experiment.config.model_threshold) is not None:
+            trained = trained.at_threshold(threshold - ROUNDING, trained.good[0])
+        save_model(settings.save_model, trained, features, classes, experiment.config)
         written.append(settings.save_model)
     elif settings.save_model:
         notes.append(f"{chosen.remedy.name} is not one plain model, and was not saved. Use --save-predictions.")

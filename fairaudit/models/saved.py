@@ -69,7 +69,8 @@ class SavedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     @property
     def classes_(self) -> Any:
         """The label's values, in the order of the columns of `predict_proba`."""
-        return np.array(self.classes, object)[self.class_codes or self.estimator.classes_]
+        # An estimator's classes can equal their positions and still be booleans or floats.
+        return np.array(self.classes, object)[self.class_codes or self.estimator.classes_.astype(int)]
 
     def predict(self, frame: Any) -> Any:
         """The predicted value of the label for each row."""

@@ -11,6 +11,7 @@ from support.loans import ROLES, loans
 
 import fairaudit
 from fairaudit.models.inputs import NOT_FITTED_ON
+from fairaudit.models.saved import load_model
 
 
 def fitted(*columns):
@@ -44,6 +45,21 @@ def test_a_saved_model_retrains_and_keeps_its_threshold(model, remedy, tmp_path)
     assert performance({"file": path}, threshold=0.4) == performance(model, threshold=0.4)
     weighted = fairaudit.rebalance(loans(), models=[{"file": path}], strategy="reweigh", **ROLES)
     assert pd.Series(weighted.data["_weight"]).nunique() > 1
+
+
+@pytest.mark.parametrize(("good", "bad"), [("Yes", "no"), (1, 0), (0, 1), (1, 2), (2, 1), (True, False), (False, True)])
+def test_a_saved_own_estimator_decides_as_it_was_tested(good, bad, tmp_path):
+    data, roles = loans()[["owner", "debt", "sex", "paid"]].copy(), ROLES | {"favorable": good}
+    data["paid"], data["debt"] = data["paid"].map({"Yes": good, "no": bad}), data["debt"] % 7
+    outputs = {"save_model": tmp_path / "m.skops", "save_predictions": tmp_path / "p.csv"}
+    options = {"remedies": "as_it_is", "min_di": 0.01, "judge": "point", "threshold": 0.4}
+    fairaudit.compare(data, models=[LogisticRegression()], **options, **outputs, **roles)
+    written = pd.read_csv(outputs["save_predictions"], dtype={"prediction": str})
+    decided = load_model(outputs["save_model"]).predict(data.iloc[written["_row"] - 1])
+    assert decided.tolist() == written["prediction"].tolist() and len(set(decided)) == 2
+    again = fairaudit.evaluate(data, models=[{"file": str(outputs["save_model"])}], **roles)
+    first = fairaudit.evaluate(data, models=[LogisticRegression()], threshold=0.4, **roles)
+    assert again.models[0].performance == first.models[0].performance
 
 
 def test_the_report_names_the_columns_that_some_model_gets():
