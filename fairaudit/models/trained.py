@@ -1,13 +1,14 @@
 """A fitted estimator, and its predictions on the feature matrix."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
 
 from fairaudit.errors import FairauditError, first_line
@@ -42,6 +43,7 @@ class TrainedModel:
         columns: The positions in the matrix of the columns that it uses, in its own order; None for all.
         class_weight: The class weights that it was trained with, besides any of its own.
         fill: Fills the empty cells of rows on which the estimator fails.
+        convert: For rows that are encoded in another way than its training rows, makes the matrix that it knows.
     """
 
     estimator: Any
@@ -53,6 +55,7 @@ class TrainedModel:
     columns: list[int] | None = None
     class_weight: str | Mapping[str, float] | None = None
     fill: Callable[[Matrix], Matrix] | None = None
+    convert: Callable[[Matrix], Matrix] | None = None
 
     def predict(self, matrix: Matrix) -> Predictions:
         """Decide on these rows, a chunk at a time to bound the memory used."""
@@ -66,7 +69,17 @@ class TrainedModel:
         """The probability of each class, with a column for each of `codes`."""
         return self._on_rows(lambda inputs, cores: self._call("predict_proba", inputs, cores), matrix)
 
+    def at_threshold(self, cutoff: float, code: int) -> "TrainedModel":
+        """The model that decides for the class with this code where the chance of it reaches the cut-off."""
+        positive = self.estimator.classes_.tolist()[self.codes.tolist().index(code)]
+        estimator = FixedThresholdClassifier(
+            self.estimator, threshold=cutoff, pos_label=positive, response_method="predict_proba"
+        )
+        estimator.estimator_ = self.estimator  # Its `fit` would train the model again.
+        return replace(self, estimator=estimator)
+
     def _on_rows(self, work: Callable[[Any, int], Any], matrix: Matrix) -> Any:
+        matrix = self.convert(matrix) if self.convert else matrix
         rows = matrix if self.columns is None else matrix[:, self.columns]
         try:
             with limited_and_quiet(rows.size) as cores:
