@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from sklearn.model_selection import FixedThresholdClassifier
 
 from fairaudit.audit.result import RowCounts
 from fairaudit.audit.selecting import as_share
@@ -12,7 +11,7 @@ from fairaudit.data.columns import Categories
 from fairaudit.data.outcome import Outcome
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError
-from fairaudit.models.training import Predictions, TrainedModel
+from fairaudit.models.training import Predictions
 from fairaudit.stats.arrays import Bools, Floats
 from fairaudit.stats.cutoffs import cut_for_share
 
@@ -100,17 +99,3 @@ def require_savable(label: Outcome, config: Config) -> None:
             "A saved model can decide by a threshold only if the label has two classes.",
             "Merge the classes with the step binarize, or use --save-predictions.",
         )
-
-
-def with_threshold(trained: TrainedModel, config: Config) -> TrainedModel:
-    """The model with an estimator whose own `predict` follows the config's threshold, ready to be saved."""
-    if config.model_threshold is None:
-        return trained
-    estimator = FixedThresholdClassifier(
-        trained.estimator,
-        threshold=config.model_threshold - ROUNDING,
-        pos_label=trained.good[0],
-        response_method="predict_proba",
-    )
-    estimator.estimator_ = trained.estimator  # Its `fit` would train the model again.
-    return replace(trained, estimator=estimator)

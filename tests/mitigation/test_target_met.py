@@ -9,7 +9,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.dummy import DummyClassifier
-from support.training import applicants
 
 import fairaudit
 from fairaudit.config.entries import Target
@@ -192,5 +191,6 @@ def test_a_suppressed_group_that_misses_is_neither_named_nor_measured(share, sup
 
 def test_a_miss_that_is_more_than_chance_is_not_put_down_to_chance():
     roles = {"label": "hired", "favorable": 1, "sensitive": "group", "models": "logistic_regression"}
-    report = fairaudit.rebalance(applicants(3000, gap=0), holdout_data=applicants(3000, gap=2, seed=1), **roles).report
+    fair, unfair = applicants(shares=(0.5, 0.5), gap=0), applicants(shares=(0.5, 0.5), gap=2, seed=1)
+    report = fairaudit.rebalance(fair, holdout_data=unfair, **roles).report
     assert report.target_met is False and "by more than chance" in report.target.why_missed

@@ -205,7 +205,7 @@ def _effective_sizes(groups: Ints, weight: Floats) -> Floats:
 def _bound_and_aim(bound: float, error: float, *, is_judged: bool) -> tuple[float, float]:
     """A pair with a group that is too small to judge only has to stay clear of what the gate would fail."""
     if not is_judged:
-        bound += constants.MARGIN_ERRORS * error
+        bound += constants.GATE_ERRORS * error
     margin = math.hypot(constants.MARGIN_ERRORS * error, constants.MIN_MARGIN * bound)
     return bound, max(bound - margin, constants.MIN_MARGIN * bound)
 
