@@ -34,6 +34,8 @@ class Observations:
     has_infinite_score: Bools | None = None
     threshold: float | None = None
     rule: DecisionRule | None = None
+    # Each row's fold, if the rule's share is taken within each.
+    fold: Ints | None = None
     is_probability: bool = False
     amount: Floats | None = None
     predicted_amount: Floats | None = None

@@ -56,7 +56,8 @@ class DecisionRule(Result, frozen=True, kw_only=True, omit_defaults=True):
     """How scores became decisions: by a model's `threshold`, or by taking the best `share` of people.
 
     A share may come from a `head_count`. `cutoff` is the worst score that it selected. If it ends among people with one
-    score, `tied` counts them; they are all on one side of the cut-off.
+    score, `tied` counts them; they are all on one side of the cut-off. If the share was taken within each of several
+    `folds`, there is no one cut-off, and `tied` adds up the ties at each fold's own.
     """
 
     threshold: float | None = None
@@ -64,6 +65,7 @@ class DecisionRule(Result, frozen=True, kw_only=True, omit_defaults=True):
     head_count: int | None = None
     cutoff: float | None = None
     tied: int = 0
+    folds: int | None = None
 
 
 class CalibrationBin(Result, frozen=True, kw_only=True):

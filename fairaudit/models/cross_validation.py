@@ -80,4 +80,5 @@ def _joined(parts: Sequence[Predictions], order: Ints) -> Predictions:
     return parts[0]._replace(
         classes=np.concatenate([part.classes for part in parts])[order],
         score=np.concatenate(scores)[order] if len(scores) == len(parts) else None,
+        fold=np.repeat(np.arange(len(parts)), [len(part.classes) for part in parts])[order],
     )

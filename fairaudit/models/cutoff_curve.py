@@ -6,23 +6,32 @@ from fairaudit.data.columns import MISSING, Categories
 from fairaudit.models.experiment import EncodedRows
 from fairaudit.models.result import CutoffCurve
 from fairaudit.stats.arrays import Floats, Ints
-from fairaudit.stats.cutoffs import cuts_for_shares
+from fairaudit.stats.cutoffs import cuts_for_shares, fold_rows
 
 SHARES = np.arange(1, 20) / 20
 
 
-def cutoff_curve(sample: EncodedRows, score: Floats, min_group_size: int) -> CutoffCurve | None:
-    """The curve at the cut-offs that select 5%, 10%, ... 95% of these rows. There is none if they weigh nothing."""
-    if sample.weight is not None and not sample.weight.any():
+def cutoff_curve(
+    sample: EncodedRows, score: Floats, min_group_size: int, fold: Ints | None = None
+) -> CutoffCurve | None:
+    """The curve at the cut-offs that select 5%, 10%, ... 95% of these rows. There is none if they weigh nothing.
+
+    Given each row's `fold`, the shares are taken within each, and the curve lists no cut-offs.
+    """
+    mass = np.ones(len(score)) if sample.weight is None else sample.weight
+    if not mass.any():
         return None
-    cuts = cuts_for_shares(score, SHARES, sample.weight)
-    cutoffs = np.array([cut.cutoff for cut in cuts])
-    # The cut-offs fall, so this is the position of the first one that selects each row.
-    first = np.searchsorted(-cutoffs, -score)
+    first, shares = np.zeros(len(score), np.int64), np.zeros(len(SHARES))
+    for rows in fold_rows(fold, mass):
+        cuts = cuts_for_shares(score[rows], SHARES, None if sample.weight is None else mass[rows])
+        cutoffs = np.array([cut.cutoff for cut in cuts])
+        # The cut-offs fall, so this is the position of the first one that selects each row.
+        first[rows] = np.searchsorted(-cutoffs, -score[rows])
+        shares += np.array([cut.share for cut in cuts]) * (mass[rows].sum() / mass.sum())
     return CutoffCurve(
         aimed_shares=tuple(SHARES.tolist()),
-        shares=tuple(cut.share for cut in cuts),
-        cutoffs=tuple(cutoffs.tolist()),
+        shares=tuple(shares.tolist()),
+        cutoffs=tuple(cutoffs.tolist()) if fold is None else (),
         ratios={
             column: _lowest_ratios(groups, first, sample.weight, min_group_size)
             for column, groups in sample.attributes.items()

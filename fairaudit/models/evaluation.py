@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from fairaudit.audit.build import build_audit
 from fairaudit.audit.contrasts import References, picked_references
@@ -16,7 +17,7 @@ from fairaudit.config.schema import Config
 from fairaudit.data.columns import MISSING
 from fairaudit.data.outcome import Outcome
 from fairaudit.models.cutoff_curve import cutoff_curve
-from fairaudit.models.decision_rule import apply_rule, decided_classes
+from fairaudit.models.decision_rule import apply_rule, decided_classes, fixes_share
 from fairaudit.models.experiment import EncodedRows, Experiment
 from fairaudit.models.features import Matrix
 from fairaudit.models.gaps import mean_gap
@@ -24,7 +25,7 @@ from fairaudit.models.result import Evaluation, ModelInputs
 from fairaudit.models.training import Predictions, model_names, train
 from fairaudit.progress import Progress
 from fairaudit.stats.arrays import Bools, Floats
-from fairaudit.stats.cutoffs import cut_for_share
+from fairaudit.stats.cutoffs import cut_for_share, fold_rows
 from fairaudit.stats.paired import accuracy_change, auc_change
 from fairaudit.stats.proportions import critical_value
 
@@ -64,6 +65,8 @@ def evaluate_predictions(
     The predictions have been through `apply_rule`, so their classes are the decisions.
     """
     decided = decided_classes(predictions, sample.label, config)
+    # A threshold is the same in every fold, but a share has a cut-off of its own in each.
+    fold = predictions.fold if fixes_share(config) else None
     observations = Observations(
         rows=RowCounts(read=len(sample), used=len(sample)),
         attributes=sample.attributes,
@@ -72,6 +75,7 @@ def evaluate_predictions(
         score=predictions.score,
         score_column=None if predictions.score is None else "the model's score",
         is_probability=predictions.is_probability,
+        fold=fold,
         strata=sample.strata,
         weight=sample.weight,
     )
@@ -87,7 +91,7 @@ def evaluate_predictions(
         audit_for_rules=audit_for_rules,
         cutoff_curve=None
         if predictions.score is None
-        else cutoff_curve(sample, predictions.score, config.min_group_size),
+        else cutoff_curve(sample, predictions.score, config.min_group_size, fold),
         other_readings=tie_audits(observations, config),
     )
 
@@ -99,8 +103,10 @@ def _described_rule(observations: Observations, config: Config) -> DecisionRule 
     score, weight = observations.score, observations.weight
     if score is None or (weight is not None and not weight.any()):
         return DecisionRule(share=share, head_count=head_count)
-    cut = cut_for_share(score, config.select, weight)
-    return DecisionRule(share=share, head_count=head_count, cutoff=cut.cutoff, tied=count_tied(observations, cut))
+    rule = DecisionRule(share=share, head_count=head_count, tied=count_tied(observations, share))
+    if observations.fold is not None:
+        return structs.replace(rule, folds=len(np.unique(observations.fold)))
+    return structs.replace(rule, cutoff=cut_for_share(score, share, weight).cutoff)
 
 
 def paired_changes(
@@ -108,7 +114,8 @@ def paired_changes(
 ) -> dict[str, MetricValue]:
     """The changes in accuracy, AUC and the share selected, from `before` to `after`.
 
-    `accuracy_at_same_share` is the change in accuracy if the scores of `after` select as many people as `before` does.
+    `accuracy_at_same_share` is the change in accuracy if the scores of `after` select as many people as `before` does,
+    within each fold if there are any.
     The intervals are paired, since both models were tested on the same rows.
     """
     flags, z = sample.label.flags(), critical_value(confidence)
@@ -123,7 +130,10 @@ def paired_changes(
         was_right = was[rows] == is_good
         changes["accuracy"] = MetricValue(*accuracy_change(was_right, now[rows] == is_good, weight, z))
         if after.score is not None:
-            alike = selecting_share(after.score, float(np.average(was, weights=weights)), sample.weight)
+            alike = np.zeros(len(was), bool)
+            for fold in fold_rows(after.fold, weights):
+                share = float(np.average(was[fold], weights=weights[fold]))
+                alike[fold] = selecting_share(after.score[fold], share, weights[fold])
             figures = accuracy_change(was_right, alike[rows] == is_good, weight, z)
             changes["accuracy_at_same_share"] = MetricValue(*figures)
     if before.score is None or after.score is None:

@@ -24,11 +24,13 @@ class Predictions(NamedTuple):
     """A model's decisions on some rows, as codes of the label's classes, with its scores.
 
     `score` rises with the chance of a favorable class. It is None for a model that gives neither kind of score.
+    Predictions that are pooled from folds have each row's `fold`.
     """
 
     classes: Ints
     score: Floats | None
     is_probability: bool
+    fold: Ints | None = None
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairaudit.stats.arrays import Floats
+from fairaudit.stats.arrays import Bools, Floats, Ints
 
 # Shares this close count as equal, so that the order in which weights were added up cannot move a cut-off.
 ROUNDING = 1e-10
@@ -41,6 +41,12 @@ def cuts_for_shares(merit: Floats, shares: Floats, mass: Floats | None = None) -
             i -= 1
         cuts.append(Cut(float(values[i]), float(reached[i]), split))
     return cuts
+
+
+def fold_rows(fold: Ints | None, mass: Floats) -> list[Bools]:
+    """The rows of each fold that counts for anything. Without folds, all the rows are one."""
+    folds = [np.ones(len(mass), bool)] if fold is None else [fold == i for i in np.unique(fold)]
+    return [rows for rows in folds if mass[rows].any()]
 
 
 def cut_for_share(merit: Floats, share: float, mass: Floats | None = None) -> Cut:

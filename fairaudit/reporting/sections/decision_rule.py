@@ -45,9 +45,11 @@ def share_rule(audit: Audit) -> str:
         facts.append(f"{percent(selected)} were selected")
     if rule.cutoff is not None:
         facts.append(f"the cut-off is a score of {rule.cutoff:.6g}")
+    if rule.folds:
+        facts.append("each fold has its own cut-off, so there is no single one")
     if rule.tied:
         facts.append("people who tie at the cut all get the same decision")
-    return f"by taking the best-scoring {wanted} ({'; '.join(facts)})"
+    return f"by taking the best-scoring {wanted}{' in each fold' if rule.folds else ''} ({'; '.join(facts)})"
 
 
 def rule_paragraphs(report: Report) -> Iterator[Paragraph]:
@@ -109,7 +111,8 @@ def cutoff_tables(name: str, sides: Mapping[str, Evaluation]) -> Iterator[TableB
 
 
 def _curve_rows(curve: CutoffCurve, shown: list[int]) -> Iterator[TableRow]:
-    yield TableRow(["Cut-off", *(f"{curve.cutoffs[i]:.3f}" for i in shown)])
+    if curve.cutoffs:
+        yield TableRow(["Cut-off", *(f"{curve.cutoffs[i]:.3f}" for i in shown)])
     if any(f"{curve.shares[i]:.0%}" != f"{curve.aimed_shares[i]:.0%}" for i in shown):
         yield TableRow(["Selected, with ties", *(percent(curve.shares[i]) for i in shown)])
     for column, ratios in curve.ratios.items():
