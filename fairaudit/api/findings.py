@@ -12,7 +12,7 @@ from fairaudit.audit.result import Audit
 from fairaudit.comparison.findings import compare_findings
 from fairaudit.diagnosis.findings import explain_findings, proxies_findings
 from fairaudit.gating.findings import gate_finding
-from fairaudit.mitigation.findings import RowsChanged, ShareMoved, rebalance_findings
+from fairaudit.mitigation.findings import LeadingFinding, RowsChanged, rebalance_findings
 from fairaudit.reporting.audit_sentences import audit_text
 from fairaudit.reporting.reports import (
     AnyFinding,
@@ -56,7 +56,7 @@ def _findings(report: Report) -> Iterator[AnyFinding]:
     match report:
         case RunReport():
             of_stages = (finding for stage in report.stages() for finding in stage.findings)
-            yield from sorted(of_stages, key=lambda finding: not isinstance(finding, ShareMoved))
+            yield from sorted(of_stages, key=lambda finding: not isinstance(finding, LeadingFinding))
         case MeasureReport():
             yield from _of_measure(report)
         case EvaluateReport():

@@ -28,7 +28,7 @@ from fairaudit.gating.result import Check, in_order
 from fairaudit.gating.rules import bounded_figures
 from fairaudit.gating.waivers import apply_waivers
 from fairaudit.io.hashing import BackgroundHash
-from fairaudit.mitigation.findings import is_share_moved
+from fairaudit.mitigation.findings import is_share_moved, ranking_lost
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import (
     ExplainReport,
@@ -138,6 +138,11 @@ def judge_report(
     if getattr(report.rebalance if isinstance(report, RunReport) else report, "target_met", None) is False:
         notes.append("The rebalancing missed its target. The gate judges only its own rules.")
     for model in report.models if isinstance(report, RebalanceReport) else ():
+        if lost := ranking_lost(model):
+            notes.append(
+                f"The rebalancing cut the AUC of {model.name} from {lost.auc.before:.3f} to {lost.auc.after:.3f}, "
+                "and a coin toss has 0.5."
+            )
         was, now = (side.audit.overall.metrics["selection_rate"].value or 0 for side in (model.before, model.after))
         if is_share_moved(now - was):
             notes.append(f"The rebalancing moved the share that {model.name} selects from {was:.1%} to {now:.1%}.")

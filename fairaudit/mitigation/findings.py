@@ -11,6 +11,9 @@ from fairaudit.mitigation.search.constants import MAX_SHARE_CHANGE
 
 # Accuracy nets one kind of error against the other, so a change of this size in either is a finding too.
 MIN_LARGE_CHANGE = 0.03
+# The AUC of a coin toss, and the part of a model's distance above it that may be lost without a warning.
+CHANCE_AUC = 0.5
+MAX_RANKING_LOSS = 0.5
 # So that a change of exactly MAX_SHARE_CHANGE is not over it by a rounding error.
 ROUNDING = 1e-12
 
@@ -26,6 +29,13 @@ class RateChange(Result, frozen=True, kw_only=True):
 
     before: float
     after: float
+
+
+class RankingLost(Finding, frozen=True, kw_only=True, tag="ranking_lost"):
+    """Rebalancing costs a model more than half of its AUC's distance above 0.5, which is that of a coin toss."""
+
+    auc: RateChange
+    bad_among_selected: RateChange | None
 
 
 class ShareMoved(Finding, frozen=True, kw_only=True, tag="share_moved"):
@@ -124,8 +134,12 @@ class AttributesUsed(Finding, frozen=True, kw_only=True, tag="attributes_used"):
     """Sensitive attributes were used to shape the training data."""
 
 
+# These come before all else in a report.
+LeadingFinding = RankingLost | ShareMoved
+
 RebalanceFinding = (
-    ShareMoved
+    RankingLost
+    | ShareMoved
     | ScoresShifted
     | TargetMet
     | TargetMissed
@@ -153,10 +167,11 @@ def rebalance_findings(
     is_unchanged: bool,
     is_suppressed: bool,
 ) -> Iterator[RebalanceFinding]:
-    """All that a rebalancing shows: first any move in the share selected, and then the target.
+    """All that a rebalancing shows: first any large loss of AUC or move in the share selected, and then the target.
 
     `entry` is the strategy's, in its form. If the training rows are as they were, the change `is_unchanged`.
     """
+    yield from filter(None, map(ranking_lost, models))
     for model in models:
         yield from _share_moved(model, entry, target)
     if target:
@@ -173,6 +188,18 @@ def rebalance_findings(
     yield from sorted(filter(None, map(_scores_shifted, models)), key=lambda each: -_size(each.mean_chance))[:1]
     if entry.uses_attributes:
         yield AttributesUsed(severity="unsure")
+
+
+def ranking_lost(model: BeforeAfter) -> RankingLost | None:
+    """The warning for a model that has lost most of its power to rank people, if it has."""
+    auc = _rate_change(model, "auc")
+    if auc is None or auc.before <= CHANCE_AUC:
+        return None
+    if auc.before - auc.after <= MAX_RANKING_LOSS * (auc.before - CHANCE_AUC) + ROUNDING:
+        return None
+    return RankingLost(
+        severity="bad", about=model.name, is_key=True, auc=auc, bad_among_selected=_bad_among_selected(model)
+    )
 
 
 def _size(change: RateChange) -> float:

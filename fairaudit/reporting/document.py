@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fairaudit.audit.findings.result import Severity
 from fairaudit.audit.withheld import lacks_totals
-from fairaudit.mitigation.findings import ShareMoved
+from fairaudit.mitigation.findings import LeadingFinding
 from fairaudit.reporting.blocks import Block, Heading, Paragraph, TableBlock, TableRow, Tone
 from fairaudit.reporting.formatting import plural, rows_text
 from fairaudit.reporting.reports import (
@@ -54,8 +54,8 @@ class ReportSection(NamedTuple):
 
 def sections(report: Report, *, roomy: bool = False, is_stage: bool = False) -> list[ReportSection]:
     """A section for the report, or for each stage of a run. A `roomy` format is not held to a terminal's width."""
-    # A move in the share selected leads the report, in `opening`. Only a run's summary and stage repeat it.
-    shown = (each for each in report.findings if is_stage or not isinstance(each, ShareMoved))
+    # The leading findings are in `opening`. Only a run's summary and stage repeat them.
+    shown = (each for each in report.findings if is_stage or not isinstance(each, LeadingFinding))
     findings = [Paragraph(each.text, TONES[each.severity], each.is_key) for each in shown]
     match report:
         case RunReport():
@@ -78,9 +78,11 @@ def sections(report: Report, *, roomy: bool = False, is_stage: bool = False) -> 
 
 
 def opening(report: Report) -> list[Paragraph]:
-    """What comes before the sections: any move in the share selected, the rows, guesses, doubts and the rule."""
-    moved = [Paragraph(each.text, TONES[each.severity]) for each in report.findings if isinstance(each, ShareMoved)]
-    return [*moved, *_circumstances(report), *rule_paragraphs(report)]
+    """What comes before the sections: the leading findings, the rows, guesses, doubts and the rule."""
+    leading = [
+        Paragraph(each.text, TONES[each.severity]) for each in report.findings if isinstance(each, LeadingFinding)
+    ]
+    return [*leading, *_circumstances(report), *rule_paragraphs(report)]
 
 
 def _circumstances(report: Report) -> list[Paragraph]:

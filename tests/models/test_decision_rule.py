@@ -261,6 +261,23 @@ def test_the_report_says_why_the_search_moved_the_share(loosened, moves_share, h
     assert with_findings(report).findings[0].reason == reason
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "warns"), [(0.716, 0.519, True), (0.7, 0.599, True), (0.7, 0.6, False), (0.49, 0.4, False)]
+)
+def test_a_loss_of_most_of_the_auc_leads_the_report(loosened, before, after, warns):
+    model = loosened.report.models[0]
+    old, new = (
+        replace(side, performance=side.performance | {"auc": MetricValue(auc)})
+        for side, auc in ((model.before, before), (model.after, after))
+    )
+    report = with_findings(replace(loosened.report, models=(replace(model, before=old, after=new),)))
+    assert (report.findings[0].kind == "ranking_lost") == warns
+    assert str(report).splitlines()[1].startswith("Warning: after rebalancing") == warns
+    figures = f"from {before:.3f} to {after:.3f}"
+    assert report.to_markdown().count(figures) == int(warns)
+    assert any(figures in note for note in fairaudit.gate(report, min_di=0.1).notes) == warns
+
+
 def test_weights_are_worded_as_weights():
     needed, needless = (
         fairaudit.rebalance(TRAINING, **SPLIT, form="weights", select=0.4, target={"disparate_impact": bound}).report

@@ -12,6 +12,7 @@ from fairaudit.mitigation.findings import (
     GroupsTooSmall,
     MissedChecks,
     NoRowsAdded,
+    RankingLost,
     RateChange,
     RebalanceFinding,
     RowsChanged,
@@ -67,6 +68,8 @@ WHY_SHARE_MOVED: dict[WhyShareMoved, str] = {
 def rebalance_text(finding: RebalanceFinding, report: RebalanceReport) -> str:
     """A finding of `rebalance`, as a paragraph. The report tells whether it is a dry run, or suppressed."""
     match finding:
+        case RankingLost():
+            return _ranking_lost_text(finding)
         case ShareMoved():
             return _share_moved_text(finding)
         case ScoresShifted():
@@ -121,12 +124,23 @@ def _from_to(change: RateChange) -> str:
     return f"from {percent(change.before)} to {percent(change.after)}"
 
 
+def _ranking_lost_text(finding: RankingLost) -> str:
+    return (
+        f"Warning: after rebalancing, {finding.about} has lost more than half of its advantage over a coin toss. Its "
+        f"AUC falls from {finding.auc.before:.3f} to {finding.auc.after:.3f}, and a coin toss has 0.5."
+        f"{_bad_label_text(finding.bad_among_selected)} Choosing at random also closes gaps, so a smaller gap does "
+        "not show that this model is worth using."
+    )
+
+
+def _bad_label_text(change: RateChange | None) -> str:
+    return f" Among those selected, the share with the bad label goes {_from_to(change)}." if change else ""
+
+
 def _share_moved_text(finding: ShareMoved) -> str:
     amount = "more" if finding.selected.after > finding.selected.before else "fewer"
     text = f"After rebalancing, {finding.about} selects {amount} people: the share goes {_from_to(finding.selected)}."
-    if finding.bad_among_selected:
-        text += f" Among those selected, the share with the bad label goes {_from_to(finding.bad_among_selected)}."
-    text += f" {WHY_SHARE_MOVED[finding.reason]}"
+    text += f"{_bad_label_text(finding.bad_among_selected)} {WHY_SHARE_MOVED[finding.reason]}"
     if finding.reason == "ties":
         return text
     return f"{text} If the number that you select is fixed, give it with --select."
