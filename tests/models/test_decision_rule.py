@@ -278,6 +278,18 @@ def test_a_loss_of_most_of_the_auc_leads_the_report(loosened, before, after, war
     assert any(figures in note for note in fairaudit.gate(report, min_di=0.1).notes) == warns
 
 
+@pytest.mark.parametrize("dry_run", [False, True])
+@pytest.mark.parametrize(
+    ("model", "rule"),
+    [("logistic_regression", "at a cut-off of 0.5 on its probability"), (LinearSVC(), "by its own predict method")],
+)
+def test_the_verdict_and_the_header_word_the_rule_alike(model, rule, dry_run):
+    options = SPLIT | {"models": [model], "strategy": "equal", "target": {"disparate_impact": 0.1}}
+    text = fairaudit.rebalance(TRAINING, **options, dry_run=dry_run).report.to_markdown()
+    assert text.count(f"decides {rule}") == (1 if dry_run else 2)
+    assert "likeliest" not in text
+
+
 def test_weights_are_worded_as_weights():
     needed, needless = (
         fairaudit.rebalance(TRAINING, **SPLIT, form="weights", select=0.4, target={"disparate_impact": bound}).report

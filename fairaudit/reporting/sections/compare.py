@@ -8,7 +8,7 @@ from fairaudit.comparison.result import Remedy
 from fairaudit.reporting.blocks import Block, Paragraph, TableBlock, TableRow
 from fairaudit.reporting.formatting import figure_text, paired_text, series
 from fairaudit.reporting.reports import CompareReport
-from fairaudit.reporting.sections.decision_rule import configured_rule
+from fairaudit.reporting.sections.decision_rule import judged_rule
 
 LEGEND = (
     "* On the Pareto front of accuracy and disparate impact. ! Needs the sensitive attribute when deciding, and is not "
@@ -52,7 +52,7 @@ def compare_text(finding: CompareFinding, report: CompareReport) -> str:
                 f"{_accuracy_change_text(finding)}"
             )
             has_rule = report.recommended and report.recommended.audit and report.recommended.audit.rule
-            return f"{text} That is when deciding {configured_rule(report)}." if has_rule else text
+            return f"{text} That is when the model decides {judged_rule(report)}." if has_rule else text
         case HelpsAndHarms():
             return f"It selects more of {series(finding.helps)}, and fewer of {series(finding.harms)}."
         case RemedyFailed():

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 
-from fairaudit.audit.result import Audit
+from fairaudit.audit.result import Audit, DecisionRule
 from fairaudit.config.entries import MODEL_NAMES
 from fairaudit.errors import quoted
 from fairaudit.models.result import CutoffCurve, Evaluation
 from fairaudit.reporting.blocks import Paragraph, TableBlock, TableRow
-from fairaudit.reporting.formatting import UNDEFINED, percent
+from fairaudit.reporting.formatting import UNDEFINED, percent, series
 from fairaudit.reporting.reports import (
     CompareReport,
     EvaluateReport,
@@ -20,18 +20,27 @@ from fairaudit.reporting.reports import (
 SHOWN_SHARES = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 
-def model_rule(name: str, audit: Audit) -> str:
-    """How a trained model decided, such as `at a cut-off of 0.85 on its probability`."""
-    rule, decision = audit.rule, audit.decision
+def _rule_text(name: str, rule: DecisionRule | None, classes: int) -> str:
+    """The one wording of a rule. Without any, the model of this name decides by itself among so many classes."""
     if rule and rule.share:
-        return share_rule(audit)
+        return f"by taking the best-scoring {rule.share * 100:.4g}%{' in each fold' if rule.folds else ''}"
+    if rule and rule.head_count:
+        return f"by taking the best-scoring share that {rule.head_count:,} people are of the whole data"
     if rule:
         return f"at a cut-off of {rule.threshold:g} on its probability"
     if not name.startswith(MODEL_NAMES):
         return "by its own predict method"
-    if decision and len(decision.favorable) + len(decision.unfavorable) > 2:
-        return "by taking the likeliest value"
-    return "at a cut-off of 0.5 on its probability"
+    return "by taking the likeliest value" if classes > 2 else "at a cut-off of 0.5 on its probability"
+
+
+def _audit_rule(name: str, audit: Audit) -> str:
+    decision = audit.decision
+    return _rule_text(name, audit.rule, len(decision.favorable) + len(decision.unfavorable) if decision else 2)
+
+
+def model_rule(name: str, audit: Audit) -> str:
+    """How a trained model decided, such as `at a cut-off of 0.85 on its probability`."""
+    return share_rule(audit) if audit.rule and audit.rule.share else _audit_rule(name, audit)
 
 
 def share_rule(audit: Audit) -> str:
@@ -49,7 +58,7 @@ def share_rule(audit: Audit) -> str:
         facts.append("each fold has its own cut-off, so there is no single one")
     if rule.tied:
         facts.append("people who tie at the cut all get the same decision")
-    return f"by taking the best-scoring {wanted}{' in each fold' if rule.folds else ''} ({'; '.join(facts)})"
+    return f"{_audit_rule('', audit)} ({'; '.join(facts)})"
 
 
 def rule_paragraphs(report: Report) -> Iterator[Paragraph]:
@@ -66,21 +75,38 @@ def rule_paragraphs(report: Report) -> Iterator[Paragraph]:
             yield _models_paragraph(report, {model.name: model.audit for model in report.models})
         case RebalanceReport() if report.models:
             yield _models_paragraph(report, {model.name: model.after.audit for model in report.models})
-        case RebalanceReport():
-            yield Paragraph(f"Decision rule: the models decide {configured_rule(report)}.")
-        case CompareReport():
-            yield Paragraph(f"Decision rule: the models decide {configured_rule(report)}.")
+        case RebalanceReport() | CompareReport():
+            yield Paragraph(f"Decision rule: each model decides {judged_rule(report)}.")
 
 
-def configured_rule(report: Report) -> str:
-    """The rule of all a report's trained models, as the config gave it."""
+def judged_rule(report: RebalanceReport | CompareReport) -> str:
+    """The rule of a report's trained models. It names them only if they decide in different ways."""
+    if isinstance(report, CompareReport):
+        classes = max((_label_classes(remedy.audit) for remedy in report.remedies if remedy.audit), default=2)
+        rules = {remedy.model: _rule_text(remedy.model, _configured(report), classes) for remedy in report.remedies}
+    elif report.models:
+        rules = {model.name: _audit_rule(model.name, model.after.audit) for model in report.models}
+    else:
+        listed = report.provenance.config.get("models") or MODEL_NAMES[:1]
+        names = [each if isinstance(each, str) else each["name"] for each in listed]
+        classes = len({cell.label for cell in report.cells})
+        rules = {name: _rule_text(name, _configured(report), classes) for name in names}
+    if len(distinct := set(rules.values())) == 1:
+        return distinct.pop()
+    return series([f"{rule} ({name})" for name, rule in rules.items()])
+
+
+def _label_classes(audit: Audit) -> int:
+    return len(audit.label.favorable) + len(audit.label.unfavorable) if audit.label else 2
+
+
+def _configured(report: Report) -> DecisionRule | None:
+    """The rule as the config gave it, for models that the report holds no audit of."""
     config = report.provenance.config
     select, threshold = config.get("select"), None if config.get("score") else config.get("threshold")
-    if select and select > 1:
-        return f"by taking the best-scoring share that {select:,.0f} people are of the whole data"
     if select:
-        return f"by taking the best-scoring {select * 100:.4g}%"
-    return f"at a cut-off of {threshold:g} on the probability" if threshold else "by taking the likeliest label"
+        return DecisionRule(head_count=round(select)) if select > 1 else DecisionRule(share=select)
+    return DecisionRule(threshold=threshold) if threshold else None
 
 
 def _models_paragraph(report: Report, audits: Mapping[str, Audit]) -> Paragraph:

@@ -40,7 +40,7 @@ from fairaudit.reporting.formatting import (
     series,
 )
 from fairaudit.reporting.reports import RebalanceReport
-from fairaudit.reporting.sections.decision_rule import configured_rule, cutoff_tables
+from fairaudit.reporting.sections.decision_rule import cutoff_tables, judged_rule
 from fairaudit.reporting.sections.evaluate import PERFORMANCE_TITLES, inputs_note
 from fairaudit.synthesis.result import Quality
 
@@ -81,21 +81,21 @@ def rebalance_text(finding: RebalanceFinding, report: RebalanceReport) -> str:
         case TargetMet() if finding.met_before:
             return (
                 f"{_target_text(finding.limits)} was already met before rebalancing by {series(finding.models)}, and "
-                f"still is. These held-out rows show no need for the change. {_judged_rule(report)}"
+                f"still is. These held-out rows show no need for the change. {_rule_sentence(report)}"
             )
         case TargetMet():
             if report.rows.folds:
                 return (
                     f"{_target_text(finding.limits)} is met by {series(finding.models)}, on real held-out rows pooled "
                     f"from {report.rows.folds} folds. That tests the procedure, and not the final rows themselves. "
-                    f"{_judged_rule(report)}"
+                    f"{_rule_sentence(report)}"
                 )
             return (
                 f"{_target_text(finding.limits)} is met on real held-out rows by {series(finding.models)}. "
-                f"{_judged_rule(report)}"
+                f"{_rule_sentence(report)}"
             )
         case TargetMissed():
-            return f"{_missed_text(finding)} {_judged_rule(report)}"
+            return f"{_missed_text(finding)} {_rule_sentence(report)}"
         case MissedChecks():
             return f"{finding.about} misses it: {series([_check_text(check) for check in finding.checks], most=4)}."
         case GroupsTooSmall():
@@ -116,8 +116,8 @@ def rebalance_text(finding: RebalanceFinding, report: RebalanceReport) -> str:
             )
 
 
-def _judged_rule(report: RebalanceReport) -> str:
-    return f"That is when deciding {configured_rule(report)}."
+def _rule_sentence(report: RebalanceReport) -> str:
+    return f"That is when each model decides {judged_rule(report)}."
 
 
 def _from_to(change: RateChange) -> str:
