@@ -23,9 +23,20 @@ def require_same_settings(
         made["models"] = made.get("models") or _folded(dump_config(Config(models=Config().model_list))["models"])
     problems = [problem for audit in audits for problem in _audit_problems(audit, config)]
     if keys := list(dict.fromkeys(_differing_keys(wanted, made, of_models=of_models))):
-        problems.append(f"The report was made with other settings than the config has for {listing(keys)}.")
+        problems.append(f"The report was made with other settings than this run has for {listing(keys)}.")
+        problems += filter(None, (_both_values(key, made_with, dump_config(config)) for key in keys))
     if problems:
-        raise FairauditError(" ".join(dict.fromkeys(problems)), "Make the report again with this config.")
+        raise FairauditError(" ".join(dict.fromkeys(problems)), "Make the report again with this run's settings.")
+
+
+def _both_values(key: str, made: Mapping[str, Any], wanted: Mapping[str, Any]) -> str | None:
+    """A setting's value in the report and in this run, unless one is a list or a mapping, which may be long."""
+    section, _, name = key.rpartition(".")
+    values = [((side.get(section) or {}) if section else side).get(name) for side in (made, wanted)]
+    if values[0] == values[1] or any(isinstance(value, Mapping | list | tuple) for value in values):
+        return None
+    had, asked = ("not set" if value is None else value for value in values)
+    return f"In the report {quoted(key)} is {had}, and in this run it is {asked}."
 
 
 def _folded(setting: Any) -> Any:

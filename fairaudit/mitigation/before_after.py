@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.contrasts import References, Subject, figures_at
 from fairaudit.audit.group_key import key_of, subject_name
-from fairaudit.audit.result import Audit, Group
+from fairaudit.audit.result import Audit, Group, MetricValue
 from fairaudit.config.entries import Target
 from fairaudit.config.schema import Config
 from fairaudit.mitigation.result import BeforeAfter, TargetResult, Worsened
@@ -14,6 +14,7 @@ from fairaudit.mitigation.search.constraints import Constraints
 from fairaudit.mitigation.search.solver import share_limits
 from fairaudit.mitigation.strategies import TrainingChange
 from fairaudit.mitigation.verdict import TargetVerdict, judge_target
+from fairaudit.models.decision_rule import fixes_share
 from fairaudit.models.evaluation import evaluate_predictions, paired_changes
 from fairaudit.models.experiment import EncodedRows, Experiment
 from fairaudit.models.result import Evaluation
@@ -63,11 +64,15 @@ def before_and_after(
     """Compare a model's two sets of predictions for the same real rows. Both have been through `apply_rule`."""
     old, new = (evaluate_predictions(sample, side, config, references) for side in (before, after))
     was, now = (judge_target(side.judged_audit, target, config.policy) if target else None for side in (old, new))
+    change = paired_changes(sample, before, after, config.confidence)
+    if fixes_share(config):
+        # The rule sets the share, so it would not vary with another sample of people.
+        change["selection_rate"] = MetricValue(change["selection_rate"].value)
     return BeforeAfter(
         name=name,
         before=old,
         after=new,
-        change=paired_changes(sample, before, after, config.confidence),
+        change=change,
         worsened=tuple(_worsened(old.audit, new.audit)),
         target_met=now.met and not _is_degenerate(old, new) if now else None,
         target_checks=now.checks if now else (),

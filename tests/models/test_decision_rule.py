@@ -165,7 +165,7 @@ def test_beside_a_score_the_threshold_is_that_scores_alone(threshold):
     )
     assert "does not apply to the models" in report.to_markdown()
     if threshold < 1:
-        with pytest.raises(FairauditError, match="other settings than the config has for 'threshold'"):
+        with pytest.raises(FairauditError, match="other settings than this run has for 'threshold'"):
             fairaudit.gate(report, threshold=threshold, min_di=0.8)
 
 
@@ -288,6 +288,14 @@ def test_the_verdict_and_the_header_word_the_rule_alike(model, rule, dry_run):
     text = fairaudit.rebalance(TRAINING, **options, dry_run=dry_run).report.to_markdown()
     assert text.count(f"decides {rule}") == (1 if dry_run else 2)
     assert "likeliest" not in text
+
+
+def test_a_fixed_share_has_no_interval_and_a_gate_shows_both_shares():
+    report = fairaudit.rebalance(TRAINING, **SPLIT, select=0.4, strategy="reweigh").report
+    assert report.models[0].change["selection_rate"] == MetricValue(0)
+    assert "logistic_regression: AUC changes by" in next(f.text for f in report.findings if f.kind == "trade_off")
+    with pytest.raises(FairauditError, match=r"In the report 'select' is 0\.4, and in this run it is 0\.5\."):
+        fairaudit.gate(report, min_di=0.8, select="50%")
 
 
 def test_weights_are_worded_as_weights():

@@ -211,7 +211,7 @@ def _accuracy_text(finding: TradeOff) -> str:
 
 def _trade_off_text(finding: TradeOff, *, is_suppressed: bool) -> str:
     auc = paired_text(CATALOGUE["auc"], finding.auc_change)
-    text = f"The trade-off for {finding.about}: {_accuracy_text(finding)}, and AUC by {auc}."
+    text = f"The trade-off for {finding.about}: AUC changes by {auc}; {_accuracy_text(finding)}."
     if finding.selected and finding.bad_among_selected:
         text += (
             f" The share selected goes {_from_to(finding.selected)}, and the share of them with the bad label "
