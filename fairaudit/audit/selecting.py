@@ -105,7 +105,7 @@ def tie_readings(observations: Observations) -> Iterator[tuple[str, Observations
     for column, groups in observations.attributes.items():
         codes = groups.codes + 1
         scored, above = (np.bincount(codes, mass * rows) for rows in (is_scored, is_above))
-        tied = [np.bincount(codes, mass * tie.rows) for tie in ties]
+        tied = [np.bincount(codes, mass * tie.rows).astype(float) for tie in ties]
         expected = above + np.sum(tied, axis=0) / 2
         ahead_first = np.argsort(-np.nan_to_num(divide(expected, scored)), kind="stable")
         for order, who in ((ahead_first, "ahead"), (ahead_first[::-1], "behind")):

@@ -29,7 +29,9 @@ def half_of_each_fold(*folds):
 
 
 def selected_by_sex(reading):
-    return tuple(np.bincount(reading.attributes["sex"].codes, reading.people * reading.prediction.classes.codes))
+    return tuple(
+        np.bincount(reading.attributes["sex"].codes, reading.people * reading.prediction.classes.codes).round(9)
+    )
 
 
 def test_ties_are_those_of_each_fold_where_the_pool_has_none():
