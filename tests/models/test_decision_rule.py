@@ -165,7 +165,7 @@ def test_beside_a_score_the_threshold_is_that_scores_alone(threshold):
     )
     assert "does not apply to the models" in report.to_markdown()
     if threshold < 1:
-        with pytest.raises(FairauditError, match="other settings than the config has for 'threshold'"):
+        with pytest.raises(FairauditError, match="other settings than this run has for 'threshold'"):
             fairaudit.gate(report, threshold=threshold, min_di=0.8)
 
 
@@ -259,6 +259,43 @@ def test_the_report_says_why_the_search_moved_the_share(loosened, moves_share, h
     model = replace(model, change=model.change | {"selection_rate": MetricValue(-0.05, -0.09, high)})
     report = replace(searched, models=(model,), target=replace(searched.target, moves_share=moves_share))
     assert with_findings(report).findings[0].reason == reason
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "warns"), [(0.716, 0.519, True), (0.7, 0.599, True), (0.7, 0.6, False), (0.49, 0.4, False)]
+)
+def test_a_loss_of_most_of_the_auc_leads_the_report(loosened, before, after, warns):
+    model = loosened.report.models[0]
+    old, new = (
+        replace(side, performance=side.performance | {"auc": MetricValue(auc)})
+        for side, auc in ((model.before, before), (model.after, after))
+    )
+    report = with_findings(replace(loosened.report, models=(replace(model, before=old, after=new),)))
+    assert (report.findings[0].kind == "ranking_lost") == warns
+    assert str(report).splitlines()[1].startswith("Warning: after rebalancing") == warns
+    figures = f"from {before:.3f} to {after:.3f}"
+    assert report.to_markdown().count(figures) == int(warns)
+    assert any(figures in note for note in fairaudit.gate(report, min_di=0.1).notes) == warns
+
+
+@pytest.mark.parametrize("dry_run", [False, True])
+@pytest.mark.parametrize(
+    ("model", "rule"),
+    [("logistic_regression", "at a cut-off of 0.5 on its probability"), (LinearSVC(), "by its own predict method")],
+)
+def test_the_verdict_and_the_header_word_the_rule_alike(model, rule, dry_run):
+    options = SPLIT | {"models": [model], "strategy": "equal", "target": {"disparate_impact": 0.1}}
+    text = fairaudit.rebalance(TRAINING, **options, dry_run=dry_run).report.to_markdown()
+    assert text.count(f"decides {rule}") == (1 if dry_run else 2)
+    assert "likeliest" not in text
+
+
+def test_a_fixed_share_has_no_interval_and_a_gate_shows_both_shares():
+    report = fairaudit.rebalance(TRAINING, **SPLIT, select=0.4, strategy="reweigh").report
+    assert report.models[0].change["selection_rate"] == MetricValue(0)
+    assert "logistic_regression: AUC changes by" in next(f.text for f in report.findings if f.kind == "trade_off")
+    with pytest.raises(FairauditError, match=r"In the report 'select' is 0\.4, and in this run it is 0\.5\."):
+        fairaudit.gate(report, min_di=0.8, select="50%")
 
 
 def test_weights_are_worded_as_weights():

@@ -12,6 +12,7 @@ from fairaudit.mitigation.findings import (
     GroupsTooSmall,
     MissedChecks,
     NoRowsAdded,
+    RankingLost,
     RateChange,
     RebalanceFinding,
     RowsChanged,
@@ -39,7 +40,7 @@ from fairaudit.reporting.formatting import (
     series,
 )
 from fairaudit.reporting.reports import RebalanceReport
-from fairaudit.reporting.sections.decision_rule import configured_rule, cutoff_tables
+from fairaudit.reporting.sections.decision_rule import cutoff_tables, judged_rule
 from fairaudit.reporting.sections.evaluate import PERFORMANCE_TITLES, inputs_note
 from fairaudit.synthesis.result import Quality
 
@@ -67,6 +68,8 @@ WHY_SHARE_MOVED: dict[WhyShareMoved, str] = {
 def rebalance_text(finding: RebalanceFinding, report: RebalanceReport) -> str:
     """A finding of `rebalance`, as a paragraph. The report tells whether it is a dry run, or suppressed."""
     match finding:
+        case RankingLost():
+            return _ranking_lost_text(finding)
         case ShareMoved():
             return _share_moved_text(finding)
         case ScoresShifted():
@@ -78,21 +81,21 @@ def rebalance_text(finding: RebalanceFinding, report: RebalanceReport) -> str:
         case TargetMet() if finding.met_before:
             return (
                 f"{_target_text(finding.limits)} was already met before rebalancing by {series(finding.models)}, and "
-                f"still is. These held-out rows show no need for the change. {_judged_rule(report)}"
+                f"still is. These held-out rows show no need for the change. {_rule_sentence(report)}"
             )
         case TargetMet():
             if report.rows.folds:
                 return (
                     f"{_target_text(finding.limits)} is met by {series(finding.models)}, on real held-out rows pooled "
                     f"from {report.rows.folds} folds. That tests the procedure, and not the final rows themselves. "
-                    f"{_judged_rule(report)}"
+                    f"{_rule_sentence(report)}"
                 )
             return (
                 f"{_target_text(finding.limits)} is met on real held-out rows by {series(finding.models)}. "
-                f"{_judged_rule(report)}"
+                f"{_rule_sentence(report)}"
             )
         case TargetMissed():
-            return f"{_missed_text(finding)} {_judged_rule(report)}"
+            return f"{_missed_text(finding)} {_rule_sentence(report)}"
         case MissedChecks():
             return f"{finding.about} misses it: {series([_check_text(check) for check in finding.checks], most=4)}."
         case GroupsTooSmall():
@@ -113,20 +116,31 @@ def rebalance_text(finding: RebalanceFinding, report: RebalanceReport) -> str:
             )
 
 
-def _judged_rule(report: RebalanceReport) -> str:
-    return f"That is when deciding {configured_rule(report)}."
+def _rule_sentence(report: RebalanceReport) -> str:
+    return f"That is when each model decides {judged_rule(report)}."
 
 
 def _from_to(change: RateChange) -> str:
     return f"from {percent(change.before)} to {percent(change.after)}"
 
 
+def _ranking_lost_text(finding: RankingLost) -> str:
+    return (
+        f"Warning: after rebalancing, {finding.about} has lost more than half of its advantage over a coin toss. Its "
+        f"AUC falls from {finding.auc.before:.3f} to {finding.auc.after:.3f}, and a coin toss has 0.5."
+        f"{_bad_label_text(finding.bad_among_selected)} Choosing at random also closes gaps, so a smaller gap does "
+        "not show that this model is worth using."
+    )
+
+
+def _bad_label_text(change: RateChange | None) -> str:
+    return f" Among those selected, the share with the bad label goes {_from_to(change)}." if change else ""
+
+
 def _share_moved_text(finding: ShareMoved) -> str:
     amount = "more" if finding.selected.after > finding.selected.before else "fewer"
     text = f"After rebalancing, {finding.about} selects {amount} people: the share goes {_from_to(finding.selected)}."
-    if finding.bad_among_selected:
-        text += f" Among those selected, the share with the bad label goes {_from_to(finding.bad_among_selected)}."
-    text += f" {WHY_SHARE_MOVED[finding.reason]}"
+    text += f"{_bad_label_text(finding.bad_among_selected)} {WHY_SHARE_MOVED[finding.reason]}"
     if finding.reason == "ties":
         return text
     return f"{text} If the number that you select is fixed, give it with --select."
@@ -197,7 +211,7 @@ def _accuracy_text(finding: TradeOff) -> str:
 
 def _trade_off_text(finding: TradeOff, *, is_suppressed: bool) -> str:
     auc = paired_text(CATALOGUE["auc"], finding.auc_change)
-    text = f"The trade-off for {finding.about}: {_accuracy_text(finding)}, and AUC by {auc}."
+    text = f"The trade-off for {finding.about}: AUC changes by {auc}; {_accuracy_text(finding)}."
     if finding.selected and finding.bad_among_selected:
         text += (
             f" The share selected goes {_from_to(finding.selected)}, and the share of them with the bad label "
