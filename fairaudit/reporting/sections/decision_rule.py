@@ -1,5 +1,6 @@
 """Words the rule by which scores became decisions, and shows the ratio at other cut-offs."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 from fairaudit.audit.result import Audit, DecisionRule
@@ -28,7 +29,7 @@ def _rule_text(name: str, rule: DecisionRule | None, classes: int) -> str:
         return f"by taking the best-scoring share that {rule.head_count:,} people are of the whole data"
     if rule:
         return f"at a cut-off of {rule.threshold:g} on its probability"
-    if not name.startswith(MODEL_NAMES):
+    if re.sub(r"_\d$", "", name) not in MODEL_NAMES:  # A model that is listed twice has a number.
         return "by its own predict method"
     return "by taking the likeliest value" if classes > 2 else "at a cut-off of 0.5 on its probability"
 
