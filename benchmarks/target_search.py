@@ -56,7 +56,7 @@ def cells(result):
 FIGURES = ["Lowest ratio", "Accuracy", "Share selected, change in points", "Rows"]
 
 
-def seeds(first=130):
+def seeds(first=140):
     chosen = range(int(first), int(first) + 10)
     runs = [run("adult", ".", "gradient_boosting", seed=seed) for seed in chosen]
     print_table(["Seed", *FIGURES], [[str(seed), *cells(result)] for seed, result in zip(chosen, runs, strict=True)])

@@ -5,7 +5,7 @@ MAX_CONSTRAINED = 32
 MIN_HELD_OUT = 10
 
 # A gap is aimed inside its bound by this many of its standard errors on a holdout.
-MARGIN_ERRORS = 1.8
+MARGIN_ERRORS = 2.1
 # A pair with a group that is too small to judge fails the gate only this many standard errors past its bound.
 GATE_ERRORS = 2.0
 # The margin is at least this share of the bound, which covers the change from one fit of a model to the next.
