@@ -58,4 +58,7 @@ def _end_process() -> NoReturn:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         signal.raise_signal(signal.SIGINT)
     # A container's first process cannot be ended by that signal, and Windows would give it another exit code.
+    # The command may be in the middle of a write, and Python aborts if it cannot flush a stream as it exits.
+    for stream in ("stdout", "stderr", "__stdout__", "__stderr__"):
+        setattr(sys, stream, None)
     sys.exit(INTERRUPTED)
