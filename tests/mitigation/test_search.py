@@ -153,7 +153,7 @@ def test_weights_add_no_rows_and_keep_within_their_limits(max_growth):
 
 def test_a_target_that_needs_another_share_says_so_first():
     # With skill alone, a model can only move its cut-off, and the ratio nears 1 as it selects more people.
-    frame = applicants(40_000, gap=0.4).drop(columns="signal")
+    frame = applicants(40_000, gap=0.44).drop(columns="signal")
     frame["hired"] = (frame["skill"] + np.random.default_rng(1).normal(0, 0.7, len(frame)) > -0.2).astype(int)
     in_a = frame["group"] == "a"
     report = fairaudit.rebalance(frame, **ROLES).report
