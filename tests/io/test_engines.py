@@ -108,7 +108,7 @@ def test_only_counts_and_the_input_checks_sample_come_back(engine, named, monkey
 def draw(named, **options):
     config = load_config(None, named | {"label": "hired", "sensitive": "sex"} | options)
     with open_source(None, config.dataset) as source:
-        return sampling.drawn(source, config).read()
+        return sampling.sample_remote(source, config).read()
 
 
 def test_the_sample_is_stratified_and_follows_the_seed(named):

@@ -104,8 +104,9 @@ def test_extra_weights_shift_the_log_odds_of_a_logistic_regression_near_the_boun
     extra = boundary.extra_weights(scores, is_favorable == 1)
     is_near = np.abs(log_odds + multiplier * in_group - cutoff) < 1
     features = np.column_stack([log_odds, in_group])
-    model = LogisticRegression(C=1e9, tol=1e-9, max_iter=1000)
-    model.fit(features[is_near], is_favorable[is_near], sample_weight=(chance * (1 + extra))[is_near])
+    weights = 1e6 * chance * (1 + extra)  # So large that the penalty does not count.
+    model = LogisticRegression(tol=1e-9, max_iter=1000)
+    model.fit(features[is_near], is_favorable[is_near], sample_weight=weights[is_near])
     shifts = (model.decision_function(features) - log_odds)[is_near]
     assert shifts == pytest.approx(boundary.shift(scores)[0][is_near], abs=1e-3)
     assert shifts == pytest.approx(multiplier * in_group[is_near], abs=0.02)

@@ -53,10 +53,14 @@ def folder(tmp_path, monkeypatch):
 def test_a_saved_pipeline_is_retrained_and_counts_as_an_input(folder, monkeypatch):
     (folder / "audit").mkdir()
     skops.io.dump(pipeline(), path := folder / "audit" / "mine.skops")
-    (folder / "audit" / "c.yaml").write_text("models: [{file: mine.skops, params: {logisticregression__C: 2}}]")
+    (folder / "audit" / "c.yaml").write_text(
+        "models: [{file: mine.skops, params: {logisticregression__fit_intercept: false}}]"
+    )
     scores = recorded_scores(monkeypatch)
     report = fairaudit.evaluate(loans(), holdout_data=loans(200, 1), config="audit/c.yaml", **ROLES)
-    assert_among(scores_by_hand(pipeline().set_params(logisticregression__C=2), loans(), loans(200, 1)), scores)
+    assert_among(
+        scores_by_hand(pipeline().set_params(logisticregression__fit_intercept=False), loans(), loans(200, 1)), scores
+    )
     assert report.models[0].name == "mine"
     assert report.provenance.inputs[-1].hash == f"blake3:{blake3(path.read_bytes()).hexdigest()}"
     with pytest.raises(fairaudit.FairauditError, match="input"):

@@ -204,7 +204,7 @@ def test_catboost_keeps_its_own_settings_and_writes_nothing(monkeypatch, tmp_pat
 
 
 def test_weights_reach_the_classifier_inside_a_search(monkeypatch):
-    search = GridSearchCV(by_name()[0], {"logisticregression__C": [0.1]}, cv=2)
+    search = GridSearchCV(by_name()[0], {"logisticregression__fit_intercept": [False]}, cv=2)
     scores = recorded_scores(monkeypatch)
     result = fairaudit.rebalance(loans(), models=[search], strategy="reweigh", **ROLES)
     weights = {"logisticregression__sample_weight": result.data["_weight"].to_numpy()}
