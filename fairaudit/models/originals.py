@@ -60,13 +60,20 @@ def with_originals(
         originals = Originals(
             name=own_name(encoder.column, sources[0]),
             position=sources[0].columns.index(encoder.column),
-            cells=pd.Index(exact[order[firsts], i]),
+            cells=_shareable_index(exact[order[firsts], i]),
             values=values.iloc[firsts],
             fitting_values=fitting.iloc[firsts[firsts < len(fitting)]],
             note=table.note,
         )
         encoders.append(encoder._replace(originals=originals))
     return features._replace(encoders=tuple(encoders)), exact.view(np.float64)
+
+
+def _shareable_index(cells: NDArray[np.int64]) -> pd.Index:
+    """An index that threads can search at once. pandas builds its table on the first search, without a lock."""
+    index = pd.Index(cells)
+    index.get_indexer(cells[:1])
+    return index
 
 
 def _joined(fitting: pd.Series, others: pd.Series) -> pd.Series:

@@ -96,7 +96,10 @@ class SavedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             source, columns = renamed(source, dict(zip(found, features.names, strict=True))), {}
             for encoder, saved in zip(features.encoders, self.frame_types, strict=True):
                 values = pandas_column(encoder, table, [source], np.ones(len(table), bool))[0]
-                columns[saved["name"]] = as_type(values, _restored_type(saved), table).reset_index(drop=True)
+                values = as_type(values, _restored_type(saved), table).reset_index(drop=True)
+                if values.dtype == object:  # An encoder takes None and NaN for different categories.
+                    values = values.where(values.notna(), None if saved.get("is_missing_none") else np.nan)
+                columns[saved["name"]] = values
             return pd.DataFrame(columns)
         matrix = features.encode(table)
         if self.caps is None:
@@ -109,7 +112,8 @@ def _described_type(values: pd.Series) -> dict[str, Any]:
     described = {"name": values.name.item() if isinstance(values.name, np.generic) else values.name}
     if not isinstance(values.dtype, pd.CategoricalDtype):
         is_boolean = pd.api.types.infer_dtype(values) == "boolean" and values.dtype == object
-        return described | {"type": "bool" if is_boolean else str(values.dtype)}
+        is_missing_none = values.dtype == object and any(value is None for value in values)
+        return described | {"type": "bool" if is_boolean else str(values.dtype), "is_missing_none": is_missing_none}
     categories = values.cat.categories
     if categories.dtype.kind not in "biuf":
         categories = categories.astype(str)
