@@ -37,7 +37,7 @@ def pipeline():
         (OneHotEncoder(handle_unknown="ignore"), ["job", "branch", "owner"]),
         (make_pipeline(FunctionTransformer(np.log1p), StandardScaler()), make_column_selector("income|serial")),
     )
-    return make_pipeline(columns, LogisticRegression(C=0.3))
+    return make_pipeline(columns, LogisticRegression(tol=0.01))
 
 
 @pytest.fixture
