@@ -14,6 +14,7 @@ from fairaudit.diagnosis.findings import explain_findings, proxies_findings
 from fairaudit.gating.findings import gate_finding
 from fairaudit.mitigation.findings import LeadingFinding, RowsChanged, rebalance_findings
 from fairaudit.reporting.audit_sentences import audit_text
+from fairaudit.reporting.rebalance_sentences import rebalance_text
 from fairaudit.reporting.reports import (
     AnyFinding,
     CompareReport,
@@ -31,7 +32,6 @@ from fairaudit.reporting.sections.explain import explain_text
 from fairaudit.reporting.sections.gate import gate_text
 from fairaudit.reporting.sections.ll144 import ll144_text
 from fairaudit.reporting.sections.proxies import proxies_text
-from fairaudit.reporting.sections.rebalance import rebalance_text
 
 SomeReport = TypeVar("SomeReport", bound=Report)
 SomeFinding = TypeVar("SomeFinding", bound=AnyFinding)

@@ -75,7 +75,10 @@ def rule_paragraphs(report: Report) -> Iterator[Paragraph]:
         case EvaluateReport():
             yield _models_paragraph(report, {model.name: model.audit for model in report.models})
         case RebalanceReport() if report.models:
-            yield _models_paragraph(report, {model.name: model.after.audit for model in report.models})
+            audits = {model.name: model.after.audit for model in report.models}
+            yield _models_paragraph(report, audits)
+            if not report.changes_nothing and any(a.rule and a.rule.cutoff is not None for a in audits.values()):
+                yield Paragraph("That cut-off is for the model after rebalancing.")
         case RebalanceReport() | CompareReport():
             yield Paragraph(f"Decision rule: each model decides {judged_rule(report)}.")
 
