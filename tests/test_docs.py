@@ -65,3 +65,10 @@ def test_the_python_examples_run(project):
             exec(text, scope)
     scope["test_the_decisions_pass_the_gate"]()
     assert scope["result"].report.cells
+
+
+@pytest.mark.slow
+def test_the_scikit_learn_examples_print_what_they_say(project, capsys):
+    code = "\n".join(blocks("docs/sklearn.md", "python"))
+    exec(code, {})
+    assert capsys.readouterr().out.split() == re.findall(r"print\(.*  # ([\d.]+)", code)

@@ -21,7 +21,7 @@ def rename_columns(config: Config, rename: Callable[[str], str]) -> Config:
     problems: list[str] = []
 
     def visit(value: Any, kind: Any, place: str) -> Any:
-        if not value and value != "":
+        if value is None:
             return value
         if isinstance(value, Section):
             parts = {f.name: visit(getattr(value, f.name), f.type, f"{place}.{f.name}") for f in fields(value)}

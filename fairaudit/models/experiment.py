@@ -101,8 +101,11 @@ class Experiment:
         return self.training_table.numbers(WEIGHT) if WEIGHT in self.training_table.raw.columns else None
 
 
-def prepare_experiment(sources: Sequence[Source], config: Config) -> Experiment:
-    """Load the rows, split off the holdout, and encode both parts. A second source is itself the holdout."""
+def prepare_experiment(sources: Sequence[Source], config: Config, *, holds_out: bool = True) -> Experiment:
+    """Load the rows, split off the holdout, and encode both parts. A second source is itself the holdout.
+
+    Unless it `holds_out` rows, every row is a training row, and the caller tests the result on rows of its own.
+    """
     assert config.label is not None
     table = load_rows(sources, config)
     is_given_holdout = table.raw[HELD_OUT].to_numpy()
@@ -127,7 +130,9 @@ def prepare_experiment(sources: Sequence[Source], config: Config) -> Experiment:
     no_features = np.empty((len(table), 0), np.float32)
     all_rows = EncodedRows(no_features, label, attributes, weight, entities, read_strata(table, config))
     fold_of_row = None
-    if config.holdout.folds:
+    if not holds_out:
+        judged = np.zeros(len(table), bool)
+    elif config.holdout.folds:
         fold_of_row = fold_numbers(all_rows.cells(), config.holdout.folds, np.random.default_rng(config.seed), entities)
         _check_folds(all_rows, fold_of_row, config.holdout.folds)
         judged = np.ones(len(table), bool)

@@ -17,6 +17,7 @@ from fairaudit.models.resources import limited_and_quiet
 from fairaudit.stats.arrays import Floats, Ints
 
 PREDICTION_CHUNK = 200_000
+SCORE_DECIMALS = 12
 # These decide for the likeliest class, which saves a second pass. A subclass may not.
 ARGMAX_CLASSIFIERS = (HistGradientBoostingClassifier, RandomForestClassifier, LogisticRegression)
 
@@ -114,7 +115,8 @@ class TrainedModel:
         is_good = np.isin(self.codes, self.good)
         if hasattr(self.estimator, "predict_proba"):
             # A forest's threads add their votes in any order; rounding keeps ties and reports the same in every run.
-            chances = np.round(self._call("predict_proba", inputs, cores).astype(float), 12)[:, : len(is_good)]
+            chances = np.round(self._call("predict_proba", inputs, cores).astype(float), SCORE_DECIMALS)
+            chances = chances[:, : len(is_good)]
             if np.isnan(chances).any():
                 raise ValueError("some of its probabilities are not numbers.")
             final = self.estimator[-1] if isinstance(self.estimator, Pipeline) else self.estimator

@@ -15,6 +15,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from support.applicants import applicants
 from support.loans import ROLES, assert_among, loans, recorded_scores, scores_by_hand
 
 import fairaudit
@@ -256,3 +257,10 @@ def test_the_rarer_types_of_pandas_come_back_as_they_were(has_second_frame):
     expected = data.drop(columns=["sex", "paid"]).iloc[origins].reset_index(drop=True)
     frame = own_frame(experiment.features, experiment.holdout.features)
     pd.testing.assert_frame_equal(frame, expected, check_exact=True)
+
+
+def test_an_unfitted_ensemble_is_taken_although_it_has_no_length():
+    X, y = applicants(400)
+    forest = RandomForestClassifier(5, random_state=0)
+    report = fairaudit.evaluate(X.assign(hired=y), label="hired", favorable="yes", sensitive="sex", models=[forest])
+    assert report.models[0].performance["accuracy"].value > 0.6

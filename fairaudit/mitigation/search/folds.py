@@ -38,6 +38,13 @@ class FoldRows(NamedTuple):
         return len(self.matrix) if self.weights is None else float(self.weights.sum())
 
 
+class Validation(NamedTuple):
+    """Which validation rows a model selects, and their scores if it gives any."""
+
+    selected: Bools
+    scores: Floats | None
+
+
 def make_folds(training: EncodedRows, most: int, rng: np.random.Generator) -> list[Fold]:
     """As many folds as it takes to validate on enough rows, up to `most`. Large data needs only a sample of one."""
     numbers = fold_numbers(training.cells(), constants.FOLDS, rng, training.entities)
@@ -55,16 +62,22 @@ def sample_rows(rows: Ints, most: int, rng: np.random.Generator) -> Ints:
     return rows if len(rows) <= most else np.sort(rng.choice(rows, most, replace=False))
 
 
-def validate(experiment: Experiment, folds: Sequence[Fold], fold_rows: Sequence[FoldRows]) -> list[Bools]:
-    """Train each listed model on each fold's rows. For each model, say which validation rows it selects."""
+def validate(experiment: Experiment, folds: Sequence[Fold], fold_rows: Sequence[FoldRows]) -> list[Validation]:
+    """Train each listed model on each fold's rows, and pool what it makes of the folds' validation rows."""
     training, config = experiment.training, experiment.config
 
-    def decide(job: tuple[ModelSettings, tuple[Fold, FoldRows]]) -> Bools:
+    def decide(job: tuple[ModelSettings, tuple[Fold, FoldRows]]) -> Validation:
         model, (fold, rows) = job
         label = training.label.take(rows.source_rows)
         trained = train(model, experiment.features, rows.matrix, label, config.seed, rows.weights)
         weight = None if training.weight is None else training.weight[fold.validated]
-        return is_selected(trained.predict(training.features[fold.validated]), trained.good, config, weight)
+        predictions = trained.predict(training.features[fold.validated])
+        return Validation(is_selected(predictions, trained.good, config, weight), predictions.score)
 
-    decisions = on_threads(decide, product(config.model_list, zip(folds, fold_rows, strict=True)))
-    return [np.concatenate(decisions[i : i + len(folds)]) for i in range(0, len(decisions), len(folds))]
+    by_job = on_threads(decide, product(config.model_list, zip(folds, fold_rows, strict=True)))
+    return [_pooled(by_job[i : i + len(folds)]) for i in range(0, len(by_job), len(folds))]
+
+
+def _pooled(by_fold: Sequence[Validation]) -> Validation:
+    scores = [fold.scores for fold in by_fold if fold.scores is not None]
+    return Validation(np.concatenate([fold.selected for fold in by_fold]), np.concatenate(scores) if scores else None)

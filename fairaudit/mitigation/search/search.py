@@ -23,7 +23,7 @@ from fairaudit.mitigation.result import SearchStep
 from fairaudit.mitigation.search import constants
 from fairaudit.mitigation.search.boundary import Boundary
 from fairaudit.mitigation.search.constraints import EVERYONE, Constraints, build_constraints, held_out_per_row
-from fairaudit.mitigation.search.folds import FoldRows, make_folds, sample_rows, validate
+from fairaudit.mitigation.search.folds import FoldRows, Validation, make_folds, sample_rows, validate
 from fairaudit.mitigation.search.forecast import Forecast, ObservedRates, boundary_width
 from fairaudit.mitigation.search.forms import SyntheticRows, Weights
 from fairaudit.mitigation.search.solver import Solution, Solver, share_limits
@@ -31,7 +31,7 @@ from fairaudit.mitigation.search.surrogate import Surrogate, SurrogateScores, ar
 from fairaudit.models.decision_rule import fixes_share
 from fairaudit.models.training import model_names
 from fairaudit.progress import Progress
-from fairaudit.stats.arrays import Bools, Floats
+from fairaudit.stats.arrays import Floats
 from fairaudit.synthesis.context import SynthesisContext
 from fairaudit.synthesis.generators import fit_generator
 from fairaudit.synthesis.partial import PartialGenerator
@@ -50,6 +50,7 @@ class SearchResult:
         path: Each model's figures in each round.
         shortfalls: For each model that it left beyond a bound, the reason, which names no group.
         donors: The synthetic rows, if any.
+        scores: The first model's scores on the validation rows in the chosen round, if it gives scores.
         generator: The first fold's generator, by which their quality is measured.
         weights: A weight for each training row, in place of synthetic rows.
         moves_share: Whether the target could be met only by changing the share of people selected.
@@ -59,6 +60,7 @@ class SearchResult:
     path: tuple[SearchStep, ...]
     shortfalls: dict[str, str]
     donors: Donors
+    scores: Floats | None
     generator: Generator | None = None
     weights: Floats | None = None
     moves_share: bool = False
@@ -67,13 +69,14 @@ class SearchResult:
 class Round(NamedTuple):
     """Each model's selection rates and accuracy on the validation rows, when trained on a solution's weights or rows.
 
-    The first round is of the data as it is, and has no solution.
+    `scores` are those of the first model. The first round is of the data as it is, and has no solution.
     """
 
     solution: Solution | None
     growth: float
     rates: Floats
     accuracies: list[float]
+    scores: Floats | None
 
 
 class TargetSearch:
@@ -91,26 +94,27 @@ class TargetSearch:
         self.validated = np.concatenate([fold.validated for fold in self.folds])
         progress("Validating the models on the training rows as they are")
         unchanged = [FoldRows(self.training.features[fold.fitted], fold.fitted) for fold in self.folds]
-        decisions = validate(self.experiment, self.folds, unchanged)
-        self.first_decisions = decisions[0]
-        self.constraints = build_constraints(self.training, target, self.config, self.validated, decisions[0])
+        validations = validate(self.experiment, self.folds, unchanged)
+        self.first_decisions = validations[0].selected
+        self.constraints = build_constraints(self.training, target, self.config, self.validated, self.first_decisions)
         self.averaging = self.constraints.averaging(self.validated)
-        self.rounds = [self._round(None, 1.0, decisions)]
+        self.rounds = [self._round(None, 1.0, validations)]
 
     def run(self) -> SearchResult:
         """Search, and make the final weights or rows."""
         constraints, original, no_rows = self.constraints, self.rounds[0], self.context.no_donors()
         if not constraints.pairs:
-            return SearchResult(constraints, (), dict.fromkeys(self.names, NOTHING_TO_CONSTRAIN), no_rows)
+            shortfalls = dict.fromkeys(self.names, NOTHING_TO_CONSTRAIN)
+            return SearchResult(constraints, (), shortfalls, no_rows, original.scores)
         if not any(map(self._needs_change, original.rates)):
-            return SearchResult(constraints, self._path(original), {}, no_rows)
+            return SearchResult(constraints, self._path(original), {}, no_rows, original.scores)
         self.progress("Fitting small models of the label and the groups")
         samples = [sample_rows(fold.fitted, constants.MAX_SURROGATE_ROWS, self.rng) for fold in self.folds]
         surrogates = on_threads(lambda rows: Surrogate(self.experiment, constraints, rows), samples)
         form = self._form(surrogates)
         chosen, solution = self._search(form, surrogates)
         moved = np.abs(chosen.rates[:, EVERYONE] - original.rates[:, EVERYONE]).max() > constants.MAX_SHARE_CHANGE
-        result = SearchResult(constraints, self._path(chosen), self._shortfalls(chosen), no_rows)
+        result = SearchResult(constraints, self._path(chosen), self._shortfalls(chosen), no_rows, chosen.scores)
         if solution is None:
             return result
         result = replace(result, moves_share=bool(moved and solution.may_move_share))
@@ -184,10 +188,11 @@ class TargetSearch:
         self.rounds.append(self._round(solution, growth, validate(self.experiment, self.folds, fold_rows)))
         return self.rounds[-1]
 
-    def _round(self, solution: Solution | None, growth: float, decisions: list[Bools]) -> Round:
+    def _round(self, solution: Solution | None, growth: float, validations: list[Validation]) -> Round:
+        decisions = [each.selected for each in validations]
         flags = self.training.label.flags()[self.validated]
         accuracies = [float(np.mean((selected == flags)[flags != MISSING])) for selected in decisions]
-        return Round(solution, growth, np.array(decisions, float) @ self.averaging.T, accuracies)
+        return Round(solution, growth, np.array(decisions, float) @ self.averaging.T, accuracies, validations[0].scores)
 
     def _are_alike(self, rates: Floats, others: Floats) -> bool:
         """Whether the gaps differ by less than their scales, and the shares selected by less than their tolerance."""

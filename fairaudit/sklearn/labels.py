@@ -1,0 +1,64 @@
+"""Which of a classifier's classes are favorable, and the score that rises with them."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import column_or_1d
+
+from fairaudit.data.columns import Categories
+from fairaudit.data.outcome import Outcome
+from fairaudit.errors import FairauditError, listing, quoted
+from fairaudit.models.trained import SCORE_DECIMALS
+from fairaudit.stats.arrays import Bools, Floats
+
+
+def favorable_classes(classes: Any, favorable: Any) -> Bools:
+    """Mark the `favorable` classes. Without any, it is scikit-learn's positive class: the second of two."""
+    known = np.asarray(classes).tolist()
+    if len(known) < 2:
+        raise FairauditError("y has one class only, so there is nothing to decide.", "Give rows of two classes.")
+    if favorable is None and len(known) > 2:
+        raise FairauditError(
+            f"Only binary classification is supported without favorable=, and y has {len(known)} classes.",
+            f"Name the favorable ones among {listing(known)}.",
+        )
+    wanted = [known[1]] if favorable is None else np.atleast_1d(np.array(favorable, object)).tolist()
+    for value in wanted:
+        if value not in known:
+            raise FairauditError(f"favorable is {value!r}, which is no class of y.", f"Its classes are {known[:12]}.")
+    is_favorable = np.array([value in wanted for value in known])
+    if is_favorable.all() or not is_favorable.any():
+        raise FairauditError(
+            f"favorable is {quoted(favorable)}, which leaves nothing to decide.", "Name some classes, and not all."
+        )
+    return is_favorable
+
+
+def as_outcome(values: Any, classes: Any, is_favorable: Bools) -> Outcome:
+    """Labels or decisions as an outcome. Of several classes, one that the classifier has never seen is unfavorable."""
+    codes, found = pd.factorize(values if isinstance(values, pd.Series) else column_or_1d(values))
+    levels = np.asarray(classes).tolist()
+    unseen = [value for value in found.tolist() if value not in levels]
+    if unseen and len(unseen) == len(found):
+        raise FairauditError(
+            f"y has {listing(unseen)}, and the classifier's classes are {listing(levels)}.",
+            "Give y as the classifier was trained on it, with the same type.",
+        )
+    levels += unseen
+    as_found = Categories(codes, ()).recode([levels.index(value) for value in found.tolist()], list(map(str, levels)))
+    return Outcome("y", as_found, tuple(np.flatnonzero(is_favorable).tolist()))
+
+
+def favorable_score(estimator: Any, X: Any, is_favorable: Bools) -> Floats:
+    """Each row's chance of a favorable class or, from a classifier without chances, its margin towards that class."""
+    if hasattr(estimator, "predict_proba"):
+        chances = np.round(np.asarray(estimator.predict_proba(X), float), SCORE_DECIMALS)
+        return np.minimum(chances[:, is_favorable].sum(axis=1), 1)
+    if not hasattr(estimator, "decision_function") or len(is_favorable) > 2:
+        raise FairauditError(
+            f"{type(estimator).__name__} gives no scores.",
+            "Use a classifier with predict_proba, or for two classes one with decision_function.",
+        )
+    margin = np.asarray(estimator.decision_function(X), float)
+    return margin if is_favorable[1] else -margin
