@@ -71,4 +71,4 @@ def test_the_python_examples_run(project):
 def test_the_scikit_learn_examples_print_what_they_say(project, capsys):
     code = "\n".join(blocks("docs/sklearn.md", "python"))
     exec(code, {})
-    assert capsys.readouterr().out.split() == re.findall(r"print\(.*  # ([\d.]+)", code)
+    assert capsys.readouterr().out.split() == re.findall(r"print\(.*  # (\w+)", code)

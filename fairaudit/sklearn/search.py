@@ -174,11 +174,11 @@ class TargetSearchEstimator(BaseEstimator):  # type: ignore[misc]
             if applies
         }
         for reason in found.shortfalls.values():
-            warnings.warn(f"The target was not met on validation rows: {reason}.", FairnessWarning, stacklevel=4)
+            warnings.warn(f"The target was not met on validation rows: {reason}.", FairnessWarning, stacklevel=5)
         if found.moves_share:
             before, after = (self.validation_[moment]["selection_rate"] for moment in ("before", "after"))
             message = f"To meet the target, the share of people selected had to move from {before:.0%} to {after:.0%}."
-            warnings.warn(message, FairnessWarning, stacklevel=4)
+            warnings.warn(message, FairnessWarning, stacklevel=5)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
