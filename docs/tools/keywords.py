@@ -4,6 +4,7 @@ from collections import defaultdict
 from datetime import date
 from typing import Annotated, Any, Literal, get_args, get_origin
 
+from fairaudit.api.arrays import ROLES
 from fairaudit.config.commands import COMMANDS
 from fairaudit.config.entries import Holdout, ModelSettings
 from fairaudit.config.fields import Column, FilePath, Location, Selection, Text
@@ -17,7 +18,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any, Literal, TypedDict
 
-from fairaudit.api.types import Data, PathName, Settings, Value
+from fairaudit.api.types import Columns, Data, FittedModel, PathName, Settings, Value
 '''
 PLAIN = {
     FilePath: "PathName",
@@ -28,6 +29,12 @@ PLAIN = {
     Holdout: "float | PathName | Settings",
     ModelSettings: "Any",
     date: "date | str",
+}
+# These keywords also take objects that no config can hold.
+IN_PYTHON = dict.fromkeys(ROLES, "Columns") | {
+    "group_probabilities": "Mapping[str, Any] | None",
+    "model": "FittedModel | Sequence[FittedModel] | Mapping[str, FittedModel] | None",
+    "model_file": "PathName | FittedModel | None",
 }
 
 
@@ -56,7 +63,7 @@ def module():
     by_commands = defaultdict(dict)
     definitions = [each for each in OPTIONS.values() if each.owner is not CommandLineOptions]
     for each in definitions:
-        by_commands[frozenset(each.option.commands)][each.name] = (
+        by_commands[frozenset(each.option.commands)][each.name] = IN_PYTHON.get(each.name) or (
             "Data" if each.type is Any else f"{accepted(each.type)} | None"
         )
     for section in SECTIONS:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any, Literal, TypedDict
 
-from fairaudit.api.types import Data, PathName, Settings, Value
+from fairaudit.api.types import Columns, Data, FittedModel, PathName, Settings, Value
 
 
 class _MinDi(TypedDict, total=False):
@@ -30,9 +30,9 @@ class _Drop(TypedDict, total=False):
     categorical: str | Sequence[str] | None
     numeric: str | Sequence[str] | None
     identifiers: str | Sequence[str] | None
-    label: str | None
+    label: Columns
     favorable: Value | Sequence[Value] | None
-    sensitive: str | Sequence[str] | None
+    sensitive: Columns
     privileged: Mapping[str, Value | Sequence[Value]] | None
     bins: Mapping[str, float | Sequence[float]] | None
     threshold: float | Sequence[float] | None
@@ -48,8 +48,9 @@ class _Drop(TypedDict, total=False):
 
 class _AllowPickle(TypedDict, total=False):
     allow_pickle: bool | None
+    model: FittedModel | Sequence[FittedModel] | Mapping[str, FittedModel] | None
     predictions_data: Data
-    model_file: PathName | None
+    model_file: PathName | FittedModel | None
 
 
 class _DryRun(TypedDict, total=False):
@@ -78,9 +79,9 @@ class _IncludeSynthetic(TypedDict, total=False):
 class _Predictions(TypedDict, total=False):
     predictions: PathName | None
     key: Value | Sequence[Value] | None
-    prediction: str | Sequence[str] | None
+    prediction: Columns
     prediction_favorable: Value | Sequence[Value] | None
-    score: str | Sequence[str] | None
+    score: Columns
     higher_is_better: bool | None
 
 
@@ -91,16 +92,16 @@ class _Unprivileged(TypedDict, total=False):
 class _Population(TypedDict, total=False):
     population: Mapping[str, Mapping[Any, float]] | None
     intersections: bool | None
-    strata: str | Sequence[str] | None
-    count: str | None
-    weight: str | None
+    strata: Columns
+    count: Columns
+    weight: Columns
 
 
 class _GroupProbabilities(TypedDict, total=False):
-    group_probabilities: Mapping[Any, Mapping[Any, str]] | None
-    numeric_outcome: str | None
-    control: str | Sequence[str] | None
-    stages: str | Sequence[str] | None
+    group_probabilities: Mapping[str, Any] | None
+    numeric_outcome: Columns
+    control: Columns
+    stages: Columns
 
 
 class _Missingness(TypedDict, total=False):

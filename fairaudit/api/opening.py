@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from fairaudit.api.added_columns import require_in_holdout, settle_added_columns
+from fairaudit.api.positive_class import with_idle_favorable, with_positive_class
 from fairaudit.api.request import Request
 from fairaudit.config.columns import named_columns
 from fairaudit.config.load import override
@@ -57,6 +59,9 @@ def open_data(request: Request) -> Iterator[OpenedData]:
             config, assumed = _with_guesses(source, config)
         elif "table_of_counts" not in config.accept:
             require_named_counts(source, config)
+        if request.command == "gate":
+            config = with_idle_favorable(source, config, request.added)
+        config = settle_added_columns(request, source, with_positive_class(source, config, request.added, assumed))
         holdout = _open_holdout(source, config, request, stack)
         if holdout:
             reader_options |= holdout.reader_options
@@ -121,6 +126,7 @@ def _open_holdout(source: Source, config: Config, request: Request, stack: ExitS
         return None
     as_file = replace(config.dataset, spark=None, table=None, query=None, sample_rows=None)
     other = stack.enter_context(open_source(given, as_file, named_columns(config)))
+    require_in_holdout(request, other)
     names = {other.resolve(name): name for name in source.columns if name not in (SYNTHETIC, WEIGHT)}
     return renamed(other, names | marker_names(other))
 

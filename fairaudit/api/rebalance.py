@@ -97,7 +97,7 @@ def rebalance(
     """
     request = read_request("rebalance", data, config, options)
     ready, report, change = _rebalance(request, progress)
-    settings = request.config
+    settings, data = request.config, request.data
     experiment = ready.experiment
     training_origins = experiment.training_table.raw[ORIGIN].to_numpy()
     holdout_origins = experiment.holdout_table.raw[ORIGIN].to_numpy()

@@ -1,18 +1,22 @@
 """One call of a command: its data and its validated options, whether they came as flags or as keywords."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from fairaudit.api.fitted_models import TO_TRAIN, retrained_names, with_fitted_models, with_one_spelling
+from fairaudit.api.joined_arrays import AddedColumn, JoinedArrays, join_arrays
+from fairaudit.config.columns import named_columns
 from fairaudit.config.load import ConfigSource, Spelling, override, read_config, read_options
 from fairaudit.config.option import SavedReport, Topic
 from fairaudit.config.registry import OPTIONS, OptionDefinition
 from fairaudit.config.requirements import Run
 from fairaudit.config.schema import CallOptions, CommandLineOptions, Config
-from fairaudit.errors import FairauditError, raise_together
+from fairaudit.errors import FairauditError, listing, raise_together
 from fairaudit.gating.rules import bounded_figures, with_min_di
+from fairaudit.io.frames import with_index_levels
 from fairaudit.io.output_checks import check_outputs
 from fairaudit.io.writing import table_suffix
 from fairaudit.mitigation.outputs import rebalance_paths, require_own_companions
@@ -28,7 +32,8 @@ class Request:
 
     `given` has each flag or keyword that asks for something, by name, as the user spells it.
 
-    `replaced_attributes` are those of the config file that `sensitive` has taken the place of.
+    `replaced_attributes` are those of the config file that `sensitive` has taken the place of. `added` are the
+    columns of `data` that came as arrays, from a fitted model or from an index.
     """
 
     command: str
@@ -38,6 +43,7 @@ class Request:
     command_line: CommandLineOptions
     given: Mapping[str, str]
     replaced_attributes: tuple[str, ...] = ()
+    added: tuple[AddedColumn, ...] = ()
 
     @property
     def judges_report(self) -> bool:
@@ -64,11 +70,20 @@ class Request:
             return bool(config.label)
         return self.command in ("evaluate", "rebalance", "compare") or (self.command == "run" and config.trains)
 
+    def fits_models(self, config: Config) -> bool:
+        """Whether some model, if only that of a diagnosis, is fitted on the columns that have no role."""
+        return self._run(config).encodes_features
+
     def refuse_unused(
         self, config: Config, *, reader_options: frozenset[str] = frozenset(), is_remote: bool = False
     ) -> None:
         """Raise an error for each flag or keyword that would have no effect on this run."""
-        run = Run(
+        run = self._run(config, reader_options, is_remote=is_remote)
+        reasons = ((spelled, self._why_unused(OPTIONS[name], run)) for name, spelled in self.given.items())
+        raise_together([f"{spelled} has no effect, because {reason}" for spelled, reason in reasons if reason])
+
+    def _run(self, config: Config, reader_options: frozenset[str] = frozenset(), *, is_remote: bool = False) -> Run:
+        return Run(
             command=self.command,
             config=config,
             given=self.given,
@@ -78,8 +93,6 @@ class Request:
             reader_options=reader_options,
             bounded=bounded_figures(config.gate) if self.command in ("gate", "compare") else (),
         )
-        reasons = ((spelled, self._why_unused(OPTIONS[name], run)) for name, spelled in self.given.items())
-        raise_together([f"{spelled} has no effect, because {reason}" for spelled, reason in reasons if reason])
 
     def _why_unused(self, definition: OptionDefinition, run: Run) -> str | None:
         conditions = definition.option.needs
@@ -101,7 +114,12 @@ def read_request(
         opposite = definition.option.flag and definition.option.flag.opposite
         return opposite[0] if opposite and options[definition.name] is False else definition.flag_name
 
-    values = read_options(options, spell)
+    # In Python, the config helps to name the arrays. On the command line, a flag names the config.
+    config = None if as_flags else read_config(source)
+    joined = JoinedArrays(data, dict(options))
+    if config is not None:
+        joined = join_arrays(data, with_one_spelling(command, options), config)
+    values = read_options(joined.options, spell)
     definitions = [OPTIONS[name] for name in values if name in OPTIONS]
     _refuse_other_commands(command, definitions, spell, as_flags=as_flags)
     call, command_line = (
@@ -110,7 +128,9 @@ def read_request(
     )
     assert isinstance(call, CallOptions) and isinstance(command_line, CommandLineOptions)
     source = command_line.config or source
-    config = read_config(source)
+    config = config or read_config(source)
+    if call.model is not None and "model_file" not in values:
+        config = replace(config, model_file=None)
     rules = values.get("gate", config.gate)
     if call.min_di is not None or (command == "compare" and not rules):
         values["gate"] = with_min_di(rules, DEFAULT_MIN_DI if call.min_di is None else call.min_di)
@@ -124,9 +144,40 @@ def read_request(
     overridden = override(config, values)
     kept = {name.casefold() for name in overridden.attributes}
     replaced = tuple(name for name in config.attributes if name.casefold() not in kept)
-    request = Request(command, data, overridden, call, command_line, given, replaced)
+    request = Request(command, joined.data, overridden, call, command_line, given, replaced, joined.added)
     _check_outputs(request, source)
-    return request
+    return _with_index_levels(_with_fitted_models(request, data))
+
+
+def _with_fitted_models(request: Request, data: Any) -> Request:
+    """The request with the outputs of its `model` on the caller's own `data` as columns."""
+    config, given = request.config, dict(request.given)
+    is_verdict_on_copies = request.command == "gate" and request.trains(config) and not config.rebalance
+    if is_verdict_on_copies and (names := retrained_names(config)):
+        raise FairauditError(
+            f"{listing(names)} is fitted already, and models would give the verdict on a copy that is trained afresh.",
+            f"To judge it as it is, write model=. {TO_TRAIN}",
+        )
+    if request.call.model is None:
+        return request
+    is_array = any(each.role == "label" for each in request.added)
+    table, config, added = with_fitted_models(request.call.model, data, request.data, config, is_label_array=is_array)
+    if not config.prediction:
+        given.pop("prediction_favorable", None)  # It chose the class whose chance is the score.
+    return replace(request, data=table, config=config, given=given, added=(*request.added, *added))
+
+
+def _with_index_levels(request: Request) -> Request:
+    """The request with each level of a pandas index that it names as a column."""
+    config, call = request.config, request.call
+    wanted = [*named_columns(config), *config.dataset.key]
+    data, levels = with_index_levels(request.data, wanted)
+    call = replace(
+        call,
+        holdout_data=with_index_levels(call.holdout_data, wanted)[0],
+        predictions_data=with_index_levels(call.predictions_data, wanted)[0],
+    )
+    return replace(request, data=data, call=call, added=(*request.added, *(AddedColumn(n, "index") for n in levels)))
 
 
 def _refuse_other_commands(

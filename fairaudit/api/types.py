@@ -1,16 +1,26 @@
 """The types that the public functions take."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
     import polars as pl
     from ibis import Table as IbisTable
     from pyspark.sql import DataFrame as SparkFrame
 
 PathName: TypeAlias = str | PathLike[str]
-Data: TypeAlias = "PathName | pd.DataFrame | pl.DataFrame | pl.LazyFrame | SparkFrame | IbisTable | None"
+Data: TypeAlias = "PathName | pd.DataFrame | pl.DataFrame | pl.LazyFrame | np.ndarray | SparkFrame | IbisTable | None"
 Value: TypeAlias = str | int | float | bool
 Settings: TypeAlias = Mapping[str, Any]
+Array: TypeAlias = "np.ndarray | pd.Series | pd.Index | pd.Categorical | pl.Series | Sequence[Any]"
+Columns: TypeAlias = "str | Array | pd.DataFrame | pl.DataFrame | Mapping[str, Array] | None"
+
+
+class FittedModel(Protocol):
+    """Any object that decides on the rows of a frame or an array."""
+
+    def predict(self, rows: Any, /) -> Any:
+        """One decision for each row."""

@@ -632,6 +632,9 @@ class CallOptions:
         None, "Cross-validate on this many folds in place of one holdout, so that every row is judged and none is set "
         "aside. It is shorthand for holdout.folds.",
         Topic.MODELS, ("evaluate", *REBALANCING), Flag("K"), needs=(when.TRAINS,))
+    model: Any = option(
+        None, "A fitted model to judge as it is, or a list or dict of them.",
+        Topic.OUTCOMES, ("measure", "gate", "explain", "run"), needs=(when.ONE_DECISION_TO_EXPLAIN,))
     holdout_data: Any = option(
         None, "The held-out rows, as a frame.",
         Topic.MODELS, WITH_FEATURES, needs=(when.ENCODES_FEATURES,))

@@ -1,12 +1,15 @@
 """Opens a pandas frame. Only the columns and rows that are read get converted."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
+import narwhals as nw
 import polars as pl
 
 from fairaudit.io.header import unique_names
 from fairaudit.io.source import FRAME_NAME, ConvertingScan, Scan, Source, series_scan
+from fairaudit.spelling import value_key, value_keys
 
 
 def open_pandas(frame: Any) -> Source:
@@ -17,11 +20,26 @@ def open_pandas(frame: Any) -> Source:
     return Source(FRAME_NAME, names, scan, checks=checks, frame=frame)
 
 
+def with_index_levels(data: Any, wanted: Iterable[str]) -> tuple[Any, list[str]]:
+    """A pandas frame with each `wanted` level of its index as a last column, and their names. Other data is kept."""
+    if not nw.dependencies.is_pandas_dataframe(data):
+        return data, []
+    absent = value_keys(wanted) - value_keys(map(str, data.columns))
+    levels = [i for i, name in enumerate(data.index.names) if name is not None and value_key(str(name)) in absent]
+    if not levels:
+        return data, []
+    import pandas as pd
+
+    columns = [data.index.get_level_values(i).to_series(index=data.index) for i in levels]
+    return pd.concat([data, *columns], axis=1), [str(each.name) for each in columns]
+
+
 def _scan(frame: Any) -> Scan:
-    return series_scan(cache(lambda i: _from_pandas(frame.iloc[:, i])))
+    return series_scan(cache(lambda i: from_pandas(frame.iloc[:, i])))
 
 
-def _from_pandas(series: Any) -> pl.Series:
+def from_pandas(series: Any) -> pl.Series:
+    """A pandas series as a Polars one."""
     try:
         converted = pl.from_pandas(series)
     except (TypeError, ValueError, NotImplementedError, pl.exceptions.PolarsError):

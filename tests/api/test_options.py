@@ -58,6 +58,7 @@ SAMPLES = {
     "drop": ["tenure"],
     "allow_pickle": True,
     "dry_run": True,
+    "model": "a fitted model",
     "holdout_data": "later.csv",
     "predictions_data": "joined.csv",
     "path": "d.csv",
