@@ -46,6 +46,8 @@ def _has_index(values: Any) -> bool:
 
 def _require_one_length(given: Sequence[tuple[str, Any]]) -> None:
     first, rows = given[0][0], len(given[0][1])
+    if not rows:
+        raise FairauditError(f"There are no rows in {first}.", "Give each role one value for each person.")
     for name, values in given:
         if len(values) != rows:
             raise FairauditError(

@@ -122,7 +122,9 @@ def _lists_names(items: Any, columns: Collection[str], rows: int | None) -> bool
     if all(key in columns for key in keys):
         return distinct == len(keys) or len(keys) != rows
     is_plain = all(isinstance(item, str | int) for item in items)
-    return is_plain and len(keys) != rows and not is_series(items) and len(keys) - distinct < 2
+    # Without a frame to look them up in, a longer list of names may repeat one by a slip.
+    has_few_repeats = distinct == len(keys) or (rows is None and 2 * len(keys) < 3 * distinct)
+    return is_plain and has_few_repeats and len(keys) != rows and not is_series(items)
 
 
 def _table_columns(table: Any) -> list[tuple[Any, Any]]:

@@ -6,7 +6,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from fairaudit.api.findings import with_findings, without_findings
-from fairaudit.api.fitted_models import retrained_names
+from fairaudit.api.fitted_models import retraining_note
 from fairaudit.api.request import Request
 from fairaudit.config.schema import Config
 from fairaudit.errors import listing
@@ -29,11 +29,8 @@ def finish(report: FinishedReport, request: Request) -> FinishedReport:
         )
     if request.command == "gate" and not request.config.favorable and any(c.role == "label" for c in request.added):
         notes.append("No rule depends on the label, so its favorable value was assumed. To set it, give favorable=.")
-    if request.trains(request.config) and (names := retrained_names(request.config)):
-        notes.append(
-            f"{listing(names)} was fitted already, and the figures are those of a copy that was trained afresh. "
-            "To judge it as it is, pass it to measure or gate as model=."
-        )
+    if request.trains(request.config) and (note := retraining_note(request.config)):
+        notes.append(f"{note} The figures are those of the copy.")
     if request.config.holdout.folds and request.command in ("compare", "proxies", "explain"):
         notes.append(f"{request.command} does not cross-validate, so it used one holdout, and not holdout.folds.")
     subjects = dict.fromkeys([*on_checks, *report.note_subjects])

@@ -1,5 +1,6 @@
 """Judges a fitted model as it is: its decisions, or its scores under a rule, become a column of the data."""
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -68,9 +69,20 @@ def _listed(models: Any) -> Sequence[Any]:
     )
 
 
-def retrained_names(config: Config) -> list[str]:
-    """The names of the listed estimators that are fitted already, and of which a copy would be trained afresh."""
-    return [model.name for model in config.models or () if is_fitted(model.estimator)]
+def retraining_note(config: Config) -> str | None:
+    """What a run that trains must say, if any listed estimator is fitted already."""
+    names = [model.name for model in config.models or () if is_fitted(model.estimator)]
+    return f"{listing(names)} is fitted already, and models trains a copy of it afresh." if names else None
+
+
+def announce_retraining(config: Config, command: str) -> None:
+    """Warn that a fitted estimator is trained afresh. A verdict could be taken for its own, so that is refused."""
+    if not (note := retraining_note(config)):
+        return
+    fix = f"To judge it as it is, write model= in measure, gate, explain or run. {TO_TRAIN}"
+    if command in ("gate", "run") and config.gate and not config.rebalance:
+        raise FairauditError(note, fix)
+    warnings.warn(f"{note} {fix}", stacklevel=5)
 
 
 def with_fitted_models(
@@ -202,7 +214,7 @@ def _favorable_positions(model: Any, classes: Sequence[str], config: Config, gue
     if not found or None in found or len(found) == len(classes):
         keyword = "prediction_favorable" if config.favorable else "favorable"
         raise FairauditError(
-            f"The rule cuts the chance of the favorable class, and it is unclear which class of {_name(model)} that is.",
+            f"The rule cuts the chance of the favorable class, and it is unclear which that is for {_name(model)}.",
             f"Give {keyword}= one of {listing(classes)}.",
         )
     return sorted(position for position in found if position is not None)

@@ -90,7 +90,8 @@ def with_arrays(
     is_polars = isinstance(frame, pl.DataFrame) or (frame is None and index is None and is_series(arrays[0].values))
     positions = {} if frame is None else {value_key(str(name)): i for i, name in enumerate(frame.columns)}
     taken = set(value_keys([*reserved, SYNTHETIC, WEIGHT]))
-    names, added, new = [], [], {}
+    names, added = [], []
+    new: dict[str, Any] = {}
     for role, wanted, values in arrays:
         series, name, key = _as_polars(values) if is_polars else _as_pandas(values), wanted, value_key(wanted)
         if key in taken or key not in positions or not has_same_values(_column(frame, positions[key]), series):

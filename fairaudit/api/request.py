@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from fairaudit.api.fitted_models import TO_TRAIN, retrained_names, with_fitted_models, with_one_spelling
+from fairaudit.api.fitted_models import announce_retraining, with_fitted_models, with_one_spelling
 from fairaudit.api.joined_arrays import AddedColumn, JoinedArrays, join_arrays
 from fairaudit.config.columns import named_columns
 from fairaudit.config.load import ConfigSource, Spelling, override, read_config, read_options
@@ -14,7 +14,7 @@ from fairaudit.config.option import SavedReport, Topic
 from fairaudit.config.registry import OPTIONS, OptionDefinition
 from fairaudit.config.requirements import Run
 from fairaudit.config.schema import CallOptions, CommandLineOptions, Config
-from fairaudit.errors import FairauditError, listing, raise_together
+from fairaudit.errors import FairauditError, raise_together
 from fairaudit.gating.rules import bounded_figures, with_min_di
 from fairaudit.io.frames import with_index_levels
 from fairaudit.io.output_checks import check_outputs
@@ -146,24 +146,22 @@ def read_request(
     replaced = tuple(name for name in config.attributes if name.casefold() not in kept)
     request = Request(command, joined.data, overridden, call, command_line, given, replaced, joined.added)
     _check_outputs(request, source)
+    if as_flags:
+        return request
     return _with_index_levels(_with_fitted_models(request, data))
 
 
 def _with_fitted_models(request: Request, data: Any) -> Request:
     """The request with the outputs of its `model` on the caller's own `data` as columns."""
     config, given = request.config, dict(request.given)
-    is_verdict_on_copies = request.command == "gate" and request.trains(config) and not config.rebalance
-    if is_verdict_on_copies and (names := retrained_names(config)):
-        raise FairauditError(
-            f"{listing(names)} is fitted already, and models would give the verdict on a copy that is trained afresh.",
-            f"To judge it as it is, write model=. {TO_TRAIN}",
-        )
+    if request.trains(config):
+        announce_retraining(config, request.command)
     if request.call.model is None:
         return request
     is_array = any(each.role == "label" for each in request.added)
     table, config, added = with_fitted_models(request.call.model, data, request.data, config, is_label_array=is_array)
-    if not config.prediction:
-        given.pop("prediction_favorable", None)  # It chose the class whose chance is the score.
+    if not config.prediction:  # One of these chose the class whose chance is the score.
+        given.pop("prediction_favorable" if request.config.prediction_favorable else "favorable", None)
     return replace(request, data=table, config=config, given=given, added=(*request.added, *added))
 
 

@@ -98,6 +98,7 @@ def test_a_gate_mixes_names_and_arrays(held):
     roles = {"label": held.y, "score": held.proba[:, 1], "threshold": 0.4, "sensitive": "sex"}
     result = fairaudit.gate(held.X, min_di=0.8, **roles)
     assert result.verdict == "fail"
+    assert "favorable value was assumed" in " ".join(result.notes)
     assert_fairlearn(*result.judged_audits.values(), held.y, held.proba[:, 1] >= 0.4, held.sex)
     with pytest.raises(FairauditError, match="does not guess"):
         fairaudit.gate(held.X, gate=[{"metric": "equal_opportunity_difference", "max": 0.1}], **roles)
@@ -108,7 +109,10 @@ def test_each_spelling_of_an_empty_value_reads_as_an_empty_cell(held, empty):
     given = {"label": held.y.tolist(), "prediction": held.pred.tolist(), "sensitive": held.sex.tolist()}
     frame = pl.DataFrame({role: [*v[:i], None, *v[i + 1 :]] for i, (role, v) in enumerate(given.items())})
     lists = {role: [*v[:i], empty, *v[i + 1 :]] for i, (role, v) in enumerate(given.items())}
-    assert fairaudit.measure(**lists).audit == fairaudit.measure(frame, **{role: role for role in given}).audit
+    assert (
+        fairaudit.measure(**lists).audit
+        == fairaudit.measure(frame, favorable=1, **{role: role for role in given}).audit
+    )
 
 
 def test_several_attributes_and_predictions(held):
@@ -220,6 +224,16 @@ def test_a_rule_cuts_the_chance_of_the_favorable_class(held):
     assert_fairlearn(audit, held.y, held.proba[:, 1] > np.quantile(held.proba[:, 1], 0.75), held.sex)
 
 
+def test_a_rule_needs_no_label(held):
+    audit = fairaudit.measure(held.X, model=held.model, threshold=0.7, favorable=0, sensitive="sex").audit
+    assert audit.group(sex="F").counts["selected"] == (held.proba[held.sex == "F", 0] >= 0.7).sum()
+
+
+def test_a_few_values_are_not_taken_for_names():
+    audit = fairaudit.measure(prediction=[1, 0, 0], sensitive=["a", "b", "a"]).audit
+    assert audit.group(sensitive="a").metrics["selection_rate"].value == 0.5
+
+
 def test_a_model_of_arrays_gets_a_copy_of_the_array(held):
     rows = held.X[["skill"]].to_numpy().copy()
     model = make_pipeline(StandardScaler(copy=False), LinearSVC()).fit(rows.copy(), held.y)
@@ -237,7 +251,10 @@ def test_a_fitted_model_is_never_retrained_silently(held):
         fairaudit.gate(held.X, models=[held.model], min_di=0.8, **roles)
     with pytest.raises(FairauditError, match="call measure"):
         fairaudit.evaluate(held.X, model=held.model, **roles)
-    assert any("trained afresh" in note for note in fairaudit.evaluate(held.X, models=[held.model], **roles).notes)
+    with pytest.warns(UserWarning, match="afresh") as caught:
+        report = fairaudit.evaluate(held.X, models=[held.model], **roles)
+    assert caught[0].filename == __file__
+    assert any("afresh" in note for note in report.notes)
 
 
 def test_a_level_of_the_index_is_a_column_and_no_feature(held):
