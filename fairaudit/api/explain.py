@@ -8,25 +8,22 @@ from fairaudit.api.diagnosis import DiagnosisInput, load_diagnosis
 from fairaudit.api.experiment import prepare
 from fairaudit.api.finish import finish
 from fairaudit.api.keywords import ExplainOptions
-from fairaudit.api.opening import open_data
+from fairaudit.api.opening import OpenedData, open_data
 from fairaudit.api.request import Request, read_request
+from fairaudit.api.saved_model import PREDICTION
 from fairaudit.api.types import Data
 from fairaudit.audit.group_key import sizes_by_name
 from fairaudit.config.load import ConfigSource
 from fairaudit.data.columns import MISSING
+from fairaudit.data.loading import ORIGIN
 from fairaudit.data.sampling import sample_remote
 from fairaudit.diagnosis.associations import Associations
 from fairaudit.diagnosis.contributions import effects, gap_by_column
 from fairaudit.diagnosis.counterfactuals import counterfactuals
 from fairaudit.diagnosis.data import DiagnosisData
-from fairaudit.diagnosis.explained_models import (
-    ExplainedModel,
-    compared_rows,
-    surrogate_of_decisions,
-    trained_models,
-    without_own_scores,
-)
+from fairaudit.diagnosis.explained_models import ExplainedModel, compared_rows, trained_models
 from fairaudit.diagnosis.extracts import chosen_rows, review_sample
+from fairaudit.diagnosis.recorded import SavedDecider, recorded_model, without_own_scores
 from fairaudit.diagnosis.subgroups import Candidate, candidates, confirmed
 from fairaudit.diagnosis.surrogates import fit_surrogates
 from fairaudit.errors import FairauditError, quoted
@@ -34,6 +31,7 @@ from fairaudit.io.writing import write_tables
 from fairaudit.models.training import model_names
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import ExplainReport
+from fairaudit.stats.arrays import Bools, Ints
 
 MAX_ROWS = 100_000
 
@@ -62,7 +60,7 @@ def explain_input(given: DiagnosisInput, progress: Progress) -> ExplainReport:
     of_models = config.trains and not config.prediction and not config.score
     loaded = load_diagnosis(given, MAX_ROWS)
     data, observed = loaded.data, loaded.observed
-    progress("Training the models" if of_models else "Fitting a surrogate of the decisions")
+    progress("Training the models" if of_models else "Fitting a stand-in model")
     if of_models:
         explained_models = trained_models(data, model_names(data.config.model_list))
     elif observed.decision is None or observed.decision.good is None:
@@ -71,10 +69,10 @@ def explain_input(given: DiagnosisInput, progress: Progress) -> ExplainReport:
             "Add --prediction or --label with --favorable; --score with --threshold or --select; or --model.",
         )
     else:
-        data = without_own_scores(data, observed.decision)
-        explained_models = [
-            surrogate_of_decisions(data, observed.decision.flags(), has_errors=bool(observed.prediction and data.label))
-        ]
+        saved = _saved_decider(given.opened, data)
+        if not saved:
+            data = without_own_scores(data, observed.decision)
+        explained_models = [recorded_model(data, observed, saved)]
     progress("Explaining")
     rng, marked = np.random.default_rng(data.config.seed), Associations(data).plain_proxies()
     compared = [
@@ -84,7 +82,7 @@ def explain_input(given: DiagnosisInput, progress: Progress) -> ExplainReport:
     ]
     notes = []
     if not compared:
-        notes.append("No two groups have enough held-out rows, so there is no gap by column and no like case.")
+        notes.append("No two groups have enough held-out rows, so no gap is explained.")
     if len(config.each_decision()) > 1:
         notes.append(f"Of the decisions, only {quoted(next(iter(config.each_decision())))} is explained.")
     sizes = tuple(size for column in data.attributes for size in data.held_out_sizes(column))
@@ -111,6 +109,22 @@ def explain_input(given: DiagnosisInput, progress: Progress) -> ExplainReport:
     )
 
 
+def _saved_decider(opened: OpenedData, data: DiagnosisData) -> SavedDecider | None:
+    """The saved model, if its decisions are the ones explained."""
+    saved = opened.saved_model
+    if saved is None or opened.config.prediction[0] != PREDICTION:
+        return None
+    origins, taken = data.table.raw[ORIGIN].to_numpy(), saved.columns
+
+    def changes(column: str, rows: Ints, donors: Ints) -> Bools:
+        table = saved.table[origins[rows]]
+        cells = saved.table[opened.original.get(column, column)].gather(origins[donors])
+        return (saved.decide(table.with_columns(cells)) != table[PREDICTION]).to_numpy()
+
+    columns = frozenset(name for name in data.features.names if opened.original.get(name, name) in taken)
+    return SavedDecider(columns, changes)
+
+
 def _subgroup_candidates(data: DiagnosisData, explained_model: ExplainedModel) -> list[Candidate]:
     decided = explained_model.flags != MISSING
     found = candidates(
@@ -120,6 +134,8 @@ def _subgroup_candidates(data: DiagnosisData, explained_model: ExplainedModel) -
         "refusals",
         explained_model.name,
         data.entities_of(decided),
+        # A subgroup of refusals reads as a rule of the model, so it names only what the model uses.
+        explained_model.used,
     )
     if explained_model.has_errors and data.label:
         labels = data.label.flags()

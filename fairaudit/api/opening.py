@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fairaudit.api.request import Request
 from fairaudit.config.columns import named_columns
@@ -19,6 +19,9 @@ from fairaudit.io.hashing import BackgroundHash
 from fairaudit.io.joining import joined
 from fairaudit.io.opening import open_source
 from fairaudit.io.source import Source
+
+if TYPE_CHECKING:
+    from fairaudit.api.saved_model import OpenedModel
 
 GUESSING_COMMANDS = ("measure", "proxies", "explain", "init")
 
@@ -35,6 +38,7 @@ class OpenedData(NamedTuple):
     holdout: Source | None
     original: dict[str, str]
     assumed: list[str] | None
+    saved_model: "OpenedModel | None" = None
 
 
 @contextmanager
@@ -49,8 +53,9 @@ def open_data(request: Request) -> Iterator[OpenedData]:
         source = stack.enter_context(open_source(request.data, config.dataset, _wanted_columns(config)))
         reader_options, is_remote = source.reader_options, source.remote is not None
         source = _with_predictions(source, request, stack)
+        saved_model = None
         if config.model_file:
-            source, config = _with_model_file(source, config, request)
+            source, config, saved_model = _with_model_file(source, config, request)
         config, source, original = bind(config, source)
         assumed = None
         if may_guess:
@@ -64,7 +69,7 @@ def open_data(request: Request) -> Iterator[OpenedData]:
             # A saved model's decisions have become a prediction, which the user did not name.
             named = replace(config, prediction=config.prediction[:-1]) if config.model_file else config
             request.refuse_unused(named, reader_options=reader_options, is_remote=is_remote)
-        yield OpenedData(config, source, holdout, original, assumed)
+        yield OpenedData(config, source, holdout, original, assumed, saved_model)
 
 
 def _wanted_columns(config: Config) -> list[str]:
@@ -89,17 +94,18 @@ def _with_predictions(source: Source, request: Request, stack: ExitStack) -> Sou
     return both
 
 
-def _with_model_file(source: Source, config: Config, request: Request) -> tuple[Source, Config]:
+def _with_model_file(source: Source, config: Config, request: Request) -> tuple[Source, Config, "OpenedModel"]:
     """Add a saved model's decisions to the data, and name them in the config as a prediction."""
     from fairaudit.api.saved_model import PREDICTION, with_model_decisions
 
     assert config.model_file is not None
-    source = with_model_decisions(
+    source, model = with_model_decisions(
         sample_remote(source, config), config.model_file, allow_pickle=request.call.allow_pickle
     )
     if source.hashes:
         source.hashes = [*source.hashes, (config.model_file, BackgroundHash(Path(config.model_file)))]
-    return source, replace(config, prediction=(*(name for name in config.prediction if name != PREDICTION), PREDICTION))
+    others = (name for name in config.prediction if name != PREDICTION)
+    return source, replace(config, prediction=(*others, PREDICTION)), model
 
 
 def _with_guesses(source: Source, config: Config) -> tuple[Config, list[str]]:

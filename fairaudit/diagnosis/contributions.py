@@ -30,27 +30,50 @@ def gap_by_column(
     data: DiagnosisData, explained_model: ExplainedModel, contrast: ComparedRows, rng: np.random.Generator
 ) -> GapByColumn:
     """Divide the gap between a group's mean score and its reference's among the columns, by Shapley values."""
-    sides = [data.matrix[rows][:, explained_model.columns] for rows in (contrast.rows, contrast.reference_rows)]
-    means, errors = divide_gap(explained_model.score, sides[0], sides[1], rng)
+    both, recorded = (contrast.rows, contrast.reference_rows), explained_model.recorded
+    group, reference = (data.matrix[rows][:, explained_model.columns] for rows in both)
+    if recorded:
+        # The gap is that of all the rows, but dividing it needs no more pairs than a model's held-out rows give.
+        pairs = int(sum(data.is_held_out[rows].sum() for rows in both))
+        imitated = recorded.imitated[both[0]], recorded.imitated[both[1]]
+        means, errors = divide_gap(explained_model.score, group, reference, rng, pairs, imitated)
+        gap = float(recorded.values[both[0]].mean() - recorded.values[both[1]].mean())
+    else:
+        means, errors = divide_gap(explained_model.score, group, reference, rng)
+        gap = float(means.sum())
     spreads = critical_value(data.config.confidence) * errors
     shares = [
         ColumnShare(name=data.features.names[i], contribution=MetricValue(mean, mean - spread, mean + spread))
         for i, mean, spread in zip(explained_model.columns, means.tolist(), spreads.tolist(), strict=True)
+        if i in explained_model.used
     ]
     return GapByColumn(
         model=explained_model.name,
-        is_surrogate=explained_model.name is None,
+        is_surrogate=recorded is not None,
         values=contrast.values,
         against=pooled_name(contrast.against_groups),
         against_groups=contrast.against_groups,
-        gap=float(means.sum()),
+        gap=gap,
+        quantity=recorded.quantity if recorded else "mean_score",
+        unexplained=gap - float(means.sum()),
+        has_remainder=recorded is not None and contrast.values in recorded.remaining,
         columns=tuple(sorted(shares, key=lambda share: -abs(share.contribution.value or 0))),
     )
 
 
-def divide_gap(score: Score, group: Matrix, reference: Matrix, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Each column's part of the gap in mean score, with its standard error. The parts sum to the gap of all rows."""
-    max_pairs = max(MAX_GAP_STEPS // group.shape[1], MIN_GAP_PAIRS)
+def divide_gap(
+    score: Score,
+    group: Matrix,
+    reference: Matrix,
+    rng: np.random.Generator,
+    pairs: int = MAX_GAP_STEPS,
+    scores: tuple[Floats, Floats] | None = None,
+) -> tuple[Floats, Floats]:
+    """Each column's part of the gap in mean score, with its standard error. The parts sum to the gap of all rows.
+
+    `pairs` limits the pairs of rows that are scored. `scores` are those of both sides, if they are at hand.
+    """
+    max_pairs = max(min(MAX_GAP_STEPS // group.shape[1], pairs), MIN_GAP_PAIRS)
     if len(group) + len(reference) <= max_pairs:
         return _divide_among_pairs(score, group, reference, rng)[:2]
     size = min(len(group), len(reference), max_pairs)
@@ -63,7 +86,7 @@ def divide_gap(score: Score, group: Matrix, reference: Matrix, rng: np.random.Ge
         slopes = np.full(len(means), 1 / len(means))
     else:
         slopes = deviations @ totals / variance
-    scores = score(group), score(reference)
+    scores = scores or (score(group), score(reference))
     gap, gap_variance = scores[0].mean() - scores[1].mean(), sum(each.var() / len(each) for each in scores)
     residual_errors = np.linalg.norm(deviations - np.outer(slopes, totals), axis=1)
     return means + slopes * (gap - means.sum()), np.hypot(residual_errors, slopes * np.sqrt(gap_variance))
@@ -113,6 +136,8 @@ def effects(data: DiagnosisData, explained_model: ExplainedModel, rng: np.random
     ]
     found = []
     for i, column in zip(explained_model.columns, per_row.T, strict=True):
+        if i not in explained_model.used:
+            continue
         importances = tuple(
             GroupFigure({attribute: level}, float(np.abs(column[inside]).mean()))
             for attribute, level, inside in members

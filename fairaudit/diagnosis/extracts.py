@@ -19,7 +19,8 @@ def chosen_rows(
 ) -> pl.DataFrame:
     """A table of what each column adds to the score of each chosen row, for each model.
 
-    `numbers` count the file's data rows from 1. A row's contributions sum to its `_score` less its `_base`.
+    `numbers` count the file's data rows from 1. A row's contributions sum to its `_score` less its `_base`,
+    and less `_unexplained` where a stand-in divides a recorded score.
     """
     position_of = {int(origin) + 1: i for i, origin in enumerate(data.table.raw[ORIGIN])}
     if absent := [number for number in numbers if number not in position_of]:
@@ -38,11 +39,10 @@ def chosen_rows(
             "_score": scores,
             "_base": scores - shares.sum(1),
         }
-        tables.append(
-            pl.DataFrame(
-                lead | {data.features.names[i]: shares[:, place] for place, i in enumerate(explained_model.columns)}
-            )
-        )
+        parts = {data.features.names[i]: shares[:, place] for place, i in enumerate(explained_model.columns)}
+        if recorded := explained_model.recorded:
+            lead["_score"], parts["_unexplained"] = recorded.values[rows], recorded.values[rows] - scores
+        tables.append(pl.DataFrame(lead | parts).fill_nan(None))
     return pl.concat(tables)
 
 

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from fairaudit.audit.findings.result import Finding
 from fairaudit.audit.result import GroupValues, MetricValue
-from fairaudit.diagnosis.result import ColumnShare, GapByColumn, Proxies, Subgroup
+from fairaudit.diagnosis.result import ColumnShare, GapByColumn, Proxies, Quantity, Subgroup
 
 MAX_NAMED_COLUMNS = 3
 MIN_NOTABLE_MOVE = 0.05
+MIN_NAMED_SHARE = 0.05
 
 
 class ProxyFound(Finding, frozen=True, kw_only=True, tag="proxy"):
@@ -35,7 +36,9 @@ class LabelLeak(Finding, frozen=True, kw_only=True, tag="label_leak"):
 
 
 class SurrogateUsed(Finding, frozen=True, kw_only=True, tag="surrogate_used"):
-    """The scores are those of a surrogate fitted to the decisions."""
+    """A stand-in model divides the gaps. Only in older reports are the gaps not the real ones, but its own."""
+
+    has_real_gaps: bool = False
 
 
 class ScoreGap(Finding, frozen=True, kw_only=True, tag="score_gap"):
@@ -49,6 +52,9 @@ class ScoreGap(Finding, frozen=True, kw_only=True, tag="score_gap"):
     against_groups: tuple[GroupValues, ...] | None = None
     gap: float
     contributions: tuple[ColumnShare, ...]
+    quantity: Quantity = "mean_score"
+    # The part of the gap that the columns clearly cannot explain, if there is one.
+    remainder: float | None = None
 
 
 class SubgroupFound(Finding, frozen=True, kw_only=True, tag="subgroup"):
@@ -88,9 +94,10 @@ def proxies_findings(proxies: Sequence[Proxies], leaks: tuple[str, ...]) -> Iter
 def explain_findings(gaps: Sequence[GapByColumn], subgroups: Sequence[Subgroup]) -> Iterator[ExplainFinding]:
     """A finding for each gap in mean score, and for the first subgroup of each kind."""
     if any(gap.is_surrogate for gap in gaps):
-        yield SurrogateUsed(severity="unsure")
+        yield SurrogateUsed(severity="unsure", has_real_gaps=all(gap.unexplained is not None for gap in gaps))
     for gap in gaps:
-        along = tuple(share for share in gap.columns if (share.contribution.value or 0) * gap.gap > 0)
+        least = MIN_NAMED_SHARE * gap.gap**2
+        along = tuple(share for share in gap.columns if (share.contribution.value or 0) * gap.gap > least)
         yield ScoreGap(
             severity="info",
             about=gap.model,
@@ -99,6 +106,8 @@ def explain_findings(gaps: Sequence[GapByColumn], subgroups: Sequence[Subgroup])
             against_groups=gap.against_groups,
             gap=gap.gap,
             contributions=along[:MAX_NAMED_COLUMNS],
+            quantity=gap.quantity,
+            remainder=gap.unexplained if gap.has_remainder else None,
         )
     for target in ("errors", "refusals"):
         if worst := next((subgroup for subgroup in subgroups if subgroup.target == target), None):

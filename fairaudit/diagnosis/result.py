@@ -9,6 +9,9 @@ from typing import Literal
 from fairaudit.audit.group_key import GroupFigure, GroupSize
 from fairaudit.audit.result import GroupValues, MetricValue, Result
 
+# What a gap is in: the mean score, or the share of favorable decisions or of favorable labels.
+Quantity = Literal["mean_score", "selection_rate", "base_rate"]
+
 
 class ProxyColumn(Result, frozen=True, kw_only=True):
     """How much one column reveals of a sensitive attribute.
@@ -25,7 +28,11 @@ class ProxyColumn(Result, frozen=True, kw_only=True):
 
 
 class DropStep(Result, frozen=True, kw_only=True):
-    """What happens once some columns are `dropped`: how well the rest predict the attribute, and how the model does."""
+    """What happens once some columns are `dropped`: how well the rest predict the attribute, and how the model does.
+
+    With columns dropped, the model selects the same share of people as it does with all of them. `ratio_gain` is the
+    rise in its disparate impact since then.
+    """
 
     dropped: tuple[str, ...]
     sees_attribute: bool
@@ -34,11 +41,13 @@ class DropStep(Result, frozen=True, kw_only=True):
     disparate_impact: MetricValue
     # In a run, whether this step's model is the very one that `evaluate` reports.
     is_evaluated_model: bool = False
+    ratio_gain: MetricValue | None = None
 
 
 class Proxies(Result, frozen=True, kw_only=True):
-    """How well the other columns predict one sensitive attribute, and which of them to `drop` to hide it.
+    """How well the other columns predict one sensitive attribute, and which of them are worth a `drop`.
 
+    `drop` is empty unless dropping raises the model's disparate impact by more than chance.
     `groups` counts each group among the held-out rows, and `group_sizes` displays the same.
     """
 
@@ -90,7 +99,10 @@ class ColumnShare(Result, frozen=True, kw_only=True):
 class GapByColumn(Result, frozen=True, kw_only=True):
     """The gap between a group's mean score and its reference's, divided among the columns.
 
-    The contributions sum to `gap`. The reference is the pool of `against_groups`, which `against` displays.
+    The contributions and `unexplained` sum to `gap`. The reference is the pool of `against_groups`, which `against`
+    displays. If a stand-in divides the gap (`is_surrogate`), the gap is still the real one, and `unexplained` is what
+    the stand-in misses of it. `has_remainder` says that this is clearly more than chance and the stand-in's errors
+    account for. Older reports have the stand-in's own gap, and no `unexplained`.
     """
 
     model: str | None
@@ -100,6 +112,9 @@ class GapByColumn(Result, frozen=True, kw_only=True):
     against_groups: tuple[GroupValues, ...] | None = None
     gap: float
     columns: tuple[ColumnShare, ...]
+    quantity: Quantity = "mean_score"
+    unexplained: float | None = None
+    has_remainder: bool = False
 
 
 class Effect(Result, frozen=True, kw_only=True):
@@ -161,8 +176,9 @@ class Surrogates(Result, frozen=True, kw_only=True):
 class Counterfactuals(Result, frozen=True, kw_only=True):
     """How a group's decisions compare with those that similar people in the reference get.
 
-    `flip_rate` is the share whose decision changes with the attribute alone. `agreement`, `worse` and `better` compare
-    each person with their nearest neighbour in `against_groups`, which `against` displays.
+    `flip_rate` is the share whose decision changes with the attribute alone, which is undefined for decisions in a
+    file. `agreement`, `worse` and `better` compare each person with their nearest neighbour in `against_groups`, which
+    `against` displays.
     """
 
     model: str | None

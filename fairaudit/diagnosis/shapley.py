@@ -49,11 +49,15 @@ def _sampled(score: Score, rows: Matrix, others: Matrix, rng: np.random.Generato
     """Shapley values estimated from one random order of the columns for each pair, and perhaps its reverse."""
     count, width = rows.shape
     positions = rng.random((count, width)).argsort(1)
-    total = np.zeros((count, width))
+    total, differs = np.zeros((count, width)), rows != others
     orders = [positions, width - 1 - positions] if width <= MAX_REVERSED_WIDTH else [positions]
     for order in orders:
         coalitions = order[:, None, :] < np.arange(width + 1)[:, None]
-        scores = score(np.where(coalitions, rows[:, None], others[:, None]).reshape(-1, width)).reshape(count, -1)
+        # A column in which the pair agrees leaves the score as it was, so that step needs no scoring.
+        is_new = np.ones((count, width + 1), bool)
+        np.put_along_axis(is_new, order + 1, differs, axis=1)
+        scored = score(np.where(coalitions, rows[:, None], others[:, None])[is_new])
+        scores = scored[is_new.cumsum() - 1].reshape(count, -1)
         total += np.take_along_axis(np.diff(scores), order, axis=1)
     return total / len(orders)
 

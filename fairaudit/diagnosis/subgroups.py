@@ -137,10 +137,12 @@ def candidates(
     target: SubgroupTarget,
     model: str | None,
     entities: Ints | None = None,
+    among: list[int] | None = None,
 ) -> list[Candidate]:
     """Search one half of the rows for subgroups, and give each its figures and unadjusted p from the other half.
 
-    Rows with one code in `entities` are one person's. They stay in one half, and count once toward the p.
+    Rows with one code in `entities` are one person's. They stay in one half, and count once toward the p. The
+    conditions are on the columns `among`, or else on any.
     """
     confirming = holdout_rows(is_bad.astype(int), 0.5, data.config.seed, entities)
     if confirming.all() or not confirming.any():  # Too few people to divide.
@@ -148,7 +150,7 @@ def candidates(
     is_tested = confirming if entities is None else confirming & _one_row_each(entities, data.config.seed)
     searched = single_precision(matrix[~confirming])
     min_rows = max(MIN_ROWS, round(MIN_SHARE * len(searched)))
-    by_column = zip(data.features.encoders, searched.T, strict=True)
+    by_column = ((data.features.encoders[i], searched[:, i]) for i in among or range(matrix.shape[1]))
     conditions = [
         each for encoder, values in by_column for each in conditions_of(encoder, values, min_rows, ranges=True)
     ]

@@ -40,7 +40,7 @@ def fit_surrogates(
     if testing.all() or not testing.any():  # Too few people to divide.
         return None
     min_rows = max(MIN_IN_RULE, len(rows) // 200)
-    by_column = zip(data.features.encoders, matrix[~testing].T, strict=True)
+    by_column = ((data.features.encoders[i], matrix[~testing, i]) for i in explained_model.used)
     conditions = [
         each for encoder, values in by_column for each in conditions_of(encoder, values, min_rows, ranges=False)
     ]

@@ -26,6 +26,7 @@ from fairaudit.reporting.reports import (
     Report,
     RunReport,
 )
+from fairaudit.reporting.sections.explain import QUANTITIES, UNEXPLAINED
 
 MAX_BARS = 20
 MAX_LINES = len(draw.COLOURS)
@@ -223,11 +224,16 @@ def _of_proxies(report: ProxiesReport) -> Iterator[Chart]:
 def _of_gaps(report: ExplainReport) -> Iterator[Chart]:
     for gap in report.contributions[:MAX_GAPS]:
         values = {share.name: share.contribution.value or 0 for share in gap.columns[:MAX_COLUMNS]}
+        if gap.is_surrogate and gap.unexplained is not None:
+            values[UNEXPLAINED] = gap.unexplained
         title = f"The gap by column: {group_name(gap.values.values())} v {gap.against}"
         if gap.model:
             title += f", {gap.model}"
         yield _bar_chart(
-            title, "A bar to the left goes with a lower score for the group.", "Part of the gap in mean score", values
+            title,
+            "A bar to the left goes with a lower score for the group.",
+            f"Part of the gap in {QUANTITIES[gap.quantity]}",
+            values,
         )
 
 

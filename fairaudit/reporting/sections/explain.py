@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from fairaudit.diagnosis.findings import ExplainFinding, NoSubgroup, ScoreGap, SubgroupFound, SurrogateUsed
-from fairaudit.diagnosis.result import Condition, Effect, GapByColumn, LinearTerm, Surrogates, TreeRule
+from fairaudit.diagnosis.result import Condition, Counterfactuals, Effect, GapByColumn, LinearTerm, Surrogates, TreeRule
 from fairaudit.reporting.blocks import Block, Heading, Paragraph, TableBlock, TableRow
 from fairaudit.reporting.formatting import group_text, named, percent, plain, series
 from fairaudit.reporting.reports import ExplainReport
@@ -11,6 +11,8 @@ from fairaudit.reporting.reports import ExplainReport
 MAX_COLUMNS = 10
 MAX_GROUPS = 4
 ASSOCIATIONS = "These are associations in this data. They do not show what causes a gap."
+QUANTITIES = {"mean_score": "mean score", "selection_rate": "selection rate", "base_rate": "rate of favorable labels"}
+UNEXPLAINED = "Not explained by the columns"
 
 
 def _condition_text(condition: Condition) -> str:
@@ -30,15 +32,15 @@ def _lead(model: str | None) -> str:
 def explain_text(finding: ExplainFinding) -> str:
     """A finding of `explain`, as a paragraph."""
     match finding:
+        case SurrogateUsed(has_real_gaps=False):
+            return "The scores here are those of a stand-in model that imitates the decisions, and not the real ones."
         case SurrogateUsed():
-            return "There is no model here, so scores and flips are those of a surrogate fitted to the decisions."
+            return (
+                "Each gap below is the real one. To divide it among the columns, a stand-in model was fitted that "
+                "imitates the results, so the columns' parts are estimates."
+            )
         case ScoreGap():
-            side = "lower" if finding.gap < 0 else "higher"
-            text = f"{_lead(finding.about)}{group_text(finding.values)} scores {abs(finding.gap):.3f} {side} on "
-            text += f"average than {finding.against}."
-            if parts := [f"{share.name} ({plain(share.contribution, '+.3f')})" for share in finding.contributions]:
-                text += f" That goes most with {series(parts)}."
-            return text
+            return _gap_text(finding)
         case SubgroupFound(subgroup=found):
             return (
                 f"{_lead(found.model)}{found.target.capitalize()} are unusually common where "
@@ -47,6 +49,21 @@ def explain_text(finding: ExplainFinding) -> str:
             )
         case NoSubgroup():
             return "No subgroup with unusually many errors or refusals was confirmed."
+
+
+def _gap_text(found: ScoreGap) -> str:
+    text = f"{_lead(found.about)}The {QUANTITIES[found.quantity]} is {abs(found.gap):.3f} "
+    text += f"{'lower' if found.gap < 0 else 'higher'} for {group_text(found.values)} than for {found.against}."
+    if parts := [f"{share.name} ({plain(share.contribution, '+.3f')})" for share in found.contributions]:
+        lead = "The columns that account" if len(parts) > 1 else "The column that accounts"
+        text += f" {lead} for the largest part {'are' if len(parts) > 1 else 'is'} {series(parts)}."
+    if found.remainder is not None:
+        attribute = next(iter(found.values))
+        text += (
+            f" A gap of {found.remainder:+.3f} remains that the other columns cannot explain. That does not show that "
+            f"{attribute} was used: a column that is missing from the file would give the same result."
+        )
+    return text
 
 
 def explain_details(report: ExplainReport) -> Iterator[Block]:
@@ -64,30 +81,39 @@ def explain_details(report: ExplainReport) -> Iterator[Block]:
                 )
                 for p in subgroups
             ]
-            note = "Found on one half of the rows. The rates are from the other half, where each was confirmed."
-            yield TableBlock(
-                "Hidden subgroups", ["Where", "Of", "People", "Rate", "Elsewhere"], rows, [note], text_columns=2
-            )
+            notes = [
+                "Each was found on one half of the rows, and confirmed on the other half, which gives the rates.",
+                "They show who is affected, and not which columns the decisions were based on.",
+            ]
+            header = ["People with", "Problem", "People", "Their rate", "Others' rate"]
+            yield TableBlock("Subgroups with unusually many errors or refusals", header, rows, notes, text_columns=2)
         for surrogates in (each for each in report.surrogates if each.model == model):
             yield from _surrogate_tables(surrogates)
         if cases := [each for each in report.like_cases if each.model == model]:
-            rows = [
-                TableRow(
-                    [
-                        f"{group_text(c.values)} v {c.against}",
-                        *(plain(f, ".1%") for f in (c.flip_rate, c.agreement, c.worse, c.better)),
-                    ]
-                )
-                for c in cases
-            ]
-            notes = [
-                "Flips: the decision changes when only the attribute does. A model that does not see it never flips.",
-                "Same, worse, better: the decision beside that of the most similar person in the reference group.",
-            ]
-            yield TableBlock("Like cases", ["Group", "Flips", "Same", "Worse", "Better"], rows, notes)
+            yield _like_case_table(cases)
     if report.written:
         yield Paragraph(f"Written: {series(report.written)}.")
     yield Paragraph(ASSOCIATIONS, "quiet")
+
+
+def _like_case_table(cases: list[Counterfactuals]) -> TableBlock:
+    header = ["Group", "Same", "Worse", "Better"]
+    rows = [
+        [f"{group_text(c.values)} v {c.against}", *(plain(f, ".1%") for f in (c.agreement, c.worse, c.better))]
+        for c in cases
+    ]
+    notes = [
+        "Each person's decision is compared with that of the most similar person in the reference group. The two "
+        "still differ in other columns, so a difference does not show that the attribute was used."
+    ]
+    if any(case.flip_rate.value for case in cases):
+        header.append("Changed by a swap")
+        rows = [[*row, plain(case.flip_rate, ".1%")] for row, case in zip(rows, cases, strict=True)]
+        notes.append(
+            "Changed by a swap: the share of the group whose decision changes when the model is told that they are "
+            "in the reference group, and nothing else about them changes."
+        )
+    return TableBlock("Decisions for similar people", header, [TableRow(row) for row in rows], notes)
 
 
 def _gap_table(gaps: list[GapByColumn]) -> TableBlock:
@@ -98,11 +124,18 @@ def _gap_table(gaps: list[GapByColumn]) -> TableBlock:
         rows.append(
             TableRow(["the other columns", *(f"{sum(shares[name] for name in rest):+.3f}" for shares in by_name)])
         )
-    rows.append(TableRow(["The gap in mean score", *(f"{gap.gap:+.3f}" for gap in gaps)]))
+    note = "Each figure is the column's part of the gap (its Shapley value). The rows add up to the whole gap."
+    notes = [note if gaps[0].is_surrogate else f"{note} They are measured on held-out rows."]
+    if gaps[0].is_surrogate and gaps[0].unexplained is not None:
+        cells = (f"{gap.unexplained:+.3f}{'*' if gap.has_remainder else ''}" for gap in gaps)
+        rows.append(TableRow([UNEXPLAINED, *cells]))
+        if any(gap.has_remainder for gap in gaps):
+            notes.append("* This is more than chance and the stand-in's errors would leave unexplained.")
+        else:
+            notes.append("What is not explained may be no more than chance and the stand-in's errors.")
+    rows.append(TableRow([f"Whole gap in {QUANTITIES[gaps[0].quantity]}", *(f"{gap.gap:+.3f}" for gap in gaps)]))
     header = ["Column", *(f"{next(iter(gap.values.values()))} v {gap.against}" for gap in gaps)]
-    return TableBlock(
-        "The gap by column", header, rows, ["Shapley contributions, on held-out rows. They add up to the gap."]
-    )
+    return TableBlock("The gap by column", header, rows, notes)
 
 
 def _group_importances(effect: Effect) -> list[tuple[str, float]]:
@@ -118,7 +151,10 @@ def _effect_table(effects: list[Effect]) -> TableBlock:
         for e in effects
     ]
     header = ["Column", "The score", "All", *(name for name, _ in _group_importances(effects[0]))]
-    note = "The figures are how far the column moves a score, on average."
+    note = (
+        "Each figure is how far the column moves a person's score, up or down, on average. "
+        "Where there are only decisions or labels, the score is the chance of a favorable one."
+    )
     return TableBlock("Each column's effect", header, rows, [note], text_columns=2)
 
 
@@ -142,15 +178,27 @@ def _surrogate_tables(found: Surrogates) -> Iterator[TableBlock]:
             marks += " [proxy]"
         shares = (percent(share) for _, share in _group_shares(rule))
         rows.append(TableRow([_all_of(rule.conditions) + marks, f"{rule.n:,}", plain(rule.rate, ".1%"), *shares]))
-    fidelity = "It agrees with {} of held-out decisions; always giving the commoner one would agree with {}."
+    fidelity = (
+        "This summary matches {} of the decisions that it was tested on. "
+        "Always guessing the more common decision would match {}."
+    )
     notes = [
         fidelity.format(plain(figure, ".1%"), percent(found.baseline))
         for figure in (found.tree_fidelity, found.linear_fidelity)
     ]
     groups = [name for name, _ in _group_shares(found.rules[0])] if found.rules else []
-    yield TableBlock("The decisions as a few rules", ["Rule", "People", "Selected", *groups], rows, notes[:1])
+    legend = ["A column that is headed by a group gives that group's share of the rule's people."] if groups else []
+    if any(rule.proxies for rule in found.rules):
+        legend.append("[proxy] marks a rule with a column that reveals a sensitive attribute.")
+    header = ["Rule", "People", "Selected", *groups]
+    yield TableBlock("The decisions as a few rules", header, rows, [notes[0], *legend])
     terms = list(found.coefficients.items())
     if found.terms is not None:
         terms = [(_term_text(term), term.coefficient) for term in found.terms]
     rows = [TableRow([name, f"{coefficient:+.2f}"]) for name, coefficient in terms]
-    yield TableBlock("The decisions as a linear score", ["Term", "Log odds"], rows, notes[1:])
+    yield TableBlock(
+        "The decisions as a linear score",
+        ["Term", "Log odds"],
+        rows,
+        [notes[1], "A positive term makes a favorable decision more likely."],
+    )

@@ -12,28 +12,36 @@ from fairaudit.reporting.reports import ProxiesReport
 from fairaudit.reporting.sections.explain import ASSOCIATIONS, MAX_COLUMNS
 
 LEGEND = (
-    "Importance: the AUC lost when the column is shuffled. It finds columns that tell only together.",
-    "NMI: the share of the uncertainty that the column alone removes, beyond chance.",
+    "Importance: how much worse the attribute is predicted (in AUC) when this column's values are shuffled.",
+    "NMI: how much the column alone tells of the attribute or the label, from 0 (nothing) to 1 (everything).",
 )
+INSTEAD = "Run `fairaudit compare` to test other remedies, or `fairaudit rebalance` to aim for a ratio of 0.8."
 
 
 def proxies_text(finding: ProxiesFinding) -> str:
     """A finding of `proxies`, as a paragraph."""
     match finding:
         case NoProxy():
-            why = f"held-out AUC {plain(finding.auc)}" if finding.auc.value is not None else finding.auc.reason
-            return f"No proxy was found for {finding.attribute} ({why})."
+            if finding.auc.value is None:
+                return f"No proxy was found for {finding.attribute}, because {finding.auc.reason}."
+            return f"No proxy was found for {finding.attribute}: the other columns predict it {_auc_text(finding.auc)}."
         case ProxyFound():
-            names = series(finding.proxies) or "many weak columns"
-            text = f"The other columns give {finding.attribute} away, above all {names}"
-            text += f" (held-out AUC {plain(finding.auc)}; 0.5 is a coin toss)."
+            text = f"The other columns predict {finding.attribute} {_auc_text(finding.auc)}."
+            if finding.proxies:
+                text += f" It is revealed most by {series(finding.proxies)}."
+            else:
+                text += " No single column reveals much of it."
             if finding.ratio_with is not None and finding.ratio_without is not None:
                 moves = "barely moves" if finding.barely_moves else "moves"
-                text += f" Dropping {finding.attribute} alone {moves} the model's disparate impact:"
+                text += f" Keeping only {finding.attribute} itself from a model {moves} its disparate impact:"
                 text += f" from {finding.ratio_with:.3f} to {finding.ratio_without:.3f}."
             return text
         case LabelLeak():
-            return f"These all but equal the label, and are likely leaks: {series(finding.columns)}."
+            return f"These columns are almost copies of the label, so they probably leak it: {series(finding.columns)}."
+
+
+def _auc_text(auc: MetricValue) -> str:
+    return f"with an AUC of {plain(auc)} (0.5 is guessing, and 1 is certainty)"
 
 
 def proxy_details(report: ProxiesReport) -> Iterator[Block]:
@@ -41,12 +49,35 @@ def proxy_details(report: ProxiesReport) -> Iterator[Block]:
     for found in report.proxies:
         yield _column_table(found, legend=found is report.proxies[0])
         yield _step_table(found, report)
-        if found.drop:
-            yield Paragraph("To drop them, add this step to preprocessing:")
-            yield Paragraph(f"- drop: {json.dumps(found.drop, ensure_ascii=False)}")
+        yield from _drop_advice(found)
     for cluster in report.clusters:
-        yield Paragraph(f"These carry much the same information: {series(cluster, most=20)}.")
+        yield Paragraph(f"These columns carry much the same information: {series(cluster, most=20)}.")
     yield Paragraph(ASSOCIATIONS, "quiet")
+
+
+def _drop_advice(found: Proxies) -> Iterator[Paragraph]:
+    """Offer a `drop` step only if it was measured to help."""
+    gains = [step.ratio_gain for step in found.steps if step.ratio_gain is not None]
+    if not gains:
+        return
+    if found.drop:
+        before, after = found.steps[1], next(step for step in found.steps if step.dropped == found.drop)
+        text = f"Dropping {series(found.drop)} improves the disparate impact for {found.attribute}"
+        if after.disparate_impact.value is not None:
+            text += f" from {plain(before.disparate_impact)} to {plain(after.disparate_impact)}"
+        yield Paragraph(
+            f"{text}, which is more than chance. Accuracy goes from {plain(before.accuracy, '.1%')} to "
+            f"{plain(after.accuracy, '.1%')}. Run `fairaudit compare` to see whether another remedy costs less. "
+            "To go ahead, add this step to preprocessing:"
+        )
+        yield Paragraph(f"- drop: {json.dumps(found.drop, ensure_ascii=False)}")
+    elif any(gain.value is not None for gain in gains):
+        yield Paragraph(
+            f"Dropping these columns does not help: with the same share of people selected, the disparate impact for "
+            f"{found.attribute} does not clearly improve. {INSTEAD}"
+        )
+    else:
+        yield Paragraph(f"Whether dropping these columns helps is not known ({gains[0].reason}). {INSTEAD}")
 
 
 def _column_table(found: Proxies, *, legend: bool) -> TableBlock:
@@ -77,6 +108,10 @@ def _step_table(found: Proxies, report: ProxiesReport) -> TableBlock:
             ]
         rows.append(TableRow(cells))
     notes = []
+    if len(found.steps) > 2:
+        notes.append("Each row also drops the columns of the rows above it.")
+    if any(step.ratio_gain and step.ratio_gain.value is not None for step in found.steps):
+        notes.append(f"From the row for {found.attribute} down, every model selects the same share of people.")
     if report.model and is_sample:
         notes.append(f"These models are trained and tested on a sample of {report.rows.used:,} rows.")
     return TableBlock(title, header, rows, notes)
@@ -86,7 +121,7 @@ def _step_name(step: DropStep, found: Proxies) -> str:
     if not step.sees_attribute:
         name = f"and {step.dropped[-1]}" if step.dropped else found.attribute
     elif found.steps[1].is_evaluated_model:
-        name = f"nothing ({found.attribute} added)"
+        name = f"nothing (the model also sees {found.attribute})"
     else:
         name = "nothing"
     return f"{name} (as evaluated)" if step.is_evaluated_model else name

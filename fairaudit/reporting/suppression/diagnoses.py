@@ -26,7 +26,9 @@ def suppress_proxies(found: Proxies, hidden: Hidden) -> Proxies:
     """If the attribute has a hidden group, withhold its groups' sizes and its lowest ratios."""
     if not _among_held_out(found, hidden).has_group_in([found.attribute]):
         return found
-    steps = tuple(replace(step, disparate_impact=SUPPRESSED) for step in found.steps)
+    steps = tuple(
+        replace(step, disparate_impact=SUPPRESSED, ratio_gain=step.ratio_gain and SUPPRESSED) for step in found.steps
+    )
     return replace(found, group_sizes={}, groups=(), steps=steps)
 
 

@@ -1,0 +1,121 @@
+"""Explains the scores or decisions in a file, or a saved model's decisions, through a stand-in."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fairaudit.audit.contrasts import adjusted_confidence
+from fairaudit.audit.observations import Observations
+from fairaudit.data.columns import MISSING
+from fairaudit.data.outcome import Outcome
+from fairaudit.diagnosis.associations import Associations
+from fairaudit.diagnosis.data import DiagnosisData
+from fairaudit.diagnosis.explained_models import MAX_PROBED, ComparedRows, ExplainedModel, Recorded, compared_rows
+from fairaudit.diagnosis.result import Quantity
+from fairaudit.diagnosis.stand_in import StandIn
+from fairaudit.errors import FairauditError, listing
+from fairaudit.spelling import words
+from fairaudit.stats.arrays import Bools, Floats, Ints
+from fairaudit.stats.proportions import critical_value
+
+SCORE_WORDS = frozenset({"score", "prob", "proba", "probability", "pred", "predicted", "prediction", "decision"})
+# A remainder must pass a strict test, and then exceed these shares of the standard deviations of the stand-in's errors
+# and of the recorded values. With many rows, the test alone would find the stand-in's own small faults.
+REMAINDER_CONFIDENCE = 0.995
+ERROR_MARGIN = 0.03
+SPREAD_MARGIN = 0.01
+
+
+class SavedDecider(NamedTuple):
+    """A saved model: the columns that it takes, and which rows' decisions change if one has the donors' values."""
+
+    columns: frozenset[str]
+    changes: Callable[[str, Ints, Ints], Bools]
+
+
+def without_own_scores(data: DiagnosisData, decision: Outcome) -> DiagnosisData:
+    """Leave out any score that the decisions are a cut-off on, since it would explain them all and tell nothing."""
+    named = [i for i in data.describing if SCORE_WORDS.intersection(words(data.features.names[i]))]
+    scores = Associations(data).leaks(decision, named)
+    if not scores:
+        return data
+    data.table.note("left_out_column", f"Left out, as the score behind the decisions: {listing(scores)}.", *scores)
+    kept = [i for i, name in enumerate(data.features.names) if name not in scores]
+    features = data.features._replace(encoders=tuple(data.features.encoders[i] for i in kept))
+    return replace(data, features=features, matrix=data.matrix[:, kept])
+
+
+def recorded_model(data: DiagnosisData, observed: Observations, saved: SavedDecider | None) -> ExplainedModel:
+    """What explains the recorded scores or, without scores that have a mean, the decisions.
+
+    The stand-in sees an attribute only if it changes the decisions of a `saved` model.
+    """
+    assert observed.decision is not None
+    flags = observed.decision.flags()
+    if not {0, 1} <= set(np.unique(flags[~data.is_held_out]).tolist()):
+        raise FairauditError(
+            "Every decision is the same, so there is nothing to explain.", "Check the favorable value."
+        )
+    quantity: Quantity = "selection_rate" if observed.prediction else "base_rate"
+    values = np.where(flags == MISSING, np.nan, flags)
+    if observed.score is not None and observed.has_infinite_score is None and not saved:
+        quantity, values = "mean_score", observed.score
+    columns = _saved_columns(data, saved) if saved else data.describing
+    if np.isnan(data.matrix[~data.is_held_out & ~np.isnan(values)][:, columns]).all():
+        raise FairauditError(
+            "No column is left to explain the decisions with.", "Add columns that describe each person, or drop fewer."
+        )
+    score = StandIn(data, values, columns, []).score
+    model = ExplainedModel(
+        name=None,
+        score=score,
+        columns=columns,
+        used=columns,
+        flags=flags,
+        has_errors=bool(observed.prediction and data.label),
+        changes=saved.changes if saved else None,
+        recorded=Recorded(values, quantity, score(data.matrix[:, columns])),
+    )
+    return model if saved else _with_remainders(data, model)
+
+
+def _saved_columns(data: DiagnosisData, saved: SavedDecider) -> list[int]:
+    """The columns that a saved model takes, less any attribute that it takes and then ignores."""
+    rng = np.random.default_rng(data.config.seed)
+    rows = rng.permutation(len(data.matrix))[:MAX_PROBED]
+    return [
+        i
+        for i, name in enumerate(data.features.names)
+        if name in saved.columns and (name not in data.attributes or saved.changes(name, rows, np.roll(rows, 1)).any())
+    ]
+
+
+def _with_remainders(data: DiagnosisData, model: ExplainedModel) -> ExplainedModel:
+    """Mark the groups whose gap the columns cannot explain, and fit again so that proxies do not hide its size."""
+    assert model.recorded is not None
+    values, contrasts = model.recorded.values, compared_rows(data, model)
+    errors = values - model.recorded.imitated
+    margin = ERROR_MARGIN * np.nanstd(errors) + SPREAD_MARGIN * np.nanstd(values)
+    z = critical_value(adjusted_confidence(max(REMAINDER_CONFIDENCE, data.config.confidence), max(len(contrasts), 1)))
+    remaining = [each.values for each in contrasts if _least_remainder(data, errors, each, z) > margin]
+    if not remaining:
+        return model
+    controlled = sorted({data.position(name) for group in remaining for name in group})
+    score = StandIn(data, values, model.columns, controlled).score
+    recorded = model.recorded._replace(imitated=score(data.matrix[:, model.columns]), remaining=tuple(remaining))
+    return replace(model, score=score, recorded=recorded)
+
+
+def _least_remainder(data: DiagnosisData, errors: Floats, contrast: ComparedRows, z: float) -> float:
+    """The size of the gap in the stand-in's errors, less `z` standard errors. One person's rows count together."""
+    means, variance = [], 0.0
+    for rows in (contrast.rows, contrast.reference_rows):
+        means.append(errors[rows].mean())
+        people = data.entities_of(rows)
+        persons = np.unique(rows if people is None else people, return_inverse=True)[1]
+        sums = np.bincount(persons, errors[rows] - means[-1])
+        # A small group's errors can be alike by chance, so they count as no less spread than everyone's.
+        variance += max(sums @ sums / len(rows) ** 2, np.nanvar(errors) / len(rows))
+    return float(abs(means[0] - means[1]) - z * np.sqrt(variance))
