@@ -26,6 +26,8 @@ SCORE_WORDS = frozenset({"score", "prob", "proba", "probability", "pred", "predi
 REMAINDER_CONFIDENCE = 0.995
 ERROR_MARGIN = 0.03
 SPREAD_MARGIN = 0.01
+# Where the columns all but name the group, too few people of the two groups are alike to scale a remainder up further.
+MIN_OVERLAP = 0.1
 
 
 class SavedDecider(NamedTuple):
@@ -67,18 +69,18 @@ def recorded_model(data: DiagnosisData, observed: Observations, saved: SavedDeci
         raise FairauditError(
             "No column is left to explain the decisions with.", "Add columns that describe each person, or drop fewer."
         )
-    score = StandIn(data, values, columns, []).score
+    stand_in = StandIn(data, values, columns, [])
     model = ExplainedModel(
         name=None,
-        score=score,
+        score=stand_in.score,
         columns=columns,
         used=columns,
         flags=flags,
         has_errors=bool(observed.prediction and data.label),
         changes=saved.changes if saved else None,
-        recorded=Recorded(values, quantity, score(data.matrix[:, columns])),
+        recorded=Recorded(values, quantity, stand_in.score(data.matrix[:, columns])),
     )
-    return model if saved else _with_remainders(data, model)
+    return model if saved else _with_remainders(data, model, stand_in)
 
 
 def _saved_columns(data: DiagnosisData, saved: SavedDecider) -> list[int]:
@@ -92,14 +94,14 @@ def _saved_columns(data: DiagnosisData, saved: SavedDecider) -> list[int]:
     ]
 
 
-def _with_remainders(data: DiagnosisData, model: ExplainedModel) -> ExplainedModel:
+def _with_remainders(data: DiagnosisData, model: ExplainedModel, stand_in: StandIn) -> ExplainedModel:
     """Mark the groups whose gap the columns cannot explain, and fit again so that proxies do not hide its size."""
     assert model.recorded is not None
     values, contrasts = model.recorded.values, compared_rows(data, model)
     errors = values - model.recorded.imitated
     margin = ERROR_MARGIN * np.nanstd(errors) + SPREAD_MARGIN * np.nanstd(values)
     z = critical_value(adjusted_confidence(max(REMAINDER_CONFIDENCE, data.config.confidence), max(len(contrasts), 1)))
-    remaining = [each.values for each in contrasts if _least_remainder(data, errors, each, z) > margin]
+    remaining = [each.values for each in contrasts if _least_remainder(data, stand_in, errors, each, z) > margin]
     if not remaining:
         return model
     controlled = sorted({data.position(name) for group in remaining for name in group})
@@ -108,14 +110,20 @@ def _with_remainders(data: DiagnosisData, model: ExplainedModel) -> ExplainedMod
     return replace(model, score=score, recorded=recorded)
 
 
-def _least_remainder(data: DiagnosisData, errors: Floats, contrast: ComparedRows, z: float) -> float:
-    """The size of the gap in the stand-in's errors, less `z` standard errors. One person's rows count together."""
-    means, variance = [], 0.0
-    for rows in (contrast.rows, contrast.reference_rows):
-        means.append(errors[rows].mean())
-        people = data.entities_of(rows)
-        persons = np.unique(rows if people is None else people, return_inverse=True)[1]
-        sums = np.bincount(persons, errors[rows] - means[-1])
-        # A small group's errors can be alike by chance, so they count as no less spread than everyone's.
-        variance += max(sums @ sums / len(rows) ** 2, np.nanvar(errors) / len(rows))
-    return float(abs(means[0] - means[1]) - z * np.sqrt(variance))
+def _least_remainder(data: DiagnosisData, stand_in: StandIn, errors: Floats, contrast: ComparedRows, z: float) -> float:
+    """The size of the gap between people who are alike in the columns, less `z` standard errors.
+
+    The stand-in's errors are regressed on the part of membership that the columns do not predict, as in a partially
+    linear model. So neither a fault of the stand-in that follows a proxy makes a gap, nor does a proxy hide one.
+    """
+    rows = np.concatenate([contrast.rows, contrast.reference_rows])
+    is_member = np.arange(len(rows)) < len(contrast.rows)
+    unpredicted = is_member - stand_in.chances(data.matrix[rows][:, data.describing], is_member)
+    unpredicted -= unpredicted.mean()
+    terms = unpredicted * (errors[rows] - errors[rows].mean())
+    people = data.entities_of(rows)
+    sums = terms if people is None else np.bincount(people, terms)
+    # A small group's errors can be alike by chance, so they count as no less spread than everyone's.
+    variance = max(sums @ sums, np.nanvar(errors) * (unpredicted @ unpredicted))
+    overlap = max(unpredicted @ is_member, MIN_OVERLAP * len(rows) * is_member.var())
+    return float((abs(terms.sum()) - z * np.sqrt(variance)) / overlap)

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 from sklearn.ensemble import HistGradientBoostingRegressor
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LogisticRegression, Ridge
 
 from fairaudit.diagnosis.data import DiagnosisData
 from fairaudit.models.features import Matrix, single_precision
 from fairaudit.models.resources import limited_and_quiet
-from fairaudit.stats.arrays import Floats, Ints
+from fairaudit.stats.arrays import Bools, Floats, Ints
 
 MAX_FITTED = 30_000
+MAX_FOR_CHANCES = 8000
 MAX_CATEGORIES = 250
 # Numbers are held within this many standard deviations, so that a stray value cannot swing the linear part.
 MAX_DEVIATIONS = 8
@@ -93,10 +94,21 @@ class StandIn:
 
     def score(self, own_columns: Matrix) -> Floats:
         """The imitated value of each row, on the scale of the recorded ones."""
-        matrix = np.hstack([single_precision(own_columns), np.tile(self.held, (len(own_columns), 1))])
+        matrix = self._whole(own_columns)
         with limited_and_quiet(matrix.size):
             standard = self._design(matrix) @ self.slopes + self.trees.predict(self._for_trees(matrix))
         return self.centre + self.unit * standard
+
+    def chances(self, own_columns: Matrix, is_member: Bools) -> Floats:
+        """Each row's chance of being a member of a group, by a logistic regression on the same linear terms."""
+        design = self._design(self._whole(own_columns))
+        step = len(is_member) // MAX_FOR_CHANCES + 1
+        rows = np.concatenate([np.flatnonzero(side)[::step] for side in (is_member, ~is_member)])
+        with limited_and_quiet(own_columns.size):
+            return LogisticRegression(tol=1e-3).fit(design[rows], is_member[rows]).predict_proba(design)[:, 1]
+
+    def _whole(self, own_columns: Matrix) -> Matrix:
+        return np.hstack([single_precision(own_columns), np.tile(self.held, (len(own_columns), 1))])
 
     def _design(self, matrix: Matrix) -> csr_array:
         terms, values = zip(*(part.terms(cells) for part, cells in zip(self.parts, matrix.T, strict=True)), strict=True)

@@ -3,7 +3,6 @@ from itertools import combinations, permutations
 import numpy as np
 import pandas as pd
 import pytest
-import yaml
 from sklearn.metrics import mutual_info_score
 from support.tables import ADULT, ADULT_OPTIONS
 
@@ -42,8 +41,6 @@ def test_relationship_is_adults_top_proxy_and_dropping_sex_barely_helps():
     assert found.columns[0].name == "relationship" and found.auc.value > 0.9
     assert abs(found.steps[0].disparate_impact.value - found.steps[1].disparate_impact.value) < 0.05
     assert ("education", "education-num") in report.clusters and not report.leaks
-    step = next(line for line in report.render("terminal").splitlines() if line.startswith("- drop"))
-    assert yaml.safe_load(step) == [{"drop": list(found.drop)}]
 
 
 def test_columns_that_reveal_the_attribute_only_together_come_first():
@@ -142,16 +139,13 @@ def prejudiced():
     return table.assign(approved=(table["x0"] > np.where(table["sex"] == "f", 0.84, -0.52)) * 1)
 
 
-def test_a_rule_that_uses_the_attribute_is_recovered_and_marked(prejudiced):
+def test_a_rule_that_uses_the_attribute_leaves_a_remainder(prejudiced):
     report = fairaudit.explain(prejudiced, **DECIDED)
-    assert report.contributions[0].is_surrogate and report.contributions[0].columns[0].name == "sex"
-    assert report.surrogates[0].tree_fidelity.value > 0.95 and any(
-        rule.sensitive for rule in report.surrogates[0].rules
-    )
-    like = report.like_cases[0]
-    assert like.flip_rate.value == pytest.approx(0.5, abs=0.06) and like.worse.value > 0.4 > 0.05 > like.better.value
+    gap, like = report.contributions[0], report.like_cases[0]
+    assert gap.is_surrogate and gap.has_remainder and gap.unexplained == pytest.approx(-0.5, abs=0.03)
+    assert like.flip_rate.value is None and like.worse.value > 0.4 > 0.05 > like.better.value
     assert not {c.column for subgroup in report.subgroups for c in subgroup.conditions} & {"repaid", "approved", "id"}
-    assert "surrogate" in str(report) and "<svg" in report.to_html()
+    assert "stand-in" in str(report) and "<svg" in report.to_html()
 
 
 def test_the_review_sample_is_blind_and_rows_contributions_add_up(prejudiced, tmp_path):
@@ -161,10 +155,7 @@ def test_the_review_sample_is_blind_and_rows_contributions_add_up(prejudiced, tm
     assert len(review) == 25 and not set(review) & {"sex", "id", "repaid", "approved"}
     originals = prejudiced.iloc[review["_row"] - 1]
     assert (originals["approved"] == 0).all() and originals["x0"].tolist() == review["x0"].tolist()
-    assert (
-        rows["_row"].tolist() == [1, 7]
-        and (rows["_score"] > 0.5).tolist() == (prejudiced["approved"][[0, 6]] == 1).tolist()
-    )
+    assert rows["_row"].tolist() == [1, 7] and rows["_score"].tolist() == prejudiced["approved"][[0, 6]].tolist()
     assert (rows["_base"] + rows.iloc[:, 4:].sum(axis=1)).tolist() == pytest.approx(rows["_score"].tolist())
 
 

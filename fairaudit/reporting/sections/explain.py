@@ -1,6 +1,7 @@
 """The section of `explain`. It speaks of associations, never of causes."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from fairaudit.diagnosis.findings import ExplainFinding, NoSubgroup, ScoreGap, SubgroupFound, SurrogateUsed
 from fairaudit.diagnosis.result import Condition, Counterfactuals, Effect, GapByColumn, LinearTerm, Surrogates, TreeRule
@@ -85,7 +86,7 @@ def explain_details(report: ExplainReport) -> Iterator[Block]:
                 "Each was found on one half of the rows, and confirmed on the other half, which gives the rates.",
                 "They show who is affected, and not which columns the decisions were based on.",
             ]
-            header = ["People with", "Problem", "People", "Their rate", "Others' rate"]
+            header = ["Subgroup", "Problem", "People", "Their rate", "Others' rate"]
             yield TableBlock("Subgroups with unusually many errors or refusals", header, rows, notes, text_columns=2)
         for surrogates in (each for each in report.surrogates if each.model == model):
             yield from _surrogate_tables(surrogates)
@@ -124,8 +125,8 @@ def _gap_table(gaps: list[GapByColumn]) -> TableBlock:
         rows.append(
             TableRow(["the other columns", *(f"{sum(shares[name] for name in rest):+.3f}" for shares in by_name)])
         )
-    note = "Each figure is the column's part of the gap (its Shapley value). The rows add up to the whole gap."
-    notes = [note if gaps[0].is_surrogate else f"{note} They are measured on held-out rows."]
+    note = "Each figure is the column's part of the gap (its Shapley value), and the rows add up to the whole gap. A part with the opposite sign makes the gap smaller."
+    notes = [note if gaps[0].is_surrogate else f"{note} All are measured on held-out rows."]
     if gaps[0].is_surrogate and gaps[0].unexplained is not None:
         cells = (f"{gap.unexplained:+.3f}{'*' if gap.has_remainder else ''}" for gap in gaps)
         rows.append(TableRow([UNEXPLAINED, *cells]))
@@ -159,11 +160,12 @@ def _effect_table(effects: list[Effect]) -> TableBlock:
 
 
 def _group_shares(rule: TreeRule) -> list[tuple[str, float]]:
-    """The name and share of the last group listed for each attribute, which is the smallest of them."""
+    """The name and share of each attribute's second largest group, or of its only one."""
     if rule.group_shares is None:
         return list(rule.make_up.items())
-    by_attribute = {tuple(each.values): each for each in rule.group_shares}
-    return [(group_text(each.values), each.value) for each in by_attribute.values()]
+    by_attribute = groupby(rule.group_shares, key=lambda each: tuple(each.values))
+    shown = (list(shares)[:2][-1] for _, shares in by_attribute)
+    return [(group_text(each.values), each.value) for each in shown]
 
 
 def _term_text(term: LinearTerm) -> str:
@@ -187,7 +189,7 @@ def _surrogate_tables(found: Surrogates) -> Iterator[TableBlock]:
         for figure in (found.tree_fidelity, found.linear_fidelity)
     ]
     groups = [name for name, _ in _group_shares(found.rules[0])] if found.rules else []
-    legend = ["A column that is headed by a group gives that group's share of the rule's people."] if groups else []
+    legend = ["Under a group's name is its share of the people who meet the rule."] if groups else []
     if any(rule.proxies for rule in found.rules):
         legend.append("[proxy] marks a rule with a column that reveals a sensitive attribute.")
     header = ["Rule", "People", "Selected", *groups]
