@@ -71,7 +71,7 @@ def explain_input(given: DiagnosisInput, progress: Progress) -> ExplainReport:
     else:
         saved = _saved_decider(given.opened, data)
         if not saved:
-            data = without_own_scores(data, observed.decision)
+            data = without_own_scores(data, observed.decision, observed.score)
         explained_models = [recorded_model(data, observed, saved)]
     progress("Explaining")
     rng, marked = np.random.default_rng(data.config.seed), Associations(data).plain_proxies()

@@ -10,7 +10,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from fairaudit.data.outcome import Outcome
 from fairaudit.diagnosis.data import DiagnosisData
 from fairaudit.models.features import discretised
-from fairaudit.stats.arrays import Ints
+from fairaudit.stats.arrays import Floats, Ints
 from fairaudit.stats.information import entropy, shared_information
 
 BINS = 12
@@ -67,6 +67,14 @@ class Associations:
         flags = outcome.flags().astype(int)
         fine = self._codes(min(FINE_BINS, len(flags) // 10), self.data.describing if among is None else among)
         return tuple(name for name, share in self.explained(flags, fine).items() if share >= LEAK_NMI)
+
+    def bands_of(self, score: Floats, among: Collection[int]) -> tuple[str, ...]:
+        """The columns `among` these that a score all but determines, such as its bands or a copy of it."""
+        known = ~np.isnan(score)
+        ranks = np.unique(score[known], return_inverse=True)[1]
+        bins = {"score": ranks * min(FINE_BINS, max(len(ranks) // 10, 2)) // (ranks.max() + 1)}
+        columns = self._codes(BINS, among).items()
+        return tuple(name for name, codes in columns if self.explained(codes[known], bins)["score"] >= LEAK_NMI)
 
     def clusters(self) -> tuple[tuple[str, ...], ...]:
         """The sets of columns that carry much the same information, found by average-linkage clustering."""

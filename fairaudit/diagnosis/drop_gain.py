@@ -44,7 +44,7 @@ def ratio_gain(
     cells, count = 4 * np.searchsorted(compared, groups[rows]) + 2 * before[rows] + after[rows], 4 * len(compared)
     units, unit_of = np.unique(persons[rows].astype(np.int64) * count + cells, return_inverse=True)
     masses = np.bincount(unit_of, weight[rows])
-    totals, squares = (np.bincount(units % count, each, count) for each in (masses, masses**2))
+    totals, squares = (np.bincount(units % count, each, count).astype(float) for each in (masses, masses**2))
     # Half a person in each cell keeps an empty cell from counting as certain.
     prior, prior_square = masses.mean() / 2, (masses**2).mean() / 2
     scales = (squares + prior_square) / (totals + prior)

@@ -89,7 +89,7 @@ def _trained_model(data: DiagnosisData, name: str, model: ModelSettings) -> Expl
 
     def has_effect(index: int) -> bool:
         rows = np.random.default_rng(data.config.seed).permutation(len(data.matrix))[:MAX_PROBED]
-        return not np.array_equal(*(score(swapped(index, rows, donors)) for donors in (rows, np.roll(rows, 1))))
+        return not np.array_equal(score(data.matrix[rows][:, columns]), score(swapped(index, rows, np.roll(rows, 1))))
 
     def changes(column: str, rows: Ints, donors: Ints) -> Bools:
         predicted = trained.predict(swapped(data.position(column), rows, donors))

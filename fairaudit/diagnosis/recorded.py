@@ -37,10 +37,12 @@ class SavedDecider(NamedTuple):
     changes: Callable[[str, Ints, Ints], Bools]
 
 
-def without_own_scores(data: DiagnosisData, decision: Outcome) -> DiagnosisData:
-    """Leave out any score that the decisions are a cut-off on, since it would explain them all and tell nothing."""
+def without_own_scores(data: DiagnosisData, decision: Outcome, score: Floats | None) -> DiagnosisData:
+    """Leave out any column that only repeats the decisions or their score, as it would explain all and tell nothing."""
     named = [i for i in data.describing if SCORE_WORDS.intersection(words(data.features.names[i]))]
-    scores = Associations(data).leaks(decision, named)
+    associations = Associations(data)
+    bands = () if score is None else associations.bands_of(score, named)
+    scores = tuple(dict.fromkeys((*associations.leaks(decision, named), *bands)))
     if not scores:
         return data
     data.table.note("left_out_column", f"Left out, as the score behind the decisions: {listing(scores)}.", *scores)

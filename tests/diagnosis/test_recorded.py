@@ -121,3 +121,10 @@ def test_a_saved_model_is_asked_itself_whether_the_attribute_matters(sees, tmp_p
     women = table[table["female"] == 1]
     changed = model.predict(women[columns]) != model.predict(women.assign(female=0)[columns])
     assert report.like_cases[0].flip_rate.value == pytest.approx(changed.mean(), abs=0.07)
+
+
+def test_a_band_of_the_score_is_no_explanation_of_it():
+    table, _ = people()
+    table["result"] = table["hours"] + table["skill"]
+    table["score_band"] = np.where(table["result"] > -1.5, "high", "low")
+    assert "score_band" not in named_columns(fairaudit.explain(table, **SCORED))

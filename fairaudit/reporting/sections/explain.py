@@ -125,15 +125,18 @@ def _gap_table(gaps: list[GapByColumn]) -> TableBlock:
         rows.append(
             TableRow(["the other columns", *(f"{sum(shares[name] for name in rest):+.3f}" for shares in by_name)])
         )
-    note = "Each figure is the column's part of the gap (its Shapley value), and the rows add up to the whole gap. A part with the opposite sign makes the gap smaller."
+    note = (
+        "Each figure is the column's part of the gap (its Shapley value), and the rows add up to the whole gap. "
+        "A part whose sign is not the gap's makes the gap smaller."
+    )
     notes = [note if gaps[0].is_surrogate else f"{note} All are measured on held-out rows."]
     if gaps[0].is_surrogate and gaps[0].unexplained is not None:
         cells = (f"{gap.unexplained:+.3f}{'*' if gap.has_remainder else ''}" for gap in gaps)
         rows.append(TableRow([UNEXPLAINED, *cells]))
         if any(gap.has_remainder for gap in gaps):
-            notes.append("* This is more than chance and the stand-in's errors would leave unexplained.")
+            notes.append("* This part is too large to be due to chance or to the stand-in's errors.")
         else:
-            notes.append("What is not explained may be no more than chance and the stand-in's errors.")
+            notes.append("The part that is not explained could be due to chance or to the stand-in's errors.")
     rows.append(TableRow([f"Whole gap in {QUANTITIES[gaps[0].quantity]}", *(f"{gap.gap:+.3f}" for gap in gaps)]))
     header = ["Column", *(f"{next(iter(gap.values.values()))} v {gap.against}" for gap in gaps)]
     return TableBlock("The gap by column", header, rows, notes)

@@ -33,7 +33,7 @@ def proxies_text(finding: ProxiesFinding) -> str:
                 text += " No single column reveals much of it."
             if finding.ratio_with is not None and finding.ratio_without is not None:
                 moves = "barely moves" if finding.barely_moves else "moves"
-                text += f" Keeping only {finding.attribute} itself from a model {moves} its disparate impact:"
+                text += f" Hiding just {finding.attribute} from a model {moves} its disparate impact:"
                 text += f" from {finding.ratio_with:.3f} to {finding.ratio_without:.3f}."
             return text
         case LabelLeak():
@@ -66,7 +66,8 @@ def _drop_advice(found: Proxies) -> Iterator[Paragraph]:
         if after.disparate_impact.value is not None:
             text += f" from {plain(before.disparate_impact)} to {plain(after.disparate_impact)}"
         yield Paragraph(
-            f"{text}, which is more than chance. Accuracy goes from {plain(before.accuracy, '.1%')} to "
+            f"{text}, with the same share of people selected. That is more than chance. "
+            f"Accuracy goes from {plain(before.accuracy, '.1%')} to "
             f"{plain(after.accuracy, '.1%')}. Run `fairaudit compare` to see whether another remedy costs less. "
             "To go ahead, add this step to preprocessing:"
         )
@@ -108,6 +109,8 @@ def _step_table(found: Proxies, report: ProxiesReport) -> TableBlock:
             ]
         rows.append(TableRow(cells))
     notes = []
+    if report.model:
+        notes.append("Lowest disparate impact: the lowest group's selection rate over the highest's, so 1 is parity.")
     if len(found.steps) > 2:
         notes.append("Each row also drops the columns of the rows above it.")
     if any(step.ratio_gain and step.ratio_gain.value is not None for step in found.steps):
