@@ -3,6 +3,8 @@
 It copies rows from the rare regions of a learnt representation more often (the idea of Amini et al., 2019).
 """
 
+from functools import partial
+
 import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.neighbors import NearestNeighbors
@@ -11,7 +13,9 @@ from fairaudit.errors import FairauditError
 from fairaudit.mitigation.strategies import StrategyInput, TrainingChange
 from fairaudit.models.encodings import one_hot_encoder
 from fairaudit.models.features import Features, Matrix, single_precision
+from fairaudit.models.resources import limited_and_quiet
 from fairaudit.stats.arrays import Floats, Ints
+from fairaudit.threads import on_threads
 
 MAX_COMPONENTS = 12
 MAX_REFERENCE_ROWS = 3000
@@ -49,9 +53,8 @@ def _draw_chances(
         nearest = NearestNeighbors(n_neighbors=min(NEIGHBOURS, len(reference_rows)), algorithm="brute").fit(
             reference_rows
         )
-        radius = np.concatenate(
-            [nearest.kneighbors(points[rows[i : i + CHUNK_ROWS]])[0][:, -1] for i in range(0, len(rows), CHUNK_ROWS)]
-        )
+        chunks = (points[rows[i : i + CHUNK_ROWS]] for i in range(0, len(rows), CHUNK_ROWS))
+        radius = np.concatenate(on_threads(partial(_radius, nearest), chunks))
         relative_radius = np.maximum(radius.astype(float), 1e-6) / max(float(np.median(radius)), 1e-6)
         density = relative_radius**-INTRINSIC_DIMENSIONS
         weights = 1 / (density + smoothing)
@@ -79,3 +82,10 @@ def _represent(features: Features, matrix: Matrix, rng: np.random.Generator) -> 
         kept = components.transform(rows)
         points.append(np.column_stack([kept, np.linalg.norm(rows - components.inverse_transform(kept), axis=1)]))
     return np.concatenate(points)
+
+
+def _radius(nearest: NearestNeighbors, points: Matrix) -> Floats:
+    """The distance from each point to the last of its neighbours."""
+    # On one thread: with more, scikit-learn's distances are wrong if OMP_THREAD_LIMIT denies it some of them.
+    with limited_and_quiet(0):
+        return nearest.kneighbors(points)[0][:, -1]

@@ -13,6 +13,7 @@ from fairaudit.mitigation.search.boundary import Boundary
 from fairaudit.mitigation.search.constraints import EVERYONE, Constraints
 from fairaudit.mitigation.search.forecast import Forecast, ObservedRates
 from fairaudit.stats.arrays import Floats
+from fairaudit.threads import limited_blas
 
 
 class Solution(NamedTuple):
@@ -78,7 +79,8 @@ class Solver:
             by_shift = by_selected * selected * (1 - selected) / forecast.width + 2 * step_penalty * step
             return total, (by_shift * shift_slope) @ scores.chances
 
-        found = minimize(cost, latest.multipliers, jac=True, method="L-BFGS-B", options={"ftol": 1e-6})
+        with limited_blas(1):  # The optimiser's matrices are tiny, and waking more threads takes longer than its work.
+            found = minimize(cost, latest.multipliers, jac=True, method="L-BFGS-B", options={"ftol": 1e-6})
         boundary = replace(latest, multipliers=found.x)
         return Solution(boundary, expected_rates(forecast.rates(boundary)), may_move_share)
 
