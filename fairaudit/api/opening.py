@@ -21,6 +21,7 @@ from fairaudit.io.opening import open_source
 from fairaudit.io.source import Source
 
 GUESSING_COMMANDS = ("measure", "proxies", "explain", "init")
+SET_BY_MODEL = ("prediction", "prediction_favorable", "score", "higher_is_better")
 
 
 class OpenedData(NamedTuple):
@@ -61,8 +62,9 @@ def open_data(request: Request) -> Iterator[OpenedData]:
         if holdout:
             reader_options |= holdout.reader_options
         if request.command != "init":  # It writes every option into the config.
-            # A saved model's decisions have become a prediction, which the user did not name.
-            named = replace(config, prediction=config.prediction[:-1]) if config.model_file else config
+            # A saved model's output has become a prediction or a score, which the user did not name.
+            roles = {key: getattr(request.config, key) for key in SET_BY_MODEL if config.model_file}
+            named = replace(config, **roles)
             request.refuse_unused(named, reader_options=reader_options, is_remote=is_remote)
         yield OpenedData(config, source, holdout, original, assumed)
 
@@ -90,16 +92,16 @@ def _with_predictions(source: Source, request: Request, stack: ExitStack) -> Sou
 
 
 def _with_model_file(source: Source, config: Config, request: Request) -> tuple[Source, Config]:
-    """Add a saved model's decisions to the data, and name them in the config as a prediction."""
-    from fairaudit.api.saved_model import PREDICTION, with_model_decisions
+    """Add a saved model's decisions or scores to the data, and name them in the config."""
+    from fairaudit.api.saved_model import with_model_file
 
     assert config.model_file is not None
-    source = with_model_decisions(
-        sample_remote(source, config), config.model_file, allow_pickle=request.call.allow_pickle
+    source, with_output = with_model_file(
+        sample_remote(source, config), config, config.model_file, allow_pickle=request.call.allow_pickle
     )
     if source.hashes:
         source.hashes = [*source.hashes, (config.model_file, BackgroundHash(Path(config.model_file)))]
-    return source, replace(config, prediction=(*(name for name in config.prediction if name != PREDICTION), PREDICTION))
+    return source, with_output
 
 
 def _with_guesses(source: Source, config: Config) -> tuple[Config, list[str]]:
@@ -139,7 +141,11 @@ def _require_roles(config: Config, command: str, *, trains: bool) -> None:
         problems.append(
             f"{command} needs the outcome. Add --label COL and --favorable VALUE, or those keys to the config."
         )
-    if command in ("gate", "run") and config.has_model_rule and not (config.score or config.trains):
+    if (
+        command in ("gate", "run")
+        and config.has_model_rule
+        and not (config.score or config.trains or config.model_file)
+    ):
         key = "select" if config.select else "threshold"
         problems.append(f"{key} turns a score into decisions, and there is none. Add --score COL or --model NAME.")
     if trains and config.group_probabilities:

@@ -147,7 +147,7 @@ HAS_NUMBERS = Requirement(
     "it is the direction of a score or an amount. Add --score COL or --numeric-outcome COL.",
 )
 HAS_SCORES = Requirement(
-    lambda run: run.trains or run.config.score,
+    lambda run: run.trains or run.config.score or run.config.model_file,
     "it turns a score into decisions, and this run has no score and trains no model. Add --score COL.",
 )
 THRESHOLD_IS_FREE = Requirement(

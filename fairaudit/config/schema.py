@@ -377,7 +377,7 @@ class Config(Section):
         (), "The decision's good value. Default: the label's.",
         Topic.OUTCOMES, WITH_DECISIONS, Flag("VALUE"), needs=(when.HAS_PREDICTION,), saved=SavedReport.MATCHES_AUDIT)
     model_file: FilePath | None = option(
-        None, "A saved scikit-learn model, in the skops format, whose decisions on the data to audit.",
+        None, "A saved model whose decisions to audit: a skops file, or LightGBM's, XGBoost's or CatBoost's own.",
         Topic.OUTCOMES, ("measure", "gate", "explain", "run"), Flag("FILE"), needs=(when.ONE_DECISION_TO_EXPLAIN,))
     score: Many[Column] = option(
         (), "A column of scores. Several are set side by side.",
@@ -579,7 +579,7 @@ class Config(Section):
             yield "threshold and select are two rules for one decision. Remove one of them."
         if self.select and self.select > 1 and self.weight:
             yield "with survey weights, a head count could be of rows or of the population. Give select as a share."
-        if (self.prediction or self.model_file) and (self.score or not self.trains):
+        if self.prediction and (self.score or not self.trains):
             for key in (key for key in ("threshold", "select") if getattr(self, key)):
                 yield f"{key} turns a score into decisions. Give it with score or models, and without prediction."
         elif self.score and len(self.threshold) not in (0, 1, len(self.score)):

@@ -1,6 +1,5 @@
 """Saves a fitted model with its encoding, and opens saved models without running code from them."""
 
-import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -15,27 +14,20 @@ from fairaudit.data.loading import ORIGIN
 from fairaudit.data.preprocessing import apply_recodings, config_steps
 from fairaudit.data.roles import renamed
 from fairaudit.data.table import Table
-from fairaudit.errors import FairauditError, listing
+from fairaudit.errors import FairauditError, first_line, listing
 from fairaudit.io.opening import open_source
 from fairaudit.io.writing import atomic_file, with_booleans
+from fairaudit.models.array_checks import DamageError
+from fairaudit.models.class_positions import class_positions
 from fairaudit.models.features import Features
+from fairaudit.models.native import native_library, read_native
 from fairaudit.models.pandas_columns import as_type, pandas_column
+from fairaudit.models.resources import limited_and_quiet
+from fairaudit.models.skops_files import UntrustedError, read_skops, refused_types, version_advice, write_skops
 from fairaudit.models.trained import TrainedModel
 from fairaudit.spelling import value_keys
 
-# Parts of scikit-learn's estimators that skops asks about. A partial's own function is listed, and checked, apart.
-TRUSTED = frozenset(
-    {
-        "fairaudit.models.saved.SavedModel",
-        "functools.partial",
-        "numpy.dtype",
-        "sklearn.compose._column_transformer.make_column_selector",
-        "sklearn.utils.validation.check_array",
-        "sklearn.tree._tree.Tree",
-        "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
-        "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
-    }
-)
+ZIP_START = b"PK"
 
 
 class SavedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -70,12 +62,12 @@ class SavedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def classes_(self) -> Any:
         """The label's values, in the order of the columns of `predict_proba`."""
         # An estimator's classes can equal their positions and still be booleans or floats.
-        return np.array(self.classes, object)[self.class_codes or self.estimator.classes_.astype(int)]
+        return np.array(self.classes, object)[self.class_codes or np.asarray(self.estimator.classes_).astype(int)]
 
     def predict(self, frame: Any) -> Any:
         """The predicted value of the label for each row."""
         decided = self.estimator.predict(self._inputs(frame))
-        return self.classes_[pd.Index(self.estimator.classes_).get_indexer(decided)]
+        return self.classes_[class_positions(self.estimator, decided)]
 
     def predict_proba(self, frame: Any) -> Any:
         """Each row's probability of each class."""
@@ -134,8 +126,6 @@ def recoding_steps(config: Config) -> list[dict[str, Any]]:
 
 def save_model(path: str, trained: TrainedModel, features: Features, classes: tuple[str, ...], config: Config) -> None:
     """Write a trained model, with its encoding and preprocessing, as a `SavedModel` in the skops format."""
-    import skops.io
-
     encoders = [features.encoders[i] for i in trained.columns or range(len(features.encoders))]
     no_rows = trained.prepare(np.empty((0, len(encoders)), np.float32))
     takes_frame = isinstance(no_rows, pd.DataFrame)
@@ -150,53 +140,72 @@ def save_model(path: str, trained: TrainedModel, features: Features, classes: tu
     if trained.estimator.classes_.tolist() != trained.codes.tolist():
         model.class_codes = trained.codes.tolist()
     model.class_weight = trained.class_weight
+    try:
+        data = write_skops(model)
+        read_skops(data, path)
+    except Exception as error:  # skops has no one error for what it cannot write.
+        found = f"it has parts from {listing(error.types)}." if isinstance(error, UntrustedError) else first_line(error)
+        raise FairauditError(
+            f"{trained.name} was not saved, since the file could not be opened again: {found}",
+            "Use --save-predictions, or rebalance with --output and train your model on those rows.",
+        ) from error
     with atomic_file(path) as file:
-        file.write(skops.io.dumps(model))
+        file.write(data)
 
 
 def untrusted_types(estimator: Any) -> list[str]:
     """The types in an estimator that `load_model` would refuse."""
-    import skops.io
-
     try:
-        return sorted(set(skops.io.get_untrusted_types(data=skops.io.dumps(estimator))) - TRUSTED)
+        return refused_types(write_skops(estimator))
     except Exception:  # skops has no one error for what it cannot write.
         return [type(estimator).__name__]
 
 
 def load_model(path: str | Path, *, allow_pickle: bool = False, to_retrain: bool = False) -> Any:
-    """Open a saved model.
+    """Open a skops file, or the own file of LightGBM, XGBoost or CatBoost.
 
-    A skops file may hold only scikit-learn's own parts. A pickle can run any code, so it needs `allow_pickle`.
+    A skops file may hold only trusted parts. A pickle can run any code, so it needs `allow_pickle`.
     A model that is opened `to_retrain` may be named by a config, so its errors point to the command line instead.
     """
-    import skops.io
-
     if not Path(path).is_file():
         raise FairauditError(f"The model {path} does not exist.", "Check the path.")
     as_code = "build it in a module, and give --model package.module:name."
-    is_skops = zipfile.is_zipfile(path)
-    if not is_skops and not allow_pickle:
-        raise FairauditError(
-            f"{path} is no skops file. If it is a pickle, loading it would run whatever code it holds.",
-            "Save it with skops.io.dump; or "
-            + (as_code if to_retrain else "add --allow-pickle, if you trust where it came from."),
-        )
     try:
-        if not is_skops:
-            import joblib
-
-            return joblib.load(path)
-        unknown = skops.io.get_untrusted_types(file=path)
-        if refused := sorted(set(unknown) - TRUSTED):
+        data = Path(path).read_bytes()
+        if data.startswith(ZIP_START):
+            return read_skops(data, path)
+        library = native_library(data)
+        if library and to_retrain:
             raise FairauditError(
-                f"{path} holds types that could run code: {listing(refused)}.",
-                f"To train it, {as_code}" if to_retrain else "Audit its predictions instead.",
+                f"{path} is {library}'s own file, which cannot be trained again.", "Audit it with --model-file."
             )
-        return skops.io.load(path, trusted=unknown)
+        with limited_and_quiet(0):
+            if library:
+                return read_native(library, data, path)
+            if allow_pickle:
+                import joblib
+
+                return joblib.load(path)
     except FairauditError:
         raise
+    except UntrustedError as error:
+        raise FairauditError(
+            f"{path} holds types that could run code: {listing(error.types)}.",
+            f"To train it, {as_code}"
+            if to_retrain
+            else "Of a search, save only best_estimator_. Otherwise, audit its predictions instead.",
+        ) from error
+    except DamageError as error:
+        fix = " ".join(filter(None, ["Copy or save it again.", version_advice(path)]))
+        raise FairauditError(f"The model {path} is damaged: {error}.", fix) from error
     except Exception as error:
         raise FairauditError(
-            f"Cannot load the model {path}: {error}.", "Save it again, with this version of scikit-learn."
+            f"Cannot load the model {path}: {first_line(error)}",
+            version_advice(path) or "It may be damaged, or from another version of its library. Save it again.",
         ) from error
+    raise FairauditError(
+        f"{path} is no skops file, and no model of LightGBM, XGBoost or CatBoost. If it is a pickle, loading it "
+        "would run whatever code it holds.",
+        "Save it with skops.io.dump; or "
+        + (as_code if to_retrain else "add --allow-pickle, if you trust where it came from."),
+    )

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
 
 from fairaudit.errors import FairauditError, first_line
+from fairaudit.models.class_positions import class_positions
 from fairaudit.models.features import Matrix
 from fairaudit.models.resources import limited_and_quiet
 from fairaudit.stats.arrays import Floats, Ints
@@ -104,11 +104,7 @@ class TrainedModel:
         return np.asarray(getattr(self.estimator, method)(inputs, **{"thread_count": cores} if is_catboost else {}))
 
     def _decide(self, inputs: Any, cores: int) -> Ints:
-        # CatBoost may answer in text, whatever it was fitted on.
-        positions, decided = pd.factorize(self._call("predict", inputs, cores).ravel(), use_na_sentinel=False)
-        code_of = dict(zip(self.estimator.classes_, self.codes, strict=True))
-        code_of |= {str(value): code for value, code in code_of.items()}
-        return np.array([code_of[value] for value in decided])[positions]
+        return self.codes[class_positions(self.estimator, self._call("predict", inputs, cores))]
 
     def _predict(self, inputs: Any, cores: int) -> Predictions:
         is_good = np.isin(self.codes, self.good)

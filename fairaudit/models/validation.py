@@ -11,7 +11,7 @@ from fairaudit.config.schema import Config
 from fairaudit.data.outcome import Outcome
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, listing, quoted, raise_together, suggestion
-from fairaudit.models.estimators import BOOSTING_LIBRARIES, library_of, parts_of, template_of, unfitted, weight_keyword
+from fairaudit.models.estimators import BOOSTING_LIBRARIES, library_of, template_of, unfitted, weight_keyword
 from fairaudit.models.features import Features
 from fairaudit.models.named_parameters import MONOTONE, columns_named, find_column, form_problems
 from fairaudit.models.saved import recoding_steps, untrusted_types
@@ -51,6 +51,13 @@ def _problems(model: ModelSettings) -> Iterator[str]:
             yield f".params: {name} is set from the columns' types. Use dataset.categorical, or the step drop."
         elif not model.is_own and meaning != name and meaning in MONOTONE:
             yield f".params: write {name} as {meaning}."
+    if model.file:
+        boosters = [part for part in parts_of(template) if library_of(part) in BOOSTING_LIBRARIES]
+        given = [(part, name) for part in boosters for name, value in part.get_params().items() if value]
+        meanings = {_known_parameters(part).get(name, name) for part, name in given}
+        # CatBoost is always told to write no files.
+        if risky := sorted(meanings & FILE_AND_NETWORK_PARAMETERS - {"train_dir", "allow_writing_files"}):
+            yield f": {model.name} sets {listing(risky)}, to use files or other machines. Save it without that."
     if not model.is_own:
         yield from (f".params.{problem}" for problem in form_problems(model.params, allows_positions=not is_library))
     if model.class_weight and weight_keyword(template) is None:
@@ -116,11 +123,9 @@ def _fitted_problems(model: ModelSettings, config: Config, features: Features, t
 def check_saving(models: Sequence[ModelSettings]) -> None:
     """Refuse to save a model that could not be opened again without running code."""
     for model in models:
-        estimator = unfitted(model)
-        libraries = {library_of(part) for part in parts_of(estimator)}.intersection(BOOSTING_LIBRARIES)
-        if refused := sorted(libraries) or (untrusted_types(estimator) if model.is_own else []):
+        if model.is_own and (refused := untrusted_types(unfitted(model))):
             raise FairauditError(
-                f"--save-model cannot save {model.name}: a saved model holds only scikit-learn's own parts, so that "
+                f"--save-model cannot save {model.name}: a saved model holds only parts of known libraries, so that "
                 f"opening it runs no code, and this one has parts from {listing(refused)}.",
                 "Use --save-predictions, or rebalance with --output and train your model on those rows.",
             )

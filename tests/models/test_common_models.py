@@ -51,12 +51,8 @@ def test_each_point_of_its_grid_can_be_fitted(roles):
     assert len([remedy for remedy in tried if not remedy.error]) == len(MODELS[roles["models"]].grid)
 
 
-def test_it_decides_the_same_once_saved_or_is_refused_at_once(roles, tmp_path):
+def test_it_decides_the_same_once_saved(roles, tmp_path):
     table, paths = mixed_table(), {"save_model": tmp_path / "m.skops", "save_predictions": tmp_path / "p.csv"}
-    if MODELS[roles["models"]].extra:
-        with pytest.raises(fairaudit.FairauditError, match="--save-model cannot save"):
-            fairaudit.compare("absent.csv", **paths, **roles)
-        return
     fairaudit.compare(table, remedies="as_it_is", min_di=0.01, **paths, **roles)
     saved = pd.read_csv(paths["save_predictions"])
     decisions = load_model(paths["save_model"]).predict(table.iloc[saved["_row"] - 1])
