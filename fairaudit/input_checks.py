@@ -96,6 +96,7 @@ INFORMATIVE_CHECKS = {
     "left_out_column": "A column was left out of a diagnosis, or kept from a model that was fitted on it.",
     "encoded_columns": "Your own estimator could not take the columns as they are, so they were encoded or filled.",
     "early_stopping": "Your own estimator used early stopping because it had over 10,000 rows.",
+    "model_versions": "A saved model was opened under other versions of its libraries than it was saved with.",
 }
 
 CHECK_CODES = BLOCKING_CHECKS | INFORMATIVE_CHECKS

@@ -1,7 +1,6 @@
 """Adds a fitted model's decisions, or its scores, to the data as one more column."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from fairaudit.config.schema import Config
 from fairaudit.data.columns import find_level
 from fairaudit.data.infer_roles import evident_favorable
 from fairaudit.errors import FairauditError, first_line, listing, quoted
+from fairaudit.input_checks import note
 from fairaudit.io.source import Source, polars_source
 from fairaudit.models.fitted_inputs import model_frame
 from fairaudit.models.native import NativeModel, as_classifier
@@ -26,10 +26,11 @@ SCORE = "model score"
 def with_model_file(source: Source, config: Config, path: str, *, allow_pickle: bool) -> tuple[Source, Config]:
     """As `with_fitted_model`, for the model that is saved at `path`."""
     model = load_model(path, allow_pickle=allow_pickle)
-    source, config = with_fitted_model(source, config, model, path, advice=version_advice(Path(path)))
+    source, config = with_fitted_model(source, config, model, path, advice=version_advice(path))
     if pins := other_versions(path):
-        note = f"{path} was saved with {', '.join(pins)}. Under the installed versions it could decide differently."
-        source = replace(source, notes=[*source.notes, note])
+        message = f"{path} was saved with {', '.join(pins)}. Under the installed versions it could decide differently."
+        check = note("model_versions", message, fix="Install those to be sure.", mentions="no_values")
+        source = replace(source, checks=[*source.checks, check])
     return source, config
 
 

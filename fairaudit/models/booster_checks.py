@@ -17,6 +17,7 @@ from fairaudit.models.ubjson import read_ubjson
 
 LIGHTGBM_PER_SPLIT = ("split_feature", "threshold", "decision_type", "left_child", "right_child")
 XGBOOST_PER_NODE = ("left_children", "right_children", "parents", "split_indices", "split_conditions", "default_left")
+CATBOOST_TABLES = b"static_provider_v1"  # A model that names this has tables of its categories after its trees.
 CATBOOST_TRIAL_SECONDS = 120
 # The rows hold each column's extremes, and so reach both sides of every split.
 CATBOOST_TRIAL = """
@@ -173,11 +174,27 @@ def check_catboost(data: bytes) -> None:
 
     Only CatBoost reads its format, so the trial runs in a process of its own.
     """
+    _check_catboost_length(data)
     command = [sys.executable, "-P", "-c", CATBOOST_TRIAL]
     try:
         subprocess.run(command, input=data, capture_output=True, timeout=CATBOOST_TRIAL_SECONDS, check=True)
     except subprocess.SubprocessError as error:
         raise DamageError("CatBoost cannot read it") from error
+
+
+def _check_catboost_length(data: bytes) -> None:
+    """CatBoost does not notice a file that ends within its last table. Each part has its length before it."""
+
+    def number(start: int) -> int:
+        require(start + 4 <= len(data), "it ends early")
+        return int.from_bytes(data[start : start + 4], "little")
+
+    end = 8 + number(4)
+    if CATBOOST_TABLES in data[:end]:
+        tables, end = number(end), end + 4
+        for _ in range(tables):
+            end += 4 + number(end)
+    require(end <= len(data), "it ends early")
 
 
 class LightGBMState:

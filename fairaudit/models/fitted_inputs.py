@@ -156,11 +156,18 @@ def _for_catboost(model: Any, frame: pd.DataFrame, numbers: list[pd.Series | Non
 
 
 def _for_inner_boosters(model: Any, frame: pd.DataFrame) -> pd.DataFrame:
-    """Text becomes categories if a booster inside the model had some. Both libraries then match them by value."""
-    boosters = [part for part in all_parts(model) if type(part).__name__ == "Booster"]
-    stored = [
-        xgboost_stored_categories(booster) if hasattr(booster, "save_raw") else booster.pandas_categorical
-        for booster in boosters
-    ]
-    texts = [name for name in frame if pd.api.types.infer_dtype(frame[name]) == "string"]
-    return frame.astype(dict.fromkeys(texts, "category")) if any(stored) else frame
+    """If a booster inside the model had categories, its columns and all text become categories, matched by value."""
+    own_name = {name.replace(" ", "_"): name for name in frame} | {name: name for name in frame}
+    categorical = set()
+    for booster in (part for part in all_parts(model) if type(part).__name__ == "Booster"):
+        is_xgboost = hasattr(booster, "save_raw")
+        if not (known := xgboost_stored_categories(booster) if is_xgboost else booster.pandas_categorical):
+            continue
+        # A ColumnTransformer puts the name of its step before a column's.
+        names = booster.feature_names or () if is_xgboost else booster.feature_name()
+        columns = [own_name.get(name, own_name.get(name.rpartition("__")[2])) for name in names]
+        if not is_xgboost:
+            known = lightgbm_categories(booster, frame.reindex(columns=columns), set())
+        categorical |= {column for i, column in enumerate(columns) if i in known and column}
+        categorical |= {name for name in frame if pd.api.types.infer_dtype(frame[name]) == "string"}
+    return frame.astype(dict.fromkeys(categorical, "category"))

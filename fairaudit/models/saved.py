@@ -189,14 +189,14 @@ def load_model(path: str | Path, *, allow_pickle: bool = False, to_retrain: bool
     except FairauditError:
         raise
     except UntrustedError as error:
-        raise FairauditError(
-            f"{path} holds types that could run code: {listing(error.types)}.",
-            f"To train it, {as_code}"
-            if to_retrain
-            else "Of a search, save only best_estimator_. Otherwise, audit its predictions instead.",
-        ) from error
+        fix = f"To train it, {as_code}" if to_retrain else "Audit its predictions instead."
+        if any(name.startswith("scipy.stats.") for name in error.types):
+            fix = "Save only the search's best_estimator_."
+        problem = f"{path} holds types that could run code: {listing(error.types)}."
+        # A class that its library has since moved or removed is unknown too.
+        raise FairauditError(problem, f"{fix} {version_advice(path) or ''}".strip()) from error
     except DamageError as error:
-        fix = " ".join(filter(None, ["Copy or save it again.", version_advice(path)]))
+        fix = f"Copy or save it again. {version_advice(path) or ''}".strip()
         raise FairauditError(f"The model {path} is damaged: {error}.", fix) from error
     except Exception as error:
         raise FairauditError(

@@ -11,7 +11,7 @@ from fairaudit.config.schema import Config
 from fairaudit.data.outcome import Outcome
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, listing, quoted, raise_together, suggestion
-from fairaudit.models.estimators import BOOSTING_LIBRARIES, library_of, template_of, unfitted, weight_keyword
+from fairaudit.models.estimators import BOOSTING_LIBRARIES, library_of, parts_of, template_of, unfitted, weight_keyword
 from fairaudit.models.features import Features
 from fairaudit.models.named_parameters import MONOTONE, columns_named, find_column, form_problems
 from fairaudit.models.saved import recoding_steps, untrusted_types

@@ -59,7 +59,9 @@ def selected(data, path, **options):
     return fairaudit.measure(data, model_file=path, **ROLES | options).audit.overall.counts["selected"]
 
 
-@pytest.mark.parametrize(("ending", "library"), [*LIBRARIES.items(), *(("skops", x) for x in ("lightgbm", "xgboost", "catboost"))])
+@pytest.mark.parametrize(
+    ("ending", "library"), [*LIBRARIES.items(), *(("skops", x) for x in ("lightgbm", "xgboost", "catboost"))]
+)
 def test_it_decides_and_scores_as_by_hand(ending, library, tmp_path):
     model = classifier(library).fit(X, Y)
     path, data, chances = save(model, tmp_path / f"m.{ending}"), write_rows(tmp_path), model.predict_proba(ROWS)

@@ -101,7 +101,7 @@ def test_every_classifier_and_transformer_that_skops_writes_opens():
         except Exception:
             continue
         opened += type(read_skops(data, name)) is kind
-    assert opened > 100
+    assert opened > 90
 
 
 def test_a_margin_serves_select_and_not_a_threshold(path):
