@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.impute import SimpleImputer
@@ -14,7 +13,7 @@ from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, OrdinalEncoder, S
 from sklearn.utils import get_tags
 
 from fairaudit.models.estimators import BOOSTING_LIBRARIES, ENCODER_STEP, library_of, parts_of
-from fairaudit.models.features import UNSEEN, Features, Matrix, single_precision
+from fairaudit.models.features import Features, Matrix, booster_frame, single_precision
 from fairaudit.models.named_parameters import by_position
 from fairaudit.models.originals import add_note, own_frame
 
@@ -22,7 +21,6 @@ MAX_ONE_HOT = 64
 MAX_BOOSTING_CODE = 250
 # Boosting bins a sample of the rows, which could miss a column that is filled less than once in this many.
 MAX_ROWS_PER_FILLED_CELL = 20_000
-MISSING_CATEGORY = "(missing)"
 
 Prepare = Callable[[Matrix], Any]
 
@@ -103,23 +101,7 @@ def _library_categories(estimator: Any, features: Features, matrix: Matrix, dire
         named["enable_categorical"] = True
     elif library == "catboost":
         named["cat_features"] = np.flatnonzero(features.is_category).tolist()
-    return estimator.set_params(**named), partial(_with_categories, features, as_text=library == "catboost")
-
-
-def _with_categories(features: Features, matrix: Matrix, *, as_text: bool) -> pd.DataFrame:
-    columns = {}
-    for i, (encoder, values) in enumerate(zip(features.encoders, single_precision(matrix).T, strict=True)):
-        if encoder.kind != "category":
-            columns[f"c{i}"] = values
-            continue
-        codes = np.nan_to_num(values, nan=-1).astype(int)
-        if as_text:
-            columns[f"c{i}"] = np.array([*encoder.levels, UNSEEN, MISSING_CATEGORY], object)[codes]
-        else:
-            # The categories are sorted, as pandas sorts them. One that is unseen counts as missing.
-            ranks = np.append(np.argsort(np.argsort(np.array(encoder.levels, object))), [-1, -1])
-            columns[f"c{i}"] = pd.Categorical.from_codes(ranks[codes], range(len(encoder.levels)))
-    return pd.DataFrame(columns)
+    return estimator.set_params(**named), partial(booster_frame, features, as_text=library == "catboost")
 
 
 def _frame(estimator: Any, features: Features, matrix: Matrix, direction: int) -> tuple[Any, Prepare]:

@@ -48,7 +48,8 @@ class Template(NamedTuple):
     @property
     def was_encoded(self) -> bool:
         """Whether fairaudit encoded its columns when it was saved, and so does again."""
-        return self.saved is not None and self.saved.frame_types is None and self.saved.caps is not None
+        saved = self.saved
+        return saved is not None and saved.frame_types is None and (saved.caps is not None or bool(saved.booster_input))
 
     @property
     def needs_own_columns(self) -> bool:
@@ -114,13 +115,16 @@ def _template(given: Any) -> Template:
     if isinstance(estimator, Pipeline) and estimator.steps[0][0] == ENCODER_STEP:
         steps = estimator.steps[1:]
         estimator = steps[0][1] if len(steps) == 1 else Pipeline(steps)
-    estimator, params = clone(estimator), estimator.get_params()
+    estimator, params = _copy(estimator), estimator.get_params()
     if given.class_codes is None:  # It was fitted on the label's codes.
         for key, weights in params.items():
             if key.endswith("class_weight") and isinstance(weights, dict):
                 estimator.set_params(**{key: {given.classes[code]: weight for code, weight in weights.items()}})
     if given.caps is not None and isinstance(signs := params.get("monotonic_cst"), list):
         estimator.set_params(monotonic_cst={name: sign for name, sign in zip(columns, signs, strict=False) if sign})
+    if given.booster_input and library_of(estimator) == "xgboost" and (groups := params["interaction_constraints"]):
+        named = [[columns[int(name.removeprefix("c"))] for name in group] for group in groups]
+        estimator.set_params(interaction_constraints=named)
     return Template(estimator, columns, given, _saved_threshold(given))
 
 
@@ -132,11 +136,16 @@ def unfitted(model: ModelSettings) -> Any:
         if not model.params.keys().isdisjoint(CATBOOST_VERBOSITY):
             params = {key: value for key, value in params.items() if key not in CATBOOST_VERBOSITY}
         return type(template)(**params | model.params)
+    return _copy(template).set_params(**model.params)
+
+
+def _copy(estimator: Any) -> Any:
+    if library_of(estimator) == "catboost":
+        return type(estimator)(**estimator.get_params())
     try:
-        copy = clone(template)
+        return clone(estimator)
     except RuntimeError:
-        copy = deepcopy(template)
-    return copy.set_params(**model.params)
+        return deepcopy(estimator)
 
 
 def library_of(estimator: Any) -> str:

@@ -20,6 +20,7 @@ from fairaudit.threads import on_threads
 Matrix = NDArray[np.float32]
 
 UNSEEN = "(unseen)"
+MISSING_CATEGORY = "(missing)"
 MAX_MAGNITUDE = 1e18
 TILE = 2048
 
@@ -65,6 +66,23 @@ def encode_columns(encoders: Sequence[ColumnEncoder], table: Table) -> Matrix:
 
     on_threads(encode, range(len(encoders)))
     return transposed(by_column)
+
+
+def booster_frame(features: Features, matrix: Matrix, *, as_text: bool) -> pd.DataFrame:
+    """The frame that a boosting library gets, with its categories as codes or as text. Saved models rely on it."""
+    columns = {}
+    for i, (encoder, values) in enumerate(zip(features.encoders, single_precision(matrix).T, strict=True)):
+        if encoder.kind != "category":
+            columns[f"c{i}"] = values
+            continue
+        codes = np.nan_to_num(values, nan=-1).astype(int)
+        if as_text:
+            columns[f"c{i}"] = np.array([*encoder.levels, UNSEEN, MISSING_CATEGORY], object)[codes]
+        else:
+            # The categories are sorted, as pandas sorts them. One that is unseen counts as missing.
+            ranks = np.append(np.argsort(np.argsort(np.array(encoder.levels, object))), [-1, -1])
+            columns[f"c{i}"] = pd.Categorical.from_codes(ranks[codes], range(len(encoder.levels)))
+    return pd.DataFrame(columns)
 
 
 def single_precision(matrix: Matrix) -> Matrix:

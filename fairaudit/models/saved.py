@@ -1,5 +1,6 @@
 """Saves a fitted model with its encoding, and opens saved models without running code from them."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from fairaudit.io.opening import open_source
 from fairaudit.io.writing import atomic_file, with_booleans
 from fairaudit.models.array_checks import DamageError
 from fairaudit.models.class_positions import class_positions
-from fairaudit.models.features import Features
+from fairaudit.models.features import Features, booster_frame
 from fairaudit.models.native import native_library, read_native
 from fairaudit.models.pandas_columns import as_type, pandas_column
 from fairaudit.models.resources import limited_and_quiet
@@ -43,11 +44,13 @@ class SavedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         frame_types: For an estimator that takes the user's own frame, each column's name, type and any categories.
         class_codes: The position in `classes` of each of the estimator's classes, unless they are those positions.
         class_weight: The class weights that the model was trained with.
+        booster_input: For a boosting library's estimator that takes `booster_frame`, that function's keywords.
     """
 
     frame_types: list[dict[str, Any]] | None = None
     class_codes: list[int] | None = None
     class_weight: Any = None
+    booster_input: dict[str, bool] | None = None
 
     def __init__(
         self, estimator: Any, columns: list[Any], caps: Any, settings: dict[str, Any], classes: list[str]
@@ -94,6 +97,8 @@ class SavedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 columns[saved["name"]] = values
             return pd.DataFrame(columns)
         matrix = features.encode(table)
+        if self.booster_input is not None:
+            return booster_frame(features, matrix, **self.booster_input)
         if self.caps is None:
             return features.as_frame(matrix)
         return np.where(self.caps == 0, np.float32(0), np.minimum(matrix, self.caps))
@@ -134,7 +139,9 @@ def save_model(path: str, trained: TrainedModel, features: Features, classes: tu
     settings = {"dataset": {"missing": list(config.dataset.missing)}, "preprocessing": recoding_steps(config)}
     columns = [(encoder.column, encoder.kind, encoder.levels, encoder.day_first) for encoder in encoders]
     model = SavedModel(trained.estimator, columns, caps, settings, list(classes))
-    if takes_frame:
+    if isinstance(trained.prepare, partial) and trained.prepare.func is booster_frame:
+        model.booster_input = trained.prepare.keywords
+    elif takes_frame:
         named = zip(encoders, no_rows.columns, strict=True)
         model.frame_types = [_described_type(encoder.originals.fitting_values.rename(name)) for encoder, name in named]
     if trained.estimator.classes_.tolist() != trained.codes.tolist():

@@ -60,7 +60,7 @@ def selected(data, path, **options):
 
 
 @pytest.mark.parametrize(
-    ("ending", "library"), [*LIBRARIES.items(), *(("skops", x) for x in ("lightgbm", "xgboost", "catboost"))]
+    ("ending", "library"), [*LIBRARIES.items(), *(("skops", x) for x in dict.fromkeys(LIBRARIES.values()))]
 )
 def test_it_decides_and_scores_as_by_hand(ending, library, tmp_path):
     model = classifier(library).fit(X, Y)
@@ -165,3 +165,28 @@ def test_a_missing_library_names_its_extra(tmp_path, monkeypatch):
     for name in ("m.txt", "m.skops"):
         with pytest.raises(fairaudit.FairauditError, match=r"fairaudit\[lightgbm\]"):
             load_model(save(model, tmp_path / name))
+
+
+@pytest.mark.parametrize("library", ["lightgbm", "xgboost", "catboost"])
+@pytest.mark.parametrize("kind", ["built in", "own", "pipeline"])
+def test_what_compare_saves_opens_and_retrains(library, kind, tmp_path):
+    own, rounds = classifier(library), {"iterations" if library == "catboost" else "n_estimators": 8}
+    encoder = make_column_transformer((OneHotEncoder(), ["town", "grade"]), remainder="passthrough")
+    params = rounds | {"monotone_constraints": {"years worked": 1}}
+    if library != "catboost":
+        params["interaction_constraints"] = [["town", "grade"], ["owner", "years worked"]]
+    model = {
+        "built in": {"name": library, "params": params},
+        "own": own,
+        "pipeline": make_pipeline(encoder, classifier(library, categories=None)),
+    }[kind]
+    data = X.assign(hired=Y.map({0: "no", 1: "yes"}), sex=["f", "m"] * 150)
+    roles, path, written = ROLES | {"favorable": "yes"}, tmp_path / "m.skops", tmp_path / "p.csv"
+    options = {"remedies": "as_it_is", "min_di": 0.01, "judge": "point", "threshold": 0.6}
+    fairaudit.compare(data, models=[model], save_model=path, save_predictions=written, **options, **roles)
+    expected = pd.read_csv(written)
+    loaded, rows = load_model(path), data.iloc[expected["_row"] - 1]
+    assert loaded.predict(rows).tolist() == expected["prediction"].tolist()
+    np.testing.assert_allclose(loaded.predict_proba(rows)[:, loaded.classes_ == "yes"].ravel(), expected["score"])
+    first, again = fairaudit.evaluate(data, models=[model, {"file": str(path)}], threshold=0.6, **roles).models
+    assert first.performance == again.performance
