@@ -201,7 +201,7 @@ class LightGBMState:
     """Takes a LightGBM booster's place while a skops file is checked."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        check_lightgbm(state.get("_handle", state.get("handle")))
+        check_lightgbm(state.get("_handle", state.get("handle", "")))
 
 
 class XGBoostState:

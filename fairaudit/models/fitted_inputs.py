@@ -5,11 +5,13 @@ from typing import Any
 import pandas as pd
 import polars as pl
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 
 from fairaudit.config.schema import Dataset
 from fairaudit.data.columns import try_numbers
 from fairaudit.errors import FairauditError, listing, quoted
-from fairaudit.io.source import FRAME_NAME, Source
+from fairaudit.io.compact_text import expanded
+from fairaudit.io.source import Source
 from fairaudit.io.writing import with_booleans, with_numbers
 from fairaudit.models.array_checks import all_parts
 from fairaudit.models.booster_columns import (
@@ -27,10 +29,9 @@ def model_frame(model: Any, source: Source, table: pl.DataFrame, dataset: Datase
     """The model's columns of `table`, which holds the source's rows, in the model's order and with its names."""
     reader = _first_reader(model)
     library, names = _library(reader), _column_names(model, reader)
-    columns = [_column(name, source) for name in names]
-    missing = value_keys(dataset.missing)
+    missing, texts = value_keys(dataset.missing), _encoded_as_text(model)
     frame = pd.DataFrame(
-        {name: _typed(source, table, each, missing) for name, each in zip(names, columns, strict=True)}
+        {name: _typed(source, table, _column(name, source), missing, is_text=name in texts) for name in names}
     )
     if library is None:
         return _for_inner_boosters(model, frame)
@@ -68,7 +69,7 @@ def _first_reader(model: Any) -> Any:
         return _first_reader(model.calibrated_classifiers_[0].estimator)
     if type(model).__name__ == "FrozenEstimator":
         return _first_reader(model.estimator)
-    if type(model).__name__.endswith(("SearchCV", "ThresholdClassifier", "ThresholdClassifierCV", "FairClassifier")):
+    if type(model).__name__.endswith(("SearchCV", "ThresholdClassifier", "ThresholdClassifierCV")):
         inner = getattr(model, "best_estimator_", getattr(model, "estimator_", None))
         return model if inner is None else _first_reader(inner)
     return model
@@ -96,20 +97,33 @@ def _column(name: str, source: Source) -> str:
     return spaced[0] if len(spaced) == 1 else source.resolve(name)
 
 
-def _typed(source: Source, table: pl.DataFrame, column: str, missing: frozenset[str]) -> pd.Series:
-    """A column as it is in the user's frame, or as pandas would read it from their file."""
-    if (
-        source.frame is not None
-        and len(source.frame) == len(table)
-        and source.columns.index(column) < source.frame.shape[1]
-    ):
-        return source.frame.iloc[:, source.columns.index(column)].reset_index(drop=True)
-    values = with_numbers(table.select(pl.nth(table.columns.index(column)))).to_series()
-    if values.dtype == pl.String and source.name != FRAME_NAME:
-        blanks = [text for text in values.drop_nulls().unique() if value_key(text) in missing | NOT_RECORDED]
-        typed = with_booleans(with_numbers(values.replace(blanks, None).to_frame())).to_series()
-        values = values if typed.dtype == pl.String else typed
-    return values.to_pandas()
+def _encoded_as_text(model: Any) -> set[str]:
+    """The columns in which an encoder knows text. To it, the number 10 would be a new category beside "10"."""
+    encoders = [part for part in all_parts(model) if isinstance(part, OneHotEncoder | OrdinalEncoder | TargetEncoder)]
+    return {
+        name
+        for encoder in encoders
+        for name, known in zip(
+            getattr(encoder, "feature_names_in_", ()), getattr(encoder, "categories_", ()), strict=False
+        )
+        if pd.api.types.infer_dtype(known) == "string"
+    }
+
+
+def _typed(source: Source, table: pl.DataFrame, column: str, missing: frozenset[str], *, is_text: bool) -> pd.Series:
+    """A column as it is in the user's frame or typed file, or as pandas would read it from a file of text."""
+    position = source.columns.index(column)
+    if source.frame is not None and len(source.frame) == len(table) and position < source.frame.shape[1]:
+        return source.frame.iloc[:, position].reset_index(drop=True)
+    values = expanded(table[column])
+    if values.dtype != pl.String or is_text:
+        return values.to_pandas()
+    blanks = [text for text in values.drop_nulls().unique() if value_key(text) in missing | NOT_RECORDED]
+    typed = with_booleans(with_numbers(values.replace(blanks, None).to_frame())).to_series()
+    if typed.dtype != pl.String:
+        return typed.to_pandas()
+    numbers = _numbers(values.to_pandas(), missing, source) if source.decimal_comma else None
+    return values.to_pandas() if numbers is None else numbers
 
 
 def _numbers(values: pd.Series, missing: frozenset[str], source: Source) -> pd.Series | None:

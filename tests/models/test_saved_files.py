@@ -26,7 +26,7 @@ from sklearn.metrics import f1_score, make_scorer
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV, StratifiedKFold, TunedThresholdClassifierCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, SplineTransformer, TargetEncoder
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, SplineTransformer, TargetEncoder
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import all_estimators
@@ -116,6 +116,16 @@ def test_a_pipeline_with_a_sampler_opens(path):
     model = pipeline.make_pipeline(samplers.SMOTE(random_state=0), LogisticRegression()).fit(X, Y)
     skops.io.dump(model, path)
     assert selected(path) == model.predict(X).sum()
+
+
+@pytest.mark.parametrize("style", [{}, {"sep": ";", "decimal": ","}])
+def test_a_file_gives_the_types_that_the_model_was_fitted_on(style, path, tmp_path):
+    rows = X.assign(d=X["d"].astype(str), c=X["c"] > 0.5)
+    encoder = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["c", "d"]), remainder="passthrough")
+    skops.io.dump(model := make_pipeline(encoder, LogisticRegression()).fit(rows, Y), path)
+    DATA.assign(**rows).to_csv(tmp_path / "rows.csv", index=False, **style)
+    audit = fairaudit.measure(tmp_path / "rows.csv", model_file=path, threshold=0.7, **ROLES).audit
+    assert audit.overall.counts["selected"] == (model.predict_proba(rows)[:, 1] >= 0.7).sum()
 
 
 def set_node(field, value):
