@@ -21,7 +21,7 @@ from fairaudit.io.opening import open_source
 from fairaudit.io.source import Source
 
 GUESSING_COMMANDS = ("measure", "proxies", "explain", "init")
-SET_BY_MODEL = ("prediction", "prediction_favorable", "score", "higher_is_better")
+SET_BY_MODEL = ("prediction", "score", "higher_is_better")
 
 
 class OpenedData(NamedTuple):

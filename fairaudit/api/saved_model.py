@@ -44,7 +44,7 @@ def with_fitted_model(
     """
     model, table = as_classifier(model, name), source.read()
     has_rule = bool(config.threshold or config.select)
-    if has_rule and (config.score or config.prediction or config.higher_is_better is False):
+    if has_rule and (set(config.score) - {SCORE} or config.prediction or config.higher_is_better is False):
         raise FairauditError(
             f"The threshold or selection is for the scores of {name}, in which higher is better.",
             "Leave out any other score, prediction or direction, and audit those in a run of their own.",
@@ -67,7 +67,7 @@ def with_fitted_model(
         ) from error
     whole = polars_source(source.name, table.with_columns(column))
     if has_rule:
-        config = replace(config, score=(SCORE,), higher_is_better=True, prediction_favorable=())
+        config = replace(config, score=(SCORE,), higher_is_better=True)
     else:
         config = replace(config, prediction=(*(each for each in config.prediction if each != PREDICTION), PREDICTION))
     return replace(source, columns=whole.columns, scan=whole.scan), config

@@ -74,6 +74,10 @@ def _differing_keys(wanted: dict[str, Any], made: dict[str, Any], *, of_models: 
             yield definition.key
     if wanted["stages"] and set(wanted["favorable"]) != set(made.get("favorable", ())):
         yield "favorable"
+    # Under a rule, a saved model's favorable class shows only in which score was taken.
+    is_model_score = wanted.get("model_file") and (wanted["threshold"] or wanted.get("select"))
+    if is_model_score and set(wanted["prediction_favorable"]) != set(made.get("prediction_favorable", ())):
+        yield "prediction_favorable"
     if wanted["higher_is_better"] not in (None, made.get("higher_is_better") is not False):
         yield "higher_is_better"
     # A config that could judge the data itself also says, by its silence, which rows and groups are not to be hidden.
@@ -106,7 +110,9 @@ def _audit_problems(audit: Audit, config: Config) -> Iterator[str]:
         if made < wanted and (config.attributes or wanted != getattr(Config(), key)):
             yield f"The report was made with a {key} of {made:g}, not {wanted:g}."
     outcomes = [(audit.label, config.favorable)]
-    if audit.has_prediction and audit.decision and (config.prediction or config.prediction_favorable):
+    is_model_score = config.model_file and (config.threshold or config.select)
+    names_decisions = (config.prediction or config.prediction_favorable) and not is_model_score
+    if audit.has_prediction and audit.decision and names_decisions:
         is_named = value_key(audit.decision.column) in map(value_key, config.prediction) or not config.prediction
         if is_named:
             outcomes.append((audit.decision, config.prediction_favorable or config.favorable))

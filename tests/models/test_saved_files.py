@@ -128,6 +128,16 @@ def test_a_file_gives_the_types_that_the_model_was_fitted_on(style, path, tmp_pa
     assert audit.overall.counts["selected"] == (model.predict_proba(rows)[:, 1] >= 0.7).sum()
 
 
+def test_a_report_of_a_models_scores_is_judged_only_for_the_same_favorable_class(path):
+    skops.io.dump(LogisticRegression().fit(X, Y), path)
+    config = ROLES | {"model_file": str(path), "threshold": 0.5, "prediction_favorable": 1}
+    report = fairaudit.measure(DATA, config=config)
+    judged = [fairaudit.gate(given, config=config, min_di=0.1).passed for given in (report, DATA)]
+    assert judged == [True, True]
+    with pytest.raises(fairaudit.FairauditError, match="prediction_favorable"):
+        fairaudit.gate(report, config=config | {"prediction_favorable": 0}, min_di=0.1)
+
+
 def set_node(field, value):
     def damage(model):
         tree = np.ravel(getattr(model, "estimators_", [model]))[0].tree_
