@@ -10,7 +10,7 @@ from fairaudit.api.finish import finish
 from fairaudit.api.keywords import ExplainOptions
 from fairaudit.api.opening import OpenedData, open_data
 from fairaudit.api.request import Request, read_request
-from fairaudit.api.saved_model import PREDICTION
+from fairaudit.api.saved_model import PREDICTION, SCORE
 from fairaudit.api.types import Data
 from fairaudit.audit.group_key import sizes_by_name
 from fairaudit.config.load import ConfigSource
@@ -69,7 +69,7 @@ def explain_input(given: DiagnosisInput, progress: Progress) -> ExplainReport:
             "Add --prediction or --label with --favorable; --score with --threshold or --select; or --model.",
         )
     else:
-        saved = _saved_decider(given.opened, data)
+        saved = _saved_decider(given.opened, data, observed.rule.cutoff if observed.rule else observed.threshold)
         if not saved:
             data = without_own_scores(data, observed.decision, observed.score)
         explained_models = [recorded_model(data, observed, saved)]
@@ -109,17 +109,19 @@ def explain_input(given: DiagnosisInput, progress: Progress) -> ExplainReport:
     )
 
 
-def _saved_decider(opened: OpenedData, data: DiagnosisData) -> SavedDecider | None:
-    """The saved model, if its decisions are the ones explained."""
+def _saved_decider(opened: OpenedData, data: DiagnosisData, cutoff: float | None) -> SavedDecider | None:
+    """The saved model, if its decisions are the ones explained. A `cutoff` makes decisions of its scores."""
     saved = opened.saved_model
-    if saved is None or opened.config.prediction[0] != PREDICTION:
+    if saved is None or next(iter(opened.config.each_decision())) not in (PREDICTION, SCORE):
         return None
     origins, taken = data.table.raw[ORIGIN].to_numpy(), saved.columns
 
     def changes(column: str, rows: Ints, donors: Ints) -> Bools:
         table = saved.table[origins[rows]]
         cells = saved.table[opened.original.get(column, column)].gather(origins[donors])
-        return (saved.decide(table.with_columns(cells)) != table[PREDICTION]).to_numpy()
+        after = saved.output(table.with_columns(cells))
+        before = table[after.name]
+        return (after != before if cutoff is None else (after >= cutoff) != (before >= cutoff)).to_numpy()
 
     columns = frozenset(name for name in data.features.names if opened.original.get(name, name) in taken)
     return SavedDecider(columns, changes)

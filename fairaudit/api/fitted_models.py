@@ -17,6 +17,7 @@ from fairaudit.config.schema import Config
 from fairaudit.data.columns import find_level
 from fairaudit.data.infer_roles import evident_favorable
 from fairaudit.errors import FairauditError, listing
+from fairaudit.models.fitted_scores import favorable_score
 from fairaudit.spelling import tidy
 
 Guess = Callable[[str, Sequence[str]], tuple[str, ...]]
@@ -45,7 +46,7 @@ def with_one_spelling(command: str, options: Mapping[str, Any]) -> dict[str, Any
     """The keywords, with a fitted model that `model_file` or the `models` of `measure` holds moved to `model`."""
     options = dict(options)
     spellings = ["model_file"] if hasattr(options.get("model_file"), "predict") else []
-    if command == "measure" and any(is_fitted(each) for each in _listed(options.get("models"))):
+    if command == "measure" and any(is_fitted(each) for each in listed_models(options.get("models"))):
         spellings.append("models")
     for spelling in spellings:
         if options.get("model") is not None:
@@ -59,14 +60,11 @@ def with_one_spelling(command: str, options: Mapping[str, Any]) -> dict[str, Any
     return options
 
 
-def _listed(models: Any) -> Sequence[Any]:
-    return (
-        list(models.values())
-        if isinstance(models, Mapping)
-        else models
-        if isinstance(models, list | tuple)
-        else [models]
-    )
+def listed_models(models: Any) -> Sequence[Any]:
+    """The models that a keyword holds, be it one, a list or a dict."""
+    if isinstance(models, Mapping):
+        return list(models.values())
+    return models if isinstance(models, list | tuple) else [models]
 
 
 def retraining_note(config: Config) -> str | None:
@@ -103,8 +101,7 @@ def with_fitted_models(
     guess = array_favorable if is_label_array else evident_favorable  # The label's audit makes and reports this guess.
     arrays = []
     for name, model in models.items():
-        inputs = _inputs(model, data)
-        values = _scores(model, inputs, config, guess) if role == "score" else _call(model, "predict", inputs)
+        values = _output(model, _inputs(model, data), config, guess)
         if values.shape not in ((len(data),), (len(data), 1)):
             raise FairauditError(
                 f"{_name(model)} gave an array of the shape {values.shape} for {len(data):,} rows.",
@@ -125,7 +122,7 @@ def _name(model: Any) -> str:
 
 
 def _by_column(given: Any, role: str) -> dict[str, Any]:
-    models = _listed(given)
+    models = listed_models(given)
     for model in models or [None]:
         if isinstance(model, str | PathLike):
             raise FairauditError(
@@ -179,31 +176,24 @@ def _inputs(model: Any, data: Any) -> Any:
     return data.clone() if isinstance(data, pl.DataFrame) else data.copy()
 
 
-def _call(model: Any, method: str, inputs: Any) -> np.ndarray:
+def _output(model: Any, inputs: Any, config: Config, guess: Guess) -> np.ndarray:
+    """The model's decisions or, under a threshold or `select`, its scores for the favorable classes."""
     try:
-        return np.asarray(getattr(model, method)(inputs))
+        if not (config.threshold or config.select):
+            return np.asarray(model.predict(inputs))
+        classes = [tidy(str(each)) for each in getattr(model, "classes_", ())]
+        if not classes:
+            raise FairauditError(f"{_name(model)} gives no probabilities of classes.", "Pass its scores as score=.")
+        is_favorable = np.isin(range(len(classes)), _favorable_positions(model, classes, config, guess))
+        return favorable_score(model, inputs, is_favorable, allows_margin=bool(config.select))
+    except FairauditError:
+        raise
     except Exception as error:
         # A model's own message often quotes the values of a row, so it is neither repeated nor chained.
         raise FairauditError(
-            f"{_name(model)} cannot predict these rows: its {method} raised {type(error).__name__}.",
-            f"Call its {method} on the data to see why. Pass the frame or array that it takes, and any other role as "
-            "an array.",
+            f"{_name(model)} cannot predict these rows: it raised {type(error).__name__}.",
+            "Call it on the data to see why. Pass the frame or array that it takes, and any other role as an array.",
         ) from None
-
-
-def _scores(model: Any, inputs: Any, config: Config, guess: Guess) -> np.ndarray:
-    """Each row's chance of a favorable class or, where only the order matters, its margin toward that class."""
-    classes = [tidy(str(each)) for each in getattr(model, "classes_", ())]
-    if classes and hasattr(model, "predict_proba"):
-        good = _favorable_positions(model, classes, config, guess)
-        return _call(model, "predict_proba", inputs)[:, good].astype(float).sum(axis=1).clip(0, 1)
-    if config.select and len(classes) == 2 and hasattr(model, "decision_function"):
-        sign = 1 if _favorable_positions(model, classes, config, guess) == [1] else -1
-        return sign * _call(model, "decision_function", inputs)
-    raise FairauditError(
-        f"{_name(model)} gives no probabilities of classes, which {'select' if config.select else 'threshold'} needs.",
-        "Pass its scores as score=, in place of the model.",
-    )
 
 
 def _favorable_positions(model: Any, classes: Sequence[str], config: Config, guess: Guess) -> list[int]:

@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
 
 from fairaudit.errors import FairauditError, first_line
+from fairaudit.models.class_positions import class_positions
 from fairaudit.models.features import Matrix
+from fairaudit.models.fitted_scores import SCORE_DECIMALS
 from fairaudit.models.resources import limited_and_quiet
 from fairaudit.stats.arrays import Floats, Ints
 
 PREDICTION_CHUNK = 200_000
-SCORE_DECIMALS = 12
 # These decide for the likeliest class, which saves a second pass. A subclass may not.
 ARGMAX_CLASSIFIERS = (HistGradientBoostingClassifier, RandomForestClassifier, LogisticRegression)
 
@@ -105,16 +105,11 @@ class TrainedModel:
         return np.asarray(getattr(self.estimator, method)(inputs, **{"thread_count": cores} if is_catboost else {}))
 
     def _decide(self, inputs: Any, cores: int) -> Ints:
-        # CatBoost may answer in text, whatever it was fitted on.
-        positions, decided = pd.factorize(self._call("predict", inputs, cores).ravel(), use_na_sentinel=False)
-        code_of = dict(zip(self.estimator.classes_, self.codes, strict=True))
-        code_of |= {str(value): code for value, code in code_of.items()}
-        return np.array([code_of[value] for value in decided])[positions]
+        return self.codes[class_positions(self.estimator, self._call("predict", inputs, cores))]
 
     def _predict(self, inputs: Any, cores: int) -> Predictions:
         is_good = np.isin(self.codes, self.good)
         if hasattr(self.estimator, "predict_proba"):
-            # A forest's threads add their votes in any order; rounding keeps ties and reports the same in every run.
             chances = np.round(self._call("predict_proba", inputs, cores).astype(float), SCORE_DECIMALS)
             chances = chances[:, : len(is_good)]
             if np.isnan(chances).any():

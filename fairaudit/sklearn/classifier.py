@@ -13,9 +13,9 @@ from fairaudit.config.entries import ModelSettings
 from fairaudit.errors import FairauditError, listing, quoted
 from fairaudit.mitigation.strategies import TrainingChange
 from fairaudit.models.estimators import set_seed_and_cores, unfitted, weight_keyword
+from fairaudit.models.fitted_scores import favorable_score
 from fairaudit.sklearn.columns import Columns, as_table, names_of, take_columns
 from fairaudit.sklearn.errors import raising_value_errors
-from fairaudit.sklearn.labels import favorable_score
 from fairaudit.sklearn.search import Form, TargetSearchEstimator, search_result
 from fairaudit.stats.cutoffs import cut_for_share
 from fairaudit.threads import cores_for_task

@@ -1,4 +1,4 @@
-"""Which of a classifier's classes are favorable, and the score that rises with them."""
+"""Which of a classifier's classes are favorable."""
 
 from typing import Any
 
@@ -9,8 +9,7 @@ from sklearn.utils.validation import column_or_1d
 from fairaudit.data.columns import Categories
 from fairaudit.data.outcome import Outcome
 from fairaudit.errors import FairauditError, listing, quoted
-from fairaudit.models.trained import SCORE_DECIMALS
-from fairaudit.stats.arrays import Bools, Floats
+from fairaudit.stats.arrays import Bools
 
 
 def favorable_classes(classes: Any, favorable: Any) -> Bools:
@@ -48,17 +47,3 @@ def as_outcome(values: Any, classes: Any, is_favorable: Bools) -> Outcome:
     levels += unseen
     as_found = Categories(codes, ()).recode([levels.index(value) for value in found.tolist()], list(map(str, levels)))
     return Outcome("y", as_found, tuple(np.flatnonzero(is_favorable).tolist()))
-
-
-def favorable_score(estimator: Any, X: Any, is_favorable: Bools) -> Floats:
-    """Each row's chance of a favorable class or, from a classifier without chances, its margin towards that class."""
-    if hasattr(estimator, "predict_proba"):
-        chances = np.round(np.asarray(estimator.predict_proba(X), float), SCORE_DECIMALS)
-        return np.minimum(chances[:, is_favorable].sum(axis=1), 1)
-    if not hasattr(estimator, "decision_function") or len(is_favorable) > 2:
-        raise FairauditError(
-            f"{type(estimator).__name__} gives no scores.",
-            "Use a classifier with predict_proba, or for two classes one with decision_function.",
-        )
-    margin = np.asarray(estimator.decision_function(X), float)
-    return margin if is_favorable[1] else -margin

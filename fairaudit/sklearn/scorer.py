@@ -24,9 +24,10 @@ from fairaudit.config.schema import Config
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError
 from fairaudit.io.frames import open_pandas
+from fairaudit.models.fitted_scores import favorable_score
 from fairaudit.sklearn.columns import Columns, as_table, columns_of, read_groups, require_same_rows
 from fairaudit.sklearn.errors import FairnessWarning, raising_value_errors
-from fairaudit.sklearn.labels import as_outcome, favorable_classes, favorable_score
+from fairaudit.sklearn.labels import as_outcome, favorable_classes
 
 AMOUNT, SCORE, WEIGHT = "(amount)", "(score)", "(weight)"
 # For each of a metric's needs that the model does not supply, the argument that does.
