@@ -96,10 +96,9 @@ def _check_offsets(offsets: Any, parts: int, total: int) -> None:
 
 
 def _read_ubjson(data: bytes) -> Any:
-    import bjdata
+    import ubjson
 
-    # Binary JData read big-endian is the Universal Binary JSON that XGBoost writes.
-    return bjdata.loadb(data, islittle=False, no_bytes=True)
+    return ubjson.loadb(data, no_bytes=True)
 
 
 def xgboost_learner(data: bytes) -> Any:
