@@ -1,5 +1,6 @@
 """The command `compare`: every remedy, tried on the same rows."""
 
+from pathlib import Path
 from typing import Unpack
 
 import numpy as np
@@ -15,7 +16,7 @@ from fairaudit.comparison.runner import RemedyResult, RemedyRunner, chosen_remed
 from fairaudit.config.load import ConfigSource
 from fairaudit.data.loading import ORIGIN
 from fairaudit.data.preprocessing import synthetic_rows
-from fairaudit.errors import FairauditError
+from fairaudit.errors import FairauditError, listing
 from fairaudit.gating.checks import read_rules
 from fairaudit.io.writing import write_tables
 from fairaudit.models.decision_rule import ROUNDING, decided_classes, require_savable
@@ -53,10 +54,12 @@ def execute(request: Request, progress: Progress = silent) -> CompareReport:
     runner = RemedyRunner(experiment, progress)
     results = runner.run()
     chosen = next((result for result in results if result.remedy.is_recommended), None)
-    notes: list[str] = []
-    written = _save(experiment, chosen, notes)
+    if config.compare.save_model and chosen is None:
+        raise _nothing_to_save(config.compare.save_model, results)
+    written = _save(experiment, chosen) if chosen else ()
+    notes = ["No remedy is recommended, so nothing was saved."] if config.compare.outputs() and not chosen else []
     audits = {chosen.remedy.model: chosen.remedy.audit} if chosen and chosen.remedy.audit else {}
-    tested = {chosen.remedy.model: chosen.tested} if chosen and chosen.tested else {}
+    tested = {chosen.remedy.model: chosen.tested.evaluation} if chosen and chosen.tested else {}
     report = CompareReport(
         source=ready.name,
         rows=experiment.rows,
@@ -71,28 +74,41 @@ def execute(request: Request, progress: Progress = silent) -> CompareReport:
     return finish(report, request)
 
 
-def _save(experiment: Experiment, chosen: RemedyResult | None, notes: list[str]) -> tuple[str, ...]:
-    """Write the recommended remedy's files, and return their paths. What cannot be saved is added to `notes`."""
-    settings, written = experiment.config.compare, []
-    if chosen is None or chosen.fitted is None or chosen.predictions is None:
-        if settings.outputs():
-            notes.append("No remedy is recommended, so nothing was saved.")
-        return ()
-    classes = experiment.holdout.label.classes.levels
+def _nothing_to_save(path: str, results: list[RemedyResult]) -> FairauditError:
+    """To save the best of the failures would put a model that misses the target where a pipeline will deploy it."""
+    if passing := list(dict.fromkeys(result.remedy.name for result in results if result.passes)):
+        why = (
+            f"only {listing(passing)} passed the gate on the validation rows. A model is saved only if it is one "
+            "plain model that draws no lots, and needs no sensitive attribute unless --allow-attribute is given"
+        )
+    else:
+        why = "no remedy passed the gate on the validation rows"
+    stale = f" The {path} that exists is from before, and is unchanged." if Path(path).exists() else ""
+    return FairauditError(
+        f"No model was saved: {why}.{stale}",
+        "Run without --save-model to see how near each remedy comes; then try another --model, or more rows.",
+    )
+
+
+def _save(experiment: Experiment, chosen: RemedyResult) -> tuple[str, ...]:
+    """Write the recommended remedy's files, and return their paths."""
+    assert chosen.fitted and chosen.tested
+    settings, label, predictions = experiment.config.compare, experiment.holdout.label, chosen.tested.predictions
+    written = []
     if settings.save_predictions:
-        decided = decided_classes(chosen.predictions, experiment.holdout.label, experiment.config).classes
+        decided = decided_classes(predictions, label, experiment.config).classes
         columns = {
             "_row": experiment.holdout_table.raw[ORIGIN] + 1,
             "prediction": np.array(decided.levels)[decided.codes],
         }
-        write_tables({settings.save_predictions: pl.DataFrame(columns | {"score": chosen.predictions.score})})
+        write_tables({settings.save_predictions: pl.DataFrame(columns | {"score": predictions.score})})
         written.append(settings.save_predictions)
-    if settings.save_model and chosen.fitted.single_model:
+    if settings.save_model:
+        assert chosen.fitted.single_model
         trained, features = chosen.fitted.single_model
-        if (threshold := experiment.config.model_threshold) is not None:
-            trained = trained.at_threshold(threshold - ROUNDING, trained.good[0])
-        save_model(settings.save_model, trained, features, classes, experiment.config)
+        if (cutoff := chosen.tested.cutoff) is not None:
+            favorable = next(code for code in trained.codes.tolist() if code in trained.good)
+            trained = trained.at_threshold(cutoff - ROUNDING * predictions.is_probability, favorable)
+        save_model(settings.save_model, trained, features, label.classes.levels, experiment.config)
         written.append(settings.save_model)
-    elif settings.save_model:
-        notes.append(f"{chosen.remedy.name} is not one plain model, and was not saved. Use --save-predictions.")
     return tuple(written)

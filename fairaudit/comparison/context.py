@@ -2,18 +2,27 @@
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from fairaudit.audit.result import GroupValues
+from fairaudit.comparison.judging import two_classes
+from fairaudit.comparison.own_columns import without_columns
+from fairaudit.comparison.result import GroupCutoff
 from fairaudit.config.entries import ModelSettings, Target
+from fairaudit.data.columns import MISSING
 from fairaudit.data.outcome import Outcome
 from fairaudit.errors import FairauditError
 from fairaudit.models.experiment import EncodedRows, Experiment
 from fairaudit.models.features import Features, Matrix
+from fairaudit.models.labels import with_class_weights
 from fairaudit.models.training import Predictions, TrainedModel, train
-from fairaudit.stats.arrays import Bools, Floats, Ints
+from fairaudit.stats.arrays import Floats, Ints
+
+T = TypeVar("T")
 
 # How far from the bound toward parity the remedies aim that have no margin of their own.
 MARGIN = 0.4
@@ -34,12 +43,16 @@ class FittedRemedy(NamedTuple):
         needs_attribute: Whether deciding needs each person's sensitive attributes.
         single_model: Set if the remedy is one ordinary model, which can be saved.
         variant: Tells apart several results of one remedy, such as "max_depth=2".
+        is_randomised: Whether it draws lots, so that equal people can get different decisions.
+        group_cutoffs: Gives each group's cut-off on the model's own score, for a cut-off on the remedy's.
     """
 
     predict: Callable[[EncodedRows], Predictions]
     needs_attribute: bool
     single_model: SingleModel | None = None
     variant: str = ""
+    is_randomised: bool = False
+    group_cutoffs: Callable[[float], tuple[GroupCutoff, ...]] | None = None
 
 
 @dataclass
@@ -47,12 +60,22 @@ class RemedyContext:
     """What a remedy works with: the rows to fit on, the model, the target and a deadline.
 
     `experiment.training` holds only the fitting rows, without the validation rows on which remedies are chosen.
+    `share` is the share of people that every remedy is to select. It is known once the first baseline is fitted.
     """
 
     experiment: Experiment
     model: ModelSettings
     target: Target
-    deadline: float
+    deadline: float = 0.0
+    share: float = 0.5
+    _results: dict[Any, Any] = field(default_factory=dict)
+
+    def once(self, work: Callable[["RemedyContext"], T]) -> T:
+        """The result of some work that several remedies of one model need."""
+        if work not in self._results:
+            self._results[work] = work(self)
+        result: T = self._results[work]
+        return result
 
     def check_time(self, step: str = "") -> None:
         """Stop the remedy if it is past its deadline. It takes a `step`, so it can serve as a progress callback."""
@@ -67,18 +90,29 @@ class RemedyContext:
         *,
         model: ModelSettings | None = None,
         without: frozenset[str] = frozenset(),
+        keeps_classes: bool = False,
     ) -> FittedRemedy:
-        """Train the model: on the fitting rows unless others are given, and `without` the columns named."""
+        """Train the model: on the fitting rows unless others are given, and `without` the columns named.
+
+        A saved cut-off needs two classes, so unless it `keeps_classes`, it learns only favorable from unfavorable.
+        """
         self.check_time()
         experiment = self.experiment
+        model, without = without_columns(model or self.model, experiment.features, without)
         kept = [i for i, name in enumerate(experiment.features.names) if name not in without]
         if not kept:
             raise FairauditError("No column would be left.")
         features = Features(tuple(experiment.features.encoders[i] for i in kept), {})
         matrix = experiment.training.features if matrix is None else matrix
         label = label or experiment.training.label
-        trained = train(model or self.model, features, matrix[:, kept], label, experiment.config.seed, weights)
-        sees_attribute = any(name in experiment.config.attributes for name in features.names)
+        if len(label.classes.levels) > 2 and not keeps_classes:
+            rows = label.classes.codes != MISSING
+            matrix, label, weights = matrix[rows], label.take(rows), None if weights is None else weights[rows]
+            weights, model = with_class_weights(model.class_weight, label, weights), replace(model, class_weight=None)
+            label = label._replace(classes=label.classes._replace(codes=two_classes(label, label.flags() == 1)))
+        trained = train(model, features, matrix[:, kept], label, experiment.config.seed, weights)
+        used = features.names if trained.columns is None else [features.names[i] for i in trained.columns]
+        sees_attribute = any(name in experiment.config.attributes for name in used)
         return FittedRemedy(
             lambda sample: trained.predict(sample.features[:, kept]), sees_attribute, SingleModel(trained, features)
         )
@@ -88,25 +122,37 @@ class RemedyContext:
 
         A combination that is small among the fitting rows, or lacks an outcome there, joins the largest.
         """
+        codes = self._combinations(sample)
+        return np.where(np.isin(codes, self._usable_groups), codes, self._usable_groups[0])
 
-        def numbered(rows: EncodedRows) -> Ints:
-            parts = rows.attributes.values()
-            return np.ravel_multi_index([part.codes + 1 for part in parts], [len(part.levels) + 1 for part in parts])
+    def group_values(self) -> dict[int, GroupValues]:
+        """The values that each number of `groups` stands for, from the largest group down."""
+        attributes = self.experiment.training.attributes
+        return {
+            int(group): {
+                column: (None, *part.levels)[code]
+                for (column, part), code in zip(attributes.items(), np.unravel_index(group, self._shape), strict=True)
+            }
+            for group in self._usable_groups
+        }
 
+    @property
+    def _shape(self) -> list[int]:
+        return [len(part.levels) + 1 for part in self.experiment.training.attributes.values()]
+
+    def _combinations(self, rows: EncodedRows) -> Ints:
+        return np.ravel_multi_index([part.codes + 1 for part in rows.attributes.values()], self._shape)
+
+    @cached_property
+    def _usable_groups(self) -> Ints:
         fitting = self.experiment.training
-        known, flags = numbered(fitting), fitting.label.flags()
+        known, flags = self._combinations(fitting), fitting.label.flags()
         sizes = np.bincount(known, flags >= 0)
         has_both_outcomes = (np.bincount(known, flags == 1) > 0) & (np.bincount(known, flags == 0) > 0)
-        usable = np.flatnonzero((sizes >= self.experiment.config.min_group_size) & has_both_outcomes)
-        codes = numbered(sample)
-        return np.where(np.isin(codes, usable), codes, sizes.argmax())
-
-    def as_predictions(self, is_selected: Bools, score: Floats | None = None) -> Predictions:
-        """Turn yes-or-no decisions into classes of the label."""
-        label = self.experiment.training.label
-        good = label.good or ()
-        bad = next(code for code in range(len(label.classes.levels)) if code not in good)
-        return Predictions(np.where(is_selected, good[0], bad), score, score is not None)
+        is_usable = (sizes >= self.experiment.config.min_group_size) & has_both_outcomes
+        is_usable[sizes.argmax()] = True
+        largest_first = np.argsort(-sizes, kind="stable")
+        return largest_first[is_usable[largest_first]]
 
     def tightened_limit(self) -> tuple[str, float]:
         """The target's first metric, and a limit a little inside its bound."""
@@ -114,6 +160,11 @@ class RemedyContext:
         if metric == "disparate_impact":
             return metric, limit + MARGIN * (1 - limit)
         return metric, limit * (1 - MARGIN)
+
+
+def original_model(context: RemedyContext) -> FittedRemedy:
+    """The model with no remedy, for `RemedyContext.once`."""
+    return context.fit(keeps_classes=True)
 
 
 # The code of a remedy. It yields one result, or one for each variant that it tries.

@@ -25,9 +25,13 @@ class Recommendation(Finding, frozen=True, kw_only=True, tag="recommendation"):
 
 
 class NoRecommendation(Finding, frozen=True, kw_only=True, tag="no_recommendation"):
-    """No usable remedy passed. Those in `needing_attribute` did, but they need the attribute when deciding."""
+    """No usable remedy passed. Those in `needing_attribute` did, but they need the attribute when deciding.
+
+    Those in `not_deployable` did too, but they draw lots or cannot be saved.
+    """
 
     needing_attribute: tuple[str, ...]
+    not_deployable: tuple[str, ...] = ()
 
 
 class HelpsAndHarms(Finding, frozen=True, kw_only=True, tag="helps_and_harms"):
@@ -56,8 +60,12 @@ def compare_findings(remedies: Sequence[Remedy]) -> Iterator[CompareFinding]:
     """All that a comparison of remedies shows."""
     chosen = next((remedy for remedy in remedies if remedy.is_recommended), None)
     if chosen is None:
-        barred = (each.name for each in remedies if each.needs_attribute and each.validation_verdict == "pass")
-        yield NoRecommendation(severity="bad", needing_attribute=tuple(barred))
+        passing = [each for each in remedies if each.validation_verdict == "pass"]
+        yield NoRecommendation(
+            severity="bad",
+            needing_attribute=tuple(each.name for each in passing if each.needs_attribute),
+            not_deployable=tuple(each.name for each in passing if not each.needs_attribute),
+        )
     else:
         share_change = chosen.change.get("selection_rate")  # A saved report may lack it.
         has_moved = share_change is not None and is_share_moved(share_change.value)

@@ -1,31 +1,26 @@
-"""Remedies that change how the model is trained, or what is done with its scores."""
+"""The remedies that change how the model is trained."""
 
-import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from fairlearn import reductions
-from fairlearn.postprocessing import ThresholdOptimizer
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from fairaudit.comparison.context import FittedRemedy, RemedyContext
+from fairaudit.comparison.context import FittedRemedy, RemedyContext, original_model
+from fairaudit.comparison.judging import two_classes
 from fairaudit.config.models import MODELS
 from fairaudit.data.columns import MISSING
 from fairaudit.errors import FairauditError
 from fairaudit.models.experiment import EncodedRows
 from fairaudit.models.training import Predictions
-from fairaudit.stats.arrays import Bools, Floats, Ints, divide
+from fairaudit.stats.arrays import Floats, Ints
 
-GRID_SIZE = 10
+# At each point of the grid, a group's cost of being selected changes by this many times its gap from everyone.
+GRID_STRENGTHS = (1.5, 3.0, 6.0)
 MAX_CONSTRAINED = 50
-REJECT_BANDS = np.linspace(0, 0.5, 101)
-THRESHOLD_CONSTRAINTS = {
-    "disparate_impact": "demographic_parity",
-    "equal_opportunity_difference": "true_positive_rate_parity",
-    "equalized_odds_difference": "equalized_odds",
-}
 
 
 class _WeightedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -44,26 +39,14 @@ class _WeightedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         model = replace(self.context.model, class_weight=None)
         # The model gets the label's own classes, on whose order its constraints and weights depend.
         label = self.context.experiment.training.label
-        codes = self.context.as_predictions(np.asarray(y) == 1).classes
-        label = label._replace(classes=label.classes._replace(codes=codes))
-        fitted = self.context.fit(np.asarray(X), label, np.asarray(sample_weight), model=model)
-        assert fitted.single_model is not None
-        self.trained_ = fitted.single_model.trained
+        label = label._replace(classes=label.classes._replace(codes=two_classes(label, np.asarray(y) == 1)))
+        self.fitted_ = self.context.fit(np.asarray(X), label, np.asarray(sample_weight), model=model)
         return self
 
     def predict(self, X: Any) -> Ints:
-        return np.isin(self.trained_.predict(np.asarray(X)).classes, self.trained_.good).astype(int)
-
-
-class _GivenScores(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Passes scores through as an estimator, which is the form that Fairlearn's ThresholdOptimizer takes."""
-
-    def fit(self, X: Any, y: Any = None) -> "_GivenScores":
-        self.is_fitted_ = True
-        return self
-
-    def predict(self, X: Any) -> Floats:
-        return np.asarray(X)[:, 0]
+        assert self.fitted_.single_model is not None
+        trained = self.fitted_.single_model.trained
+        return np.isin(trained.predict(np.asarray(X)).classes, trained.good).astype(int)
 
 
 def _labelled_rows(context: RemedyContext) -> tuple[EncodedRows, Ints, Ints]:
@@ -93,28 +76,36 @@ def exponentiated_gradient(context: RemedyContext) -> Iterator[FittedRemedy]:
     config = context.experiment.config
 
     def predict(rows: EncodedRows) -> Predictions:
-        return context.as_predictions(mixture.predict(rows.features, random_state=config.seed) == 1)
+        is_selected = mixture.predict(rows.features, random_state=config.seed) == 1
+        return Predictions(two_classes(rows.label, is_selected), None, False)
 
-    yield FittedRemedy(predict, config.use_sensitive)
+    yield FittedRemedy(predict, config.use_sensitive, is_randomised=True)
 
 
 def grid_search(context: RemedyContext) -> Iterator[FittedRemedy]:
     """Fit the model under a grid of Fairlearn's reweightings, and keep the best trade-off."""
     sample, flags, groups = _labelled_rows(context)
-    search = reductions.GridSearch(
-        _WeightedClassifier(context), type(_constraint(context))(), grid_size=GRID_SIZE, grid_limit=1.0
-    )
-    # Fairlearn logs advice on the size of the grid, which nobody here can change.
-    logger = logging.getLogger("fairlearn")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
-    try:
-        search.fit(sample.features, flags, sensitive_features=groups)
-    finally:
-        logger.setLevel(level)
-    yield FittedRemedy(
-        lambda rows: context.as_predictions(search.predict(rows.features) == 1), context.experiment.config.use_sensitive
-    )
+    moment = type(_constraint(context))
+    original = context.once(original_model).predict(sample)
+    chances = original.score if original.is_probability else np.isin(original.classes, sample.label.good or ())
+    grid = multiplier_grid(moment(), np.asarray(chances, float), flags, groups)
+    search = reductions.GridSearch(_WeightedClassifier(context), moment(), grid=grid)
+    best = search.fit(sample.features, flags, sensitive_features=groups).predictors_[search.best_idx_]
+    if not isinstance(best, _WeightedClassifier):
+        raise FairauditError("Its best model gives everyone the same decision.")
+    yield best.fitted_
+
+
+def multiplier_grid(moment: Any, chances: Floats, flags: Ints, groups: Ints) -> pd.DataFrame:
+    """Lagrange multipliers that push every group toward the overall rate, with a column for each strength.
+
+    Fairlearn's own grid needs twice the points for each further group. This one follows the gaps in the model's
+    `chances`, so its size does not depend on the groups.
+    """
+    moment.load_data(chances[:, None], flags, sensitive_features=groups)
+    gaps = moment.gamma(lambda _: chances).clip(lower=0)
+    sizes = moment.prob_group_event.reindex(gaps.index.droplevel(0)).to_numpy()
+    return pd.DataFrame({i: strength * gaps * sizes for i, strength in enumerate(GRID_STRENGTHS)})
 
 
 def parameter_search(context: RemedyContext) -> Iterator[FittedRemedy]:
@@ -127,79 +118,3 @@ def parameter_search(context: RemedyContext) -> Iterator[FittedRemedy]:
     for params in grid:
         fitted = context.fit(model=replace(context.model, params={**context.model.params, **params}))
         yield fitted._replace(variant=", ".join(f"{name}={value}" for name, value in params.items()))
-
-
-def _fit_and_calibration_scores(context: RemedyContext) -> tuple[FittedRemedy, EncodedRows, Floats]:
-    """A model of two thirds of the fitting rows, and its scores on the rest: on its own rows it would be too sure."""
-    sample = _labelled_rows(context)[0]
-    is_calibration = np.random.default_rng(context.experiment.config.seed).random(len(sample)) < 1 / 3
-    fitted, calibration = (
-        context.fit(sample.features[~is_calibration], sample.label.take(~is_calibration)),
-        sample.take(is_calibration),
-    )
-    predictions = fitted.predict(calibration)
-    if predictions.score is None or not predictions.is_probability:
-        raise FairauditError("The model gives no probabilities.")
-    return fitted, calibration, predictions.score
-
-
-def group_thresholds(context: RemedyContext) -> Iterator[FittedRemedy]:
-    """Give each group its own cut-off on the model's score, with Fairlearn's ThresholdOptimizer."""
-    fitted, calibration, scores = _fit_and_calibration_scores(context)
-    metric, limit = context.tightened_limit()
-    flags = calibration.label.flags().astype(int)
-    slack = (1 - limit) * float(np.mean(scores > 0.5)) if metric == "disparate_impact" else limit
-    optimiser = ThresholdOptimizer(
-        estimator=_GivenScores().fit(None),
-        constraints=THRESHOLD_CONSTRAINTS[metric],
-        prefit=True,
-        predict_method="predict",
-        tol=None if metric == "equalized_odds_difference" else slack,
-    ).fit(scores[:, None], flags, sensitive_features=context.groups(calibration))
-
-    def predict(rows: EncodedRows) -> Predictions:
-        score = fitted.predict(rows).score
-        assert score is not None
-        chosen = optimiser.predict(
-            score[:, None], sensitive_features=context.groups(rows), random_state=context.experiment.config.seed
-        )
-        return context.as_predictions(chosen == 1, score)
-
-    yield FittedRemedy(predict, needs_attribute=True)
-
-
-def reject_option(context: RemedyContext) -> Iterator[FittedRemedy]:
-    """Near the boundary, groups that are selected less often get the good decision (Kamiran, Karim and Zhang, 2012)."""
-    fitted, calibration, scores = _fit_and_calibration_scores(context)
-    groups = context.groups(calibration)
-    selection_rates = divide(np.bincount(groups, scores > 0.5), np.bincount(groups))
-    disadvantaged = np.flatnonzero(selection_rates < np.mean(scores > 0.5))
-    is_disadvantaged = np.isin(groups, disadvantaged)
-    metric, limit = context.tightened_limit()
-    is_ratio = metric == "disparate_impact"
-    # Disparate impact compares everyone. The other targets are approached through the true positive rate.
-    among = np.ones(len(calibration), bool) if is_ratio else calibration.label.flags() == 1
-
-    def selected(favored: Bools, score: Floats, band: float) -> Bools:
-        return score > np.where(favored, 0.5 - band, 0.5 + band)
-
-    def widest_gap(band: float) -> float:
-        chosen = selected(is_disadvantaged, scores, band)
-        gaps = []
-        for attribute in calibration.attributes.values():
-            sizes, hits = attribute.take(among).sizes(), attribute.take(among & chosen).sizes()
-            is_large = sizes >= min(context.experiment.config.min_group_size, sizes.max())
-            rates = (hits / np.maximum(sizes, 1))[is_large]
-            gaps.append(1 - rates.min() / max(rates.max(), 1e-9) if is_ratio else np.ptp(rates))
-        return float(max(gaps))
-
-    # The narrowest band that closes the gap enough; or, if none does, the band that comes nearest.
-    allowed_gap = 1 - limit if is_ratio else limit
-    band = min(REJECT_BANDS, key=lambda band: max(widest_gap(band), allowed_gap))
-
-    def predict(rows: EncodedRows) -> Predictions:
-        score = fitted.predict(rows).score
-        assert score is not None
-        return context.as_predictions(selected(np.isin(context.groups(rows), disadvantaged), score, band), score)
-
-    yield FittedRemedy(predict, needs_attribute=True)

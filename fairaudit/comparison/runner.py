@@ -8,12 +8,12 @@ from functools import partial
 from typing import NamedTuple, get_args
 
 import numpy as np
-from msgspec import to_builtins
 from msgspec.structs import replace as replace_fields
 
 from fairaudit.audit.group_key import subject_name
 from fairaudit.audit.result import GroupValues, MetricValue
-from fairaudit.comparison.context import FittedRemedy, RemedyContext, RemedyFunction
+from fairaudit.comparison.context import FittedRemedy, RemedyContext, RemedyFunction, original_model
+from fairaudit.comparison.judging import Judge, Judged, share_selected
 from fairaudit.comparison.result import Remedy
 from fairaudit.config.code import load_code
 from fairaudit.config.entries import Target
@@ -21,14 +21,11 @@ from fairaudit.config.remedies import BASELINE_REMEDY, REMEDIES, RemedyEntry, Re
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import MISSING
 from fairaudit.errors import FairauditError, quoted, suggestion
-from fairaudit.gating.checks import overall_verdict, read_rules, run_checks
-from fairaudit.gating.missing_data import dropped_too_many
-from fairaudit.gating.result import Verdict
-from fairaudit.models.decision_rule import apply_rule
-from fairaudit.models.evaluation import evaluate_predictions, paired_changes, selecting_share
+from fairaudit.gating.checks import read_rules
+from fairaudit.models.decision_rule import apply_rule, fixes_share
+from fairaudit.models.evaluation import paired_changes
 from fairaudit.models.experiment import EncodedRows, Experiment
 from fairaudit.models.gaps import widest_gap
-from fairaudit.models.result import Evaluation
 from fairaudit.models.split import holdout_rows
 from fairaudit.models.training import Predictions, model_names
 from fairaudit.progress import Progress
@@ -38,17 +35,19 @@ from fairaudit.stats.proportions import critical_value
 
 VALIDATION_SHARE = 0.25
 DEFAULT_ROWS = 100_000
-OWN_DECISIONS = "It decides in its own way, so it cannot follow threshold or select."
 GAPS = ("disparate_impact", "equal_opportunity_difference", "equalized_odds_difference")
 
 
 class RemedyResult(NamedTuple):
-    """A remedy's row in the report. Unless it failed, it comes with its fit and its holdout results."""
+    """A remedy's row in the report. Unless it failed, it comes with its fit and its holdout results.
+
+    `passes` says whether the validation rows allow it to be recommended.
+    """
 
     remedy: Remedy
     fitted: FittedRemedy | None = None
-    predictions: Predictions | None = None
-    tested: Evaluation | None = None
+    tested: Judged | None = None
+    passes: bool = False
 
 
 def chosen_remedies(config: Config) -> dict[str, RemedyEntry]:
@@ -103,11 +102,6 @@ class RemedyRunner:
 
     def __init__(self, experiment: Experiment, progress: Progress) -> None:
         self.config, self.holdout, self.progress = experiment.config, experiment.holdout, progress
-        self.is_incomplete = dropped_too_many(experiment.rows, to_builtins(self.config.preprocessing))
-        needs = {need for _, metric, _ in read_rules(self.config.gate) for need in metric.needs.split()}
-        self.judges_scores = bool(needs & {"score", "probability"})
-        # The share of the validation rows that the first model selects as it is.
-        self.original_share: float | None = None
         training = experiment.training
         is_validation = holdout_rows(training.cells(), VALIDATION_SHARE, self.config.seed, training.entities)
         is_used = _sampled_rows(experiment)
@@ -117,24 +111,53 @@ class RemedyRunner:
             training=training.take(is_used & ~is_validation),
             training_table=experiment.training_table.take(is_used & ~is_validation),
         )
+        self.contexts = [RemedyContext(self.fitting, model, target_of(self.config)) for model in self.config.model_list]
+        # The first model as it is, unless it has to be put at the common share like any other.
+        self.untouched: FittedRemedy | None = None
+        validation_share, holdout_share = self._common_shares(experiment)
+        self.validation_judge = Judge(experiment, self.validation, validation_share, reports_scores=False)
+        self.holdout_judge = Judge(experiment, self.holdout, holdout_share, reports_scores=True)
+
+    def _common_shares(self, experiment: Experiment) -> list[float]:
+        """The shares of the validation rows and of the holdout that every remedy is to select."""
+        context, config = self.contexts[0], self.config
+        self.progress(f"Training {context.model.name} as it is")
+        context.deadline = time.monotonic() + config.compare.time_limit
+        started, original = time.monotonic(), context.once(original_model)
+        self.first_fit_seconds = time.monotonic() - started
+        shares = [
+            share_selected(rows, apply_rule(original.predict(rows), rows.label, config, rows.weight))
+            for rows in (self.validation, self.holdout)
+        ]
+        if config.has_model_rule:
+            return shares if config.select is None else [config.select] * 2
+        if all(0 < share < 1 for share in shares):
+            self.untouched = original
+            return shares
+        flags = self.fitting.training.label.flags()
+        favorable = float(np.mean(flags[flags != MISSING]))
+        experiment.training_table.note(
+            "one_decision",
+            f"As it is, {context.model.name} gives everyone the same decision, which shows no gap. So every remedy is "
+            f"judged at the share of favorable labels, {favorable:.1%}.",
+            fix="Give your own rule with --threshold or --select.",
+        )
+        return [favorable] * 2
 
     def run(self) -> list[RemedyResult]:
         """Try every chosen remedy with every listed model, and mark the Pareto front and the recommendation."""
         results: list[RemedyResult] = []
-        for model_name, model in zip(model_names(self.config.model_list), self.config.model_list, strict=True):
+        for model_name, context in zip(model_names(self.config.model_list), self.contexts, strict=True):
+            context.share = self.validation_judge.share
             of_model: list[RemedyResult] = []
             for name, entry in chosen_remedies(self.config).items():
-                blank = Remedy(name=name, family=entry.family, model=model_name, seconds=0)
-                if entry.makes_own_decisions and self.config.has_model_rule:
-                    of_model.append(RemedyResult(replace_fields(blank, error=OWN_DECISIONS)))
-                    continue
                 self.progress(f"Trying {name} with {model_name}")
                 # The code is imported before the clock starts, so that no remedy is charged for that.
                 function = partial(load_code(entry.code), **entry.arguments)
-                deadline = time.monotonic() + self.config.compare.time_limit
-                context = RemedyContext(self.fitting, model, target_of(self.config), deadline)
-                baseline = of_model[0] if of_model else None
-                of_model += self._attempt(blank, function, context, baseline)
+                context.deadline = time.monotonic() + self.config.compare.time_limit
+                spent = 0 if results or of_model else self.first_fit_seconds
+                blank = Remedy(name=name, family=entry.family, model=model_name, seconds=spent)
+                of_model += self._attempt(blank, function, context, of_model[0] if of_model else None)
             results += _with_front(of_model)
         return self._with_recommendation(results)
 
@@ -142,7 +165,7 @@ class RemedyRunner:
         self, blank: Remedy, function: RemedyFunction, context: RemedyContext, baseline: RemedyResult | None
     ) -> list[RemedyResult]:
         """Fit and score one remedy's variants. A failure becomes a result, unless this is the baseline itself."""
-        results, started = [], time.monotonic()
+        results, started = [], time.monotonic() - blank.seconds
         try:
             with warnings.catch_warnings(action="ignore"):
                 for fitted in function(context):
@@ -160,55 +183,47 @@ class RemedyRunner:
         return results
 
     def _score(self, blank: Remedy, fitted: FittedRemedy, baseline: RemedyResult | None) -> RemedyResult:
-        predictions = self._decide(fitted, self.holdout)
-        before = (baseline and baseline.predictions) or predictions
-        tested = evaluate_predictions(self.holdout, predictions, self.config)
-        checked = self._decide(fitted, self.validation)
-        if not self.judges_scores and not self.config.has_model_rule:
-            checked = checked._replace(score=None, is_probability=False)
-        validated = evaluate_predictions(self.validation, checked, self.config)
-        shifts = list(self._selection_changes(before, predictions))
+        if baseline and fitted is baseline.fitted:
+            same = replace_fields(baseline.remedy, name=blank.name, family=blank.family, seconds=blank.seconds)
+            return baseline._replace(remedy=same)
+        validated, tested = (
+            judge.judge(fitted.predict(judge.rows), keeps_decisions=fitted is self.untouched)
+            for judge in (self.validation_judge, self.holdout_judge)
+        )
+        before = baseline.tested.predictions if baseline and baseline.tested else tested.predictions
+        shifts = list(self._selection_changes(before, tested.predictions))
         helped = tuple(values for values, shift in shifts if (shift.low or 0) > 0)
         harmed = tuple(values for values, shift in shifts if (shift.high or 0) < 0)
+        performance, audit = dict(tested.evaluation.performance), tested.evaluation.audit
+        change = paired_changes(self.holdout, before, tested.predictions, self.config.confidence)
+        # A share that the rule sets would not vary with another sample of people.
+        if tested.predictions.score is not None and self.config.model_threshold is None:
+            change["selection_rate"] = MetricValue(change["selection_rate"].value)
+            if fixes_share(self.config):
+                performance["selection_rate"] = MetricValue(performance["selection_rate"].value)
+        single, cutoff = fitted.single_model, tested.cutoff
         remedy = replace_fields(
             blank,
             needs_attribute=fitted.needs_attribute,
-            performance=tested.performance,
-            gaps={name: widest_gap(tested.audit, name) for name in GAPS},
-            change=paired_changes(self.holdout, before, predictions, self.config.confidence),
+            is_randomised=fitted.is_randomised,
+            can_be_saved=single is not None and (cutoff is None or len(single.trained.codes) == 2),
+            is_share_off=tested.is_share_off,
+            cutoff=None if fitted.group_cutoffs else cutoff,
+            group_cutoffs=fitted.group_cutoffs(cutoff) if fitted.group_cutoffs and cutoff is not None else (),
+            performance=performance,
+            gaps={name: widest_gap(audit, name) for name in GAPS},
+            change=change,
             helps=tuple(map(subject_name, helped)),
             harms=tuple(map(subject_name, harmed)),
             helped_groups=helped,
             harmed_groups=harmed,
-            validation_accuracy=self._comparable_accuracy(checked, validated),
-            validation_verdict=self._verdict(validated),
-            verdict=self._verdict(tested),
-            audit=tested.audit,
+            validation_accuracy=validated.accuracy,
+            validation_verdict=validated.verdict,
+            verdict=tested.verdict,
+            audit=audit,
         )
-        return RemedyResult(remedy, fitted, predictions, tested)
-
-    def _decide(self, fitted: FittedRemedy, sample: EncodedRows) -> Predictions:
-        return apply_rule(fitted.predict(sample), sample.label, self.config, sample.weight)
-
-    def _comparable_accuracy(self, checked: Predictions, validated: Evaluation) -> float | None:
-        """Under a rule, all remedies are ranked at one share, or the one that loosens the rule most would win."""
-        accuracy, rows = validated.performance["accuracy"].value, self.validation
-        if not self.config.has_model_rule or checked.score is None or accuracy is None:
-            return accuracy
-        if self.original_share is None:
-            self.original_share = validated.performance["selection_rate"].value or 0
-        flags = rows.label.flags()
-        is_right, labelled = selecting_share(checked.score, self.original_share, rows.weight) == flags, flags != MISSING
-        return float(np.average(is_right[labelled], weights=None if rows.weight is None else rows.weight[labelled]))
-
-    def _verdict(self, tested: Evaluation) -> Verdict:
-        """A pass must hold however a tie at the cut is broken."""
-        audits = (tested.audit, *(reading.audits[""] for reading in tested.other_readings))
-        own, *others = (
-            overall_verdict(run_checks({None: audit}, self.config, is_incomplete=self.is_incomplete))
-            for audit in audits
-        )
-        return "inconclusive" if own == "pass" and any(other != "pass" for other in others) else own
+        passing = ("pass", "inconclusive") if self.config.policy.inconclusive == "allow" else ("pass",)
+        return RemedyResult(remedy, fitted, tested, validated.verdict in passing and not validated.is_levelling)
 
     def _selection_changes(self, before: Predictions, after: Predictions) -> Iterator[tuple[GroupValues, MetricValue]]:
         """The change in the selection rate of each group of the minimum size."""
@@ -229,21 +244,28 @@ class RemedyRunner:
 
     def _with_recommendation(self, results: list[RemedyResult]) -> list[RemedyResult]:
         """Mark the most accurate remedy that passes on the validation rows. The holdout has no say in the choice."""
-        passing = ("pass", "inconclusive") if self.config.policy.inconclusive == "allow" else ("pass",)
-        eligible = [result for result in results if result.remedy.validation_verdict in passing]
-        if not self.config.compare.allow_attribute:
-            eligible = [result for result in eligible if not result.remedy.needs_attribute]
+        eligible = [result for result in results if result.passes and self._is_usable(result.remedy)]
         best = max(eligible, key=lambda result: result.remedy.validation_accuracy or 0, default=None)
         return [
             result._replace(remedy=replace_fields(result.remedy, is_recommended=result is best)) for result in results
         ]
 
+    def _is_usable(self, remedy: Remedy) -> bool:
+        """Of what cannot be saved, only a remedy that the user allows to need the attribute can be recommended."""
+        settings = self.config.compare
+        if remedy.is_randomised or (remedy.needs_attribute and not settings.allow_attribute):
+            return False
+        return bool(remedy.can_be_saved) or (remedy.needs_attribute and not settings.save_model)
+
 
 def _with_front(results: list[RemedyResult]) -> list[RemedyResult]:
-    """Mark the Pareto front: no other remedy is as good in both accuracy and disparate impact, and better in one."""
+    """Mark the Pareto front: no other remedy is as good in both accuracy and disparate impact, and better in one.
+
+    Only those that select the common share take part.
+    """
     points = {}
     for i, result in enumerate(results):
-        if result.remedy.error:
+        if result.remedy.error or result.remedy.is_share_off:
             continue
         accuracy, ratio = result.remedy.performance["accuracy"].value, result.remedy.gaps["disparate_impact"].value
         if accuracy is not None and ratio is not None:

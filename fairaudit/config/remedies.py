@@ -22,7 +22,6 @@ class RemedyEntry:
         arguments: More keywords for `code`.
         per_attribute: Whether it is tried once for each of several attributes, under its name and the attribute's.
             `code` then gets the keyword `attribute` too.
-        makes_own_decisions: Whether it decides in its own way, and so cannot follow `threshold` or `select`.
     """
 
     family: RemedyFamily
@@ -30,7 +29,6 @@ class RemedyEntry:
     strategy: str | None = None
     arguments: Mapping[str, Any] = field(default_factory=dict)
     per_attribute: bool = False
-    makes_own_decisions: bool = False
 
 
 def _rebalancing(strategy: str, *, per_attribute: bool = False, **settings: Any) -> RemedyEntry:
@@ -44,10 +42,14 @@ _STRATEGY_VARIANTS = {
     "reweigh_balanced": _rebalancing("reweigh", balance_classes=True),
     "equal_by": _rebalancing("equal", per_attribute=True),
 }
+_TARGET_FORMS = {
+    "target": RemedyEntry("pre", "fairaudit.comparison.data_remedies:target_rows", "target"),
+    "target_weights": RemedyEntry("pre", "fairaudit.comparison.data_remedies:target_weights", "target"),
+}
 _OTHER_STRATEGIES = {
     name: _rebalancing(name)
     for name, entry in STRATEGIES.items()
-    if not entry.needs_cells and name not in _STRATEGY_VARIANTS
+    if not entry.needs_cells and name not in _STRATEGY_VARIANTS | _TARGET_FORMS
 }
 
 # The baseline comes first, since the others are measured against it.
@@ -55,20 +57,17 @@ REMEDIES = {
     BASELINE_REMEDY: RemedyEntry("none", "fairaudit.comparison.data_remedies:as_it_is"),
     "without_sensitive": RemedyEntry("none", "fairaudit.comparison.data_remedies:without_sensitive"),
     "class_weights": RemedyEntry("none", "fairaudit.comparison.data_remedies:class_weights"),
+    **_TARGET_FORMS,
     **_OTHER_STRATEGIES,
     **_STRATEGY_VARIANTS,
     "drop_proxies": RemedyEntry("pre", "fairaudit.comparison.data_remedies:without_proxies"),
     "correlation_removal": RemedyEntry("pre", "fairaudit.comparison.data_remedies:correlation_removal"),
     "quantile_repair": RemedyEntry("pre", "fairaudit.comparison.data_remedies:quantile_repair"),
-    "exponentiated_gradient": RemedyEntry(
-        "in", "fairaudit.comparison.model_remedies:exponentiated_gradient", makes_own_decisions=True
-    ),
-    "grid_search": RemedyEntry("in", "fairaudit.comparison.model_remedies:grid_search", makes_own_decisions=True),
+    "exponentiated_gradient": RemedyEntry("in", "fairaudit.comparison.model_remedies:exponentiated_gradient"),
+    "grid_search": RemedyEntry("in", "fairaudit.comparison.model_remedies:grid_search"),
     "parameter_search": RemedyEntry("in", "fairaudit.comparison.model_remedies:parameter_search"),
-    "group_thresholds": RemedyEntry(
-        "post", "fairaudit.comparison.model_remedies:group_thresholds", makes_own_decisions=True
-    ),
-    "reject_option": RemedyEntry("post", "fairaudit.comparison.model_remedies:reject_option", makes_own_decisions=True),
+    "group_thresholds": RemedyEntry("post", "fairaudit.comparison.group_cutoffs:group_thresholds"),
+    "reject_option": RemedyEntry("post", "fairaudit.comparison.group_cutoffs:reject_option"),
 }
 
 

@@ -89,13 +89,8 @@ def decided_classes(predictions: Predictions, label: Outcome, config: Config) ->
 
 def require_savable(label: Outcome, config: Config) -> None:
     """Refuse to save a model that could not decide by the rule under which it is tested."""
-    if config.select is not None:
-        raise FairauditError(
-            "A saved model decides on each person alone, so it cannot take the best share that select asks for.",
-            "Run without --save-model to find the cut-off, then save with that --threshold; or use --save-predictions.",
-        )
     if config.has_model_rule and len(label.classes.levels) > 2:
         raise FairauditError(
-            "A saved model can decide by a threshold only if the label has two classes.",
+            "A saved model can decide by threshold or select only if the label has two classes.",
             "Merge the classes with the step binarize, or use --save-predictions.",
         )

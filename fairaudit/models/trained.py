@@ -74,9 +74,7 @@ class TrainedModel:
     def at_threshold(self, cutoff: float, code: int) -> "TrainedModel":
         """The model that decides for the class with this code where the chance of it reaches the cut-off."""
         positive = self.estimator.classes_.tolist()[self.codes.tolist().index(code)]
-        estimator = FixedThresholdClassifier(
-            self.estimator, threshold=cutoff, pos_label=positive, response_method="predict_proba"
-        )
+        estimator = FixedThresholdClassifier(self.estimator, threshold=cutoff, pos_label=positive)
         estimator.estimator_ = self.estimator  # Its `fit` would train the model again.
         return replace(self, estimator=estimator)
 

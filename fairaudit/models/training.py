@@ -32,7 +32,7 @@ from fairaudit.models.trained import Predictions, TrainedModel
 from fairaudit.spelling import value_key
 from fairaudit.stats.arrays import Floats, Ints
 
-__all__ = ["Predictions", "TrainedModel", "model_names", "takes_weights", "train"]
+__all__ = ["Predictions", "TrainedModel", "model_names", "own_columns", "takes_weights", "train"]
 
 
 def model_names(models: Sequence[ModelSettings]) -> list[str]:
@@ -71,7 +71,7 @@ def train(
             "Use a classifier whose fit has sample_weight, or rebalance with rows in place of weights: --form rows, "
             "or a strategy such as equal.",
         )
-    columns = _own_columns(template, features) if model.is_own else None
+    columns = own_columns(template, features) if model.is_own else None
     given = features
     if columns is not None:
         given, matrix = Features(tuple(features.encoders[i] for i in columns), {}), matrix[:, columns]
@@ -110,7 +110,7 @@ def _with_saved_threshold(trained: TrainedModel, threshold: SavedThreshold, labe
     return trained.at_threshold(threshold.cutoff, code_of[value_key(threshold.positive)])
 
 
-def _own_columns(template: Template, features: Features) -> list[int]:
+def own_columns(template: Template, features: Features) -> list[int]:
     """The columns that a user's estimator was fitted on, if it says; or else all, in the order of their frame."""
     if template.columns is None:
         places = [encoder.originals.position if encoder.originals else 0 for encoder in features.encoders]

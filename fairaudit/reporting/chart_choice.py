@@ -232,7 +232,10 @@ def _of_gaps(report: ExplainReport) -> Iterator[Chart]:
 
 
 def _of_remedies(report: CompareReport, band: draw.Band) -> Iterator[Chart]:
-    caption = "The line is the Pareto front. Hollow marks need the attribute when deciding, and the ring is the choice."
+    caption = (
+        "The line is the Pareto front. Hollow marks need the attribute when deciding, and the ring is the choice. "
+        "Faint marks draw lots, or select another share of people."
+    )
     for model in dict.fromkeys(remedy.model for remedy in report.remedies):
         remedies = [
             r for r in report.remedies if r.model == model and r.gaps and r.gaps["disparate_impact"].value is not None

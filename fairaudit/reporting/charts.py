@@ -233,9 +233,9 @@ def remedies(axes: Axes, tried: Sequence[Remedy], low: float) -> None:
     for family, colour, marker in zip(families, COLOURS, MARKERS, strict=False):
         handles += axes.plot([], [], marker, color=colour)
         for remedy in (remedy for remedy in tried if remedy.family == family):
-            axes.plot(
-                *place(remedy), marker, color=colour, markerfacecolor="none" if remedy.needs_attribute else colour
-            )
+            face = "none" if remedy.needs_attribute else colour
+            alpha = 0.3 if remedy.is_randomised or remedy.is_share_off else 1
+            axes.plot(*place(remedy), marker, color=colour, markerfacecolor=face, alpha=alpha)
             if remedy.is_recommended:
                 axes.plot(*place(remedy), "o", markersize=14, markerfacecolor="none", color="black")
     axes.set(xlabel="Lowest disparate impact", ylabel="Accuracy")

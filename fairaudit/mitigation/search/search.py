@@ -10,7 +10,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -53,6 +53,7 @@ class SearchResult:
         generator: The first fold's generator, by which their quality is measured.
         weights: A weight for each training row, in place of synthetic rows.
         moves_share: Whether the target could be met only by changing the share of people selected.
+        boundary: What the rows or weights stand for, if there are any.
     """
 
     constraints: Constraints
@@ -62,6 +63,7 @@ class SearchResult:
     generator: Generator | None = None
     weights: Floats | None = None
     moves_share: bool = False
+    boundary: Boundary | None = None
 
 
 class Round(NamedTuple):
@@ -104,20 +106,21 @@ class TargetSearch:
             return SearchResult(constraints, (), dict.fromkeys(self.names, NOTHING_TO_CONSTRAIN), no_rows)
         if not any(map(self._needs_change, original.rates)):
             return SearchResult(constraints, self._path(original), {}, no_rows)
-        self.progress("Fitting small models of the label and the groups")
-        samples = [sample_rows(fold.fitted, constants.MAX_SURROGATE_ROWS, self.rng) for fold in self.folds]
-        surrogates = on_threads(lambda rows: Surrogate(self.experiment, constraints, rows), samples)
-        form = self._form(surrogates)
-        chosen, solution = self._search(form, surrogates)
+        form = self._weights if self.settings.form == "weights" else self._rows()
+        chosen, solution = self._search(form, list(self._weights.surrogates))
         moved = np.abs(chosen.rates[:, EVERYONE] - original.rates[:, EVERYONE]).max() > constants.MAX_SHARE_CHANGE
         result = SearchResult(constraints, self._path(chosen), self._shortfalls(chosen), no_rows)
         if solution is None:
             return result
-        result = replace(result, moves_share=bool(moved and solution.may_move_share))
+        result = replace(result, moves_share=bool(moved and solution.may_move_share), boundary=solution.boundary)
         if isinstance(form, Weights):
             return replace(result, weights=form.final(solution.boundary))
         self.progress("Generating the rows")
         return replace(result, donors=form.final(solution.boundary), generator=form.generators[0])
+
+    def rows_for(self, boundary: Boundary) -> Donors:
+        """Synthetic rows for the boundary that a search for weights has found. They are not validated."""
+        return self._rows().final(boundary)
 
     def _needs_change(self, rates: Floats) -> bool:
         """Whether a gap is past its bound, or is clearly so near it that new rows may cross it."""
@@ -128,12 +131,17 @@ class TargetSearch:
         is_clearly_near = gaps - 2 * validation_errors > constants.SAFE_SHARE_OF_BOUND * constraints.bounds
         return not constraints.are_met(rates) or bool((is_clearly_near & (gaps > constraints.aims)).any())
 
-    def _form(self, surrogates: list[Surrogate]) -> Weights | SyntheticRows:
-        """What turns a boundary into training data. For rows, each fold's generator is fitted here, once."""
-        context, settings = self.context, self.settings.generator
-        weights = Weights(context, self.folds, surrogates, self.settings.max_growth)
-        if self.settings.form == "weights":
-            return weights
+    @cached_property
+    def _weights(self) -> Weights:
+        """What turns a boundary into weights. Each fold's surrogate is fitted here, once."""
+        self.progress("Fitting small models of the label and the groups")
+        samples = [sample_rows(fold.fitted, constants.MAX_SURROGATE_ROWS, self.rng) for fold in self.folds]
+        surrogates = on_threads(lambda rows: Surrogate(self.experiment, self.constraints, rows), samples)
+        return Weights(self.context, self.folds, surrogates, self.settings.max_growth)
+
+    def _rows(self) -> SyntheticRows:
+        """What turns a boundary into rows. Each fold's generator is fitted here, once."""
+        context, settings, weights = self.context, self.settings.generator, self._weights
         self.progress(f"Fitting the generator {settings.name}")
         fit = partial(fit_generator, settings, seed=self.config.seed, progress=self.progress)
         # A forest learns from near copies of the validation rows, and would seem fairer on them than on new rows.

@@ -1,8 +1,9 @@
 """The sections of `compare`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from fairaudit.audit.catalogue import CATALOGUE
+from fairaudit.audit.group_key import subject_name
 from fairaudit.comparison.findings import CompareFinding, HelpsAndHarms, NoRecommendation, Recommendation, RemedyFailed
 from fairaudit.comparison.result import Remedy
 from fairaudit.reporting.blocks import Block, Paragraph, TableBlock, TableRow
@@ -10,10 +11,25 @@ from fairaudit.reporting.formatting import figure_text, paired_text, series
 from fairaudit.reporting.reports import CompareReport
 from fairaudit.reporting.sections.decision_rule import judged_rule
 
-LEGEND = (
-    "* On the Pareto front of accuracy and disparate impact. ! Needs the sensitive attribute when deciding, and is not "
-    "recommended by default: US hiring and credit law bars per-group cut-offs.",
-    "Each gap is the widest over the groups. The verdict is the holdout's; open is inconclusive.",
+MARKS: dict[str, tuple[Callable[[Remedy], bool], str]] = {
+    "*": (lambda remedy: remedy.is_on_front, "On the Pareto front of accuracy and disparate impact."),
+    "!": (
+        lambda remedy: remedy.needs_attribute,
+        "Needs the sensitive attribute when deciding, and is not recommended by default: US hiring and credit law "
+        "bars per-group cut-offs.",
+    ),
+    "?": (lambda remedy: remedy.is_randomised, "Decides by lot for some people, and is never recommended."),
+    "#": (lambda remedy: remedy.can_be_saved is False, "Cannot be saved as a model."),
+    "~": (
+        lambda remedy: remedy.is_share_off,
+        "Selects another share than the one to compare at, or everyone, or nobody (see Rate). It is kept off the "
+        "front, and cannot pass on the strength of that share.",
+    ),
+}
+GAPS_NOTE = "Each gap is the widest over the groups. The verdict is the holdout's; open is inconclusive."
+CUTOFFS_NOTE = (
+    "A person is selected if the model's chance of the favorable label reaches their group's cut-off. A group that is "
+    "too small to have its own takes the largest group's."
 )
 SAME_RATE = (
     "Selecting more or fewer people changes accuracy by itself. Acc. at same rate is the change if the remedy selects "
@@ -26,12 +42,12 @@ def _figure(remedy: Remedy, name: str) -> str:
 
 
 def _marked_name(remedy: Remedy) -> str:
-    name = remedy.name
-    if remedy.is_on_front:
-        name += " *"
-    if remedy.needs_attribute:
-        name += " !"
-    return name
+    marks = "".join(mark for mark, (applies, _) in MARKS.items() if applies(remedy))
+    return f"{remedy.name} {marks}".rstrip()
+
+
+def _legend(remedies: Sequence[Remedy]) -> list[str]:
+    return [*(f"{mark} {text}" for mark, (applies, text) in MARKS.items() if any(map(applies, remedies))), GAPS_NOTE]
 
 
 def compare_text(finding: CompareFinding, report: CompareReport) -> str:
@@ -40,7 +56,9 @@ def compare_text(finding: CompareFinding, report: CompareReport) -> str:
         case NoRecommendation():
             text = "Nothing is recommended: no usable remedy passed the gate on the validation rows."
             if finding.needing_attribute:
-                text += f" Only {series(finding.needing_attribute)} did, which need the attribute when deciding."
+                text += f" Passing, but in need of the attribute when deciding: {series(finding.needing_attribute)}."
+            if finding.not_deployable:
+                text += f" Passing, but randomised or impossible to save: {series(finding.not_deployable)}."
             return text
         case Recommendation():
             holdout = "confirms it" if finding.verdict == "pass" else f"does not confirm it ({finding.verdict})"
@@ -51,12 +69,32 @@ def compare_text(finding: CompareFinding, report: CompareReport) -> str:
                 f"validation rows. The holdout {holdout}: disparate impact {ratio}, and accuracy {accuracy}"
                 f"{_accuracy_change_text(finding)}"
             )
-            has_rule = report.recommended and report.recommended.audit and report.recommended.audit.rule
-            return f"{text} That is when the model decides {judged_rule(report)}." if has_rule else text
+            return text + _deployment_text(report)
         case HelpsAndHarms():
             return f"It selects more of {series(finding.helps)}, and fewer of {series(finding.harms)}."
         case RemedyFailed():
             return f"{finding.remedy} with {finding.about} gave no result. {finding.error}"
+
+
+def _deployment_text(report: CompareReport) -> str:
+    chosen = report.recommended
+    assert chosen is not None
+    rule = chosen.audit.rule if chosen.audit else None
+    text = f" That is when the model decides {judged_rule(report)}." if rule else ""
+    if chosen.cutoff is not None and not (rule and rule.threshold):
+        text += f" It selects from a score of {chosen.cutoff:.6g} on."
+    return text + (" It cannot be saved as a model." if chosen.can_be_saved is False else "")
+
+
+def _cutoff_table(remedies: Sequence[Remedy]) -> Iterator[TableBlock]:
+    """The remedies of one model have the same groups, in the same order."""
+    having = [remedy for remedy in remedies if remedy.group_cutoffs]
+    rows = [
+        TableRow([subject_name(of_group[0].values), *(f"{each.cutoff:.4f}" for each in of_group)])
+        for of_group in zip(*(remedy.group_cutoffs for remedy in having), strict=True)
+    ]
+    if rows:
+        yield TableBlock("Cut-offs by group", ["Group", *(remedy.name for remedy in having)], rows, [CUTOFFS_NOTE])
 
 
 def _accuracy_change_text(finding: Recommendation) -> str:
@@ -72,6 +110,26 @@ def _accuracy_change_text(finding: Recommendation) -> str:
 def _same_share_change(remedy: Remedy) -> str:
     change = remedy.change.get("accuracy_at_same_share")
     return "none" if change is None or change.value is None else f"{change.value * 100:+.1f} pts"
+
+
+def _change_table(remedies: Sequence[Remedy]) -> Iterator[TableBlock]:
+    # Where every remedy with scores is at one share, accuracy at that share is accuracy itself.
+    has_other_shares = any(_same_share_change(r) != "none" and r.change["selection_rate"].value for r in remedies)
+    rows = [
+        TableRow(
+            [
+                _marked_name(remedy),
+                *(paired_text(CATALOGUE[key], remedy.change[key]) for key in ("accuracy", "auc", "selection_rate")),
+                *[_same_share_change(remedy)] * has_other_shares,
+                "yes" if remedy.helps and remedy.harms else "no",
+            ]
+        )
+        for remedy in remedies
+    ]
+    if rows:
+        header = ["Remedy", "Accuracy", "AUC", "Rate", *["Acc. at same rate"] * has_other_shares, "Trades off"]
+        note = "Trades off: it selects clearly more of one group, and clearly fewer of another."
+        yield TableBlock("Change from the model as it is", header, rows, [*[SAME_RATE] * has_other_shares, note])
 
 
 def compare_details(report: CompareReport) -> Iterator[Block]:
@@ -100,22 +158,11 @@ def compare_details(report: CompareReport) -> Iterator[Block]:
             for name, r in zip(names, remedies, strict=True)
         ]
         header = ["Remedy", "Acc.", "AUC", "Disp. impact", "Equal opp.", "Eq. odds", "Rate", "Gate", "Secs"]
-        yield TableBlock(f"{model}, on the same {report.rows.holdout or 0:,} held-out rows", header, rows, LEGEND)
-        rows = [
-            TableRow(
-                [
-                    name,
-                    *(paired_text(CATALOGUE[key], r.change[key]) for key in ("accuracy", "auc", "selection_rate")),
-                    _same_share_change(r),
-                    "yes" if r.helps and r.harms else "no",
-                ]
-            )
-            for name, r in list(zip(names, remedies, strict=True))[1:]
-        ]
-        note = "Trades off: it selects clearly more of one group, and clearly fewer of another."
-        if rows:
-            header = ["Remedy", "Accuracy", "AUC", "Rate", "Acc. at same rate", "Trades off"]
-            yield TableBlock("Change from the model as it is", header, rows, [SAME_RATE, note])
+        yield TableBlock(
+            f"{model}, on the same {report.rows.holdout or 0:,} held-out rows", header, rows, _legend(remedies)
+        )
+        yield from _cutoff_table(remedies)
+        yield from _change_table(remedies[1:])
     fitted = report.fitted_rows or (report.rows.training or 0) - report.validation_rows
     yield Paragraph(
         f"Every remedy was fitted on the same {fitted:,} rows, and validated on {report.validation_rows:,} others.",

@@ -79,6 +79,16 @@ def rule_paragraphs(report: Report) -> Iterator[Paragraph]:
             yield _models_paragraph(report, audits)
             if not report.changes_nothing and any(a.rule and a.rule.cutoff is not None for a in audits.values()):
                 yield Paragraph("That cut-off is for the model after rebalancing.")
+        case CompareReport() if _configured(report) is None and any(
+            r.can_be_saved is not None for r in report.remedies
+        ):
+            first = report.remedies[0]
+            share = percent(first.performance["selection_rate"].value or 0)
+            source = f", as {first.model} does {model_rule(first.model, first.audit)}" if first.audit else ""
+            yield Paragraph(
+                f"Decision rule: every remedy is to select {share} of people{source if first.cutoff is None else ''}. "
+                "If you decide in another way, give --threshold or --select."
+            )
         case RebalanceReport() | CompareReport():
             yield Paragraph(f"Decision rule: each model decides {judged_rule(report)}.")
 

@@ -26,7 +26,7 @@ from fairaudit.audit.result import (
     RowCounts,
     StrataCounts,
 )
-from fairaudit.comparison.result import Remedy
+from fairaudit.comparison.result import GroupCutoff, Remedy
 from fairaudit.diagnosis.result import (
     ColumnShare,
     Condition,
@@ -117,6 +117,7 @@ RULES: dict[type, SuppressionRule] = {
     TargetCheck: verdicts.suppress_target_check,
     TargetResult: verdicts.suppress_target,
     Remedy: verdicts.suppress_remedy,
+    GroupCutoff: left_to_its_parent,
     Cell: left_to_its_parent,
     Worsened: left_to_its_parent,
     SearchStep: left_to_its_parent,

@@ -101,12 +101,13 @@ def suppress_target(target: TargetResult, hidden: Hidden) -> TargetResult:
 
 
 def suppress_remedy(remedy: Remedy, hidden: Hidden) -> Remedy:
-    """Mask the hidden groups that a remedy helps or harms, and withhold the gaps that rest on one."""
+    """Mask the hidden groups that a remedy helps or harms, and withhold their cut-offs and gaps."""
     if remedy.error and hidden.columns:
         # The error may come from any library, so nothing is known of the values that it quotes.
         remedy = replace(remedy, error="The reason is suppressed.")
     if remedy.audit:
         remedy = replace(remedy, gaps=_shown_gaps(remedy.gaps, widest_gap, remedy.audit, hidden))
+    remedy = replace(remedy, group_cutoffs=tuple(each for each in remedy.group_cutoffs if hidden.shows(each.values)))
     helps, helped = _masked_list(remedy.helps, remedy.helped_groups, hidden)
     harms, harmed = _masked_list(remedy.harms, remedy.harmed_groups, hidden)
     return replace(remedy, helps=helps, helped_groups=helped, harms=harms, harmed_groups=harmed)
