@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from fairaudit.audit.result import GroupValues
+from fairaudit.comparison.binning import binned_for
 from fairaudit.comparison.judging import two_classes
 from fairaudit.comparison.own_columns import without_columns
 from fairaudit.comparison.result import GroupCutoff
@@ -110,6 +111,8 @@ class RemedyContext:
             matrix, label, weights = matrix[rows], label.take(rows), None if weights is None else weights[rows]
             weights, model = with_class_weights(model.class_weight, label, weights), replace(model, class_weight=None)
             label = label._replace(classes=label.classes._replace(codes=two_classes(label, label.flags() == 1)))
+        if weights is not None or model.class_weight:
+            matrix = binned_for(model, experiment.features, matrix)
         trained = train(model, features, matrix[:, kept], label, experiment.config.seed, weights)
         used = features.names if trained.columns is None else [features.names[i] for i in trained.columns]
         sees_attribute = any(name in experiment.config.attributes for name in used)

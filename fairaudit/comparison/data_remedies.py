@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fairaudit.comparison.binning import binned_for
 from fairaudit.comparison.context import FittedRemedy, RemedyContext, original_model
 from fairaudit.config.generators import GENERATORS
 from fairaudit.config.schema import Rebalance
@@ -79,7 +80,10 @@ def _strategy_input(
 
 
 def _search_weights(context: RemedyContext) -> tuple[TargetSearch, SearchResult]:
-    rows, _, settings = _strategy_input(context, strategy="target", form="weights")
+    experiment = context.experiment
+    matrix = binned_for(context.model, experiment.features, experiment.training.features)
+    binned = replace(context, experiment=replace(experiment, training=replace(experiment.training, features=matrix)))
+    rows, _, settings = _strategy_input(binned, strategy="target", form="weights")
     search = TargetSearch(rows, settings, context.target, context.check_time)
     return search, search.run()
 

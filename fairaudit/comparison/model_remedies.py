@@ -21,32 +21,49 @@ from fairaudit.stats.arrays import Floats, Ints
 # At each point of the grid, a group's cost of being selected changes by this many times its gap from everyone.
 GRID_STRENGTHS = (1.5, 3.0, 6.0)
 MAX_CONSTRAINED = 50
+# The exponentiated gradient is never recommended, so it gets a limited number of fits.
+FITS_PER_GROUP = 3
+MAX_FITS = 24
 
 
 class _WeightedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """The listed model in the form that Fairlearn's reductions refit, with its usual encoding."""
+    """The listed model in the form that Fairlearn's reductions refit, with its usual encoding.
 
-    def __init__(self, context: RemedyContext) -> None:
-        self.context = context
+    All copies share their `fits`, each with its decisions on the training rows. Once there are `most` of them, the one
+    with the least weighted error answers in place of a new one.
+    """
+
+    def __init__(self, context: RemedyContext, fits: list[tuple[FittedRemedy, Ints]], most: int) -> None:
+        self.context, self.fits, self.most = context, fits, most
 
     def __sklearn_clone__(self) -> "_WeightedClassifier":
-        return _WeightedClassifier(self.context)
+        return _WeightedClassifier(self.context, self.fits, self.most)
 
     def __deepcopy__(self, memo: Any) -> "_WeightedClassifier":
-        return _WeightedClassifier(self.context)
+        return self.__sklearn_clone__()
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "_WeightedClassifier":
+        self.rows_, wanted, weights = X, np.asarray(y), np.asarray(sample_weight)
+        if len(self.fits) >= self.most:
+            self.fitted_, self.decisions_ = min(self.fits, key=lambda fit: weights @ (fit[1] != wanted))
+            return self
         model = replace(self.context.model, class_weight=None)
         # The model gets the label's own classes, on whose order its constraints and weights depend.
         label = self.context.experiment.training.label
-        label = label._replace(classes=label.classes._replace(codes=two_classes(label, np.asarray(y) == 1)))
-        self.fitted_ = self.context.fit(np.asarray(X), label, np.asarray(sample_weight), model=model)
+        label = label._replace(classes=label.classes._replace(codes=two_classes(label, wanted == 1)))
+        self.fitted_ = self.context.fit(np.asarray(X), label, weights, model=model)
+        self.decisions_ = _decisions(self.fitted_, X)
+        self.fits.append((self.fitted_, self.decisions_))
         return self
 
     def predict(self, X: Any) -> Ints:
-        assert self.fitted_.single_model is not None
-        trained = self.fitted_.single_model.trained
-        return np.isin(trained.predict(np.asarray(X)).classes, trained.good).astype(int)
+        return self.decisions_ if X is self.rows_ else _decisions(self.fitted_, X)
+
+
+def _decisions(fitted: FittedRemedy, matrix: Any) -> Ints:
+    assert fitted.single_model is not None
+    trained = fitted.single_model.trained
+    return np.isin(trained.predict(np.asarray(matrix)).classes, trained.good).astype(int)
 
 
 def _labelled_rows(context: RemedyContext) -> tuple[EncodedRows, Ints, Ints]:
@@ -71,7 +88,9 @@ def _constraint(context: RemedyContext) -> Any:
 def exponentiated_gradient(context: RemedyContext) -> Iterator[FittedRemedy]:
     """Fit Fairlearn's exponentiated gradient: a random mixture of models that keeps to the target."""
     sample, flags, groups = _labelled_rows(context)
-    mixture = reductions.ExponentiatedGradient(_WeightedClassifier(context), _constraint(context))
+    most = min(FITS_PER_GROUP * len(np.unique(groups)), MAX_FITS)
+    classifier = _WeightedClassifier(context, [], most)
+    mixture = reductions.ExponentiatedGradient(classifier, _constraint(context), max_iter=most)
     mixture.fit(sample.features, flags, sensitive_features=groups)
     config = context.experiment.config
 
@@ -89,7 +108,7 @@ def grid_search(context: RemedyContext) -> Iterator[FittedRemedy]:
     original = context.once(original_model).predict(sample)
     chances = original.score if original.is_probability else np.isin(original.classes, sample.label.good or ())
     grid = multiplier_grid(moment(), np.asarray(chances, float), flags, groups)
-    search = reductions.GridSearch(_WeightedClassifier(context), moment(), grid=grid)
+    search = reductions.GridSearch(_WeightedClassifier(context, [], len(GRID_STRENGTHS)), moment(), grid=grid)
     best = search.fit(sample.features, flags, sensitive_features=groups).predictors_[search.best_idx_]
     if not isinstance(best, _WeightedClassifier):
         raise FairauditError("Its best model gives everyone the same decision.")

@@ -119,7 +119,7 @@ def test_every_family_is_tried_and_the_choice_follows_the_validation_rows(compar
     report = compared
     assert {remedy.family for remedy in report.remedies} == {"none", "pre", "in", "post"}
     assert [remedy.name for remedy in report.remedies if remedy.error] == []
-    usable = [r for r in report.remedies if r.validation_verdict == "pass" and not r.needs_attribute]
+    usable = [r for r in report.remedies if r.validation_verdict == "pass" and r.can_be_saved]
     assert report.recommended is max(usable, key=lambda remedy: remedy.validation_accuracy)
     marked = {remedy.name for remedy in report.remedies if remedy.needs_attribute}
     assert marked == {"correlation_removal", "quantile_repair", "group_thresholds", "reject_option"}
@@ -128,10 +128,11 @@ def test_every_family_is_tried_and_the_choice_follows_the_validation_rows(compar
 
 @pytest.mark.slow
 def test_the_front_and_the_flags(compared):
-    points = [(r.performance["accuracy"].value, r.gaps["disparate_impact"].value) for r in compared.remedies]
-    for remedy, (accuracy, ratio) in zip(compared.remedies, points, strict=True):
+    point = {r.name: (r.performance["accuracy"].value, r.gaps["disparate_impact"].value) for r in compared.remedies}
+    points = [point[remedy.name] for remedy in compared.remedies if not remedy.is_share_off]
+    for remedy, (accuracy, ratio) in zip(compared.remedies, point.values(), strict=True):
         is_beaten = any(a >= accuracy and d >= ratio and (a, d) != (accuracy, ratio) for a, d in points)
-        assert remedy.is_on_front != is_beaten
+        assert remedy.is_on_front == (not is_beaten and not remedy.is_share_off)
     by_name = {remedy.name: remedy for remedy in compared.remedies}
     assert (by_name["target"].helps, by_name["target"].harms) == (("group = b",), ("group = a",))
     for name in ("target", "exponentiated_gradient", "group_thresholds", "reject_option", "correlation_removal"):

@@ -216,15 +216,11 @@ def test_a_saved_model_decides_by_the_threshold(tmp_path, favorable):
     decided = pd.read_csv(tmp_path / "decided.csv")
     assert ((decided.prediction == favorable) == (decided.score >= 0.7)).all()
     assert load_model(path).predict(HOLDOUT).tolist() == decided.prediction.tolist()
-    with pytest.raises(FairauditError, match="decides on each person alone"):
-        fairaudit.compare(TRAINING, **options, select=0.4, save_model=path)
 
 
-def test_a_remedy_that_decides_in_its_own_way_has_no_figures_under_a_rule():
+def test_every_remedy_with_scores_follows_select():
     report = fairaudit.compare(TRAINING, **SPLIT, select=0.4, remedies=["post", "grid_search", "reweigh"])
-    rates = {each.name: each.error or each.performance["selection_rate"].value for each in report.remedies}
-    assert [name for name, rate in rates.items() if rate == 0.4] == ["as_it_is", "reweigh"]
-    assert all("cannot follow" in rates[name] for name in ("grid_search", "group_thresholds", "reject_option"))
+    assert [each.performance["selection_rate"].value for each in report.remedies] == [0.4] * 5
 
 
 @pytest.fixture(scope="module")

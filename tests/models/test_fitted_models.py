@@ -73,9 +73,9 @@ def test_the_report_names_the_columns_that_some_model_gets():
 
 
 @pytest.mark.parametrize("model", [fitted("income"), by_name(LogisticRegression())])
-def test_correlation_removal_says_that_it_does_not_apply(model):
+def test_correlation_removal_keeps_the_columns_that_a_model_names(model):
     report = fairaudit.compare(loans(), models=[model], remedies="correlation_removal", **ROLES)
-    assert "does not apply to a model that needs its own columns" in repr(report.remedies)
+    assert (report.remedies[1].name, report.remedies[1].error) == ("correlation_removal (numbers only)", None)
 
 
 def test_a_model_without_weights_is_pointed_to_rows():

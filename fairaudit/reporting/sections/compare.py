@@ -18,7 +18,7 @@ MARKS: dict[str, tuple[Callable[[Remedy], bool], str]] = {
         "Needs the sensitive attribute when deciding, and is not recommended by default: US hiring and credit law "
         "bars per-group cut-offs.",
     ),
-    "?": (lambda remedy: remedy.is_randomised, "Decides by lot for some people, and is never recommended."),
+    "?": (lambda remedy: remedy.is_randomised, "Mixes models by lot, and is never recommended."),
     "#": (lambda remedy: remedy.can_be_saved is False, "Cannot be saved as a model."),
     "~": (
         lambda remedy: remedy.is_share_off,
@@ -113,13 +113,15 @@ def _same_share_change(remedy: Remedy) -> str:
 
 
 def _change_table(remedies: Sequence[Remedy]) -> Iterator[TableBlock]:
-    # Where every remedy with scores is at one share, accuracy at that share is accuracy itself.
-    has_other_shares = any(_same_share_change(r) != "none" and r.change["selection_rate"].value for r in remedies)
+    # Where every remedy with scores is at one share, accuracy at that share is accuracy itself. Reports of
+    # version 0.1.0, which have no `can_be_saved`, held no share.
+    has_other_shares = any((r.is_share_off or r.can_be_saved is None) and _same_share_change(r) != "none" for r in remedies)
+    shown = ("accuracy", "auc", "selection_rate") if has_other_shares else ("accuracy", "auc")
     rows = [
         TableRow(
             [
                 _marked_name(remedy),
-                *(paired_text(CATALOGUE[key], remedy.change[key]) for key in ("accuracy", "auc", "selection_rate")),
+                *(paired_text(CATALOGUE[key], remedy.change[key]) for key in shown),
                 *[_same_share_change(remedy)] * has_other_shares,
                 "yes" if remedy.helps and remedy.harms else "no",
             ]
@@ -127,7 +129,7 @@ def _change_table(remedies: Sequence[Remedy]) -> Iterator[TableBlock]:
         for remedy in remedies
     ]
     if rows:
-        header = ["Remedy", "Accuracy", "AUC", "Rate", *["Acc. at same rate"] * has_other_shares, "Trades off"]
+        header = ["Remedy", "Accuracy", "AUC", *["Rate", "Acc. at same rate"] * has_other_shares, "Trades off"]
         note = "Trades off: it selects clearly more of one group, and clearly fewer of another."
         yield TableBlock("Change from the model as it is", header, rows, [*[SAME_RATE] * has_other_shares, note])
 
