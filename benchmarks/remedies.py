@@ -22,14 +22,22 @@ def compare(folder, *names):
                 title = remedy.name.partition(" (")[0] if "proxies" in remedy.name else remedy.name
                 figures = [
                     f"{figure.value:.3f}"
-                    for figure in (remedy.performance["accuracy"], remedy.gaps["disparate_impact"])
+                    for figure in (
+                        remedy.performance["accuracy"],
+                        remedy.gaps["disparate_impact"],
+                        remedy.performance["selection_rate"],
+                    )
                 ]
                 if remedy.is_recommended:
                     title += " (recommended)"
                 if remedy.needs_attribute:
                     title += " !"
+                if remedy.is_randomised:
+                    title += " ?"
+                if remedy.is_share_off:
+                    title += " ~"
                 rows.append([title, *figures, remedy.verdict, f"{remedy.seconds:.1f}"])
-        print_table([name, "Accuracy", "Lowest ratio", "Gate", "Seconds"], rows)
+        print_table([name, "Accuracy", "Lowest ratio", "Selected", "Gate", "Seconds"], rows)
 
 
 def resampling(folder):

@@ -16,6 +16,7 @@ from fairaudit.diagnosis.data import HELD_OUT_SHARE, DiagnosisData
 from fairaudit.diagnosis.proxies import ProxyFinder
 from fairaudit.errors import FairauditError
 from fairaudit.mitigation.cells import Cells, divide_into_cells
+from fairaudit.mitigation.search.constants import FOLDS
 from fairaudit.mitigation.search.search import SearchResult, TargetSearch
 from fairaudit.mitigation.strategies import TrainingChange, apply_strategy
 from fairaudit.models.encodings import one_hot_encoder
@@ -30,7 +31,9 @@ from fairaudit.stats.distribution import Distribution
 from fairaudit.synthesis.context import SynthesisContext, synthesis_context
 
 QUANTILES = np.linspace(0, 1, 101)
-MAX_PROXY_ROWS = 6000
+MAX_PROXY_ROWS = 4000
+# Its result is validated again, so from this many rows on the target search makes do with one fold.
+ROWS_FOR_ONE_FOLD = 20_000
 
 
 def as_it_is(context: RemedyContext) -> Iterator[FittedRemedy]:
@@ -84,7 +87,8 @@ def _search_weights(context: RemedyContext) -> tuple[TargetSearch, SearchResult]
     matrix = binned_for(context.model, experiment.features, experiment.training.features)
     binned = replace(context, experiment=replace(experiment, training=replace(experiment.training, features=matrix)))
     rows, _, settings = _strategy_input(binned, strategy="target", form="weights")
-    search = TargetSearch(rows, settings, context.target, context.check_time)
+    folds = 1 if len(matrix) >= ROWS_FOR_ONE_FOLD else FOLDS
+    search = TargetSearch(rows, settings, context.target, context.check_time, folds)
     return search, search.run()
 
 

@@ -22,8 +22,8 @@ from fairaudit.stats.arrays import Floats, Ints
 GRID_STRENGTHS = (1.5, 3.0, 6.0)
 MAX_CONSTRAINED = 50
 # The exponentiated gradient is never recommended, so it gets a limited number of fits.
-FITS_PER_GROUP = 3
-MAX_FITS = 24
+FITS_PER_GROUP = 2
+MAX_FITS = 12
 
 
 class _WeightedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -102,14 +102,16 @@ def exponentiated_gradient(context: RemedyContext) -> Iterator[FittedRemedy]:
 
 
 def grid_search(context: RemedyContext) -> Iterator[FittedRemedy]:
-    """Fit the model under a grid of Fairlearn's reweightings, and keep the best trade-off."""
+    """Fit the model under a grid of Fairlearn's reweightings, and keep the one that leaves the least gaps."""
     sample, flags, groups = _labelled_rows(context)
     moment = type(_constraint(context))
     original = context.once(original_model).predict(sample)
     chances = original.score if original.is_probability else np.isin(original.classes, sample.label.good or ())
     grid = multiplier_grid(moment(), np.asarray(chances, float), flags, groups)
     search = reductions.GridSearch(_WeightedClassifier(context, [], len(GRID_STRENGTHS)), moment(), grid=grid)
-    best = search.fit(sample.features, flags, sensitive_features=groups).predictors_[search.best_idx_]
+    gaps = search.fit(sample.features, flags, sensitive_features=groups).gammas_.clip(lower=0)
+    # Fairlearn's own choice goes by the widest gap, which is mostly the noise of the smallest group.
+    best = search.predictors_[int(np.argmin(_group_sizes(search.constraints_, gaps.index) @ gaps.to_numpy()))]
     if not isinstance(best, _WeightedClassifier):
         raise FairauditError("Its best model gives everyone the same decision.")
     yield best.fitted_
@@ -123,8 +125,13 @@ def multiplier_grid(moment: Any, chances: Floats, flags: Ints, groups: Ints) -> 
     """
     moment.load_data(chances[:, None], flags, sensitive_features=groups)
     gaps = moment.gamma(lambda _: chances).clip(lower=0)
-    sizes = moment.prob_group_event.reindex(gaps.index.droplevel(0)).to_numpy()
+    sizes = _group_sizes(moment, gaps.index)
     return pd.DataFrame({i: strength * gaps * sizes for i, strength in enumerate(GRID_STRENGTHS)})
+
+
+def _group_sizes(moment: Any, constraints: pd.Index) -> Floats:
+    """The share of the rows that each of these constraints is about."""
+    return np.asarray(moment.prob_group_event.reindex(constraints.droplevel(0)))
 
 
 def parameter_search(context: RemedyContext) -> Iterator[FittedRemedy]:

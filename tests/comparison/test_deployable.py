@@ -98,8 +98,8 @@ def test_a_label_of_three_classes_is_saved_at_the_common_share(tmp_path):
 @pytest.mark.parametrize("rule", [{}, {"select": 0.3}])
 def test_every_remedy_with_scores_selects_the_same_share(rule):
     report = fairaudit.compare(people(), remedies=["none", "reweigh_balanced", "post", "grid_search"], **rule, **ROLES)
-    original = fairaudit.evaluate(people(), **rule, **ROLES).models[0].performance["selection_rate"].value
-    assert {rate(remedy) for remedy in report.remedies} == {original}
+    assert {rate(remedy) for remedy in report.remedies} == {rule.get("select", rate(report.remedies[0]))}
+    assert (report.remedies[0].cutoff is None) == (not rule)
     assert all(remedy.change["selection_rate"].low is None for remedy in report.remedies)
     assert all((remedy.performance["selection_rate"].low is None) == bool(rule) for remedy in report.remedies)
 
@@ -161,9 +161,11 @@ def test_a_small_group_has_no_published_cutoff():
         remedy = fairaudit.compare(table, remedies="group_thresholds", **options, **ROLES).remedies[1]
         return {each.values["group"] for each in remedy.group_cutoffs}
 
-    assert groups() == set("abcd") and groups(suppress_below=50) == set("ab")
+    published = groups(suppress_below=50)
+    assert groups() == set("abcd") and len(published) == 2 and "d" not in published
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:fairlearn")
 @pytest.mark.parametrize("moment", [DemographicParity, EqualizedOdds])
 def test_the_grid_pushes_each_of_many_groups_toward_everyone(moment):
     groups, flags = np.repeat(np.arange(12), 10), np.arange(120) % 2

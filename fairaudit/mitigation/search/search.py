@@ -81,7 +81,14 @@ class Round(NamedTuple):
 class TargetSearch:
     """One search. Making it validates the models on the data as it is, and `run` does the rest."""
 
-    def __init__(self, context: SynthesisContext, settings: Rebalance, target: Target, progress: Progress) -> None:
+    def __init__(
+        self,
+        context: SynthesisContext,
+        settings: Rebalance,
+        target: Target,
+        progress: Progress,
+        most_folds: int = constants.FOLDS,
+    ) -> None:
         self.context, self.settings, self.progress = context, settings, progress
         self.experiment = context.experiment
         self.config, self.training = self.experiment.config, self.experiment.training
@@ -89,7 +96,7 @@ class TargetSearch:
         self.rng = np.random.default_rng(self.config.seed)
         # A neural generator takes minutes to fit, so it gets only one fold.
         is_neural = settings.form == "rows" and GENERATORS[settings.generator.name].extra
-        self.folds = make_folds(self.training, 1 if is_neural else constants.FOLDS, self.rng)
+        self.folds = make_folds(self.training, 1 if is_neural else most_folds, self.rng)
         self.validated = np.concatenate([fold.validated for fold in self.folds])
         progress("Validating the models on the training rows as they are")
         unchanged = [FoldRows(self.training.features[fold.fitted], fold.fitted) for fold in self.folds]

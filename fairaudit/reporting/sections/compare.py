@@ -115,7 +115,9 @@ def _same_share_change(remedy: Remedy) -> str:
 def _change_table(remedies: Sequence[Remedy]) -> Iterator[TableBlock]:
     # Where every remedy with scores is at one share, accuracy at that share is accuracy itself. Reports of
     # version 0.1.0, which have no `can_be_saved`, held no share.
-    has_other_shares = any((r.is_share_off or r.can_be_saved is None) and _same_share_change(r) != "none" for r in remedies)
+    has_other_shares = any(
+        (r.is_share_off or r.can_be_saved is None) and _same_share_change(r) != "none" for r in remedies
+    )
     shown = ("accuracy", "auc", "selection_rate") if has_other_shares else ("accuracy", "auc")
     rows = [
         TableRow(
