@@ -119,7 +119,8 @@ def without_proxies(context: RemedyContext) -> Iterator[FittedRemedy]:
     """Fit the model without the sensitive columns, and without those that give one away, alone or together."""
     data = _proxy_data(context)
     finder = ProxyFinder(data, context.check_time)
-    proxies = finder.associations.plain_proxies().union(*(finder.find(name).drop for name in data.attributes))
+    joint = (finder.find(name).steps[-1].dropped for name in data.attributes)
+    proxies = finder.associations.plain_proxies().union(*joint)
     if not proxies:
         raise FairauditError("No column is a proxy, alone or with others.")
     fitted = context.fit(without=frozenset({*proxies, *context.experiment.config.attributes}))
