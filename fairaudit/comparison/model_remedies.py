@@ -21,9 +21,10 @@ from fairaudit.stats.arrays import Floats, Ints
 # At each point of the grid, a group's cost of being selected changes by this many times its gap from everyone.
 GRID_STRENGTHS = (1.5, 3.0, 6.0)
 MAX_CONSTRAINED = 50
-# The exponentiated gradient is never recommended, so it gets a limited number of fits.
-FITS_PER_GROUP = 2
-MAX_FITS = 12
+# The exponentiated gradient is never recommended, so it starts from the grid's models and adds few: one for each group.
+MAX_FITS = 8
+# The bound on the sum of its multipliers. Fairlearn's 100 spends the first fits on models that ignore the label.
+MAX_MULTIPLIERS = 5
 
 
 class _WeightedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -88,9 +89,11 @@ def _constraint(context: RemedyContext) -> Any:
 def exponentiated_gradient(context: RemedyContext) -> Iterator[FittedRemedy]:
     """Fit Fairlearn's exponentiated gradient: a random mixture of models that keeps to the target."""
     sample, flags, groups = _labelled_rows(context)
-    most = min(FITS_PER_GROUP * len(np.unique(groups)), MAX_FITS)
-    classifier = _WeightedClassifier(context, [], most)
-    mixture = reductions.ExponentiatedGradient(classifier, _constraint(context), max_iter=most)
+    original = context.once(original_model)
+    fits = [(original, _decisions(original, sample.features)), *context.once(_search_grid).estimator.fits]
+    most = len(fits) + min(len(np.unique(groups)), MAX_FITS)
+    classifier = _WeightedClassifier(context, fits, most)
+    mixture = reductions.ExponentiatedGradient(classifier, _constraint(context), eps=1 / MAX_MULTIPLIERS, max_iter=most)
     mixture.fit(sample.features, flags, sensitive_features=groups)
     config = context.experiment.config
 
@@ -101,15 +104,20 @@ def exponentiated_gradient(context: RemedyContext) -> Iterator[FittedRemedy]:
     yield FittedRemedy(predict, config.use_sensitive, is_randomised=True)
 
 
-def grid_search(context: RemedyContext) -> Iterator[FittedRemedy]:
-    """Fit the model under a grid of Fairlearn's reweightings, and keep the one that leaves the least gaps."""
+def _search_grid(context: RemedyContext) -> Any:
     sample, flags, groups = _labelled_rows(context)
     moment = type(_constraint(context))
     original = context.once(original_model).predict(sample)
     chances = original.score if original.is_probability else np.isin(original.classes, sample.label.good or ())
     grid = multiplier_grid(moment(), np.asarray(chances, float), flags, groups)
     search = reductions.GridSearch(_WeightedClassifier(context, [], len(GRID_STRENGTHS)), moment(), grid=grid)
-    gaps = search.fit(sample.features, flags, sensitive_features=groups).gammas_.clip(lower=0)
+    return search.fit(sample.features, flags, sensitive_features=groups)
+
+
+def grid_search(context: RemedyContext) -> Iterator[FittedRemedy]:
+    """Fit the model under a grid of Fairlearn's reweightings, and keep the one that leaves the least gaps."""
+    search = context.once(_search_grid)
+    gaps = search.gammas_.clip(lower=0)
     # Fairlearn's own choice goes by the widest gap, which is mostly the noise of the smallest group.
     best = search.predictors_[int(np.argmin(_group_sizes(search.constraints_, gaps.index) @ gaps.to_numpy()))]
     if not isinstance(best, _WeightedClassifier):

@@ -64,9 +64,8 @@ def rate(remedy):
     ids=["plain", "threshold", "select", "lightgbm", "pipeline", "margins"],
 )
 def test_every_remedy_that_can_be_saved_decides_as_it_was_judged(model, rule, tmp_path, monkeypatch):
-    if isinstance(model, dict) and model["name"] == "lightgbm":
-        if untrusted_types(pytest.importorskip("lightgbm").LGBMClassifier()):
-            pytest.skip("A saved model cannot hold LightGBM.")
+    if "lightgbm" in str(model) and untrusted_types(pytest.importorskip("lightgbm").LGBMClassifier()):
+        pytest.skip("A saved model cannot hold LightGBM.")
     table, roles = people(), ROLES | {"models": [model]} | rule
     results, run = [], RemedyRunner.run
     monkeypatch.setattr(RemedyRunner, "run", lambda runner: results.extend(run(runner)) or results)
@@ -123,7 +122,7 @@ def test_loosening_a_threshold_wins_nothing():
         table, threshold=0.97, remedies="as_it_is", **ROLES | {"models": ["logistic_regression", loose]}
     )
     first, loosened = report.remedies
-    assert first.verdict == "fail" and loosened.gaps["disparate_impact"].low > 0.8 and 0.9 < rate(loosened)
+    assert first.verdict == "fail" and loosened.gaps["disparate_impact"].low > 0.8 and rate(loosened) > 0.9
     assert loosened.is_share_off and loosened.verdict == "inconclusive" and report.recommended is None
 
 
