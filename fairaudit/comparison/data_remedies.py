@@ -101,18 +101,15 @@ def target_weights(context: RemedyContext) -> Iterator[FittedRemedy]:
 
 
 def target_rows(context: RemedyContext) -> Iterator[FittedRemedy]:
-    """Fit the model with synthetic rows that stand for those weights, so that one search serves both."""
+    """Fit the model with synthetic rows from the same search as those weights."""
     generator = (context.experiment.config.rebalance or Rebalance()).generator
     # A neural generator is too slow to fit on each of the folds that a search for weights has.
     if not takes_weights(context.model) or GENERATORS[generator.name].extra:
         yield from rebalanced(context, strategy="target", form="rows")
         return
     search, found = context.once(_search_weights)
-    if found.boundary is None:
-        yield _fit_without(context, frozenset())
-        return
-    change = TrainingChange(search.context, np.zeros(0, int), search.rows_for(found.boundary))
-    yield context.fit(*change.training_set())
+    change = TrainingChange(search.context, np.zeros(0, int), search.rows_for(found))
+    yield _fit_without(context, frozenset()) if change.is_empty else context.fit(*change.training_set())
 
 
 def without_proxies(context: RemedyContext) -> Iterator[FittedRemedy]:

@@ -125,9 +125,18 @@ class TargetSearch:
         self.progress("Generating the rows")
         return replace(result, donors=form.final(solution.boundary), generator=form.generators[0])
 
-    def rows_for(self, boundary: Boundary) -> Donors:
-        """Synthetic rows for the boundary that a search for weights has found. They are not validated."""
-        return self._rows().final(boundary)
+    def rows_for(self, found: SearchResult) -> Donors:
+        """Synthetic rows in place of the weights that `run` has found, with the same folds and surrogates.
+
+        Rows do no better than the weights that they stand for, so they get rounds of their own only if those met the
+        target.
+        """
+        if found.boundary is None:
+            return found.donors
+        if found.shortfalls:
+            return self._rows().final(found.boundary)
+        self.settings, self.rounds = replace(self.settings, form="rows"), self.rounds[:1]
+        return self.run().donors
 
     def _needs_change(self, rates: Floats) -> bool:
         """Whether a gap is past its bound, or is clearly so near it that new rows may cross it."""
