@@ -118,11 +118,16 @@ class ProxyFinder:
         rows = rng.permutation(np.flatnonzero(data.is_held_out & (groups != MISSING)))[:MAX_SCORED]
         matrix, truth = data.matrix[rows][:, columns], np.searchsorted(trained.estimator.classes_, groups[rows])
         area, error = _auc(trained.chances(matrix), truth)
-        importances = {}
-        for place, column in enumerate(columns):
-            shuffled = matrix.copy()
-            shuffled[:, place] = rng.permutation(matrix[:, place])
-            importances[column] = area - _auc(trained.chances(shuffled), truth)[0]
+        importances: dict[int, float] = {}
+        # On few rows a prediction's fixed cost is most of it, so several shuffles share one.
+        at_once = max(1, MAX_SCORED // len(rows))
+        for start in range(0, len(columns), at_once):
+            batch = columns[start : start + at_once]
+            shuffled = np.repeat(matrix[None], len(batch), axis=0)
+            for place, copy in enumerate(shuffled, start):
+                copy[:, place] = rng.permutation(matrix[:, place])
+            chances = np.split(trained.chances(np.concatenate(shuffled)), len(batch))
+            importances |= {column: area - _auc(each, truth)[0] for column, each in zip(batch, chances, strict=True)}
         spread = critical_value(data.config.confidence) * error
         strict = critical_value(adjusted_confidence(data.config.confidence, len(data.attributes))) * error
         figure = MetricValue(area, max(area - spread, 0), min(area + spread, 1))
