@@ -244,7 +244,7 @@ class RemedyRunner:
 
     def _with_recommendation(self, results: list[RemedyResult]) -> list[RemedyResult]:
         """Mark the most accurate remedy that passes on the validation rows. The holdout has no say in the choice."""
-        eligible = [result for result in results if result.passes and self._is_usable(result.remedy)]
+        eligible = [result for result in results if self._is_usable(result.remedy) and result.passes]
         best = max(eligible, key=lambda result: result.remedy.validation_accuracy or 0, default=None)
         return [
             result._replace(remedy=replace_fields(result.remedy, is_recommended=result is best)) for result in results
@@ -253,7 +253,7 @@ class RemedyRunner:
     def _is_usable(self, remedy: Remedy) -> bool:
         """Of what cannot be saved, only a remedy that the user allows to need the attribute can be recommended."""
         settings = self.config.compare
-        if remedy.is_randomised or (remedy.needs_attribute and not settings.allow_attribute):
+        if (not settings.allow_attribute and remedy.needs_attribute) or remedy.is_randomised:
             return False
         return bool(remedy.can_be_saved) or (remedy.needs_attribute and not settings.save_model)
 
