@@ -1,69 +1,70 @@
-"""Remedies that change how the model is trained, or what is done with its scores."""
+"""The remedies that change how the model is trained."""
 
-import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from fairlearn import reductions
-from fairlearn.postprocessing import ThresholdOptimizer
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from fairaudit.comparison.context import FittedRemedy, RemedyContext
+from fairaudit.comparison.context import FittedRemedy, RemedyContext, original_model
+from fairaudit.comparison.judging import two_classes
 from fairaudit.config.models import MODELS
 from fairaudit.data.columns import MISSING
 from fairaudit.errors import FairauditError
 from fairaudit.models.experiment import EncodedRows
 from fairaudit.models.training import Predictions
-from fairaudit.stats.arrays import Bools, Floats, Ints, divide
+from fairaudit.stats.arrays import Floats, Ints
 
-GRID_SIZE = 10
+# At each point of the grid, a group's cost of being selected changes by this many times its gap from everyone.
+GRID_STRENGTHS = (1.5, 3.0, 6.0)
 MAX_CONSTRAINED = 50
-REJECT_BANDS = np.linspace(0, 0.5, 101)
-THRESHOLD_CONSTRAINTS = {
-    "disparate_impact": "demographic_parity",
-    "equal_opportunity_difference": "true_positive_rate_parity",
-    "equalized_odds_difference": "equalized_odds",
-}
+# The exponentiated gradient is never recommended, so it starts from the grid's models and adds few: one for each group.
+MAX_FITS = 8
+# The bound on the sum of its multipliers. Fairlearn's 100 spends the first fits on models that ignore the label.
+MAX_MULTIPLIERS = 5
 
 
 class _WeightedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """The listed model in the form that Fairlearn's reductions refit, with its usual encoding."""
+    """The listed model in the form that Fairlearn's reductions refit, with its usual encoding.
 
-    def __init__(self, context: RemedyContext) -> None:
-        self.context = context
+    All copies share their `fits`, each with its decisions on the training rows. Once there are `most` of them, the one
+    with the least weighted error answers in place of a new one.
+    """
+
+    def __init__(self, context: RemedyContext, fits: list[tuple[FittedRemedy, Ints]], most: int) -> None:
+        self.context, self.fits, self.most = context, fits, most
 
     def __sklearn_clone__(self) -> "_WeightedClassifier":
-        return _WeightedClassifier(self.context)
+        return _WeightedClassifier(self.context, self.fits, self.most)
 
     def __deepcopy__(self, memo: Any) -> "_WeightedClassifier":
-        return _WeightedClassifier(self.context)
+        return self.__sklearn_clone__()
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "_WeightedClassifier":
+        self.rows_, wanted, weights = X, np.asarray(y), np.asarray(sample_weight)
+        if len(self.fits) >= self.most:
+            self.fitted_, self.decisions_ = min(self.fits, key=lambda fit: weights @ (fit[1] != wanted))
+            return self
         model = replace(self.context.model, class_weight=None)
         # The model gets the label's own classes, on whose order its constraints and weights depend.
         label = self.context.experiment.training.label
-        codes = self.context.as_predictions(np.asarray(y) == 1).classes
-        label = label._replace(classes=label.classes._replace(codes=codes))
-        fitted = self.context.fit(np.asarray(X), label, np.asarray(sample_weight), model=model)
-        assert fitted.single_model is not None
-        self.trained_ = fitted.single_model.trained
+        label = label._replace(classes=label.classes._replace(codes=two_classes(label, wanted == 1)))
+        self.fitted_ = self.context.fit(np.asarray(X), label, weights, model=model)
+        self.decisions_ = _decisions(self.fitted_, X)
+        self.fits.append((self.fitted_, self.decisions_))
         return self
 
     def predict(self, X: Any) -> Ints:
-        return np.isin(self.trained_.predict(np.asarray(X)).classes, self.trained_.good).astype(int)
+        return self.decisions_ if X is self.rows_ else _decisions(self.fitted_, X)
 
 
-class _GivenScores(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Passes scores through as an estimator, which is the form that Fairlearn's ThresholdOptimizer takes."""
-
-    def fit(self, X: Any, y: Any = None) -> "_GivenScores":
-        self.is_fitted_ = True
-        return self
-
-    def predict(self, X: Any) -> Floats:
-        return np.asarray(X)[:, 0]
+def _decisions(fitted: FittedRemedy, matrix: Any) -> Ints:
+    assert fitted.single_model is not None
+    trained = fitted.single_model.trained
+    return np.isin(trained.predict(np.asarray(matrix)).classes, trained.good).astype(int)
 
 
 def _labelled_rows(context: RemedyContext) -> tuple[EncodedRows, Ints, Ints]:
@@ -88,33 +89,57 @@ def _constraint(context: RemedyContext) -> Any:
 def exponentiated_gradient(context: RemedyContext) -> Iterator[FittedRemedy]:
     """Fit Fairlearn's exponentiated gradient: a random mixture of models that keeps to the target."""
     sample, flags, groups = _labelled_rows(context)
-    mixture = reductions.ExponentiatedGradient(_WeightedClassifier(context), _constraint(context))
+    original = context.once(original_model)
+    fits = [(original, _decisions(original, sample.features)), *context.once(_search_grid).estimator.fits]
+    most = len(fits) + min(len(np.unique(groups)), MAX_FITS)
+    classifier = _WeightedClassifier(context, fits, most)
+    mixture = reductions.ExponentiatedGradient(classifier, _constraint(context), eps=1 / MAX_MULTIPLIERS, max_iter=most)
     mixture.fit(sample.features, flags, sensitive_features=groups)
     config = context.experiment.config
 
     def predict(rows: EncodedRows) -> Predictions:
-        return context.as_predictions(mixture.predict(rows.features, random_state=config.seed) == 1)
+        is_selected = mixture.predict(rows.features, random_state=config.seed) == 1
+        return Predictions(two_classes(rows.label, is_selected), None, False)
 
-    yield FittedRemedy(predict, config.use_sensitive)
+    yield FittedRemedy(predict, config.use_sensitive, is_randomised=True)
+
+
+def _search_grid(context: RemedyContext) -> Any:
+    sample, flags, groups = _labelled_rows(context)
+    moment = type(_constraint(context))
+    original = context.once(original_model).predict(sample)
+    chances = original.score if original.is_probability else np.isin(original.classes, sample.label.good or ())
+    grid = multiplier_grid(moment(), np.asarray(chances, float), flags, groups)
+    search = reductions.GridSearch(_WeightedClassifier(context, [], len(GRID_STRENGTHS)), moment(), grid=grid)
+    return search.fit(sample.features, flags, sensitive_features=groups)
 
 
 def grid_search(context: RemedyContext) -> Iterator[FittedRemedy]:
-    """Fit the model under a grid of Fairlearn's reweightings, and keep the best trade-off."""
-    sample, flags, groups = _labelled_rows(context)
-    search = reductions.GridSearch(
-        _WeightedClassifier(context), type(_constraint(context))(), grid_size=GRID_SIZE, grid_limit=1.0
-    )
-    # Fairlearn logs advice on the size of the grid, which nobody here can change.
-    logger = logging.getLogger("fairlearn")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
-    try:
-        search.fit(sample.features, flags, sensitive_features=groups)
-    finally:
-        logger.setLevel(level)
-    yield FittedRemedy(
-        lambda rows: context.as_predictions(search.predict(rows.features) == 1), context.experiment.config.use_sensitive
-    )
+    """Fit the model under a grid of Fairlearn's reweightings, and keep the one that leaves the least gaps."""
+    search = context.once(_search_grid)
+    gaps = search.gammas_.clip(lower=0)
+    # Fairlearn's own choice goes by the widest gap, which is mostly the noise of the smallest group.
+    best = search.predictors_[int(np.argmin(_group_sizes(search.constraints_, gaps.index) @ gaps.to_numpy()))]
+    if not isinstance(best, _WeightedClassifier):
+        raise FairauditError("Its best model gives everyone the same decision.")
+    yield best.fitted_
+
+
+def multiplier_grid(moment: Any, chances: Floats, flags: Ints, groups: Ints) -> pd.DataFrame:
+    """Lagrange multipliers that push every group toward the overall rate, with a column for each strength.
+
+    Fairlearn's own grid needs twice the points for each further group. This one follows the gaps in the model's
+    `chances`, so its size does not depend on the groups.
+    """
+    moment.load_data(chances[:, None], flags, sensitive_features=groups)
+    gaps = moment.gamma(lambda _: chances).clip(lower=0)
+    sizes = _group_sizes(moment, gaps.index)
+    return pd.DataFrame({i: strength * gaps * sizes for i, strength in enumerate(GRID_STRENGTHS)})
+
+
+def _group_sizes(moment: Any, constraints: pd.Index) -> Floats:
+    """The share of the rows that each of these constraints is about."""
+    return np.asarray(moment.prob_group_event.reindex(constraints.droplevel(0)))
 
 
 def parameter_search(context: RemedyContext) -> Iterator[FittedRemedy]:
@@ -127,79 +152,3 @@ def parameter_search(context: RemedyContext) -> Iterator[FittedRemedy]:
     for params in grid:
         fitted = context.fit(model=replace(context.model, params={**context.model.params, **params}))
         yield fitted._replace(variant=", ".join(f"{name}={value}" for name, value in params.items()))
-
-
-def _fit_and_calibration_scores(context: RemedyContext) -> tuple[FittedRemedy, EncodedRows, Floats]:
-    """A model of two thirds of the fitting rows, and its scores on the rest: on its own rows it would be too sure."""
-    sample = _labelled_rows(context)[0]
-    is_calibration = np.random.default_rng(context.experiment.config.seed).random(len(sample)) < 1 / 3
-    fitted, calibration = (
-        context.fit(sample.features[~is_calibration], sample.label.take(~is_calibration)),
-        sample.take(is_calibration),
-    )
-    predictions = fitted.predict(calibration)
-    if predictions.score is None or not predictions.is_probability:
-        raise FairauditError("The model gives no probabilities.")
-    return fitted, calibration, predictions.score
-
-
-def group_thresholds(context: RemedyContext) -> Iterator[FittedRemedy]:
-    """Give each group its own cut-off on the model's score, with Fairlearn's ThresholdOptimizer."""
-    fitted, calibration, scores = _fit_and_calibration_scores(context)
-    metric, limit = context.tightened_limit()
-    flags = calibration.label.flags().astype(int)
-    slack = (1 - limit) * float(np.mean(scores > 0.5)) if metric == "disparate_impact" else limit
-    optimiser = ThresholdOptimizer(
-        estimator=_GivenScores().fit(None),
-        constraints=THRESHOLD_CONSTRAINTS[metric],
-        prefit=True,
-        predict_method="predict",
-        tol=None if metric == "equalized_odds_difference" else slack,
-    ).fit(scores[:, None], flags, sensitive_features=context.groups(calibration))
-
-    def predict(rows: EncodedRows) -> Predictions:
-        score = fitted.predict(rows).score
-        assert score is not None
-        chosen = optimiser.predict(
-            score[:, None], sensitive_features=context.groups(rows), random_state=context.experiment.config.seed
-        )
-        return context.as_predictions(chosen == 1, score)
-
-    yield FittedRemedy(predict, needs_attribute=True)
-
-
-def reject_option(context: RemedyContext) -> Iterator[FittedRemedy]:
-    """Near the boundary, groups that are selected less often get the good decision (Kamiran, Karim and Zhang, 2012)."""
-    fitted, calibration, scores = _fit_and_calibration_scores(context)
-    groups = context.groups(calibration)
-    selection_rates = divide(np.bincount(groups, scores > 0.5), np.bincount(groups))
-    disadvantaged = np.flatnonzero(selection_rates < np.mean(scores > 0.5))
-    is_disadvantaged = np.isin(groups, disadvantaged)
-    metric, limit = context.tightened_limit()
-    is_ratio = metric == "disparate_impact"
-    # Disparate impact compares everyone. The other targets are approached through the true positive rate.
-    among = np.ones(len(calibration), bool) if is_ratio else calibration.label.flags() == 1
-
-    def selected(favored: Bools, score: Floats, band: float) -> Bools:
-        return score > np.where(favored, 0.5 - band, 0.5 + band)
-
-    def widest_gap(band: float) -> float:
-        chosen = selected(is_disadvantaged, scores, band)
-        gaps = []
-        for attribute in calibration.attributes.values():
-            sizes, hits = attribute.take(among).sizes(), attribute.take(among & chosen).sizes()
-            is_large = sizes >= min(context.experiment.config.min_group_size, sizes.max())
-            rates = (hits / np.maximum(sizes, 1))[is_large]
-            gaps.append(1 - rates.min() / max(rates.max(), 1e-9) if is_ratio else np.ptp(rates))
-        return float(max(gaps))
-
-    # The narrowest band that closes the gap enough; or, if none does, the band that comes nearest.
-    allowed_gap = 1 - limit if is_ratio else limit
-    band = min(REJECT_BANDS, key=lambda band: max(widest_gap(band), allowed_gap))
-
-    def predict(rows: EncodedRows) -> Predictions:
-        score = fitted.predict(rows).score
-        assert score is not None
-        return context.as_predictions(selected(np.isin(context.groups(rows), disadvantaged), score, band), score)
-
-    yield FittedRemedy(predict, needs_attribute=True)

@@ -141,11 +141,12 @@ def test_a_truncated_file_is_refused(ending, tmp_path):
         ("json", "xgboost", rb'"split_indices":\['),
     ],
 )
-def test_an_index_out_of_range_is_refused(ending, library, key, tmp_path):
+def test_an_index_out_of_range_is_refused(ending, library, key, tmp_path, monkeypatch):
     model, path = classifier(library).fit(X, Y), tmp_path / f"m.{ending}"
     if ending == "skops":
         text = re.sub(key + rb"\d", key + b"9", model.booster_.model_to_string().encode()).decode()
-        model.booster_.model_from_string(text)
+        # LightGBM itself may crash on the damaged text, so it only passes through the booster's state.
+        monkeypatch.setattr(type(model.booster_), "model_to_string", lambda *_, **__: text)
     save(model, path)
     if ending != "skops":
         path.write_bytes(re.sub(b"(" + key + rb")\d", rb"\g<1>9", path.read_bytes()))

@@ -10,7 +10,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -54,6 +54,7 @@ class SearchResult:
         generator: The first fold's generator, by which their quality is measured.
         weights: A weight for each training row, in place of synthetic rows.
         moves_share: Whether the target could be met only by changing the share of people selected.
+        boundary: What the rows or weights stand for, if there are any.
     """
 
     constraints: Constraints
@@ -64,6 +65,7 @@ class SearchResult:
     generator: Generator | None = None
     weights: Floats | None = None
     moves_share: bool = False
+    boundary: Boundary | None = None
 
 
 class Round(NamedTuple):
@@ -82,7 +84,14 @@ class Round(NamedTuple):
 class TargetSearch:
     """One search. Making it validates the models on the data as it is, and `run` does the rest."""
 
-    def __init__(self, context: SynthesisContext, settings: Rebalance, target: Target, progress: Progress) -> None:
+    def __init__(
+        self,
+        context: SynthesisContext,
+        settings: Rebalance,
+        target: Target,
+        progress: Progress,
+        most_folds: int = constants.FOLDS,
+    ) -> None:
         self.context, self.settings, self.progress = context, settings, progress
         self.experiment = context.experiment
         self.config, self.training = self.experiment.config, self.experiment.training
@@ -90,7 +99,7 @@ class TargetSearch:
         self.rng = np.random.default_rng(self.config.seed)
         # A neural generator takes minutes to fit, so it gets only one fold.
         is_neural = settings.form == "rows" and GENERATORS[settings.generator.name].extra
-        self.folds = make_folds(self.training, 1 if is_neural else constants.FOLDS, self.rng)
+        self.folds = make_folds(self.training, 1 if is_neural else most_folds, self.rng)
         self.validated = np.concatenate([fold.validated for fold in self.folds])
         progress("Validating the models on the training rows as they are")
         unchanged = [FoldRows(self.training.features[fold.fitted], fold.fitted) for fold in self.folds]
@@ -108,20 +117,30 @@ class TargetSearch:
             return SearchResult(constraints, (), shortfalls, no_rows, original.scores)
         if not any(map(self._needs_change, original.rates)):
             return SearchResult(constraints, self._path(original), {}, no_rows, original.scores)
-        self.progress("Fitting small models of the label and the groups")
-        samples = [sample_rows(fold.fitted, constants.MAX_SURROGATE_ROWS, self.rng) for fold in self.folds]
-        surrogates = on_threads(lambda rows: Surrogate(self.experiment, constraints, rows), samples)
-        form = self._form(surrogates)
-        chosen, solution = self._search(form, surrogates)
+        form = self._weights if self.settings.form == "weights" else self._rows()
+        chosen, solution = self._search(form, list(self._weights.surrogates))
         moved = np.abs(chosen.rates[:, EVERYONE] - original.rates[:, EVERYONE]).max() > constants.MAX_SHARE_CHANGE
         result = SearchResult(constraints, self._path(chosen), self._shortfalls(chosen), no_rows, chosen.scores)
         if solution is None:
             return result
-        result = replace(result, moves_share=bool(moved and solution.may_move_share))
+        result = replace(result, moves_share=bool(moved and solution.may_move_share), boundary=solution.boundary)
         if isinstance(form, Weights):
             return replace(result, weights=form.final(solution.boundary))
         self.progress("Generating the rows")
         return replace(result, donors=form.final(solution.boundary), generator=form.generators[0])
+
+    def rows_for(self, found: SearchResult) -> Donors:
+        """Synthetic rows in place of the weights that `run` has found, with the same folds and surrogates.
+
+        Rows do no better than the weights that they stand for, so they get rounds of their own only if those met the
+        target.
+        """
+        if found.boundary is None:
+            return found.donors
+        if found.shortfalls:
+            return self._rows().final(found.boundary)
+        self.settings, self.rounds = replace(self.settings, form="rows"), self.rounds[:1]
+        return self.run().donors
 
     def _needs_change(self, rates: Floats) -> bool:
         """Whether a gap is past its bound, or is clearly so near it that new rows may cross it."""
@@ -132,12 +151,17 @@ class TargetSearch:
         is_clearly_near = gaps - 2 * validation_errors > constants.SAFE_SHARE_OF_BOUND * constraints.bounds
         return not constraints.are_met(rates) or bool((is_clearly_near & (gaps > constraints.aims)).any())
 
-    def _form(self, surrogates: list[Surrogate]) -> Weights | SyntheticRows:
-        """What turns a boundary into training data. For rows, each fold's generator is fitted here, once."""
-        context, settings = self.context, self.settings.generator
-        weights = Weights(context, self.folds, surrogates, self.settings.max_growth)
-        if self.settings.form == "weights":
-            return weights
+    @cached_property
+    def _weights(self) -> Weights:
+        """What turns a boundary into weights. Each fold's surrogate is fitted here, once."""
+        self.progress("Fitting small models of the label and the groups")
+        samples = [sample_rows(fold.fitted, constants.MAX_SURROGATE_ROWS, self.rng) for fold in self.folds]
+        surrogates = on_threads(lambda rows: Surrogate(self.experiment, self.constraints, rows), samples)
+        return Weights(self.context, self.folds, surrogates, self.settings.max_growth)
+
+    def _rows(self) -> SyntheticRows:
+        """What turns a boundary into rows. Each fold's generator is fitted here, once."""
+        context, settings, weights = self.context, self.settings.generator, self._weights
         self.progress(f"Fitting the generator {settings.name}")
         fit = partial(fit_generator, settings, seed=self.config.seed, progress=self.progress)
         # A forest learns from near copies of the validation rows, and would seem fairer on them than on new rows.
