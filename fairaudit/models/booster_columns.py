@@ -88,8 +88,8 @@ def xgboost_categories(booster: Any, frame: pd.DataFrame) -> dict[int, list[Any]
 
 def _decoded(stored: Any, values: pd.Series) -> list[Any]:
     if "offsets" not in stored:
-        return [*stored["values"].tolist()]
-    text, offsets = stored["values"].astype(np.uint8).tobytes(), stored["offsets"].tolist()
+        return list(stored["values"])
+    text, offsets = np.array(stored["values"]).astype(np.uint8).tobytes(), stored["offsets"]
     if text.isascii():
         return [text[start:end].decode() for start, end in pairwise(offsets)]
     # XGBoost cuts UTF-8 by the number of characters, which garbles the names. They can only be confirmed.
