@@ -1,6 +1,6 @@
 """The remedies that change how the model is trained."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -18,8 +18,11 @@ from fairaudit.models.experiment import EncodedRows
 from fairaudit.models.training import Predictions
 from fairaudit.stats.arrays import Floats, Ints
 
-# At each point of the grid, a group's cost of being selected changes by this many times its gap from everyone.
-GRID_STRENGTHS = (1.5, 3.0, 6.0)
+# At a point of the grid, a group's cost of being selected changes by a multiple of its gap from everyone. A trial at
+# the first strength shows which one would close the gaps, and the grid has these parts of that.
+TRIAL_STRENGTH = 4.0
+MAX_STRENGTH = 60.0
+GRID_PARTS = (0.6, 0.9)
 MAX_CONSTRAINED = 50
 # The exponentiated gradient is never recommended, so it starts from the grid's models and adds few: one for each group.
 MAX_FITS = 8
@@ -109,9 +112,21 @@ def _search_grid(context: RemedyContext) -> Any:
     moment = type(_constraint(context))
     original = context.once(original_model).predict(sample)
     chances = original.score if original.is_probability else np.isin(original.classes, sample.label.good or ())
-    grid = multiplier_grid(moment(), np.asarray(chances, float), flags, groups)
-    search = reductions.GridSearch(_WeightedClassifier(context, [], len(GRID_STRENGTHS)), moment(), grid=grid)
-    return search.fit(sample.features, flags, sensitive_features=groups)
+    loaded, classifier = moment(), _WeightedClassifier(context, [], 1 + len(GRID_PARTS))
+    multipliers = gap_multipliers(loaded, np.asarray(chances, float), flags, groups)
+
+    def search(strengths: Iterable[float]) -> Any:
+        grid = pd.DataFrame(dict(enumerate(strength * multipliers for strength in strengths)))
+        return reductions.GridSearch(classifier, moment(), grid=grid).fit(
+            sample.features, flags, sensitive_features=groups
+        )
+
+    decisions = np.isin(original.classes, sample.label.good or ()).astype(float)
+    before = multipliers @ loaded.gamma(lambda _: decisions)
+    closed = 1 - multipliers @ search([TRIAL_STRENGTH]).gammas_[0] / before if before > 0 else 1
+    closing = TRIAL_STRENGTH / max(closed, TRIAL_STRENGTH / MAX_STRENGTH)
+    # The trial's strength comes last, when the fits are used up, so that its model answers for it.
+    return search([*(part * closing for part in GRID_PARTS), TRIAL_STRENGTH])
 
 
 def grid_search(context: RemedyContext) -> Iterator[FittedRemedy]:
@@ -125,16 +140,15 @@ def grid_search(context: RemedyContext) -> Iterator[FittedRemedy]:
     yield best.fitted_
 
 
-def multiplier_grid(moment: Any, chances: Floats, flags: Ints, groups: Ints) -> pd.DataFrame:
-    """Lagrange multipliers that push every group toward the overall rate, with a column for each strength.
+def gap_multipliers(moment: Any, chances: Floats, flags: Ints, groups: Ints) -> pd.Series:
+    """Lagrange multipliers that push every group toward the overall rate, at a strength of 1.
 
-    Fairlearn's own grid needs twice the points for each further group. This one follows the gaps in the model's
-    `chances`, so its size does not depend on the groups.
+    Fairlearn's own grid needs twice the points for each further group. These follow the gaps in the model's
+    `chances`, so a grid of their multiples has a size that does not depend on the groups.
     """
     moment.load_data(chances[:, None], flags, sensitive_features=groups)
     gaps = moment.gamma(lambda _: chances).clip(lower=0)
-    sizes = _group_sizes(moment, gaps.index)
-    return pd.DataFrame({i: strength * gaps * sizes for i, strength in enumerate(GRID_STRENGTHS)})
+    return gaps * _group_sizes(moment, gaps.index)
 
 
 def _group_sizes(moment: Any, constraints: pd.Index) -> Floats:

@@ -5,10 +5,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.validation import has_fit_parameter
 
 from fairaudit.config.code import load_code
@@ -84,6 +86,21 @@ def _read_template(path: str, version: object) -> Template:
     return template
 
 
+def picked_positions(estimator: Any, width: int) -> list[int]:
+    """The columns that the first step of a pipeline picks by position, in a table of this width."""
+    if isinstance(estimator, Pipeline):
+        steps = (step for _, step in estimator.steps if not isinstance(step, FunctionTransformer))
+        return picked_positions(next(steps, None), width)
+    positions: list[int] = []
+    for _, _, picked in estimator.transformers if isinstance(estimator, ColumnTransformer) else ():
+        if isinstance(picked, slice):
+            if not isinstance(picked.start, str) and not isinstance(picked.stop, str):
+                positions += range(width)[picked]
+        elif not callable(picked) and (given := np.atleast_1d(picked)).dtype.kind in "bi":
+            positions += (np.flatnonzero(given) if given.dtype == bool else given % width).tolist()
+    return positions
+
+
 def _fitted_columns(estimator: Any) -> tuple[str, ...] | None:
     key = "feature_names_" if library_of(estimator) == "catboost" else "feature_names_in_"
     known = getattr(estimator, key, None)
@@ -103,7 +120,7 @@ def _saved_threshold(saved: SavedModel) -> SavedThreshold | None:
     # The positive class is given as one of the estimator's classes, or else as its code.
     positive = saved.estimator.pos_label
     names = dict(enumerate(saved.classes)) | dict(zip(saved.estimator.classes_, saved.classes_, strict=True))
-    return SavedThreshold(saved.estimator.threshold, names[positive])
+    return SavedThreshold(saved.estimator.threshold, str(names[positive]))
 
 
 def _template(given: Any) -> Template:

@@ -1,6 +1,7 @@
 """What an estimator is given of the label: its values or their ranks, and the weights of its classes."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,12 +18,20 @@ def label_values(label: Outcome, present: Ints) -> Any:
     is_comparison = len(levels) == 2 and levels[0] == f"not {levels[1]}" and levels[1][0] in "<>"
     if not levels or is_comparison:
         return present
-    if {level.lower() for level in levels} <= {"false", "true"}:
-        return np.array([level.lower() == "true" for level in levels])[present]
+    if typed := typed_classes(levels):
+        return np.array(typed)[present]
     numbers = np.array(read_numbers(levels), float)
     if np.isnan(numbers).any():
         return np.array(levels, object)[present]
     return (numbers.astype(int) if (numbers % 1 == 0).all() else ranks(numbers))[present]
+
+
+def typed_classes(levels: Sequence[str]) -> list[int] | list[bool] | None:
+    """The classes as booleans or whole numbers, if all of them are written as such."""
+    if {level.lower() for level in levels} <= {"false", "true"}:
+        return [level.lower() == "true" for level in levels]
+    found = [re.fullmatch(r"(0|-?[1-9]\d{0,17})(\.0+)?", level) for level in levels]
+    return [int(each[1]) for each in found if each] if all(found) else None
 
 
 def ranks(values: Any) -> Ints:

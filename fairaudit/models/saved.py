@@ -22,6 +22,7 @@ from fairaudit.io.writing import atomic_file, with_booleans
 from fairaudit.models.array_checks import DamageError
 from fairaudit.models.class_positions import class_positions
 from fairaudit.models.features import Features, booster_frame
+from fairaudit.models.labels import typed_classes
 from fairaudit.models.native import native_library, read_native
 from fairaudit.models.pandas_columns import as_type, pandas_column
 from fairaudit.models.resources import limited_and_quiet
@@ -45,12 +46,14 @@ class SavedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         frame_types: For an estimator that takes the user's own frame, each column's name, type and any categories.
         class_codes: The position in `classes` of each of the estimator's classes, unless they are those positions.
         class_weight: The class weights that the model was trained with.
+        class_values: `classes` as whole numbers or booleans, if the label holds those.
         booster_input: For a boosting library's estimator that takes `booster_frame`, that function's keywords.
     """
 
     frame_types: list[dict[str, Any]] | None = None
     class_codes: list[int] | None = None
     class_weight: Any = None
+    class_values: list[int] | list[bool] | None = None
     booster_input: dict[str, bool] | None = None
 
     def __init__(
@@ -66,7 +69,8 @@ class SavedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def classes_(self) -> Any:
         """The label's values, in the order of the columns of `predict_proba`."""
         # An estimator's classes can equal their positions and still be booleans or floats.
-        return np.array(self.classes, object)[self.class_codes or np.asarray(self.estimator.classes_).astype(int)]
+        values = np.array(self.class_values) if self.class_values else np.array(self.classes, object)
+        return values[self.class_codes or np.asarray(self.estimator.classes_).astype(int)]
 
     def predict(self, frame: Any) -> Any:
         """The predicted value of the label for each row."""
@@ -148,7 +152,7 @@ def save_model(path: str, trained: TrainedModel, features: Features, classes: tu
         model.frame_types = [_described_type(encoder.originals.fitting_values.rename(name)) for encoder, name in named]
     if trained.estimator.classes_.tolist() != trained.codes.tolist():
         model.class_codes = trained.codes.tolist()
-    model.class_weight = trained.class_weight
+    model.class_weight, model.class_values = trained.class_weight, typed_classes(classes)
     try:
         data = write_skops(model)
         read_skops(data, path)

@@ -19,6 +19,7 @@ def _within(prefix: str, names: str) -> frozenset[str]:
 
 OBJECTS = (
     _within("fairaudit", "models.saved.SavedModel sklearn.classifier.FairClassifier")
+    | _within("fairaudit.sklearn", "sampler.FairSampler scorer.FairnessScorer")
     | _within("lightgbm", "basic.Booster sklearn.LGBMClassifier sklearn.LGBMRegressor")
     | _within("xgboost", "core.Booster sklearn.XGBClassifier sklearn.XGBRFClassifier sklearn.XGBRegressor")
     | _within("xgboost", "callback.EarlyStopping")

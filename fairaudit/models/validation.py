@@ -11,7 +11,15 @@ from fairaudit.config.schema import Config
 from fairaudit.data.outcome import Outcome
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, listing, quoted, raise_together, suggestion
-from fairaudit.models.estimators import BOOSTING_LIBRARIES, library_of, parts_of, template_of, unfitted, weight_keyword
+from fairaudit.models.estimators import (
+    BOOSTING_LIBRARIES,
+    library_of,
+    parts_of,
+    picked_positions,
+    template_of,
+    unfitted,
+    weight_keyword,
+)
 from fairaudit.models.features import Features
 from fairaudit.models.named_parameters import MONOTONE, columns_named, find_column, form_problems
 from fairaudit.models.saved import recoding_steps, untrusted_types
@@ -107,6 +115,16 @@ def _column_problem(key: str, name: str, features: Features, label: Outcome) -> 
 def _fitted_problems(model: ModelSettings, config: Config, features: Features, table: Table) -> Iterator[str]:
     """An estimator that has been fitted says which columns it had, and a saved model how they were recoded."""
     template = template_of(model)
+    if type(template.estimator).__name__ == "FairClassifier":
+        yield "a FairClassifier runs a search of its own. Give the classifier inside it, or judge it with model=."
+    given = [name for name in table.raw.columns if name in features.names or name in features.left_out]
+    if positions := [] if template.columns else picked_positions(template.estimator, len(given)):
+        shifting = [name for name in given[: max(positions) + 1] if name in features.left_out]
+        if shifting and set(positions) != set(range(len(features.names))):
+            yield (
+                f"{model.name} picks its columns by position, and it is not given {listing(shifting)}, which would "
+                "shift them. Pick the columns by name, or move those columns to the end."
+            )
     unseen = [name for name in template.columns or () if find_column(name, features.names) is None]
     if absent := [name for name in unseen if find_column(name, table.raw.columns) is None]:
         yield f"{model.name} was fitted on {listing(absent)}, which the data lacks. Give it data like its own."

@@ -1,5 +1,6 @@
 """Which of a classifier's classes are favorable."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -7,12 +8,14 @@ import pandas as pd
 from sklearn.utils.validation import column_or_1d
 
 from fairaudit.data.columns import Categories
+from fairaudit.data.infer_roles import evident_favorable
 from fairaudit.data.outcome import Outcome
 from fairaudit.errors import FairauditError, listing, quoted
+from fairaudit.sklearn.errors import FairnessWarning
 from fairaudit.stats.arrays import Bools
 
 
-def favorable_classes(classes: Any, favorable: Any) -> Bools:
+def favorable_classes(classes: Any, favorable: Any, y: Any) -> Bools:
     """Mark the `favorable` classes. Without any, it is scikit-learn's positive class: the second of two."""
     known = np.asarray(classes).tolist()
     if len(known) < 2:
@@ -22,6 +25,13 @@ def favorable_classes(classes: Any, favorable: Any) -> Bools:
             f"Only binary classification is supported without favorable=, and y has {len(known)} classes.",
             f"Name the favorable ones among {listing(known)}.",
         )
+    name = str(getattr(y, "name", ""))
+    if favorable is None and evident_favorable(name, list(map(str, known))) == (str(known[0]),):
+        message = (
+            f"{known[1]!r} is taken as the favorable class, since it is scikit-learn's positive one, but "
+            f"{known[0]!r} looks like the good outcome of {quoted(name or 'y')}. Set favorable= to say which it is."
+        )
+        warnings.warn(message, FairnessWarning, stacklevel=2)
     wanted = [known[1]] if favorable is None else np.atleast_1d(np.array(favorable, object)).tolist()
     for value in wanted:
         if value not in known:

@@ -24,10 +24,12 @@ from fairaudit.config.schema import Config
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError
 from fairaudit.io.frames import open_pandas
+from fairaudit.models.estimators import parts_of
 from fairaudit.models.fitted_scores import favorable_score
 from fairaudit.sklearn.columns import Columns, as_table, columns_of, read_groups, require_same_rows
 from fairaudit.sklearn.errors import FairnessWarning, raising_value_errors
 from fairaudit.sklearn.labels import as_outcome, favorable_classes
+from fairaudit.sklearn.search import TargetSearchEstimator
 
 AMOUNT, SCORE, WEIGHT = "(amount)", "(score)", "(weight)"
 # For each of a metric's needs that the model does not supply, the argument that does.
@@ -58,7 +60,8 @@ def fairness_scorer(
         metric: The name of any metric in the catalogue. Metrics of amounts are for regressors.
         sensitive: The columns of `X` that hold the groups, by name or position. Without it, the scorer takes the
             groups as `sensitive_features`, through metadata routing.
-        favorable: The class or classes that are good for a person. It defaults to scikit-learn's positive class.
+        favorable: The class or classes that are good for a person. It defaults to that of a `FairClassifier` or
+            `FairSampler` in the model, and otherwise to scikit-learn's positive class.
         threshold: Judge the decisions that this cut-off on the score gives, and not those of `predict`.
         select: Judge the decision to take this share of the scored rows, those with the best scores.
         privileged: The reference group of an attribute, such as `{"sex": "male"}`, to compare with it alone.
@@ -94,7 +97,8 @@ def fairness_scorer(
         "min_group_size": min_group_size,
         "group_probabilities": group_probabilities,
     }
-    return FairnessScorer(found.name, sensitive, favorable, strata, control, load_config(None, options))
+    load_config(None, options)  # A mistake is reported now, and not in every fold.
+    return FairnessScorer(found.name, sensitive, favorable, strata, control, options)
 
 
 class FairnessScorer(BaseEstimator):  # type: ignore[misc]
@@ -103,14 +107,20 @@ class FairnessScorer(BaseEstimator):  # type: ignore[misc]
     __metadata_request__score = {"estimator": UNUSED, "sensitive_features": True}  # noqa: RUF012
 
     def __init__(
-        self, metric: str, sensitive: Columns, favorable: Any, strata: Columns, control: Columns, config: Config
+        self,
+        metric: str,
+        sensitive: Columns,
+        favorable: Any,
+        strata: Columns,
+        control: Columns,
+        options: dict[str, Any],
     ) -> None:
         self.metric = metric
         self.sensitive = sensitive
         self.favorable = favorable
         self.strata = strata
         self.control = control
-        self.config = config
+        self.options = options
 
     def __repr__(self) -> str:
         return f"fairness_scorer({self.metric!r}, sensitive={self.sensitive!r})"
@@ -138,7 +148,7 @@ class FairnessScorer(BaseEstimator):  # type: ignore[misc]
 
     def _groups(self, table: Any, sensitive_features: Any) -> tuple[pd.DataFrame, Config]:
         """The columns that the audit reads from `X`, and the config that gives them their roles."""
-        config = self.config
+        config = load_config(None, self.options)
         chances = [column for groups in config.group_probabilities.values() for column in groups.values()]
         is_estimated_only = chances and self.sensitive is None and sensitive_features is None
         by_role = {
@@ -160,6 +170,13 @@ class FairnessScorer(BaseEstimator):  # type: ignore[misc]
         config = replace(config, sensitive=named["sensitive"], strata=named["strata"], control=named["control"])
         return pd.DataFrame(columns), config
 
+    def _favorable(self, estimator: Any) -> Any:
+        """Its own favorable classes, or else those that a classifier or a sampler in the model was given."""
+        if self.favorable is not None or not hasattr(estimator, "get_params"):
+            return self.favorable
+        parts = (part for part in parts_of(estimator) if isinstance(part, TargetSearchEstimator))
+        return next((part.favorable for part in parts), None)
+
     def _of_classifier(
         self, metric: Metric, estimator: Any, X: Any, y: Any, columns: pd.DataFrame, config: Config
     ) -> Observations:
@@ -170,7 +187,7 @@ class FairnessScorer(BaseEstimator):  # type: ignore[misc]
                 "For a regressor, choose a metric of amounts, such as mean_difference.",
             )
         needs, classes = set(metric.needs.split()), estimator.classes_
-        is_favorable, outcomes = favorable_classes(classes, self.favorable), {}
+        is_favorable, outcomes = favorable_classes(classes, self._favorable(estimator), y), {}
         if "probability" in needs and not hasattr(estimator, "predict_proba"):
             raise FairauditError(f"{metric.name} needs probabilities.", "Use a classifier with predict_proba.")
         if needs & {"label", "classes"}:

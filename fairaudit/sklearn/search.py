@@ -20,11 +20,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from fairaudit.api.returned_frames import frame_like
+from fairaudit.config.entries import Target
 from fairaudit.config.load import load_config
 from fairaudit.config.schema import Rebalance
 from fairaudit.errors import FairauditError
 from fairaudit.io.frames import open_pandas
 from fairaudit.mitigation.procedure import apply_to_training
+from fairaudit.mitigation.search.constraints import RATIO
 from fairaudit.mitigation.search.search import SearchResult
 from fairaudit.mitigation.strategies import TrainingChange
 from fairaudit.models.experiment import Experiment, prepare_experiment
@@ -69,7 +71,7 @@ class TrainingRows:
             raise FairauditError("Input y contains NaN.", "Leave out the rows that have no label.")
         check_classification_targets(labels)
         self.codes, self.classes = pd.factorize(labels, sort=True)
-        self.is_favorable = favorable_classes(self.classes, favorable)
+        self.is_favorable = favorable_classes(self.classes, favorable, y)
         self.groups = read_groups(self.table, sensitive, sensitive_features)
         self.sensitive = positions_of(self.table, sensitive, "sensitive")
         self.features = [i for i in range(self.table.shape[1]) if i not in self.sensitive]
@@ -137,6 +139,11 @@ class TargetSearchEstimator(BaseEstimator):  # type: ignore[misc]
     random_state: Any
 
     def _read(self, X: Any, y: Any, sensitive_features: Any) -> TrainingRows:
+        if self.estimator is not None and not hasattr(self.estimator, "fit"):
+            raise FairauditError(
+                f"estimator is a {type(self.estimator).__name__}, which cannot be trained.",
+                "Give a scikit-learn classifier or pipeline.",
+            )
         validate_data(self, X, y, skip_check_array=True)
         if not hasattr(X, "columns"):
             finite = "allow-nan" if get_tags(self).input_tags.allow_nan else True
@@ -161,11 +168,10 @@ class TargetSearchEstimator(BaseEstimator):  # type: ignore[misc]
             if not search_result(changes[-1]).shortfalls or not search_result(changes[-1]).path:
                 break
         change = changes[-1] if not search_result(changes[-1]).shortfalls else changes[0]
-        self._record(search_result(change))
+        self._record(search_result(change), (experiment.config.rebalance or Rebalance()).target or Target())
         return change
 
-    def _record(self, found: SearchResult) -> None:
-        self.target_met_ = not found.shortfalls
+    def _record(self, found: SearchResult, target: Target) -> None:
         self.unconstrained_groups_ = [dict(values) for values in found.constraints.too_small]
         self.validation_ = {
             moment: {"accuracy": step.accuracy, "selection_rate": step.selection_rate, **step.widest_gaps}
@@ -173,11 +179,20 @@ class TargetSearchEstimator(BaseEstimator):  # type: ignore[misc]
             for moment, applies in (("before", step.round == 0), ("after", step.is_chosen))
             if applies
         }
-        for reason in found.shortfalls.values():
+        reasons, after = list(found.shortfalls.values()), self.validation_.get("after", {})
+        # The search allows a small group the noise that its size brings, but a miss is still no pass.
+        if not reasons and any(
+            after[name] < limit if name == RATIO else after[name] > limit
+            for name, limit in target.limits().items()
+            if name in after
+        ):
+            reasons.append("a group is beyond the bound, though it is so small that chance may explain that")
+        self.target_met_ = not reasons
+        for reason in reasons:
             warnings.warn(f"The target was not met on validation rows: {reason}.", FairnessWarning, stacklevel=5)
         if found.moves_share:
-            before, after = (self.validation_[moment]["selection_rate"] for moment in ("before", "after"))
-            message = f"To meet the target, the share of people selected had to move from {before:.0%} to {after:.0%}."
+            shares = [f"{figures['selection_rate']:.0%}" for figures in self.validation_.values()]
+            message = f"To meet the target, the share of people selected had to move from {shares[0]} to {shares[1]}."
             warnings.warn(message, FairnessWarning, stacklevel=5)
 
     def __sklearn_tags__(self) -> Any:

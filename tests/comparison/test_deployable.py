@@ -16,7 +16,7 @@ from support.training import ROLES, applicants
 
 import fairaudit
 from fairaudit.comparison.binning import binned_for
-from fairaudit.comparison.model_remedies import multiplier_grid
+from fairaudit.comparison.model_remedies import gap_multipliers
 from fairaudit.comparison.runner import RemedyRunner
 from fairaudit.config.entries import ModelSettings
 from fairaudit.models.saved import load_model, untrusted_types
@@ -169,8 +169,8 @@ def test_a_small_group_has_no_published_cutoff():
 def test_the_grid_pushes_each_of_many_groups_toward_everyone(moment):
     groups, flags = np.repeat(np.arange(12), 10), np.arange(120) % 2
     chances, loaded = 0.2 + groups / 20, moment()
-    grid = multiplier_grid(loaded, chances, flags, groups)
-    assert np.asarray(loaded.signed_weights(grid[1])) == pytest.approx(3 * (chances.mean() - chances))
+    multipliers = gap_multipliers(loaded, chances, flags, groups)
+    assert np.asarray(loaded.signed_weights(multipliers)) == pytest.approx(chances.mean() - chances)
 
 
 @pytest.mark.parametrize("model", [pipeline(), pipeline([0, 1, 3], [2])], ids=["names", "positions"])

@@ -54,7 +54,7 @@ def test_a_saved_own_estimator_decides_as_it_was_tested(good, bad, tmp_path):
     outputs = {"save_model": tmp_path / "m.skops", "save_predictions": tmp_path / "p.csv"}
     options = {"remedies": "as_it_is", "min_di": 0.01, "judge": "point", "threshold": 0.4}
     fairaudit.compare(data, models=[LogisticRegression()], **options, **outputs, **roles)
-    written = pd.read_csv(outputs["save_predictions"], dtype={"prediction": str})
+    written = pd.read_csv(outputs["save_predictions"])
     decided = load_model(outputs["save_model"]).predict(data.iloc[written["_row"] - 1])
     assert decided.tolist() == written["prediction"].tolist() and len(set(decided)) == 2
     again = fairaudit.evaluate(data, models=[{"file": str(outputs["save_model"])}], **roles)

@@ -5,6 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import sklearn
+import skops.io
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
@@ -17,7 +18,9 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import LinearSVC
 from support.applicants import applicants, lowest_ratio
 
+import fairaudit
 from fairaudit import FairauditError
+from fairaudit.models.saved import load_model
 from fairaudit.sklearn import FairClassifier, FairnessWarning, fairness_scorer
 
 X, y = applicants(3000)
@@ -143,3 +146,37 @@ def test_bad_input_is_refused_as_a_value_error(params, arguments, message):
     with pytest.raises(ValueError, match=message) as raised:
         FairClassifier(LogisticRegression(), **{"sensitive": "sex"} | params).fit(**{"X": X, "y": y} | arguments)
     assert isinstance(raised.value, FairauditError)
+
+
+def test_columns_picked_by_position_are_not_shifted_silently():
+    estimator = make_pipeline(make_column_transformer((StandardScaler(), [0, 2])), LogisticRegression())
+    with pytest.raises(ValueError, match="by position, and it is not given 'sex'"):
+        FairClassifier(estimator, sensitive="sex").fit(X, y)
+    assert FairClassifier(estimator, sensitive="sex").fit(X[["skill", "children", "tenure", "sex"]], y).target_met_
+
+
+def test_the_scorer_takes_the_models_favorable_class_and_a_doubtful_default_is_named():
+    defaulted = (y == "no").astype(int).rename("default")
+    model = FairClassifier(LogisticRegression(), sensitive="sex", favorable=0, min_di=0.3).fit(X, defaulted)
+    expected = lowest_ratio(model.predict(X) == 0, X.sex)
+    assert fairness_scorer(sensitive="sex")(model, X, defaulted) == pytest.approx(expected)
+    with pytest.warns(FairnessWarning, match="0 looks like the good outcome of 'default'"):
+        FairClassifier(LogisticRegression(), sensitive="sex").fit(X, defaulted)
+
+
+def test_a_search_over_it_is_saved_and_gated(tmp_path):
+    model = FairClassifier(LogisticRegression(), sensitive="sex")
+    search = GridSearchCV(model, {"min_di": [0.8]}, scoring=fairness_scorer(sensitive="sex"), cv=2).fit(X, y)
+    skops.io.dump(search, tmp_path / "m.skops")
+    roles = {"sensitive": "sex", "prediction_favorable": "yes", "min_di": 0.8}
+    assert fairaudit.gate(FRESH, model_file=tmp_path / "m.skops", **roles)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", [int, bool])
+def test_what_compare_saves_answers_in_the_labels_type(kind, tmp_path):
+    labels = (y == "yes").astype(kind)
+    options = {"models": "logistic_regression", "remedies": "target_weights", "save_model": tmp_path / "m.skops"}
+    fairaudit.compare(X.assign(y=labels), label="y", favorable=kind(1), sensitive="sex", min_di=0.7, **options)
+    decided = load_model(tmp_path / "m.skops").predict(X)
+    assert decided.dtype == labels.dtype and (decided == labels).mean() > 0.7
