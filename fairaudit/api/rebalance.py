@@ -50,6 +50,7 @@ from fairaudit.models.other_readings import checks_with_readings
 from fairaudit.progress import Progress, silent
 from fairaudit.reporting.reports import RebalanceReport
 from fairaudit.synthesis.generators import check_generator
+from fairaudit.synthesis.training_constraints import described_constraints
 
 
 class Rebalanced:
@@ -183,6 +184,7 @@ def rebalance_prepared(
         target_met=all(model.target_met for model in models) if models and target else None,
         target=target,
         quality=quality,
+        constraints=described_constraints(change.context.constraints) if change.generator else (),
         dry_run=dry_run,
         output=paths.output,
         holdout_output=paths.holdout,

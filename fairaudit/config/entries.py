@@ -200,6 +200,9 @@ class GeneratorSettings(Entry):
         return {"name": written} if isinstance(written, str) else written
 
 
+ConstraintKind = Literal["determines", "order", "sum", "product", "empty"]
+
+
 @dataclass(frozen=True)
 class Target(Entry):
     """The bounds that rebalancing aims at. `intersections` and `against` are as in a rule."""
@@ -236,6 +239,23 @@ class CellGoal(Entry):
             yield "give either size or favorable_rate."
         elif self.favorable_rate is not None and (self.label is not None or self.favorable is not None):
             yield "favorable_rate is for a whole group. Remove label and favorable."
+
+
+@dataclass(frozen=True)
+class ConstraintEntry(Entry):
+    """A constraint for synthetic rows to keep or, unless it is `enabled`, one that they need not keep."""
+
+    kind: Choice[ConstraintKind]
+    columns: Many[Column] = ()
+    enabled: bool = True
+
+    def problems(self) -> Iterator[str]:
+        """Refuse the wrong number of columns. Without any, an entry can only turn its whole kind off."""
+        count, takes_more = len(set(self.columns)), self.kind in ("sum", "product")
+        if count != len(self.columns):
+            yield "name each column once."
+        elif (count or self.enabled) and (count < 2 or (count > 2 and not takes_more)):
+            yield f"{self.kind} takes {'its result and then its terms' if takes_more else 'two columns'} as columns."
 
 
 @dataclass(frozen=True)

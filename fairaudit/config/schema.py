@@ -20,6 +20,7 @@ from fairaudit.config.commands import (
 )
 from fairaudit.config.entries import (
     CellGoal,
+    ConstraintEntry,
     FoldCount,
     GeneratorSettings,
     Holdout,
@@ -195,6 +196,10 @@ class Rebalance(Section):
         (), f"For {_taken_by('cells')}: entries with values, and with a size (narrowed by label or favorable) or a "
         "favorable_rate.",
         Topic.REBALANCE, REBALANCING)
+    constraints: Many[ConstraintEntry] = option(
+        (), "Constraints for synthetic rows, besides those found in the real ones: entries with a kind and columns. "
+        "With enabled: false, an entry turns one off.",
+        Topic.REBALANCE, (*REBALANCING, "compare"), needs=(when.GENERATES_ROWS, when.with_strategy(taking="generator")))
     max_growth: Annotated[float, Field(gt=1, le=100)] = option(
         5.0, f"The most rows that {_taken_by('max_growth')} may end with, as a multiple of the real ones.",
         Topic.REBALANCE, (*REBALANCING, "compare"), needs=(when.with_strategy(taking="max_growth"),))

@@ -20,7 +20,6 @@ from fairaudit.models.features import Matrix
 from fairaudit.progress import Progress
 from fairaudit.stats.arrays import Floats, Ints
 from fairaudit.synthesis.context import SynthesisContext
-from fairaudit.synthesis.generators import fit_generator
 from fairaudit.synthesis.protocol import Donors, Generator
 
 MAX_SYNTHETIC_ROWS = 20_000_000
@@ -121,7 +120,7 @@ class StrategyInput:
             return TrainingChange(context, wanted, context.no_donors())
         self.check_size(int(needed.sum()))
         self.progress(f"Fitting the generator {settings.name} on {len(context.rows):,} rows")
-        generator = fit_generator(settings, context.generator_input, context.experiment.config.seed, self.progress)
+        generator = context.fit_generator(settings, self.progress)
         self.progress(f"Generating {needed.sum():,} rows")
         donors = generator.draw(self.cells.repeat(needed), self.rng)
         return TrainingChange(context, wanted, donors, generator)

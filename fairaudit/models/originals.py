@@ -107,10 +107,26 @@ def _decoded(encoder: ColumnEncoder, cells: NDArray[np.float64]) -> pd.Series:
     originals: Originals | None = encoder.originals
     if originals:
         found = originals.cells.get_indexer(cells.view(np.int64))
+        is_fitting = (found < len(originals.fitting_values)).all()
+        known = originals.fitting_values if is_fitting else originals.values
         if (found >= 0).all():
-            is_fitting = (found < len(originals.fitting_values)).all()
-            return (originals.fitting_values if is_fitting else originals.values).iloc[found]
-    # A remedy has computed values that no row has.
+            return known.iloc[found]
+        if known.dtype.kind in "iufM" and len(known):
+            return _with_computed(known.iloc[found.clip(0)], found < 0, _computed(encoder, cells[found < 0]))
+    return _computed(encoder, cells)
+
+
+def _with_computed(values: pd.Series, is_computed: Bools, computed: pd.Series) -> pd.Series:
+    """The values with the computed ones in their places, in the same type unless whole numbers become fractions."""
+    has_fractions = values.dtype.kind in "iu" and (computed % 1 != 0).any()
+    values = values.astype(float if has_fractions else values.dtype)
+    values.iloc[np.flatnonzero(is_computed)] = computed.astype(values.dtype).array
+    return values
+
+
+def _computed(encoder: ColumnEncoder, cells: NDArray[np.float64]) -> pd.Series:
+    """Values that no real row has, which a remedy or a constraint has computed."""
+    originals: Originals | None = encoder.originals
     computed = Features((encoder,), {}).as_frame(cells[:, None]).iloc[:, 0]  # type: ignore[arg-type]
     if originals and encoder.kind == "date":
         moments = pd.to_datetime(computed, unit="D").dt.round("s")

@@ -22,7 +22,7 @@ from fairaudit.input_checks import NoteSubject
 from fairaudit.mitigation.findings import RebalanceFinding
 from fairaudit.mitigation.result import BeforeAfter, Cell, TargetResult
 from fairaudit.models.result import ModelInputs, NamedEvaluation
-from fairaudit.synthesis.result import Quality
+from fairaudit.synthesis.result import Quality, RowConstraint
 
 SCHEMA_VERSION = 1
 
@@ -184,6 +184,7 @@ class RebalanceReport(Report, frozen=True, kw_only=True, tag="rebalance"):
     target_met: bool | None
     target: TargetResult | None
     quality: Quality | None
+    constraints: tuple[RowConstraint, ...] = ()
     dry_run: bool
     output: str | None = None
     holdout_output: str | None = None

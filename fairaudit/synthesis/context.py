@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
 
+from fairaudit.config.entries import GeneratorSettings
 from fairaudit.data.infer_types import ColumnEncoder, fit_encoder
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.data.table import Table
@@ -14,8 +15,15 @@ from fairaudit.errors import listing
 from fairaudit.io.compact_text import expanded
 from fairaudit.models.experiment import Experiment
 from fairaudit.models.features import TILE, Features, Matrix, encode_columns, transposed
-from fairaudit.stats.arrays import Ints
-from fairaudit.synthesis.protocol import Donors, GeneratorInput
+from fairaudit.progress import Progress
+from fairaudit.stats.arrays import Bools, Floats, Ints
+from fairaudit.synthesis.computed_cells import Writer
+from fairaudit.synthesis.constraints.row_constraints import ConstrainedGenerator, RowConstraints
+from fairaudit.synthesis.generators import fit_generator
+from fairaudit.synthesis.partial import PartialGenerator
+from fairaudit.synthesis.protocol import Donors, Generator, GeneratorInput
+from fairaudit.synthesis.training_constraints import training_constraints
+from fairaudit.threads import on_threads
 
 
 @dataclass(frozen=True)
@@ -33,13 +41,52 @@ class SynthesisContext:
     def _position(self, column: str) -> int:
         return [encoder.column for encoder in self.generator_input.encoders].index(column)
 
+    @cached_property
+    def _constraints_and_writers(self) -> tuple[RowConstraints, dict[int, Writer]]:
+        return training_constraints(self.experiment, self.generator_input, self.rows)
+
+    @property
+    def constraints(self) -> RowConstraints:
+        """The constraints that the input's rows keep. They are found on first use, which a generator makes."""
+        return self._constraints_and_writers[0]
+
+    def fit_generator(self, settings: GeneratorSettings, progress: Progress) -> Generator:
+        """Fit a generator whose rows keep the constraints."""
+        generator = fit_generator(settings, self._constrained_input(), self.experiment.config.seed, progress)
+        return ConstrainedGenerator(generator, self.constraints)
+
+    def fit_partial_generators(
+        self, settings: GeneratorSettings, progress: Progress, seen: Sequence[Bools]
+    ) -> list[Generator]:
+        """Fit such a generator for each of these sets of the input's rows, side by side."""
+        fit = partial(fit_generator, settings, seed=self.experiment.config.seed, progress=progress)
+        generators = on_threads(partial(PartialGenerator, fit, self._constrained_input()), seen)
+        return [ConstrainedGenerator(generator, self.constraints) for generator in generators]
+
+    def _constrained_input(self) -> GeneratorInput:
+        return replace(self.generator_input, determinants=self.constraints.derivation.determinants)
+
+    def _computed(self, donors: Donors) -> dict[int, Floats]:
+        """The values that new rows have in place of their donors'. Copies of real rows have none."""
+        return {} if (donors == donors[:, :1]).all() else self.constraints.computed(donors)
+
+    def values(self, donors: Donors) -> Matrix:
+        """The new rows, encoded as the generator's input is."""
+        values = self.generator_input.gather(donors)
+        for i, computed in self._computed(donors).items():
+            values[:, i] = np.where(np.isnan(computed), values[:, i], computed)
+        return values
+
     def features(self, donors: Donors) -> Matrix:
         """The models' feature matrix for the new rows."""
         names = self.experiment.features.names
         by_column = np.empty((len(names), len(donors)), self.experiment.training.features.dtype)
+        computed = self._computed(donors)
         for i, name in enumerate(names):
             position = self._position(name)
             by_column[i] = self._feature_columns[name][donors[:, position]]
+            if position in computed:
+                by_column[i] = np.where(np.isnan(computed[position]), by_column[i], computed[position])
         return transposed(by_column)
 
     @cached_property
@@ -69,6 +116,9 @@ class SynthesisContext:
         columns = [
             raw[encoder.column][self.rows[donors[:, i]]] for i, encoder in enumerate(self.generator_input.encoders)
         ]
+        for i, computed in self._computed(donors).items():
+            rows, write = np.flatnonzero(~np.isnan(computed)), self._constraints_and_writers[1][i]
+            columns[i] = expanded(columns[i]).scatter(rows, write(computed[rows])).cast(columns[i].dtype)
         return pl.DataFrame(
             columns + [_placeholders(expanded(raw[encoder.column]), encoder, len(donors)) for encoder in self.personal]
         )

@@ -5,7 +5,7 @@ there. So types, spellings, ranges and nulls are those of the input, and preproc
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
@@ -26,7 +26,8 @@ class GeneratorInput:
 
     The first `fixed` columns decide a row's cell, so they share one donor from that cell. `is_kept` marks the columns
     that preprocessing does not drop; two rows that agree in those are copies. `values` is read a column at a time, so
-    it is fastest in column-major order.
+    it is fastest in column-major order. A column in `determinants` will be given that other column's donor, so a
+    generator need not draw it.
     """
 
     encoders: tuple[ColumnEncoder, ...]
@@ -35,6 +36,7 @@ class GeneratorInput:
     is_kept: Bools
     cells: Ints
     is_favorable: Bools
+    determinants: Mapping[int, int] = field(default_factory=dict)
 
     def gather(self, donors: Donors) -> Matrix:
         """The encoded values of the new rows that these donors make."""

@@ -12,6 +12,7 @@ from fairaudit.synthesis.model_scores import detection_auc, holdout_auc
 from fairaudit.synthesis.near_copies import find_copies
 from fairaudit.synthesis.protocol import Donors, Generator, GeneratorInput
 from fairaudit.synthesis.result import Quality, Resemblance
+from fairaudit.synthesis.training_constraints import exact_values
 
 MAX_ROWS = 20_000
 MAX_REAL_ROWS = 60_000
@@ -30,10 +31,18 @@ def measure_quality(context: SynthesisContext, added: Donors, generator: Generat
     unconditional = generator.draw(generator_input.cells[real], rng)
     samples = (added[rng.permutation(len(added))[:MAX_ROWS]], unconditional)
     held_out = rng.permutation(np.flatnonzero(holdout_cells >= 0))[:MAX_ROWS]
-    values = [*map(generator_input.gather, samples), context.holdout_values(held_out)]
+    values = [*map(context.values, samples), context.holdout_values(held_out)]
     # One search for copies serves all three sets, since most of its work is on the training rows.
     copies = np.array(find_copies(generator_input, np.concatenate(values)), float)
     *own_copies, holdout_copies = np.split(copies, np.cumsum([len(donors) for donors in samples]), axis=1)
+    constraints = context.constraints
+    exact = [
+        *map(constraints.values_of, samples),
+        exact_values(generator_input.encoders, experiment.holdout_table, held_out),
+    ]
+    broken = [
+        constraints.count_broken(each, len(rows), kept_only=False) for each, rows in zip(exact, values, strict=True)
+    ]
 
     def resemblance(i: int) -> Resemblance:
         cells = generator_input.cells[samples[i][:, 0]]
@@ -52,6 +61,8 @@ def measure_quality(context: SynthesisContext, added: Donors, generator: Generat
             near_copies=MetricValue(float(own_copies[i][1].mean())),
             holdout_exact_copies=_mean(holdout_copies[0], NO_HOLDOUT, like_these),
             holdout_near_copies=_mean(holdout_copies[1], NO_HOLDOUT, like_these),
+            broken_constraints=MetricValue(float(np.mean(broken[i] > 0))),
+            holdout_broken_constraints=_mean(np.minimum(broken[2], 1.0), NO_HOLDOUT, like_these),
             columns=columns,
             least_similar_pair=min(pairs, key=pairs.__getitem__, default=()),
         )

@@ -121,6 +121,7 @@ SAMPLES = {
     "generator": "copy",
     "target": {"disparate_impact": 0.7},
     "cells": STRATEGIES["explicit"]["cells"],
+    "constraints": [{"kind": "order", "enabled": False}],
     "max_growth": 2,
     "balance_classes": True,
     "size": 120,

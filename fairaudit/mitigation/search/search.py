@@ -10,7 +10,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -33,8 +33,6 @@ from fairaudit.models.training import model_names
 from fairaudit.progress import Progress
 from fairaudit.stats.arrays import Floats
 from fairaudit.synthesis.context import SynthesisContext
-from fairaudit.synthesis.generators import fit_generator
-from fairaudit.synthesis.partial import PartialGenerator
 from fairaudit.synthesis.protocol import Donors, Generator
 from fairaudit.threads import on_threads
 
@@ -163,10 +161,9 @@ class TargetSearch:
         """What turns a boundary into rows. Each fold's generator is fitted here, once."""
         context, settings, weights = self.context, self.settings.generator, self._weights
         self.progress(f"Fitting the generator {settings.name}")
-        fit = partial(fit_generator, settings, seed=self.config.seed, progress=self.progress)
         # A forest learns from near copies of the validation rows, and would seem fairer on them than on new rows.
         seen = [np.isin(context.rows, fold.fitted) for fold in self.folds]
-        generators = on_threads(partial(PartialGenerator, fit, context.generator_input), seen)
+        generators = context.fit_partial_generators(settings, self.progress, seen)
         return SyntheticRows(context, generators, weights, self.rng)
 
     def _search(self, form: Weights | SyntheticRows, surrogates: list[Surrogate]) -> tuple[Round, Solution | None]:

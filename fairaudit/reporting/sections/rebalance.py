@@ -21,6 +21,7 @@ from fairaudit.reporting.formatting import (
     plain,
 )
 from fairaudit.reporting.reports import RebalanceReport
+from fairaudit.reporting.sections.constraints import constraints_table
 from fairaudit.reporting.sections.decision_rule import cutoff_tables
 from fairaudit.reporting.sections.evaluate import PERFORMANCE_TITLES, inputs_note
 from fairaudit.synthesis.result import Quality
@@ -62,6 +63,8 @@ def rebalance_details(report: RebalanceReport) -> Iterator[Block]:
             yield from _calibration_tables(model)
         if model.worsened:
             yield _worsened_table(model)
+    if report.constraints:
+        yield constraints_table(report.constraints)
     if report.quality:
         yield _quality_table(report.quality, is_chosen=report.strategy_entry.aims_at_target)
     yield inputs_note(report.inputs)
@@ -105,10 +108,18 @@ def _quality_table(quality: Quality, *, is_chosen: bool) -> TableBlock:
         figures = (getattr(side, field) for side in (quality.added, quality.generator))
         return TableRow([title, *(plain(figure, form, with_interval=True) for figure in figures)])
 
+    broken = (
+        row(title, field, ".1%")
+        for title, field in [
+            ("Rows that break a constraint", "broken_constraints"),
+            ("  among real held-out rows", "holdout_broken_constraints"),
+        ]
+    )
     rows = [
         row("Column similarity (1 is ideal)", "column_similarity", ".3f"),
         row("Pair similarity (1 is ideal)", "pair_similarity", ".3f"),
         row("Real-or-synthetic AUC (0.5 is ideal)", "detection_auc", ".3f"),
+        *(broken if quality.added.broken_constraints else ()),
         row("Exact copies of a training row", "exact_copies", ".1%"),
         row("  among real held-out rows", "holdout_exact_copies", ".1%"),
         row("Near copies (one column differs)", "near_copies", ".1%"),

@@ -61,7 +61,7 @@ from fairaudit.reporting.reports import (
 from fairaudit.reporting.suppression import audits, diagnoses, notes, recorded_config, verdicts
 from fairaudit.reporting.suppression.hidden import EMPTIED_FIELDS, Hidden
 from fairaudit.reporting.traversal import map_children
-from fairaudit.synthesis.result import Quality, Resemblance
+from fairaudit.synthesis.result import Quality, Resemblance, RowConstraint
 
 SuppressionRule = Callable[[Any, Hidden], Any]
 
@@ -123,6 +123,7 @@ RULES: dict[type, SuppressionRule] = {
     SearchStep: left_to_its_parent,
     ModelInputs: holds_nothing_about_a_group,
     Quality: holds_nothing_about_a_group,
+    RowConstraint: holds_nothing_about_a_group,
     Resemblance: holds_nothing_about_a_group,
     # Diagnoses
     Proxies: diagnoses.suppress_proxies,
