@@ -21,7 +21,7 @@ def awkward_table():
     site = np.array(["north"] * 800 + ["south"] * 392 + ["isle"] * 8)
     hired = np.where(rng.random(ROWS) < np.where(site == "north", 0.5, 0.25), "yes", "no")
     hired[site == "isle"] = ["no"] * 8
-    return pl.DataFrame(
+    table = pl.DataFrame(
         {
             "employee_id": np.arange(5000, 5000 + ROWS),
             "name": [f"Person{row} Family{row % 300}" for row in range(ROWS)],
@@ -37,6 +37,15 @@ def awkward_table():
             "hired": hired,
         }
     )
+    town = pl.col("zip").replace_strict({"00501": "Holtsville", "01001": "Agawam", "90210": "Beverly Hills"})
+    return table.with_columns(
+        town=town,
+        base=rng.normal(50_000, 8000, ROWS).round(2),
+        reviewed=pl.col("joined") + pl.duration(days=pl.Series(rng.integers(0, 60, ROWS))),
+        examiner=pl.when(pl.col("test").is_not_null()).then(pl.Series(rng.choice(["inside", "outside"], ROWS))),
+        # A few people applied twice, so not every number is different.
+        tag=(rng.choice(899_999_999, ROWS, replace=False) + 100_000_000)[np.minimum(np.arange(ROWS), ROWS - 2)],
+    ).with_columns(total=(pl.col("base") + pl.col("bonus")).round(2))
 
 
 def generate(name, table=None, **options):
@@ -87,9 +96,20 @@ def test_nulls_and_a_spike_at_zero_survive(made):
     assert (rows["bonus"] == 0).mean() == pytest.approx(0.7, abs=0.08)
 
 
+def test_every_row_keeps_the_constraints_of_the_real_rows(made):
+    name, result, real, synthetic = made
+    assert set(synthetic.select("zip", "town").rows()) <= set(real.select("zip", "town").rows())
+    assert (synthetic["total"] - synthetic["base"] - synthetic["bonus"]).abs().max() < 0.001
+    assert (synthetic["joined"] <= synthetic["reviewed"]).all()
+    assert (synthetic["test"].is_null() == synthetic["examiner"].is_null()).all()
+    assert {each.kind for each in result.report.constraints} == {"determines", "sum", "order", "empty"}
+    assert result.report.quality.added.broken_constraints.value == 0
+    assert synthetic["total"].is_in(real["total"].implode()).all() == (name == "copy")
+
+
 def test_no_real_identifier_name_or_free_text_is_on_a_synthetic_row(made):
     synthetic, everyone = made[3], awkward_table()
-    for column in ("employee_id", "name", "contact", "comment"):
+    for column in ("employee_id", "name", "contact", "comment", "tag"):
         assert not set(synthetic[column].drop_nulls()) & set(everyone[column])
     assert synthetic["employee_id"].n_unique() == synthetic.height
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -131,10 +132,12 @@ def _simplified(fitted: Equation, values: Values) -> Iterator[Equation]:
         exponents = tuple(float(round(weight)) for weight in fitted.weights)
         if all(0 < abs(exponent) <= MAX_EXPONENT for exponent in exponents):
             plain = fitted._replace(weights=exponents, constant=1)
-            totals = np.abs([values(plain.result), plain.unrounded(values)])
-            is_usable = (totals > 0).all(axis=0)
-            factor = float(np.median(totals[0, is_usable] / totals[1, is_usable])) if is_usable.any() else 1
-            yield from (plain._replace(constant=simple) for (simple,) in _fractions([factor]))
+            results, products = values(plain.result), plain.unrounded(values)
+            if (is_usable := (results > 0) & (products > 0)).any():
+                unrounded = (results[is_usable] - rounding * plain.unit for rounding in ROUNDINGS)
+                factors = [_fractions([float(np.median(each / products[is_usable]))]) for each in unrounded]
+                simplest_first = dict.fromkeys(filter(None, chain(*zip_longest(*factors))))
+                yield from (plain._replace(constant=factor) for (factor,) in simplest_first)
         return
     for weights in _fractions(fitted.weights):
         plain = fitted._replace(weights=weights)

@@ -14,6 +14,9 @@ MAX_SCREENED_EXCEPTIONS = 4
 # A least gap above zero is a rule only if this many rows, and this share of them, have exactly that gap.
 MIN_ROWS_AT_GAP = 5
 MIN_SHARE_AT_GAP = 0.005
+# Columns on different scales are nearly always in order, so exceptions are allowed only if chance would reverse this
+# share of the rows.
+MIN_OVERLAP_WITH_EXCEPTIONS = 0.05
 # Differences of decimals carry rounding error.
 DECIMALS = 7
 
@@ -69,6 +72,9 @@ def _order(lower: int, higher: int, sample: Floats, tests: int) -> Order | None:
     if low.max() + gap <= high.min():
         return None
     expected = np.searchsorted(np.sort(high), low + gap - 10.0**-DECIMALS).mean()
-    if not is_beyond_chance(expected, int((gaps < 0).sum()), len(gaps), tests):
+    exceptions = int((gaps < 0).sum())
+    if not is_beyond_chance(expected, exceptions, len(gaps), tests):
+        return None
+    if exceptions and expected < MIN_OVERLAP_WITH_EXCEPTIONS * len(gaps):
         return None
     return Order(lower, higher, gap, is_strict=gap == 0 < least)

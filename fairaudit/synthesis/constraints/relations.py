@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from fairaudit.stats.arrays import Floats, Ints
-from fairaudit.synthesis.constraints.equations import Equation, exact_equation
+from fairaudit.synthesis.constraints.equations import SINGLE_ERROR, Equation, exact_equation, unit_of
 
 # A column is tried as the result of an equation if the others leave less than this share of its variance.
-MAX_UNEXPLAINED = 0.003
+MAX_UNEXPLAINED = 0.03
 # Below this share, nothing is left of a column but rounding error.
 NOTHING_LEFT = 1e-13
 MAX_TERMS = 24
@@ -84,7 +84,9 @@ class _Search:
                 if 0 < len(terms) <= MAX_TERMS:
                     weights = np.linalg.lstsq(standard[:, terms], standard[:, j])[0] * spread[j] / spread[terms]
                     weight_of = dict(zip(names[terms].tolist(), weights.tolist(), strict=True)) | {int(names[j]): -1.0}
-                    if equation := self._equation(weight_of):
+                    if self.is_product:  # Rounding bends the logarithm of a small result, which other columns pick up.
+                        weight_of = {column: weight for column, weight in weight_of.items() if round(weight)}
+                    if len(weight_of) > 1 and (equation := self._equation(weight_of)):
                         yield int(names[j]), equation
                         continue
             if left > 100 * NOTHING_LEFT:
@@ -93,8 +95,21 @@ class _Search:
                 matrix[j], matrix[:, j], matrix[j, j] = row, row, -1 / left
                 earlier.append(j)
 
+    def _is_within_rounding(self, weight_of: dict[int, float]) -> bool:
+        """A quick test that rules out columns which are merely correlated: rounding must cover most rows' errors."""
+        rows, weights = self.sample[:MAX_FITTED_ROWS, list(weight_of)], np.array(list(weight_of.values()))
+        units = np.array([unit_of(column) for column in rows.T]) + SINGLE_ERROR * np.abs(np.nan_to_num(rows))
+        if self.is_product:
+            is_positive = (rows > 0).all(axis=1)
+            rows, units, weights = np.log(rows[is_positive]), units[is_positive] / rows[is_positive], weights.round()
+        is_complete = ~np.isnan(rows).any(axis=1)
+        # Terms that are never all filled can only be a sum in which an empty cell counts as 0.
+        chosen = is_complete if is_complete.any() else ~is_complete
+        totals = np.nan_to_num(rows[chosen]) @ weights
+        return bool(np.mean(np.abs(totals - np.median(totals)) <= units[chosen] @ np.abs(weights)) > 0.9)
+
     def _equation(self, weight_of: dict[int, float]) -> Equation | None:
-        if frozenset(weight_of) in self.tried:
+        if frozenset(weight_of) in self.tried or not self._is_within_rounding(weight_of):
             return None
         tests = float(self.width) ** min(len(weight_of), 4)
         equation = exact_equation(weight_of, lambda i: self.sample[:, i], tests, is_product=self.is_product)

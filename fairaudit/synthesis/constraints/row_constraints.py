@@ -44,15 +44,16 @@ class RowConstraints:
         self.kept = [each.constraint for each in self.listed if each.is_enabled]
 
     def values_of(self, donors: Donors) -> Values:
-        """The values of the new rows. A computed column keeps its donor's value where that is empty or right."""
+        """The values of the new rows. A computed column keeps its donor's value if that is empty or of like terms."""
 
         @cache
         def values(column: int) -> Floats:
             drawn, equation = self.real(column)[donors[:, column]], self.derivation.equations.get(column)
             if equation is None:
                 return drawn
-            is_wrong = equation.broken(lambda i: drawn if i == column else values(i))
-            return np.where(is_wrong, equation.computed(values), drawn)
+            computed, own_terms = equation.computed(values), lambda i: self.real(i)[donors[:, column]]
+            is_own = (equation.unrounded(own_terms) == equation.unrounded(values)) & ~equation.broken(own_terms)
+            return np.where(is_own | np.isnan(drawn + computed), drawn, computed)
 
         return values
 
