@@ -7,29 +7,42 @@ from itertools import combinations
 import numpy as np
 from msgspec.structs import replace
 
+from fairaudit.data.identifiers import MIN_PEOPLE
 from fairaudit.data.infer_types import ColumnEncoder
 from fairaudit.diagnosis.data import DiagnosisData
 from fairaudit.diagnosis.result import Condition
 from fairaudit.models.features import Matrix
-from fairaudit.stats.arrays import Bools
+from fairaudit.stats.arrays import Bools, Ints
 
 MAX_CATEGORIES = 20
 CUT_SHARES = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])
 
 
-def conditions_of(encoder: ColumnEncoder, values: Matrix, min_rows: int, *, ranges: bool) -> Iterator[Condition]:
+def are_many(persons: Ints) -> bool:
+    """Whether the rows with these codes belong to enough people for a report to describe them."""
+    return len(np.unique(persons[:MIN_PEOPLE])) == MIN_PEOPLE or len(np.unique(persons)) >= MIN_PEOPLE
+
+
+def can_quote(encoder: ColumnEncoder, persons: Ints) -> bool:
+    """Whether a report may quote the category that the rows with these codes have."""
+    return not encoder.has_names and are_many(persons)
+
+
+def conditions_of(
+    encoder: ColumnEncoder, values: Matrix, persons: Ints, min_rows: int, *, ranges: bool
+) -> Iterator[Condition]:
     """The conditions worth trying on one column: an empty cell, its commonest categories, or cuts at its quantiles.
 
-    An empty cell or a category needs at least `min_rows` of these values. Without `ranges`, a number gets upper bounds
-    only.
+    An empty cell or a category needs at least `min_rows` of these values, and many of the `persons` whose they are.
+    Without `ranges`, a number gets upper bounds only.
     """
     known = np.sort(values[~np.isnan(values)])
-    if min(len(known), len(values) - len(known)) >= min_rows:
+    if min(len(known), len(values) - len(known)) >= min_rows and are_many(persons[np.isnan(values)]):
         yield Condition(column=encoder.column, text=f"{encoder.column} is empty", is_missing=True)
     if encoder.kind == "category":
         sizes = np.bincount(known.astype(int), minlength=len(encoder.levels))[: len(encoder.levels)]
         for code in np.argsort(-sizes, kind="stable")[:MAX_CATEGORIES]:
-            if min_rows <= sizes[code] < len(values):
+            if min_rows <= sizes[code] < len(values) and can_quote(encoder, persons[values == code]):
                 yield Condition(
                     column=encoder.column,
                     text=f"{encoder.column} = {encoder.levels[code]}",
@@ -39,8 +52,9 @@ def conditions_of(encoder: ColumnEncoder, values: Matrix, min_rows: int, *, rang
         # A cut at the lowest value moves just above it, so that "more than zero" can be asked.
         places = (CUT_SHARES * len(known)).astype(int)
         above = known.take(np.searchsorted(known, known[places], side="right"), mode="clip")
+        slack = max(len(known) // 100, len(persons) // len(np.unique(persons)) * 2 - 2)
         cuts = [
-            _rounded(cut, known)
+            _rounded(cut, known, slack)
             for cut in np.unique(np.where(known[places] == known[0], above, known[places]))
             if cut > known[0]
         ]
@@ -50,11 +64,11 @@ def conditions_of(encoder: ColumnEncoder, values: Matrix, min_rows: int, *, rang
                 yield between(encoder, low, high)
 
 
-def _rounded(cut: float, known: Matrix) -> float:
-    """As few digits as leave the cut about where it is, since it should be readable and no person's own value."""
+def _rounded(cut: float, known: Matrix, slack: int) -> float:
+    """As few digits as move the cut by at most `slack` rows, since it should be readable and no person's own value."""
     for digits in range(2, 8):
         short = float(f"{cut:.{digits}g}")
-        if abs(int(np.searchsorted(known, np.float32(short))) - int(np.searchsorted(known, cut))) <= len(known) // 100:
+        if abs(int(np.searchsorted(known, np.float32(short))) - int(np.searchsorted(known, cut))) <= slack:
             break
     return short
 

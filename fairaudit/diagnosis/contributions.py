@@ -6,6 +6,7 @@ from scipy.stats import spearmanr
 from fairaudit.audit.group_key import GroupFigure, figures_by_name, pooled_name
 from fairaudit.audit.result import MetricValue
 from fairaudit.data.infer_types import ColumnEncoder
+from fairaudit.diagnosis.conditions import are_many, can_quote
 from fairaudit.diagnosis.data import DiagnosisData
 from fairaudit.diagnosis.explained_models import ComparedRows, ExplainedModel
 from fairaudit.diagnosis.result import ColumnShare, Effect, GapByColumn
@@ -132,7 +133,7 @@ def effects(data: DiagnosisData, explained_model: ExplainedModel, rng: np.random
         (attribute, level, inside)
         for attribute, groups in data.attributes.items()
         for code, level in enumerate(groups.levels)
-        if (inside := groups.codes[rows] == code).sum() >= MIN_FOR_EFFECT
+        if (inside := groups.codes[rows] == code).any() and are_many(data.persons[rows[inside]])
     ]
     found = []
     for i, column in zip(explained_model.columns, per_row.T, strict=True):
@@ -149,16 +150,18 @@ def effects(data: DiagnosisData, explained_model: ExplainedModel, rng: np.random
                 importance=float(np.abs(column).mean()),
                 by_group=figures_by_name(importances),
                 group_importances=importances,
-                direction=_direction(data.features.encoders[i], single_precision(data.matrix[rows, i]), column),
+                direction=_direction(
+                    data.features.encoders[i], single_precision(data.matrix[rows, i]), column, data.persons[rows]
+                ),
             )
         )
     return sorted(found, key=lambda effect: -effect.importance)
 
 
-def _direction(encoder: ColumnEncoder, values: Matrix, shares: Floats) -> str:
+def _direction(encoder: ColumnEncoder, values: Matrix, shares: Floats, persons: Ints) -> str:
     """How the score changes with the column, in words that follow 'The score'."""
     known = ~np.isnan(values)
-    values, shares = values[known], shares[known]
+    values, shares, persons = values[known], shares[known], persons[known]
     if len(np.unique(values)) < 2 or np.ptp(shares) < 1e-9:
         return "does not move"
     if encoder.kind != "category":
@@ -170,7 +173,10 @@ def _direction(encoder: ColumnEncoder, values: Matrix, shares: Floats) -> str:
     codes = values.astype(int)
     sizes = np.bincount(codes)
     common = [code for code in np.flatnonzero(sizes >= MIN_FOR_EFFECT) if code < len(encoder.levels)]
-    ranked = sorted(common, key=lambda code: shares[codes == code].mean())
+    quotable = [code for code in common if can_quote(encoder, persons[codes == code])]
+    if len(quotable) < 2 <= len(common):
+        return "differs between its values"
+    ranked = sorted(quotable, key=lambda code: shares[codes == code].mean())
     if len(ranked) < 2:
         return "has no steady trend"
     return f"is highest for {encoder.levels[ranked[-1]]}, lowest for {encoder.levels[ranked[0]]}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -12,10 +13,11 @@ from fairaudit.audit.result import MetricValue
 from fairaudit.config.entries import ModelSettings
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import MISSING, Categories
+from fairaudit.data.identifiers import likely_people
 from fairaudit.data.infer_types import ColumnEncoder
 from fairaudit.data.outcome import Outcome
 from fairaudit.data.table import Table
-from fairaudit.errors import FairauditError
+from fairaudit.errors import FairauditError, listing
 from fairaudit.io.source import Source
 from fairaudit.models.entities import entity_codes
 from fairaudit.models.experiment import Experiment
@@ -66,6 +68,11 @@ class DiagnosisData:
     def entities_of(self, rows: Bools | Ints) -> Ints | None:
         """The person that each of these rows belongs to, or None if nobody has several rows."""
         return None if self.entities is None else self.entities[rows]
+
+    @cached_property
+    def persons(self) -> Ints:
+        """A code for each row's person, whether or not people repeat."""
+        return np.arange(len(self.matrix)) if self.entities is None else self.entities
 
     def held_out_sizes(self, attribute: str) -> tuple[GroupSize, ...]:
         """The number of held-out rows in each group of an attribute."""
@@ -123,6 +130,14 @@ def prepare_diagnosis(
         features = experiment.features._replace(encoders=tuple(shared))
     else:
         features = choose_features(fitting, columns, replace(config, use_sensitive=False))
+    if entities is None and not config.count:
+        # Too few people to be sure of are still too few for a report to describe.
+        entities = likely_people(
+            table, [name for name, why in features.left_out.items() if why == "identifier"], config
+        )
+    if named := [encoder.column for encoder in features.encoders if encoder.has_names]:
+        message = f"The values of {listing(named)} could be people's names, so the report quotes none of them."
+        table.note("column_type", message, *named, fix="To show them, list the column under dataset.categorical.")
     sensitive = tuple(ColumnEncoder(name, "category", groups.levels) for name, groups in observed.attributes.items())
     codes = [np.where(groups.codes == MISSING, np.nan, groups.codes) for groups in observed.attributes.values()]
     matrix = np.column_stack([features.encode(table), *codes]).astype(np.float32)

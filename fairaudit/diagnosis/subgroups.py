@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
-from fairaudit.diagnosis.conditions import conditions_of, meets
+from fairaudit.diagnosis.conditions import are_many, conditions_of, meets
 from fairaudit.diagnosis.data import DiagnosisData
 from fairaudit.diagnosis.result import Subgroup
 from fairaudit.models.features import Matrix, single_precision
@@ -151,8 +151,11 @@ def candidates(
     searched = single_precision(matrix[~confirming])
     min_rows = max(MIN_ROWS, round(MIN_SHARE * len(searched)))
     by_column = ((data.features.encoders[i], searched[:, i]) for i in among or range(matrix.shape[1]))
+    persons = np.arange(len(matrix)) if entities is None else entities
     conditions = [
-        each for encoder, values in by_column for each in conditions_of(encoder, values, min_rows, ranges=True)
+        each
+        for encoder, values in by_column
+        for each in conditions_of(encoder, values, persons[~confirming], min_rows, ranges=True)
     ]
     if len(conditions) > MAX_CONDITIONS:
         conditions = [each for each in conditions if None in (each.low, each.high)]
@@ -163,6 +166,8 @@ def candidates(
     for chosen in search(meets(data, searched, conditions), is_bad[~confirming], columns, min_rows):
         definition = tuple(conditions[i] for i in chosen)
         inside = meets(data, matrix, definition).all(0)
+        if not are_many(persons[inside]) or not are_many(persons[~inside]):
+            continue
         own, rest = is_bad[is_tested & inside], is_bad[is_tested & ~inside]
         evidence = float(
             log_likelihood_ratio(

@@ -11,6 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from fairaudit.audit.group_key import GroupFigure, figures_by_name
 from fairaudit.data.columns import MISSING
+from fairaudit.data.identifiers import MIN_PEOPLE
 from fairaudit.diagnosis.conditions import between, conditions_of, meets, negated
 from fairaudit.diagnosis.data import DiagnosisData
 from fairaudit.diagnosis.explained_models import ExplainedModel
@@ -39,10 +40,16 @@ def fit_surrogates(
     testing = holdout_rows(selected.astype(int), 0.3, data.config.seed, data.entities_of(rows))
     if testing.all() or not testing.any():  # Too few people to divide.
         return None
+    persons = data.persons[rows[~testing]]
+    _, person, rows_each = np.unique(persons, return_inverse=True, return_counts=True)
+    if len(rows_each) < 2 * MIN_PEOPLE:  # No two rules could each describe enough people.
+        return None
     min_rows = max(MIN_IN_RULE, len(rows) // 200)
     by_column = ((data.features.encoders[i], matrix[~testing, i]) for i in explained_model.used)
     conditions = [
-        each for encoder, values in by_column for each in conditions_of(encoder, values, min_rows, ranges=False)
+        each
+        for encoder, values in by_column
+        for each in conditions_of(encoder, values, persons, min_rows, ranges=False)
     ]
     if not conditions or len(np.unique(selected[~testing])) < 2:
         return None
@@ -51,10 +58,12 @@ def fit_surrogates(
         max_depth=MAX_DEPTH,
         max_leaf_nodes=MAX_RULES,
         min_samples_leaf=min_rows,
+        min_weight_fraction_leaf=MIN_PEOPLE / len(rows_each),
         min_impurity_decrease=1e-3,
         random_state=0,
     )
-    tree.fit(answers[~testing], selected[~testing])
+    # Each person weighs 1, so a leaf's weight is at most its number of people.
+    tree.fit(answers[~testing], selected[~testing], sample_weight=1 / rows_each[person])
     rules = [_rule(data, path, rows, selected, proxies) for path in _paths(data, tree.tree_, conditions, 0)]
     unfitted, inputs = _linear_inputs(data, matrix, testing, conditions, answers)
     linear = LogisticRegression(max_iter=300, tol=1e-3).fit(inputs[~testing], selected[~testing])

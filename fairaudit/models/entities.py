@@ -10,6 +10,9 @@ from fairaudit.config.schema import Config
 from fairaudit.data.checks.duplicates import copied_rows
 from fairaudit.data.checks.people import ONE_ROW_EACH, people_with_rows
 from fairaudit.data.checks.person_columns import (
+    HOLDOUT_OVERLAP,
+    PEOPLE_KEPT_TOGETHER,
+    REPEATED_PEOPLE,
     Reason,
     choose_person_column,
     count_people,
@@ -19,7 +22,8 @@ from fairaudit.data.checks.person_columns import (
     recorded_attributes,
 )
 from fairaudit.data.columns import MISSING, Categories
-from fairaudit.data.infer_types import HOLDOUT_OVERLAP, PEOPLE_KEPT_TOGETHER, REPEATED_PEOPLE, SAMPLE
+from fairaudit.data.identifiers import is_person_identifier
+from fairaudit.data.infer_types import SAMPLE
 from fairaudit.data.loading import HELD_OUT
 from fairaudit.data.preprocessing import synthetic_rows
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
@@ -65,7 +69,7 @@ def find_entities(table: Table, config: Config) -> Entities | None:
     codes = np.full(len(table), MISSING)
     codes[is_real] = found.codes
     entities = Entities(_own_code_if_missing(codes), found.columns)
-    _add_checks(table, entities, is_held_out)
+    _add_checks(table, entities, is_held_out, config)
     return entities
 
 
@@ -91,10 +95,11 @@ def check_held_out_repeats(table: Table, entities: Entities, is_held_out: Bools)
         )
 
 
-def _add_checks(table: Table, entities: Entities, is_held_out: Bools) -> None:
+def _add_checks(table: Table, entities: Entities, is_held_out: Bools, config: Config) -> None:
     people, rows = _count(entities.codes[~is_held_out])
     if people:
-        unused = " Models do not see that column." if entities.columns else ""
+        is_unused = any(is_person_identifier(table, column, config) for column in entities.columns)
+        unused = " Models do not see that column." if is_unused else ""
         table.add_check(
             InputCheck(
                 code=PEOPLE_KEPT_TOGETHER,

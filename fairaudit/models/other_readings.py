@@ -6,7 +6,7 @@ from dataclasses import replace
 from msgspec import structs
 
 from fairaudit.audit.result import Audit, OtherReading, ReportedCheck
-from fairaudit.data.infer_types import REPEATED_PEOPLE
+from fairaudit.data.checks.person_columns import REPEATED_PEOPLE
 from fairaudit.errors import FairauditError, listing
 from fairaudit.models.cross_validation import judged_rows, pooled_predictions
 from fairaudit.models.evaluation import evaluate_predictions

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from fairaudit.data.infer_types import ColumnEncoder, fit_encoder
+from fairaudit.data.infer_types import SAMPLE, ColumnEncoder, are_dates, fit_encoder
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.data.table import Table
 from fairaudit.errors import listing
@@ -75,10 +75,9 @@ class SynthesisContext:
 
     def notes(self) -> list[str]:
         """Sentences for the report on what synthetic rows hold in the personal columns."""
-        treatments = {"identifier": "get stand-ins that no person has", "free text": "are left empty"}
-        notes = []
-        for kind, treatment in treatments.items():
-            if names := [encoder.column for encoder in self.personal if encoder.kind == kind]:
+        raw, notes = self.experiment.training_table.raw, []
+        for has_stand_ins, treatment in ((True, "get stand-ins that no person has"), (False, "are left empty")):
+            if names := [e.column for e in self.personal if _takes_stand_ins(raw[e.column], e) == has_stand_ins]:
                 notes.append(f"On synthetic rows, {listing(names)} {treatment}.")
         return notes
 
@@ -138,12 +137,20 @@ def _drawable(table: Table, encoder: ColumnEncoder) -> ColumnEncoder:
     return ColumnEncoder(encoder.column, "category", table.categories(encoder.column, quiet=True).levels)
 
 
+def _takes_stand_ins(real: pl.Series, encoder: ColumnEncoder) -> bool:
+    """Free text takes none, nor does a column that could not hold one, such as dates of birth."""
+    if encoder.kind != "identifier":
+        return False
+    sample = expanded(real.drop_nulls().head(SAMPLE))
+    if sample.dtype == pl.String:
+        return not are_dates(sample.unique().to_list())
+    return sample.dtype.is_signed_integer() or sample.dtype.is_float()
+
+
 def _placeholders(real: pl.Series, encoder: ColumnEncoder, count: int) -> pl.Series:
-    """New identifiers that no person has: negative numbers, or `synthetic-1` and so on. Free text stays empty."""
+    """New identifiers that no person has: negative numbers, or `synthetic-1` and so on. The rest stays empty."""
     serial = pl.int_range(1, count + 1, eager=True).alias(real.name)
-    if encoder.kind == "identifier" and (
-        real.dtype == pl.String or real.dtype.is_signed_integer() or real.dtype.is_float()
-    ):
+    if _takes_stand_ins(real, encoder):
         numbers = real.cast(pl.Float64, strict=False)
         if numbers.null_count() > real.null_count():
             return ("synthetic-" + serial.cast(pl.String)).alias(real.name)

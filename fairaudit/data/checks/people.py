@@ -10,6 +10,7 @@ import polars as pl
 
 from fairaudit.config.schema import Config
 from fairaudit.data.checks.person_columns import (
+    REPEATED_PEOPLE,
     Reason,
     choose_person_column,
     columns_without_roles,
@@ -22,7 +23,6 @@ from fairaudit.data.checks.person_columns import (
     recorded_attributes,
     trimmed_text,
 )
-from fairaudit.data.infer_types import REPEATED_PEOPLE
 from fairaudit.data.loading import load_counts
 from fairaudit.data.preprocessing import synthetic_rows
 from fairaudit.data.queries import EMPTY

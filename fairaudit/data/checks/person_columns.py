@@ -10,7 +10,7 @@ import polars as pl
 
 from fairaudit.config.columns import named_columns
 from fairaudit.config.schema import Config
-from fairaudit.data import infer_types
+from fairaudit.data import name_hints
 from fairaudit.data.columns import MISSING, Categories
 from fairaudit.data.preprocessing import config_steps, step_columns
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
@@ -22,15 +22,10 @@ from fairaudit.stats.arrays import Bools, Floats, Ints
 Reason = Literal["entity", "named", "code", "full name", "number"]
 REASONS: tuple[Reason, ...] = ("entity", "named", "code", "full name", "number")
 
-SUBJECT_WORDS = frozenset(
-    {"person", "employee", "emp", "applicant", "candidate", "customer", "cust", "client", "patient", "borrower"}
-    | {"student", "member", "user", "personnel", "ssn", "passport", "mrn", "nino"}
-)
-GROUP_WORDS = frozenset(
-    {"department", "dept", "team", "unit", "branch", "store", "site", "office", "school", "job", "occupation"}
-    | {"position", "role", "title", "grade", "requisition", "zip", "zipcode", "postcode", "postal", "tract", "county"}
-    | {"city", "region", "household", "product", "diagnosis", "age", "year", "date"}
-)
+# The codes of the input checks that name a person's column.
+REPEATED_PEOPLE = "repeated_people"
+PEOPLE_KEPT_TOGETHER = "people_kept_together"
+HOLDOUT_OVERLAP = "holdout_overlap"
 NO_IDENTIFIER = NOT_RECORDED | {"", "0", "0.0", "-1", "-1.0", "none"}
 # The log of how much likelier the agreement is among one person's rows than among strangers'.
 MIN_EVIDENCE = 12.0
@@ -105,16 +100,16 @@ def find_candidates(first_rows: Table, config: Config) -> dict[str, Reason]:
         return {config.holdout.entity: "entity"}
     raw, missing = first_rows.raw, first_rows.missing
     columns = columns_without_roles(raw.columns, config)
-    reasons = {column: reason for column in columns if (reason := _reason(raw[column], missing, config))}
+    reasons = {column: reason for column in columns if (reason := person_reason(raw[column], missing, config))}
     attributes = recorded_attributes(first_rows, config) if reasons else []
     return {
         column: reason
         for column, reason in reasons.items()
-        if not _is_ruled_out(agreements(_unordered_codes(raw[column], missing), attributes), reason)
+        if not _is_ruled_out(agreements(unordered_codes(raw[column], missing), attributes), reason)
     }
 
 
-def _unordered_codes(series: pl.Series, missing: frozenset[str]) -> Ints:
+def unordered_codes(series: pl.Series, missing: frozenset[str]) -> Ints:
     """Codes that match as `identifier_codes` do. Sorting hashes is several times faster than sorting text."""
     texts, is_recorded = _texts(series, missing)
     codes = np.full(len(series), MISSING, np.int64)
@@ -151,8 +146,8 @@ def agreements(codes: Ints, attributes: Sequence[Categories], rows: Floats | Non
         is_mixed = np.bincount(value, group != some_group[value], values) > 0
         repeats, how_many = np.unique(size[size > 1], return_counts=True)
         by_chance = how_many @ (1 - (shares ** repeats[:, None]).sum(axis=1))
-        is_constant = ~is_mixed & (size > 1)
-        evidence = (1 - size[is_constant]) @ np.log(shares[some_group[is_constant]])
+        is_uniform = ~is_mixed & (size > 1)
+        evidence = (1 - size[is_uniform]) @ np.log(shares[some_group[is_uniform]])
         evidence += is_mixed.sum() * np.log(MAX_MIXED)
         # A value that is mixed, and more common than any that is not, may be a placeholder such as 99999.
         is_placeholder = is_mixed & (size >= MIN_PLACEHOLDER_ROWS) & (size > size[~is_mixed].max(initial=0))
@@ -169,10 +164,10 @@ def person_codes(codes: Ints, reason: Reason, attributes: Sequence[Categories], 
     is_person = size > 1
     if reason != "entity" and is_person.any():
         found = agreements(codes, attributes, weights)
-        constant = [each for each in found if _is_constant(each, reason)]
+        constant = [each for each in found if is_constant(each, reason)]
         values = np.count_nonzero(size) + weights[codes == MISSING].sum()
         # A category has more rows in each value than it has values.
-        is_category = reason != "named" and (values <= infer_types.FEW_VALUES or values**2 < weights.sum())
+        is_category = reason != "named" and (values <= name_hints.FEW_VALUES or values**2 < weights.sum())
         has_support = bool(constant) if found else reason == "named"
         if is_category or not has_support or _is_ruled_out(found, reason):
             return np.full(len(codes), MISSING)
@@ -206,7 +201,8 @@ def _is_ruled_out(found: Sequence[Agreement], reason: Reason) -> bool:
     return bool(are_mixed) and (all(are_mixed) if reason == "named" else any(are_mixed))
 
 
-def _is_constant(agreement: Agreement, reason: Reason) -> bool:
+def is_constant(agreement: Agreement, reason: Reason) -> bool:
+    """Whether an attribute is as constant within a column's values as it is within people."""
     mixed, by_chance = agreement.mixed, agreement.mixed_by_chance
     if reason == "named" and mixed < MIN_MIXED_BY_CHANCE * by_chance:
         return True
@@ -215,26 +211,36 @@ def _is_constant(agreement: Agreement, reason: Reason) -> bool:
     return mixed <= MAX_MIXED * by_chance and agreement.evidence >= MIN_EVIDENCE
 
 
-def _reason(series: pl.Series, missing: frozenset[str], config: Config) -> Reason | None:
+def person_reason(series: pl.Series, missing: frozenset[str], config: Config) -> Reason | None:
+    """Why the column may tell people apart, by its name and the look of its values. A `number` may be an amount."""
     kind = series.dtype
     if not (kind.is_numeric() or kind in (pl.String, pl.Categorical, pl.Enum)):
         return None
     if series.name in config.dataset.identifiers:
         return "named"
     name = set(words(series.name))
-    name |= {part for word in name if word[-2:] == "id" and word[:-2] in SUBJECT_WORDS for part in (word[:-2], "id")}
-    labels = {"id", "uuid", "guid", "key", "nbr", "code", "email"} | infer_types.NUMBERING_WORDS
-    is_named = bool(name & SUBJECT_WORDS and name & labels and name <= SUBJECT_WORDS | labels)
-    if not is_named and not name & (SUBJECT_WORDS | infer_types.RECORD_WORDS) and name & GROUP_WORDS:
+    name |= {
+        part
+        for word in name
+        if word[-2:] == "id" and word[:-2] in name_hints.SUBJECT_WORDS
+        for part in (word[:-2], "id")
+    }
+    labels = {"id", "uuid", "guid", "key", "nbr", "code", "email"} | name_hints.NUMBERING_WORDS
+    is_named = bool(name & name_hints.SUBJECT_WORDS and name & labels and name <= name_hints.SUBJECT_WORDS | labels)
+    if (
+        not is_named
+        and not name & (name_hints.SUBJECT_WORDS | name_hints.RECORD_WORDS)
+        and name & name_hints.GROUP_WORDS
+    ):
         return None
-    if name & infer_types.AMOUNT_WORDS and not name & labels:
+    if name & name_hints.AMOUNT_WORDS and not name & labels:
         return None
     if is_named:
         return "named"
-    if series.n_unique() <= infer_types.FEW_VALUES:
+    if series.n_unique() <= name_hints.FEW_VALUES:
         return None
     texts, _ = _texts(series.unique(), missing)
-    return _shape(texts) if len(texts) > infer_types.FEW_VALUES else None
+    return _shape(texts) if len(texts) > name_hints.FEW_VALUES else None
 
 
 def _shape(texts: pl.Series) -> Reason | None:

@@ -1,0 +1,179 @@
+"""Tells whether a column identifies people: few people share a value, and the values are codes and not measurements."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from fairaudit.config.schema import Config
+from fairaudit.data import name_hints
+from fairaudit.data.checks import person_columns as people
+from fairaudit.data.code_shapes import are_birth_dates, are_handed_out, compact_dates
+from fairaudit.data.columns import MISSING, try_numbers
+from fairaudit.data.name_hints import FEW_VALUES, has_word
+from fairaudit.data.table import Table
+from fairaudit.errors import quoted
+from fairaudit.stats.arrays import Floats, Ints
+
+# No report quotes a value, or describes a set of rows, that fewer people have.
+MIN_PEOPLE = 10
+# A value is rare if fewer people have it.
+MIN_SHARED = 5
+# Fewer values than this are a category, even if each goes with one sensitive group.
+MIN_VALUES = 8
+MAX_ROWS_PER_PERSON = 60
+FIRST_ROWS = 20_000
+_PERSON_CHECKS = (people.REPEATED_PEOPLE, people.PEOPLE_KEPT_TOGETHER, people.HOLDOUT_OVERLAP)
+_EMAIL = re.compile(r"\w@[\w-]+\.\w")
+_FULL_NAME = re.compile(r"[^\W\d_][^\s\d_&/]*(,? [^\W\d_][^\s\d_&/]*){1,3}")
+
+
+def person_columns(table: Table, config: Config) -> list[str]:
+    """The columns by which the table's rows were found, or declared, to belong to people who repeat."""
+    found = [column for check in table.checks if check.code in _PERSON_CHECKS for column in check.columns]
+    return [column for column in (config.holdout.entity, *found) if column and column in table.raw.columns]
+
+
+def is_person_identifier(table: Table, column: str, config: Config) -> bool:
+    """Whether a column that tells people apart is an identifier. A constant amount tells them apart as well."""
+    if column in (*config.dataset.numeric, *config.dataset.categorical):
+        return False
+    return people.person_reason(table.raw[column].head(FIRST_ROWS), table.missing, config) != "number"
+
+
+def values_by_person(table: Table, column: str, config: Config) -> pl.Series:
+    """The column's values, each once for every person who has it."""
+    return _once_per_person(table, column, config).raw[column].drop_nulls()
+
+
+def numbers_identify(table: Table, column: str, config: Config) -> bool:
+    """Whether a column of whole numbers holds identifiers. Where only the values show it, a note says so."""
+    series = table.raw[column]
+    distinct, rows = series.n_unique() - series.has_nulls(), series.count()
+    if name_hints.is_named_identifier(column, distinct, rows, is_numeric=True):
+        return True
+    if distinct < MIN_VALUES:
+        return False
+    first = _first_rows(table, column, config)
+    numbers = try_numbers(first.raw[column], table.missing, table.decimal_comma)[0]
+    if (days := compact_dates(numbers)) is not None:
+        return dates_identify(table, column, days)
+    if rows > MAX_ROWS_PER_PERSON * distinct:
+        return False
+    values, holders = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+    mixed = None if has_word(column, name_hints.GROUP_WORDS) else _mixed_if_personal(first, column, config, "number")
+    if mixed is not None:
+        # Each value is one person's, but for those that two people have by chance. Only some of those show as mixed.
+        holders = 1 + (np.arange(len(values)) < 3 * mixed)
+    if not are_handed_out(column, values, holders):
+        return False
+    if mixed is None and not _few_share(_once_per_person(table, column, config), column):
+        return False
+    if np.ptp(values) >= 3 * len(values):  # Serial numbers leave no doubt.
+        _note(table, column, "random identifiers", "If not, list it under dataset.numeric.")
+    return True
+
+
+def dates_identify(table: Table, column: str, days: Floats) -> bool:
+    """Whether these days of a column, counted from 1970, are dates of birth. If so, a note says so."""
+    if found := are_birth_dates(column, days):
+        _note(table, column, "dates of birth", "To use it, give an age or a year instead.")
+    return found
+
+
+def texts_identify(table: Table, column: str, texts: Sequence[str], config: Config) -> bool:
+    """Whether a column of text holds identifiers or free text. `texts` are the different values of a sample."""
+    series = table.raw[column]
+    distinct, rows = series.n_unique() - series.has_nulls(), series.count()
+    if name_hints.is_named_identifier(column, distinct, rows, is_numeric=False) or any(map(_EMAIL.search, texts)):
+        return True
+    if distinct < MIN_VALUES:
+        return False
+    if distinct > FEW_VALUES and _few_share(_once_per_person(table, column, config), column):
+        return True
+    # First names are many, and go with one sex however many people share them.
+    could_be_people = rows <= MAX_ROWS_PER_PERSON * distinct or (
+        distinct > FEW_VALUES and not re.search(r"\d", texts[0])
+    )
+    if not could_be_people or has_word(column, name_hints.GROUP_WORDS):
+        return False
+    first = _first_rows(table, column, config)
+    # Where a few people repeat, their values are too few to test, and it is enough that hardly any two share one.
+    is_one_each = len(first) < rows / 2 and distinct > 0.8 * first.raw[column].count() and len(table) <= FIRST_ROWS
+    if found := is_one_each or _mixed_if_personal(first, column, config, "code") is not None:
+        _note(table, column, "people's names or codes", "If not, list it under dataset.categorical.")
+    return found
+
+
+def are_names(column: str, levels: Sequence[str]) -> bool:
+    """Whether the values of a category could be the names of people, such as managers."""
+    if len(levels) > 2 and name_hints.is_named_for_staff(column):
+        return True
+    if len(levels) < MIN_VALUES or has_word(column, name_hints.GROUP_WORDS):
+        return False
+    return sum(bool(_FULL_NAME.fullmatch(level)) for level in levels) > 0.8 * len(levels)
+
+
+def likely_people(table: Table, columns: Sequence[str], config: Config) -> Ints | None:
+    """A code for each row's person, by the finest of these identifiers whose repeats agree in their attributes."""
+    personal = [name for name in columns if _mixed_if_personal(table, name, config, "code") is not None]
+    codes = (people.identifier_codes(table.raw[name], table.missing) for name in personal)
+    finest = max(codes, key=np.max, default=None)
+    return None if finest is None else np.where(finest == MISSING, -1 - np.arange(len(finest)), finest)
+
+
+def _note(table: Table, column: str, kind: str, fix: str) -> None:
+    table.note("column_type", f"{quoted(column)} looks like {kind}.", column, fix=fix)
+
+
+def _narrow(table: Table, column: str, config: Config) -> Table:
+    """Only the columns that it takes to judge this one."""
+    wanted = {column, *person_columns(table, config), *config.observed_attributes}
+    raw = pl.DataFrame([table.raw[name] for name in table.raw.columns if name in wanted])
+    return Table(raw, table.missing, table.decimal_comma, recoded=table.recoded, checks=table.checks)
+
+
+def _first_rows(table: Table, column: str, config: Config) -> Table:
+    first = _narrow(table, column, config).take(np.arange(min(len(table), FIRST_ROWS)))
+    return _once_per_person(first, column, config)
+
+
+def _once_per_person(table: Table, column: str, config: Config) -> Table:
+    """Without the rows in which a person has a value of this column again."""
+    person = next((name for name in person_columns(table, config) if name != column), None)
+    if person is None:
+        return table
+    is_first = pl.struct(pl.nth(0), pl.nth(1)).is_first_distinct() | pl.nth(0).is_null()
+    pairs = pl.DataFrame([table.raw[person], table.raw[column]])
+    return _narrow(table, column, config).take(pairs.select(is_first).to_series().to_numpy())
+
+
+def _few_share(table: Table, column: str) -> bool:
+    """Whether most rows that have a value have a rare one. The commonest may stand for `not recorded`."""
+    sizes = np.sort(table.raw[column].drop_nulls().unique_counts().to_numpy())
+    if len(sizes) > 1 and sizes[-1] > MIN_SHARED * sizes[-2]:
+        sizes = sizes[:-1]
+    if 2 * len(sizes) > sizes.sum():
+        return True
+    return not has_word(column, name_hints.GROUP_WORDS) and bool(2 * sizes[sizes < MIN_SHARED].sum() > sizes.sum())
+
+
+def _mixed_if_personal(table: Table, column: str, config: Config, reason: people.Reason) -> int | None:
+    """If the rows of each value agree in their attributes, as one person's do, how many values are exceptions."""
+    series = table.raw[column]
+    if (
+        column in (config.label, *config.attributes)
+        or series.dtype.is_nested()
+        or series.dtype in (pl.Object, pl.Binary)
+    ):
+        return None
+    codes = people.unordered_codes(series, table.missing)
+    if (codes == MISSING).all():
+        return None
+    found = people.agreements(codes, people.recorded_attributes(table, config))
+    lasting = [each for each in found if not each.can_change] or found
+    if not lasting or not all(each.mixed <= people.MAX_MIXED * each.mixed_by_chance for each in lasting):
+        return None
+    is_shown = any(people.is_constant(each, reason) for each in lasting)
+    return max(each.mixed for each in lasting) if is_shown else None
