@@ -8,6 +8,8 @@ from fairaudit.stats.arrays import Floats, Ints
 
 # With fewer numbers than this, a bell curve can pass for an even spread.
 ENOUGH_FOR_SHAPE = 200
+ENOUGH_FOR_TAILS = 60
+MIN_DATES = 8
 YEAR = 365.25
 # Fixed, and not counted back from today, so that a table is read in the same way on any day.
 LATEST_BIRTH = (2012 - 1970) * YEAR
@@ -29,7 +31,7 @@ def are_handed_out(column: str, values: Floats, holders: Ints) -> bool:
     ties = float(holders @ (holders - 1) / 2)
     if count > FEW_VALUES and _avoid_ties(values, holders, ties):
         return True
-    if has_word(column, AMOUNT_WORDS) or np.mean(values % 10 == 0) > 0.5:
+    if has_word(column, AMOUNT_WORDS) or _are_round(values):
         return False
     if has_word(column, TAG_WORDS) or _are_long(values):
         return True
@@ -38,12 +40,31 @@ def are_handed_out(column: str, values: Floats, holders: Ints) -> bool:
     if count <= FEW_VALUES or distance >= 1.95 / np.sqrt(count):
         return False
     power = 10 ** np.floor(np.log10(high))
-    if power >= 1e4 and power <= low < 2 * power and high > 9 * power and np.median(values) > 4 * power:
+    if power >= 1e4 and power <= low < 2 * power and high > 8.5 * power and np.median(values) > 4 * power:
         return True  # They use all the numbers of one length.
     # Ties at the rate of chance are what measurements have; more of them are people who came back.
     by_chance = holders.sum() ** 2 / (2 * (high - low))
     has_ties_by_chance = 0 < ties <= 2 * by_chance + 3 * np.sqrt(by_chance)
-    return bool(count >= ENOUGH_FOR_SHAPE and high >= 1e4 and not has_ties_by_chance)
+    is_clear = count >= ENOUGH_FOR_SHAPE or (count >= ENOUGH_FOR_TAILS and high >= 1e5 and _are_flat(values))
+    return bool(is_clear and high >= 1e4 and not has_ties_by_chance)
+
+
+def could_number_people(values: Floats) -> bool:
+    """Whether different numbers, in order, that are known to tell people apart are codes and not constant amounts."""
+    if len(values) < 2:
+        return True
+    if np.mean(np.diff(values) == 1) > 0.6:
+        return True
+    return not _are_round(values) and (_are_flat(values) or _are_long(values))
+
+
+def _are_round(values: Floats) -> bool:
+    return bool(np.mean(values % 10 == 0) > 0.5)
+
+
+def _are_flat(values: Floats) -> bool:
+    """Whether they lack the tails of measurements. An even spread is 3.46 standard deviations wide."""
+    return bool(np.ptp(values) < 3.75 * values.std())
 
 
 def _avoid_ties(values: Floats, holders: Ints, ties: float) -> bool:
@@ -79,7 +100,7 @@ def are_birth_dates(column: str, days: Floats) -> bool:
     if len(known) > 2 and has_word(column, BIRTH_WORDS):
         return True
     # Months or years that many people share are written as dates too.
-    if len(known) <= FEW_VALUES or pl.Series(known.astype(np.int32)).cast(pl.Date).dt.day().n_unique() <= 4:
+    if len(known) < MIN_DATES or pl.Series(known.astype(np.int32)).cast(pl.Date).dt.day().n_unique() <= 4:
         return False
     first, middle, last = np.quantile(known, [0.02, 0.5, 0.98])
     return bool(last - first >= MIN_SPAN_OF_BIRTHS and middle < LATEST_MEDIAN_BIRTH and last < LATEST_BIRTH)

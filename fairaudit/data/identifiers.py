@@ -9,7 +9,7 @@ import polars as pl
 from fairaudit.config.schema import Config
 from fairaudit.data import name_hints
 from fairaudit.data.checks import person_columns as people
-from fairaudit.data.code_shapes import are_birth_dates, are_handed_out, compact_dates
+from fairaudit.data.code_shapes import are_birth_dates, are_handed_out, compact_dates, could_number_people
 from fairaudit.data.columns import MISSING, try_numbers
 from fairaudit.data.name_hints import FEW_VALUES, has_word
 from fairaudit.data.table import Table
@@ -22,7 +22,7 @@ MIN_PEOPLE = 10
 MIN_SHARED = 5
 # Fewer values than this are a category, even if each goes with one sensitive group.
 MIN_VALUES = 8
-MAX_ROWS_PER_PERSON = 60
+MAX_ROWS_PER_PERSON = 40
 FIRST_ROWS = 20_000
 _PERSON_CHECKS = (people.REPEATED_PEOPLE, people.PEOPLE_KEPT_TOGETHER, people.HOLDOUT_OVERLAP)
 _EMAIL = re.compile(r"\w@[\w-]+\.\w")
@@ -39,7 +39,12 @@ def is_person_identifier(table: Table, column: str, config: Config) -> bool:
     """Whether a column that tells people apart is an identifier. A constant amount tells them apart as well."""
     if column in (*config.dataset.numeric, *config.dataset.categorical):
         return False
-    return people.person_reason(table.raw[column].head(FIRST_ROWS), table.missing, config) != "number"
+    first = table.raw[column].head(FIRST_ROWS)
+    reason = people.person_reason(first, table.missing, config)
+    numbers, strays = try_numbers(first, table.missing, table.decimal_comma)
+    if reason not in ("code", "number") or strays or name_hints.has_identifier_word(column):
+        return True
+    return could_number_people(np.unique(numbers[numbers > 0]))
 
 
 def values_by_person(table: Table, column: str, config: Config) -> pl.Series:
@@ -66,7 +71,8 @@ def numbers_identify(table: Table, column: str, config: Config) -> bool:
     if mixed is not None:
         # Each value is one person's, but for those that two people have by chance. Only some of those show as mixed.
         holders = 1 + (np.arange(len(values)) < 3 * mixed)
-    if not are_handed_out(column, values, holders):
+    is_small_panel = mixed == 0 and len(values) <= FEW_VALUES and not has_word(column, name_hints.AMOUNT_WORDS)
+    if not are_handed_out(column, values, holders) and not (is_small_panel and could_number_people(values)):
         return False
     if mixed is None and not _few_share(_once_per_person(table, column, config), column):
         return False
@@ -90,17 +96,15 @@ def texts_identify(table: Table, column: str, texts: Sequence[str], config: Conf
         return True
     if distinct < MIN_VALUES:
         return False
-    if distinct > FEW_VALUES and _few_share(_once_per_person(table, column, config), column):
+    if (distinct > FEW_VALUES or 2 * distinct >= rows) and _few_share(_once_per_person(table, column, config), column):
         return True
     # First names are many, and go with one sex however many people share them.
-    could_be_people = rows <= MAX_ROWS_PER_PERSON * distinct or (
-        distinct > FEW_VALUES and not re.search(r"\d", texts[0])
-    )
+    could_be_people = rows <= max(MAX_ROWS_PER_PERSON, distinct) * distinct
     if not could_be_people or has_word(column, name_hints.GROUP_WORDS):
         return False
     first = _first_rows(table, column, config)
-    # Where a few people repeat, their values are too few to test, and it is enough that hardly any two share one.
-    is_one_each = len(first) < rows / 2 and distinct > 0.8 * first.raw[column].count() and len(table) <= FIRST_ROWS
+    # In a panel of few people, it is enough that hardly any two of them share a value.
+    is_one_each = len(first) <= rows / 2 and distinct > 0.8 * first.raw[column].count() and len(table) <= FIRST_ROWS
     if found := is_one_each or _mixed_if_personal(first, column, config, "code") is not None:
         _note(table, column, "people's names or codes", "If not, list it under dataset.categorical.")
     return found
@@ -154,7 +158,7 @@ def _few_share(table: Table, column: str) -> bool:
     sizes = np.sort(table.raw[column].drop_nulls().unique_counts().to_numpy())
     if len(sizes) > 1 and sizes[-1] > MIN_SHARED * sizes[-2]:
         sizes = sizes[:-1]
-    if 2 * len(sizes) > sizes.sum():
+    if 2 * len(sizes) >= sizes.sum():
         return True
     return not has_word(column, name_hints.GROUP_WORDS) and bool(2 * sizes[sizes < MIN_SHARED].sum() > sizes.sum())
 

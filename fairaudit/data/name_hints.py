@@ -28,6 +28,8 @@ GROUP_WORDS = frozenset(
     {"department", "dept", "team", "unit", "branch", "store", "site", "office", "school", "job", "occupation"}
     | {"position", "role", "title", "grade", "requisition", "zip", "zipcode", "postcode", "postal", "tract", "county"}
     | {"city", "region", "household", "product", "diagnosis", "age", "year", "date"}
+    | {"neighborhood", "neighbourhood", "district", "area", "town", "state", "country", "college", "university"}
+    | {"education", "degree", "major", "industry", "sector", "location", "language", "status", "type", "purpose"}
 )
 STAFF_WORDS = frozenset(
     {"manager", "recruiter", "interviewer", "reviewer", "supervisor", "officer", "doctor", "teacher", "judge", "agent"}
@@ -40,6 +42,11 @@ MANY_CODES = 100
 def has_word(column: str, among: frozenset[str]) -> bool:
     """Whether one of these words is in the column's name."""
     return not among.isdisjoint(words(column))
+
+
+def has_identifier_word(column: str) -> bool:
+    """Whether the name has a word such as `id`, `ref` or `badge`."""
+    return has_word(column, IDENTIFIER_WORDS | NUMBERING_WORDS | TAG_WORDS)
 
 
 def is_named_for_staff(column: str) -> bool:
