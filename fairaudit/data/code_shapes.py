@@ -31,13 +31,17 @@ def are_handed_out(column: str, values: Floats, holders: Ints) -> bool:
     ties = float(holders @ (holders - 1) / 2)
     if count > FEW_VALUES and _avoid_ties(values, holders, ties):
         return True
-    if has_word(column, AMOUNT_WORDS) or _are_round(values):
+    if has_word(column, AMOUNT_WORDS):
+        return False
+    if count > FEW_VALUES and (step := _step(values)) > 1 and _avoid_ties(values // step, holders, ties):
+        return bool(np.mean(np.diff(values) == step) > 0.6)
+    if _are_round(values):
         return False
     if has_word(column, TAG_WORDS) or _are_long(values):
         return True
     # The Kolmogorov-Smirnov distance from an even spread, against its 0.1% point.
     distance = np.abs((values - low) / (high - low) - np.linspace(0, 1, count)).max()
-    if count <= FEW_VALUES or distance >= 1.95 / np.sqrt(count):
+    if count <= FEW_VALUES or _ignore_length(values) or distance >= 1.95 / np.sqrt(count):
         return False
     power = 10 ** np.floor(np.log10(high))
     if power >= 1e4 and power <= low < 2 * power and high > 8.5 * power and np.median(values) > 4 * power:
@@ -51,11 +55,27 @@ def are_handed_out(column: str, values: Floats, holders: Ints) -> bool:
 
 def could_number_people(values: Floats) -> bool:
     """Whether different numbers, in order, that are known to tell people apart are codes and not constant amounts."""
+    values = values[values > 0]
     if len(values) < 2:
         return True
-    if np.mean(np.diff(values) == 1) > 0.6:
+    # Amounts so close together would be shared, and so would not tell people apart.
+    if np.mean(np.diff(values) == _step(values)) > 0.6 and (len(values) > FEW_VALUES or _step(values) == 1):
         return True
-    return not _are_round(values) and (_are_flat(values) or _are_long(values))
+    is_scale = values[-1] < 1000 and values[0] > 0.2 * values[-1]
+    return not _are_round(values) and (
+        _are_long(values) or (_are_flat(values) and not is_scale and not _ignore_length(values))
+    )
+
+
+def _step(values: Floats) -> int:
+    """The largest number that divides all their differences."""
+    return int(np.gcd.reduce(np.minimum(np.diff(values), 2**53).astype(np.int64)))
+
+
+def _ignore_length(values: Floats) -> bool:
+    """Whether they start far from 0 and yet differ in length, which codes that are drawn at random do not."""
+    low, high = values[0], values[-1]
+    return bool(low > 0.1 * high and np.floor(np.log10(low)) < np.floor(np.log10(high)))
 
 
 def _are_round(values: Floats) -> bool:

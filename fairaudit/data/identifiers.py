@@ -44,7 +44,7 @@ def is_person_identifier(table: Table, column: str, config: Config) -> bool:
     numbers, strays = try_numbers(first, table.missing, table.decimal_comma)
     if reason not in ("code", "number") or strays or name_hints.has_identifier_word(column):
         return True
-    return could_number_people(np.unique(numbers[numbers > 0]))
+    return could_number_people(np.unique(numbers))
 
 
 def values_by_person(table: Table, column: str, config: Config) -> pl.Series:
@@ -54,8 +54,8 @@ def values_by_person(table: Table, column: str, config: Config) -> pl.Series:
 
 def numbers_identify(table: Table, column: str, config: Config) -> bool:
     """Whether a column of whole numbers holds identifiers. Where only the values show it, a note says so."""
-    series = table.raw[column]
-    distinct, rows = series.n_unique() - series.has_nulls(), series.count()
+    sizes = _sizes(table, column)
+    distinct, rows = len(sizes), int(sizes.sum())
     if name_hints.is_named_identifier(column, distinct, rows, is_numeric=True):
         return True
     if distinct < MIN_VALUES:
@@ -71,10 +71,11 @@ def numbers_identify(table: Table, column: str, config: Config) -> bool:
     if mixed is not None:
         # Each value is one person's, but for those that two people have by chance. Only some of those show as mixed.
         holders = 1 + (np.arange(len(values)) < 3 * mixed)
-    is_small_panel = mixed == 0 and len(values) <= FEW_VALUES and not has_word(column, name_hints.AMOUNT_WORDS)
+    is_one_each = mixed == 0 or (len(first) <= len(table) / 2 <= FIRST_ROWS / 2 and holders.max(initial=0) == 1)
+    is_small_panel = is_one_each and len(values) <= FEW_VALUES and not has_word(column, name_hints.AMOUNT_WORDS)
     if not are_handed_out(column, values, holders) and not (is_small_panel and could_number_people(values)):
         return False
-    if mixed is None and not _few_share(_once_per_person(table, column, config), column):
+    if mixed is None and not _few_share(column, _sizes(_once_per_person(table, column, config), column)):
         return False
     if np.ptp(values) >= 3 * len(values):  # Serial numbers leave no doubt.
         _note(table, column, "random identifiers", "If not, list it under dataset.numeric.")
@@ -90,22 +91,25 @@ def dates_identify(table: Table, column: str, days: Floats) -> bool:
 
 def texts_identify(table: Table, column: str, texts: Sequence[str], config: Config) -> bool:
     """Whether a column of text holds identifiers or free text. `texts` are the different values of a sample."""
-    series = table.raw[column]
-    distinct, rows = series.n_unique() - series.has_nulls(), series.count()
-    if name_hints.is_named_identifier(column, distinct, rows, is_numeric=False) or any(map(_EMAIL.search, texts)):
+    sizes = _sizes(table, column)
+    distinct, rows = len(sizes), int(sizes.sum())
+    if any(map(_EMAIL.search, texts)) or (
+        distinct and name_hints.is_named_identifier(column, distinct, rows, is_numeric=False)
+    ):
         return True
     if distinct < MIN_VALUES:
         return False
-    if (distinct > FEW_VALUES or 2 * distinct >= rows) and _few_share(_once_per_person(table, column, config), column):
+    holders = _sizes(_once_per_person(table, column, config), column) if person_columns(table, config) else sizes
+    # Few different values are a category, unless hardly any two people share one.
+    if (distinct > FEW_VALUES or distinct > 0.8 * holders.sum() or 2 * distinct >= rows) and _few_share(
+        column, holders
+    ):
         return True
     # First names are many, and go with one sex however many people share them.
     could_be_people = rows <= max(MAX_ROWS_PER_PERSON, distinct) * distinct
     if not could_be_people or has_word(column, name_hints.GROUP_WORDS):
         return False
-    first = _first_rows(table, column, config)
-    # In a panel of few people, it is enough that hardly any two of them share a value.
-    is_one_each = len(first) <= rows / 2 and distinct > 0.8 * first.raw[column].count() and len(table) <= FIRST_ROWS
-    if found := is_one_each or _mixed_if_personal(first, column, config, "code") is not None:
+    if found := _mixed_if_personal(_first_rows(table, column, config), column, config, "code") is not None:
         _note(table, column, "people's names or codes", "If not, list it under dataset.categorical.")
     return found
 
@@ -153,9 +157,15 @@ def _once_per_person(table: Table, column: str, config: Config) -> Table:
     return _narrow(table, column, config).take(pairs.select(is_first).to_series().to_numpy())
 
 
-def _few_share(table: Table, column: str) -> bool:
-    """Whether most rows that have a value have a rare one. The commonest may stand for `not recorded`."""
-    sizes = np.sort(table.raw[column].drop_nulls().unique_counts().to_numpy())
+def _sizes(table: Table, column: str) -> Ints:
+    """How many rows have each value, from the rarest. Words such as `unknown` are no values."""
+    counts = table.raw[column].rename("value").value_counts().drop_nulls()
+    is_blank = counts["value"].cast(pl.String).str.strip_chars().is_in(people.placeholders(table.missing))
+    return np.sort(counts["count"].filter(~is_blank).to_numpy().astype(np.int64))
+
+
+def _few_share(column: str, sizes: Ints) -> bool:
+    """Whether most people have a rare value. The commonest may stand for `not recorded`."""
     if len(sizes) > 1 and sizes[-1] > MIN_SHARED * sizes[-2]:
         sizes = sizes[:-1]
     if 2 * len(sizes) >= sizes.sum():

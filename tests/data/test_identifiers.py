@@ -39,6 +39,8 @@ def identifiers(rng, count):
         "iban": [f"DE{n % 89 + 10} 3704 0044 0{n}" for n in nine],
         "uuid": [str(uuid.UUID(bytes=rng.bytes(16))) for _ in nine],
         "name": full_names(rng, count),
+        "mostly blank": np.where(rng.random(count) < 0.5, rng.choice(["n/a", ""], count), full_names(rng, count)),
+        "in steps": 5000 + 10 * np.arange(count),
         "cyrillic": made_up_words(rng, count, "бвгдежиклмн"),
         "birth": births,
         "birth as text": births.astype(str),
