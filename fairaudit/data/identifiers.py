@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -54,8 +55,10 @@ def values_by_person(table: Table, column: str, config: Config) -> pl.Series:
 
 def numbers_identify(table: Table, column: str, config: Config) -> bool:
     """Whether a column of whole numbers holds identifiers. Where only the values show it, a note says so."""
-    sizes = _sizes(table, column)
-    distinct, rows = len(sizes), int(sizes.sum())
+    series = table.raw[column]
+    is_large = len(series) > FIRST_ROWS
+    distinct = (cast(int, series.approx_n_unique()) if is_large else series.n_unique()) - series.has_nulls()
+    rows = series.count()
     if name_hints.is_named_identifier(column, distinct, rows, is_numeric=True):
         return True
     if distinct < MIN_VALUES:
@@ -67,7 +70,8 @@ def numbers_identify(table: Table, column: str, config: Config) -> bool:
     if rows > MAX_ROWS_PER_PERSON * distinct:
         return False
     values, holders = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
-    mixed = None if has_word(column, name_hints.GROUP_WORDS) else _mixed_if_personal(first, column, config, "number")
+    is_testable = holders.max(initial=0) > 1 and not has_word(column, name_hints.GROUP_WORDS)
+    mixed = _mixed_if_personal(first, column, config, people.MAX_MIXED_IF_DOUBTFUL) if is_testable else None
     if mixed is not None:
         # Each value is one person's, but for those that two people have by chance. Only some of those show as mixed.
         holders = 1 + (np.arange(len(values)) < 3 * mixed)
@@ -91,7 +95,11 @@ def dates_identify(table: Table, column: str, days: Floats) -> bool:
 
 def texts_identify(table: Table, column: str, texts: Sequence[str], config: Config) -> bool:
     """Whether a column of text holds identifiers or free text. `texts` are the different values of a sample."""
-    sizes = _sizes(table, column)
+    # Values that are common in a sample are common in the whole, which is slow to count.
+    sample = Table(table.raw[column].gather_every(len(table) // FIRST_ROWS + 1).to_frame(), table.missing)
+    sizes = _sizes(sample, column)
+    if len(sample) < len(table) and sizes.sum() <= max(MAX_ROWS_PER_PERSON, len(sizes)) * len(sizes):
+        sizes = _sizes(table, column)
     distinct, rows = len(sizes), int(sizes.sum())
     if any(map(_EMAIL.search, texts)) or (
         distinct and name_hints.is_named_identifier(column, distinct, rows, is_numeric=False)
@@ -109,7 +117,7 @@ def texts_identify(table: Table, column: str, texts: Sequence[str], config: Conf
     could_be_people = rows <= max(MAX_ROWS_PER_PERSON, distinct) * distinct
     if not could_be_people or has_word(column, name_hints.GROUP_WORDS):
         return False
-    if found := _mixed_if_personal(_first_rows(table, column, config), column, config, "code") is not None:
+    if found := _mixed_if_personal(_first_rows(table, column, config), column, config) is not None:
         _note(table, column, "people's names or codes", "If not, list it under dataset.categorical.")
     return found
 
@@ -125,7 +133,7 @@ def are_names(column: str, levels: Sequence[str]) -> bool:
 
 def likely_people(table: Table, columns: Sequence[str], config: Config) -> Ints | None:
     """A code for each row's person, by the finest of these identifiers whose repeats agree in their attributes."""
-    personal = [name for name in columns if _mixed_if_personal(table, name, config, "code") is not None]
+    personal = [name for name in columns if _mixed_if_personal(table, name, config) is not None]
     codes = (people.identifier_codes(table.raw[name], table.missing) for name in personal)
     finest = max(codes, key=np.max, default=None)
     return None if finest is None else np.where(finest == MISSING, -1 - np.arange(len(finest)), finest)
@@ -173,7 +181,7 @@ def _few_share(column: str, sizes: Ints) -> bool:
     return not has_word(column, name_hints.GROUP_WORDS) and bool(2 * sizes[sizes < MIN_SHARED].sum() > sizes.sum())
 
 
-def _mixed_if_personal(table: Table, column: str, config: Config, reason: people.Reason) -> int | None:
+def _mixed_if_personal(table: Table, column: str, config: Config, max_mixed: float = people.MAX_MIXED) -> int | None:
     """If the rows of each value agree in their attributes, as one person's do, how many values are exceptions."""
     series = table.raw[column]
     if (
@@ -185,9 +193,11 @@ def _mixed_if_personal(table: Table, column: str, config: Config, reason: people
     codes = people.unordered_codes(series, table.missing)
     if (codes == MISSING).all():
         return None
-    found = people.agreements(codes, people.recorded_attributes(table, config))
+    # An attribute is constant in any column that restates it, so it shows nothing unless it has far fewer values.
+    attributes = [each for each in people.recorded_attributes(table, config) if 3 * len(each.levels) <= codes.max() + 1]
+    found = people.agreements(codes, attributes)
     lasting = [each for each in found if not each.can_change] or found
-    if not lasting or not all(each.mixed <= people.MAX_MIXED * each.mixed_by_chance for each in lasting):
+    if not lasting or not all(each.mixed <= max_mixed * each.mixed_by_chance for each in lasting):
         return None
-    is_shown = any(people.is_constant(each, reason) for each in lasting)
+    is_shown = any(people.is_constant(each, "code") for each in lasting)
     return max(each.mixed for each in lasting) if is_shown else None
