@@ -102,7 +102,8 @@ def test_one_hot_columns():
 def test_what_an_age_was_made_from(bins):
     born = np.datetime64("2024-01-01") - ((AGE + UNIFORM) * 365.25).astype(int)
     frame = people(age=AGE, born=born.astype(str), year=2024 - AGE, career=AGE - RNG.integers(16, 30, ROWS))
-    assert leaks(frame, sensitive="age", bins=bins) == {"attribute_copy": ("born", "year")}
+    # The date of birth is an identifier, which no model sees.
+    assert leaks(frame, sensitive="age", bins=bins) == {"attribute_copy": ("year",)}
 
 
 def test_a_rare_outcome_in_a_large_table():
