@@ -51,6 +51,6 @@ TASKS = {
 }
 
 
-def task(name, folder, **more):
-    config = TASKS[name]
+def task(name, folder, tasks=TASKS, **more):
+    config = tasks[name]
     return config | {"dataset": config["dataset"] | {"path": Path(folder) / config["dataset"]["path"]}} | more

@@ -18,9 +18,9 @@ MAX_SCORED = 10_000
 UTILITY_MODEL = ModelSettings(
     "gradient_boosting", params={"max_iter": 15, "learning_rate": 0.35, "max_leaf_nodes": 8, "early_stopping": False}
 )
-# A generator's faults are rare combinations of values, which a few deep trees with long steps find soonest.
+# With these longer steps, a third of the usual number of trees finds about as much.
 DETECTION_MODEL = ModelSettings(
-    "gradient_boosting", params={"max_iter": 10, "learning_rate": 0.8, "min_samples_leaf": 10, "early_stopping": False}
+    "gradient_boosting", params={"max_iter": 30, "learning_rate": 0.3, "early_stopping": False}
 )
 
 
@@ -38,12 +38,14 @@ def holdout_auc(context: SynthesisContext, matrix: Matrix, labelled_like: Ints) 
 
 
 def detection_auc(context: SynthesisContext, real: Matrix, synthetic: Matrix) -> MetricValue:
-    """How well a classifier tells synthetic rows from real ones. It is trained on half, and scored on the rest."""
+    """How well a classifier tells synthetic rows from held-out ones. It is scored on the third that it did not see."""
     if len(synthetic) < MIN_DETECTED:
-        return MetricValue(None, reason="there are too few rows to train a classifier")
+        return MetricValue(None, reason="too few synthetic and held-out rows share a cell to train a classifier")
     rows, flags = np.concatenate([real, synthetic]), np.repeat([0, 1], [len(real), len(synthetic)])
+    is_tested = np.concatenate([np.arange(len(side)) % 3 == 0 for side in (real, synthetic)])
     features = Features(context.generator_input.encoders, {})
-    return _auc(context, DETECTION_MODEL, features, (rows[::2], flags[::2]), (rows[1::2], flags[1::2]))
+    fitted, tested = ((rows[part], flags[part]) for part in (~is_tested, is_tested))
+    return _auc(context, DETECTION_MODEL, features, fitted, tested)
 
 
 def _auc(

@@ -16,7 +16,7 @@ from fairaudit.synthesis.result import Quality, Resemblance
 MAX_ROWS = 20_000
 MAX_REAL_ROWS = 60_000
 MAX_TRAINED = 5_000
-MAX_DETECTED = 10_000
+MAX_DETECTED = 15_000
 MAX_PAIRS = 200
 FINE_BINS, COARSE_BINS = 100, 8
 NO_HOLDOUT = "the holdout has no rows of these cells"
@@ -39,11 +39,12 @@ def measure_quality(context: SynthesisContext, added: Donors, generator: Generat
         cells = generator_input.cells[samples[i][:, 0]]
         columns, pairs = _similarities(generator_input, values[i], cells, rng)
         like_these = _weights_like(holdout_cells[held_out], cells)
-        detected_real = _matched(generator_input.cells, cells, MAX_DETECTED, rng, exactly=True)
-        detected = _matched(cells, generator_input.cells, MAX_DETECTED, rng, exactly=True)
+        # Training rows would flatter the generator: a classifier learns their values, which both sides then have.
+        detected_real = _matched(holdout_cells[held_out], cells, MAX_DETECTED, rng, exactly=True)
+        detected = _matched(cells, holdout_cells[held_out], MAX_DETECTED, rng, exactly=True)
         return Resemblance(
             rows=len(cells),
-            detection_auc=detection_auc(context, generator_input.values[detected_real], values[i][detected]),
+            detection_auc=detection_auc(context, values[2][detected_real], values[i][detected]),
             column_similarity=_mean(
                 np.array(list(columns.values())), "there is no column besides the groups and the label"
             ),
@@ -101,10 +102,10 @@ def _weights_like(cells: Ints, wanted: Ints) -> Floats:
 
 def _matched(cells: Ints, others: Ints, most: int, rng: np.random.Generator, *, exactly: bool) -> Ints:
     """Random rows, none twice, of the cells that `others` has. `exactly` gives both sides the same number per cell."""
-    size = max(int(cells.max()), int(others.max())) + 1
+    size = max(int(cells.max(initial=0)), int(others.max(initial=0))) + 1
     own, theirs = np.bincount(cells, minlength=size), np.bincount(others, minlength=size)
     quota = np.minimum(own, theirs) if exactly else own * (theirs > 0)
-    quota = np.ceil(quota * min(1, most / quota.sum()))
+    quota = np.ceil(quota * min(1, most / max(quota.sum(), 1)))
     shuffled = rng.permutation(len(cells))
     order = shuffled[np.argsort(cells[shuffled].astype(np.min_scalar_type(size)), kind="stable")]
     return order[np.arange(len(cells)) - (np.cumsum(own) - own)[cells[order]] < quota[cells[order]]]

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.tree import DecisionTreeRegressor
 
 from fairaudit.errors import FairauditError
 from fairaudit.models.features import Matrix
 from fairaudit.progress import Progress
 from fairaudit.stats.arrays import Floats, Ints
 from fairaudit.synthesis.protocol import Buckets, Donors, GeneratorInput, check_params, summed_hashes
+from fairaudit.synthesis.tree_columns import BinnedRows, Levels, order_by_target, ranked
 from fairaudit.threads import on_threads
 
 LEAF_SIZE = 10
@@ -20,18 +21,36 @@ MAX_FITTED_ROWS = 60_000
 MAX_FITTED_VALUES = 1_800_000
 MIN_FITTED_ROWS = 15_000
 MAX_PREDICTORS = 14
-MAX_CLASSES = 24
+MAX_REORDERED = 4
+# The predictors are chosen on this many rows.
+MAX_SCREENED_ROWS = 8_000
 # Among this many categories, one that a single person has could point to that person.
 MANY_CATEGORIES = 100
 MAX_REDRAWS = 6
 CHUNK_ROWS = 25_000
 
 
+class _Predictors(NamedTuple):
+    """The columns that a tree splits on. Those in `reordered` are given again, in an order that suits its target."""
+
+    columns: list[int]
+    reordered: dict[int, Matrix]
+
+    def inputs(self, ranks: Matrix) -> Matrix:
+        """The tree's input for rows with these ranks."""
+        inputs = np.empty((len(ranks), len(self.columns) + len(self.reordered)), np.float32, order="F")
+        for i, column in enumerate(self.columns):
+            inputs[:, i] = ranks[:, column]
+        for i, (column, order) in enumerate(self.reordered.items(), len(self.columns)):
+            inputs[:, i] = order[ranks[:, column].astype(int)]
+        return inputs
+
+
 class _ColumnTree(NamedTuple):
     """One column's tree, with the real rows in each of its leaves."""
 
     column: int
-    predictors: Ints
+    predictors: _Predictors
     tree: Any
     by_leaf: Buckets
 
@@ -57,70 +76,66 @@ class TreeGenerator:
         self.ranks = np.empty((len(generator_input.cells), width + 1), np.float32, order="F")
         self.ranks[:, width] = generator_input.is_favorable
         self.fitted_rows = _fitted_rows(generator_input.cells, width, np.random.default_rng(seed))
-        distinct_counts = on_threads(self._rank, range(width))
-        order = sorted(
-            range(generator_input.fixed, width), key=lambda i: (not generator_input.is_kept[i], distinct_counts[i])
-        )
+        self.levels = on_threads(self._rank, range(width))
+        self.bins = [*(levels.bins() for levels in self.levels), np.arange(2)]
+        self.screened_rows = self.fitted_rows[:: len(self.fitted_rows) // MAX_SCREENED_ROWS + 1]
+        self.screened = BinnedRows(self.ranks[self.screened_rows], self.bins)
+        order = sorted(range(generator_input.fixed, width), key=self._place)
         # The last trees are the slowest, so they start first.
-        self.steps = on_threads(self._fit, order[::-1], self._predictors(order)[::-1])[::-1]
+        self.steps = on_threads(self._fit, order[::-1], [order[:i] for i in range(len(order))][::-1])[::-1]
         hashes, repeats = np.unique(generator_input.row_hashes(generator_input.values), return_counts=True)
         self.unique_rows = hashes[repeats == 1]
 
-    def _rank(self, column: int) -> int:
-        """Fill in the column's order, which is all that a tree needs, and return how many values it has."""
-        values = np.nan_to_num(self.generator_input.values[:, column], nan=-3e38)
-        distinct, codes, sizes = np.unique(values, return_inverse=True, return_counts=True)
-        order = np.arange(len(distinct))
-        if self.generator_input.encoders[column].kind == "category":
-            # Categories with like outcomes become neighbours, so that one split can part them from the rest.
-            favorable = np.bincount(codes, self.generator_input.is_favorable) + self.generator_input.is_favorable.mean()
-            order = np.argsort(favorable / (sizes + 1), kind="stable")
-        middle = np.empty(len(distinct))
-        middle[order] = (np.cumsum(sizes[order]) - sizes[order] / 2) / len(values)
-        self.ranks[:, column] = middle[codes]
-        return len(distinct)
+    def _rank(self, column: int) -> Levels:
+        """Fill in the column's order, which is all that a tree needs, and describe its values."""
+        given = self.generator_input
+        is_number = given.encoders[column].kind != "category"
+        self.ranks[:, column], levels = ranked(given.values[:, column], given.is_favorable, is_number=is_number)
+        return levels
 
-    def _predictors(self, order: list[int]) -> list[Ints]:
-        """For each column, the cell and the earlier columns; in a wide table, only those most related to it."""
-        always = [*range(self.generator_input.fixed), len(self.generator_input.encoders)]
-        if len(order) <= MAX_PREDICTORS + 1:
-            return [np.array(always + order[:i]) for i in range(len(order))]
-        rows = self.fitted_rows[:: len(self.fitted_rows) // 5000 + 1]
-        ranks, is_missing = self.ranks[rows, :-1], np.isnan(self.generator_input.values[rows])
-        with np.errstate(all="ignore"):
-            views = (ranks, np.abs(ranks - ranks.mean(0)), is_missing)
-            related = np.max([np.abs(np.nan_to_num(np.corrcoef(view, rowvar=False))) for view in views], axis=0)
-        return [
-            np.array(always + sorted(order[:i], key=lambda other: -related[column, other])[:MAX_PREDICTORS])
-            for i, column in enumerate(order)
-        ]
+    def _place(self, column: int) -> tuple[bool, bool, float]:
+        """Codes with many values come first, since a tree splits on them more easily than it predicts them.
 
-    def _fit(self, column: int, predictors: Ints) -> _ColumnTree:
-        values = self.generator_input.values[:, column]
-        donors = np.arange(len(values))
-        target: Floats | Matrix
-        if self.generator_input.encoders[column].kind == "category":
-            codes = np.nan_to_num(values + 1).astype(int)
-            is_shared = np.bincount(codes)[codes] > 1
-            if codes.max() > MANY_CATEGORIES and is_shared.any():
-                donors = np.flatnonzero(is_shared)
-            tree, target = DecisionTreeClassifier(), np.minimum(codes, MAX_CLASSES)
-        else:
-            tree, target = DecisionTreeRegressor(), self.ranks[:, column]
-            if (is_missing := np.isnan(values)).any():
-                target = np.column_stack([target, is_missing])
-        fitted = self.fitted_rows if len(donors) == len(values) else np.intersect1d(self.fitted_rows, donors)
+        Continuous columns follow in the table's order, which keeps a series such as monthly balances in sequence.
+        """
+        levels = self.levels[column]
+        is_continuous = levels.is_continuous
+        return not self.generator_input.is_kept[column], is_continuous, 0 if is_continuous else -levels.entropy
+
+    def _targets(self, column: int, rows: Ints) -> Floats:
+        return self.levels[column].targets(self.ranks[rows, column].astype(int), np.random.default_rng(self.seed))
+
+    def _predictors(self, column: int, earlier: list[int], fitted: Ints, target: Floats) -> _Predictors:
+        """The cell, and the earlier columns that say most about this one."""
+        explained = self.screened.explained(self._targets(column, self.screened_rows))
+        columns = [*range(self.generator_input.fixed), len(self.generator_input.encoders)]
+        columns += sorted(earlier, key=lambda other: -explained[other])[:MAX_PREDICTORS]
+        # Up to three values can be parted in any way by two splits, whatever their order.
+        many_valued = sorted((other for other in columns if self.bins[other].max() >= 3), key=lambda i: -explained[i])
+        reordered = {
+            other: order_by_target(self.bins[other], self.ranks[fitted, other].astype(int), target)
+            for other in many_valued[:MAX_REORDERED]
+        }
+        return _Predictors(columns, reordered)
+
+    def _fit(self, column: int, earlier: list[int]) -> _ColumnTree:
+        levels, donors = self.levels[column], np.arange(len(self.ranks))
+        if not levels.is_number and len(levels.sizes) > MANY_CATEGORIES and levels.sizes.max() > 1:
+            donors = np.flatnonzero(levels.sizes[self.ranks[:, column].astype(int)] > 1)
+        fitted = self.fitted_rows if len(donors) == len(self.ranks) else np.intersect1d(self.fitted_rows, donors)
         fitted = fitted if len(fitted) else donors
-        inputs = self.ranks[:, predictors]
+        target = self._targets(column, fitted)
+        predictors = self._predictors(column, earlier, fitted, target)
+        inputs, tree = predictors.inputs(self.ranks), DecisionTreeRegressor()
         # Rows that are alike are fitted as one, with their number as its weight. Among categories most rows repeat.
-        pairs = np.column_stack([inputs[fitted], target[fitted]]).astype(np.float32)
+        pairs = self.ranks[np.ix_(fitted, [*predictors.columns, column])]
         _, first, repeats = np.unique(
             summed_hashes(pairs, range(pairs.shape[1])), return_index=True, return_counts=True
         )
         tree.set_params(min_weight_fraction_leaf=min((self.leaf_size - 0.5) / len(fitted), 0.5), random_state=self.seed)
         if len(fitted) < 2 * self.leaf_size:
             tree.set_params(min_samples_split=len(fitted) + 1)
-        tree.fit(inputs[fitted[first]], target[fitted[first]], repeats.astype(float))
+        tree.fit(inputs[fitted[first]], target[first], repeats.astype(float))
         return _ColumnTree(column, predictors, tree.tree_, Buckets(tree.tree_.apply(inputs)[donors], donors))
 
     def draw(self, cells: Ints, rng: np.random.Generator) -> Donors:
@@ -149,7 +164,7 @@ class TreeGenerator:
         for column in (*range(self.generator_input.fixed), -1):
             ranks[:, column] = self.ranks[source_rows, column]
         for step in self.steps:
-            chosen = step.by_leaf.draw(step.tree.apply(np.ascontiguousarray(ranks[:, step.predictors])), rng)
+            chosen = step.by_leaf.draw(step.tree.apply(step.predictors.inputs(ranks)), rng)
             donors[:, step.column] = chosen
             ranks[:, step.column] = self.ranks[chosen, step.column]
         return donors
