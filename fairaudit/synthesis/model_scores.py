@@ -18,9 +18,9 @@ MAX_SCORED = 10_000
 UTILITY_MODEL = ModelSettings(
     "gradient_boosting", params={"max_iter": 15, "learning_rate": 0.35, "max_leaf_nodes": 8, "early_stopping": False}
 )
-# With these longer steps, a third of the usual number of trees finds about as much.
+# With these longer steps, half the usual number of trees finds about as much.
 DETECTION_MODEL = ModelSettings(
-    "gradient_boosting", params={"max_iter": 30, "learning_rate": 0.3, "early_stopping": False}
+    "gradient_boosting", params={"max_iter": 50, "learning_rate": 0.3, "early_stopping": False}
 )
 
 

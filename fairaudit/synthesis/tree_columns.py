@@ -48,12 +48,6 @@ class Levels(NamedTuple):
         return self.is_number and bool(self.sizes[~self.is_common].sum() > MAX_RARE_SHARE * self.sizes.sum())
 
     @property
-    def entropy(self) -> float:
-        """How much there is to know about a row's value."""
-        shares = self.sizes[self.sizes > 0] / self.sizes.sum()
-        return float(-(shares * np.log(shares)).sum())
-
-    @property
     def quantiles(self) -> Floats:
         """The share of rows below the middle of each value."""
         return np.asarray((np.cumsum(self.sizes) - self.sizes / 2) / self.sizes.sum())
@@ -79,7 +73,7 @@ class Levels(NamedTuple):
             points[~self.is_common[present]] = 0
             points = np.column_stack([points[:, points.any(0)], ORDER_WEIGHT * self.quantiles[present]])
             if self.has_missing:
-                points = np.column_stack([points, ORDER_WEIGHT * (present == 0)])
+                points = np.column_stack([points, present == 0])
         return np.asarray(points[of_row])
 
 

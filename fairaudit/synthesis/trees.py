@@ -20,7 +20,7 @@ MAX_FITTED_ROWS = 60_000
 # Each column has a tree, so a wide table fits them on fewer rows.
 MAX_FITTED_VALUES = 1_800_000
 MIN_FITTED_ROWS = 15_000
-MAX_PREDICTORS = 14
+MAX_PREDICTORS = 20
 MAX_REORDERED = 4
 # The predictors are chosen on this many rows.
 MAX_SCREENED_ROWS = 8_000
@@ -93,14 +93,14 @@ class TreeGenerator:
         self.ranks[:, column], levels = ranked(given.values[:, column], given.is_favorable, is_number=is_number)
         return levels
 
-    def _place(self, column: int) -> tuple[bool, bool, float]:
+    def _place(self, column: int) -> tuple[bool, bool, int]:
         """Codes with many values come first, since a tree splits on them more easily than it predicts them.
 
         Continuous columns follow in the table's order, which keeps a series such as monthly balances in sequence.
         """
         levels = self.levels[column]
         is_continuous = levels.is_continuous
-        return not self.generator_input.is_kept[column], is_continuous, 0 if is_continuous else -levels.entropy
+        return not self.generator_input.is_kept[column], is_continuous, 0 if is_continuous else -len(levels.sizes)
 
     def _targets(self, column: int, rows: Ints) -> Floats:
         return self.levels[column].targets(self.ranks[rows, column].astype(int), np.random.default_rng(self.seed))
