@@ -5,6 +5,7 @@ import numpy as np
 from fairaudit.audit.result import MetricValue
 from fairaudit.config.entries import ModelSettings
 from fairaudit.data.columns import MISSING, Categories
+from fairaudit.data.infer_types import ColumnEncoder
 from fairaudit.data.outcome import Outcome
 from fairaudit.models.features import Features, Matrix
 from fairaudit.models.training import train
@@ -14,6 +15,7 @@ from fairaudit.stats.proportions import critical_value
 from fairaudit.synthesis.context import SynthesisContext
 
 MIN_DETECTED = 20
+MAX_CODES = 1_000
 MAX_SCORED = 10_000
 UTILITY_MODEL = ModelSettings(
     "gradient_boosting", params={"max_iter": 15, "learning_rate": 0.35, "max_leaf_nodes": 8, "early_stopping": False}
@@ -43,9 +45,26 @@ def detection_auc(context: SynthesisContext, real: Matrix, synthetic: Matrix) ->
         return MetricValue(None, reason="too few synthetic and held-out rows share a cell to train a classifier")
     rows, flags = np.concatenate([real, synthetic]), np.repeat([0, 1], [len(real), len(synthetic)])
     is_tested = np.concatenate([np.arange(len(side)) % 3 == 0 for side in (real, synthetic)])
-    features = Features(context.generator_input.encoders, {})
-    fitted, tested = ((rows[part], flags[part]) for part in (~is_tested, is_tested))
-    return _auc(context, DETECTION_MODEL, features, fitted, tested)
+
+    def auc(encoders: tuple[ColumnEncoder, ...], matrix: Matrix) -> MetricValue:
+        fitted, tested = ((matrix[part], flags[part]) for part in (~is_tested, is_tested))
+        return _auc(context, DETECTION_MODEL, Features(encoders, {}), fitted, tested)
+
+    # Numbers may be amounts or codes. One model that is given both readings finds less than the better of two.
+    encoders = context.generator_input.encoders
+    return max(auc(encoders, rows), auc(*_numbers_as_codes(encoders, rows)), key=lambda figure: figure.value or 0)
+
+
+def _numbers_as_codes(encoders: tuple[ColumnEncoder, ...], rows: Matrix) -> tuple[tuple[ColumnEncoder, ...], Matrix]:
+    """These rows with each column of few distinct numbers as categories, coded from common to rare."""
+    recoded, codes = list(encoders), rows.copy()
+    for i, encoder in enumerate(encoders):
+        distinct, of_row, sizes = np.unique(rows[:, i], return_inverse=True, return_counts=True)
+        if encoder.kind != "category" and len(distinct) <= MAX_CODES:
+            order = np.argsort(-sizes, kind="stable")
+            recoded[i] = ColumnEncoder(encoder.column, "category", tuple(map(str, distinct[order])))
+            codes[:, i] = np.argsort(order)[of_row]
+    return tuple(recoded), codes
 
 
 def _auc(

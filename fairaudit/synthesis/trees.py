@@ -128,7 +128,7 @@ class TreeGenerator:
         predictors = self._predictors(column, earlier, fitted, target)
         inputs, tree = predictors.inputs(self.ranks), DecisionTreeRegressor()
         # Rows that are alike are fitted as one, with their number as its weight. Among categories most rows repeat.
-        pairs = self.ranks[np.ix_(fitted, [*predictors.columns, column])]
+        pairs = self.ranks[fitted[:, None], [*predictors.columns, column]]
         _, first, repeats = np.unique(
             summed_hashes(pairs, range(pairs.shape[1])), return_index=True, return_counts=True
         )

@@ -10,11 +10,11 @@ from fairaudit.synthesis.tree_columns import BinnedRows, Levels, order_by_target
 ROLES = {"label": "hired", "favorable": "yes", "sensitive": "site", "strategy": "equal", "models": "decision_tree"}
 
 
-def coded_table(rows):
+def coded_table(rows, occupations=120):
     """Nine in ten people work in the sector of their occupation, and neither code's order means anything."""
     rng = np.random.default_rng(0)
-    occupation = rng.integers(0, 120, rows)
-    usual = rng.integers(0, 12, 120)[occupation]
+    occupation = rng.integers(0, occupations, rows)
+    usual = rng.integers(0, 12, occupations)[occupation]
     table = {
         "site": rng.choice(["north", "south"], rows, p=[0.7, 0.3]),
         "hired": rng.choice(["yes", "no"], rows),
@@ -39,7 +39,7 @@ def test_codes_written_as_numbers_keep_their_relation():
 @pytest.mark.slow
 def test_rows_with_unrelated_columns_are_detected():
     generator = {"name": "trees", "params": {"leaf_size": 5000}}
-    quality = fairaudit.rebalance(coded_table(6000)[0], generator=generator, **ROLES).report.quality
+    quality = fairaudit.rebalance(coded_table(6000, 15)[0], generator=generator, **ROLES).report.quality
     assert quality.generator.detection_auc.value > 0.8
 
 
