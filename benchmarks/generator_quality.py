@@ -18,11 +18,11 @@ from tasks import TASKS, task
 from fairaudit.api.experiment import prepare
 from fairaudit.api.opening import open_data
 from fairaudit.api.request import read_request
+from fairaudit.config.entries import GeneratorSettings
 from fairaudit.mitigation.cells import divide_into_cells
 from fairaudit.progress import silent
 from fairaudit.synthesis.context import synthesis_context
 from fairaudit.synthesis.quality import measure_quality
-from fairaudit.synthesis.trees import TreeGenerator
 
 MAX_ROWS = 50_000
 MAX_CODES = 1000
@@ -81,7 +81,7 @@ def outside_auc(real, real_cells, synthetic, cells, rng):
 def figures(context, holdout_cells):
     given, rng = context.generator_input, np.random.default_rng(0)
     started = time.process_time()
-    generator = TreeGenerator(given, {}, 0, silent)
+    generator = context.fit_generator(GeneratorSettings(), silent)
     added = generator.draw(cells_to_add(given.cells), rng)
     made = time.process_time()
     quality = measure_quality(context, added, generator, holdout_cells)
@@ -89,7 +89,7 @@ def figures(context, holdout_cells):
     real = context.holdout_values(np.arange(len(holdout_cells)))
     row = []
     for donors, own in ((generator.draw(given.cells, rng), quality.generator), (added, quality.added)):
-        outside = outside_auc(real, holdout_cells, given.gather(donors), given.cells[donors[:, 0]], rng)
+        outside = outside_auc(real, holdout_cells, context.values(donors), given.cells[donors[:, 0]], rng)
         row.append(f"{outside:.3f} ({own.detection_auc.value:.3f})")
     sample = quality.generator
     row.append(f"{sample.exact_copies.value:.1%} ({sample.holdout_exact_copies.value:.1%})")

@@ -18,7 +18,6 @@ from fairaudit.mitigation.cells import divide_into_cells
 from fairaudit.models.leakage import find_leaks
 from fairaudit.progress import silent
 from fairaudit.synthesis.context import synthesis_context
-from fairaudit.synthesis.generators import fit_generator
 from fairaudit.synthesis.quality import measure_quality
 
 STAGES = ("Load", "Context", "Fit", "Draw", "Quality", "Leaks")
@@ -43,7 +42,7 @@ def stages(config):
     experiment, rng = timed(load, config), np.random.default_rng(0)
     cells = divide_into_cells(experiment.training)
     context = timed(synthesis_context, experiment, cells.of_row)
-    generator = timed(fit_generator, GeneratorSettings(), context.generator_input, 0, silent)
+    generator = timed(context.fit_generator, GeneratorSettings(), silent)
     donors = timed(generator.draw, rng.choice(context.generator_input.cells, len(context.rows) // 2), rng)
     quality = timed(measure_quality, context, donors, generator, cells.locate(experiment.holdout))
     timed(find_leaks, experiment)

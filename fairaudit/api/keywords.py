@@ -133,6 +133,7 @@ class _Strategy(TypedDict, total=False):
 class _Generator(TypedDict, total=False):
     generator: str | Settings | None
     target: Settings | None
+    constraints: Settings | Sequence[Settings] | None
     max_growth: float | None
     size: int | None
     smoothing: float | None

@@ -13,6 +13,7 @@ from fairaudit.stats.arrays import Ints
 from fairaudit.stats.distribution import Distribution, area_under_curve, auc_interval
 from fairaudit.stats.proportions import critical_value
 from fairaudit.synthesis.context import SynthesisContext
+from fairaudit.threads import on_threads
 
 MIN_DETECTED = 20
 MAX_CODES = 1_000
@@ -40,7 +41,10 @@ def holdout_auc(context: SynthesisContext, matrix: Matrix, labelled_like: Ints) 
 
 
 def detection_auc(context: SynthesisContext, real: Matrix, synthetic: Matrix) -> MetricValue:
-    """How well a classifier tells synthetic rows from held-out ones. It is scored on the third that it did not see."""
+    """How well a classifier tells synthetic rows from held-out ones. It is scored on the third that it did not see.
+
+    After the generator's columns, each row has one more: the number of constraints that it breaks.
+    """
     if len(synthetic) < MIN_DETECTED:
         return MetricValue(None, reason="too few synthetic and held-out rows share a cell to train a classifier")
     rows, flags = np.concatenate([real, synthetic]), np.repeat([0, 1], [len(real), len(synthetic)])
@@ -51,8 +55,9 @@ def detection_auc(context: SynthesisContext, real: Matrix, synthetic: Matrix) ->
         return _auc(context, DETECTION_MODEL, Features(encoders, {}), fitted, tested)
 
     # Numbers may be amounts or codes. One model that is given both readings finds less than the better of two.
-    encoders = context.generator_input.encoders
-    return max(auc(encoders, rows), auc(*_numbers_as_codes(encoders, rows)), key=lambda figure: figure.value or 0)
+    encoders = (*context.generator_input.encoders, ColumnEncoder("broken constraints", "number"))
+    readings = zip((encoders, rows), _numbers_as_codes(encoders, rows), strict=True)
+    return max(on_threads(auc, *readings), key=lambda figure: figure.value or 0)
 
 
 def _numbers_as_codes(encoders: tuple[ColumnEncoder, ...], rows: Matrix) -> tuple[tuple[ColumnEncoder, ...], Matrix]:

@@ -43,6 +43,7 @@ def measure_quality(context: SynthesisContext, added: Donors, generator: Generat
     broken = [
         constraints.count_broken(each, len(rows), kept_only=False) for each, rows in zip(exact, values, strict=True)
     ]
+    with_broken = [np.column_stack(pair).astype(np.float32) for pair in zip(values, broken, strict=True)]
 
     def resemblance(i: int) -> Resemblance:
         cells = generator_input.cells[samples[i][:, 0]]
@@ -53,7 +54,7 @@ def measure_quality(context: SynthesisContext, added: Donors, generator: Generat
         detected = _matched(cells, holdout_cells[held_out], MAX_DETECTED, rng, exactly=True)
         return Resemblance(
             rows=len(cells),
-            detection_auc=detection_auc(context, values[2][detected_real], values[i][detected]),
+            detection_auc=detection_auc(context, with_broken[2][detected_real], with_broken[i][detected]),
             column_similarity=_mean(
                 np.array(list(columns.values())), "there is no column besides the groups and the label"
             ),

@@ -22,6 +22,7 @@ MAX_FITTED_VALUES = 1_800_000
 MIN_FITTED_ROWS = 15_000
 MAX_PREDICTORS = 20
 MAX_REORDERED = 4
+MAX_DETERMINED = 2
 # The predictors are chosen on this many rows.
 MAX_SCREENED_ROWS = 8_000
 # Among this many categories, one that a single person has could point to that person.
@@ -80,9 +81,11 @@ class TreeGenerator:
         self.bins = [*(levels.bins() for levels in self.levels), np.arange(2)]
         self.screened_rows = self.fitted_rows[:: len(self.fitted_rows) // MAX_SCREENED_ROWS + 1]
         self.screened = BinnedRows(self.ranks[self.screened_rows], self.bins)
-        order = sorted(range(generator_input.fixed, width), key=self._place)
+        self.followers = _followers(generator_input)
+        order = sorted((column for column in self.followers if column >= generator_input.fixed), key=self._place)
+        earlier = [[each for column in (0, *order[:i]) for each in self.followers[column]] for i in range(len(order))]
         # The last trees are the slowest, so they start first.
-        self.steps = on_threads(self._fit, order[::-1], [order[:i] for i in range(len(order))][::-1])[::-1]
+        self.steps = on_threads(self._fit, order[::-1], earlier[::-1])[::-1]
         hashes, repeats = np.unique(generator_input.row_hashes(generator_input.values), return_counts=True)
         self.unique_rows = hashes[repeats == 1]
 
@@ -103,13 +106,16 @@ class TreeGenerator:
         return not self.generator_input.is_kept[column], is_continuous, 0 if is_continuous else -len(levels.sizes)
 
     def _targets(self, column: int, rows: Ints) -> Floats:
-        return self.levels[column].targets(self.ranks[rows, column].astype(int), np.random.default_rng(self.seed))
+        """The column's own targets, and those of the first few columns that it determines."""
+        rng = np.random.default_rng(self.seed)
+        columns = [column, *(each for each in self.followers[column] if each != column)][: 1 + MAX_DETERMINED]
+        return np.hstack([self.levels[each].targets(self.ranks[rows, each].astype(int), rng) for each in columns])
 
     def _predictors(self, column: int, earlier: list[int], fitted: Ints, target: Floats) -> _Predictors:
         """The cell, and the earlier columns that say most about this one."""
         explained = self.screened.explained(self._targets(column, self.screened_rows))
         columns = [*range(self.generator_input.fixed), len(self.generator_input.encoders)]
-        columns += sorted(earlier, key=lambda other: -explained[other])[:MAX_PREDICTORS]
+        columns += sorted(sorted(set(earlier) - set(columns)), key=lambda other: -explained[other])[:MAX_PREDICTORS]
         # Up to three values can be parted in any way by two splits, whatever their order.
         many_valued = sorted((other for other in columns if self.bins[other].max() >= 3), key=lambda i: -explained[i])
         reordered = {
@@ -161,13 +167,25 @@ class TreeGenerator:
         source_rows = self.by_cell.draw(cells, rng)
         donors = np.tile(source_rows, (len(self.generator_input.encoders), 1)).T  # Each column lies together in memory.
         ranks = np.empty((len(cells), self.ranks.shape[1]), np.float32, order="F")
-        for column in (*range(self.generator_input.fixed), -1):
+        for column in (*self.followers[0], -1):
             ranks[:, column] = self.ranks[source_rows, column]
         for step in self.steps:
             chosen = step.by_leaf.draw(step.tree.apply(step.predictors.inputs(ranks)), rng)
-            donors[:, step.column] = chosen
-            ranks[:, step.column] = self.ranks[chosen, step.column]
+            for column in self.followers[step.column]:
+                donors[:, column] = chosen
+                ranks[:, column] = self.ranks[chosen, column]
         return donors
+
+
+def _followers(generator_input: GeneratorInput) -> dict[int, list[int]]:
+    """For each column that is drawn, the columns that take its donor, itself included."""
+    followers: dict[int, list[int]] = {}
+    for column in range(len(generator_input.encoders)):
+        drawn = column
+        while drawn in generator_input.determinants:
+            drawn = generator_input.determinants[drawn]
+        followers.setdefault(drawn if drawn >= generator_input.fixed else 0, []).append(column)
+    return followers
 
 
 def _fitted_rows(cells: Ints, width: int, rng: np.random.Generator) -> Ints:
