@@ -243,6 +243,8 @@ class Rebalance(Section):
 
     def problems(self) -> Iterator[str]:
         """Refuse a strategy with keys that it cannot use, or without those that it needs."""
+        if len({(entry.kind, frozenset(entry.columns)) for entry in self.constraints}) < len(self.constraints):
+            yield "a constraint is listed twice. Keep one of the two entries."
         if self.strategy_entry.needs_cells and not self.cells:
             yield f"the strategy {self.chosen_strategy} needs cells, each with a size or a favorable_rate."
         elif self.cells and not self.strategy_entry.needs_cells:

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from fairaudit.data.name_hints import AMOUNT_WORDS, BIRTH_WORDS, FEW_VALUES, TAG_WORDS, has_word
+from fairaudit.data.name_hints import AMOUNT_WORDS, BIRTH_WORDS, EVENT_WORDS, FEW_VALUES, TAG_WORDS, has_word
 from fairaudit.stats.arrays import Floats, Ints
 
 # With fewer numbers than this, a bell curve can pass for an even spread.
@@ -119,6 +119,8 @@ def are_birth_dates(column: str, days: Floats) -> bool:
     known = np.unique(np.floor(days[~np.isnan(days)]))
     if len(known) > 2 and has_word(column, BIRTH_WORDS):
         return True
+    if has_word(column, EVENT_WORDS):
+        return False
     # Months or years that many people share are written as dates too.
     if len(known) < MIN_DATES or pl.Series(known.astype(np.int32)).cast(pl.Date).dt.day().n_unique() <= 4:
         return False

@@ -89,7 +89,12 @@ def numbers_identify(table: Table, column: str, config: Config) -> bool:
 def dates_identify(table: Table, column: str, days: Floats) -> bool:
     """Whether these days of a column, counted from 1970, are dates of birth. If so, a note says so."""
     if found := are_birth_dates(column, days):
-        _note(table, column, "dates of birth", "To use it, give an age or a year instead.")
+        _note(
+            table,
+            column,
+            "dates of birth",
+            "To use it, give an age or a year, or name the column for its event, as in start.",
+        )
     return found
 
 
@@ -195,6 +200,8 @@ def _mixed_if_personal(table: Table, column: str, config: Config, max_mixed: flo
         return None
     # An attribute is constant in any column that restates it, so it shows nothing unless it has far fewer values.
     attributes = [each for each in people.recorded_attributes(table, config) if 3 * len(each.levels) <= codes.max() + 1]
+    if people.is_filled_for_one_group(codes, attributes):
+        return None
     found = people.agreements(codes, attributes)
     lasting = [each for each in found if not each.can_change] or found
     if not lasting or not all(each.mixed <= max_mixed * each.mixed_by_chance for each in lasting):

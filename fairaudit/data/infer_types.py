@@ -146,9 +146,9 @@ def _days(series: pl.Series, day_first: bool) -> Floats:
     written = distinct_texts(series)
     texts = pd.Series([text.strip() for text in written.levels], dtype=object)
     moments = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True)
-    days = ((moments - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)).to_numpy(float, copy=True)
+    days = _days(pl.Series(pl.from_pandas(moments)), day_first).copy()
     if (rest := np.isnan(days)).any():
         with warnings.catch_warnings(action="ignore"):
             others = pd.to_datetime(texts[rest], format="mixed", dayfirst=day_first, errors="coerce", utc=True)
-        days[rest] = (others - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
+        days[rest] = _days(pl.Series(pl.from_pandas(others)), day_first)
     return np.append(days, np.nan)[written.codes]

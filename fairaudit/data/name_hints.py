@@ -33,8 +33,32 @@ GROUP_WORDS = frozenset(
 )
 STAFF_WORDS = frozenset(
     {"manager", "recruiter", "interviewer", "reviewer", "supervisor", "officer", "doctor", "teacher", "judge", "agent"}
+    | {"underwriter", "boss", "lead", "approver", "assessor", "examiner", "evaluator", "rater", "adviser", "advisor"}
+    | {"broker", "caseworker", "physician", "nurse", "instructor", "mentor", "analyst", "clerk", "rep", "handler"}
 )
-BIRTH_WORDS = frozenset({"birth", "birthday", "birthdate", "dateofbirth", "born", "dob"})
+BIRTH_WORDS = frozenset(
+    {
+        "birth",
+        "birthday",
+        "birthdate",
+        "dateofbirth",
+        "born",
+        "dob",
+        "geburtsdatum",
+        "geburtstag",
+        "naissance",
+        "nacimiento",
+        "nascita",
+        "nascimento",
+        "geboortedatum",
+        "出生日期",
+    }
+)
+EVENT_WORDS = frozenset(
+    {"hire", "hired", "start", "started", "end", "ended", "joined", "left", "since", "from", "until", "termination"}
+    | {"applied", "application", "decided", "decision", "opened", "closed", "created", "issued", "issue", "due", "paid"}
+    | {"origination", "admission", "discharge", "promotion", "promoted", "review", "order", "entry", "exit", "maturity"}
+)
 FEW_VALUES = 20
 MANY_CODES = 100
 

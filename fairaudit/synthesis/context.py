@@ -126,9 +126,9 @@ class SynthesisContext:
     def notes(self) -> list[str]:
         """Sentences for the report on what synthetic rows hold in the personal columns."""
         raw, notes = self.experiment.training_table.raw, []
-        for has_stand_ins, treatment in ((True, "get stand-ins that no person has"), (False, "are left empty")):
+        for has_stand_ins, treatment in ((True, "get stand-ins that no person has"), (False, "have empty cells")):
             if names := [e.column for e in self.personal if _takes_stand_ins(raw[e.column], e) == has_stand_ins]:
-                notes.append(f"On synthetic rows, {listing(names)} {treatment}.")
+                notes.append(f"In {listing(names)}, synthetic rows {treatment}, since real values identify people.")
         return notes
 
     def holdout_values(self, rows: Ints) -> Matrix:

@@ -6,6 +6,7 @@ there. So types, spellings, ranges and nulls are those of the input, and preproc
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -48,6 +49,18 @@ class GeneratorInput:
     def row_hashes(self, values: Matrix) -> Hashes:
         """Hash each row's kept columns, to find copies."""
         return summed_hashes(values, np.flatnonzero(self.is_kept).tolist())
+
+    def copies_one_row(self, donors: Donors) -> Bools:
+        """Which new rows equal a real row that no other real row equals, and so could point to a person."""
+        if not len(donors) or not len(self._unique_hashes):
+            return np.zeros(len(donors), bool)
+        hashes = self.row_hashes(self.gather(donors))
+        return self._unique_hashes.take(np.searchsorted(self._unique_hashes, hashes), mode="clip") == hashes
+
+    @cached_property
+    def _unique_hashes(self) -> Hashes:
+        hashes, repeats = np.unique(self.row_hashes(self.values), return_counts=True)
+        return hashes[repeats == 1]
 
 
 def summed_hashes(values: Matrix, columns: Iterable[int]) -> Hashes:

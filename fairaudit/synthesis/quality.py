@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from fairaudit.audit.result import MetricValue
+from fairaudit.models.experiment import one_row_per_person
 from fairaudit.models.features import Matrix
 from fairaudit.stats.arrays import Floats, Ints, divide
 from fairaudit.synthesis.context import SynthesisContext
@@ -30,7 +31,9 @@ def measure_quality(context: SynthesisContext, added: Donors, generator: Generat
     real = rng.permutation(len(context.rows))[:MAX_ROWS]
     unconditional = generator.draw(generator_input.cells[real], rng)
     samples = (added[rng.permutation(len(added))[:MAX_ROWS]], unconditional)
-    held_out = rng.permutation(np.flatnonzero(holdout_cells >= 0))[:MAX_ROWS]
+    # A detector would know a person's other rows by heart.
+    people = one_row_per_person(experiment.holdout)
+    held_out = rng.permutation(people[holdout_cells[people] >= 0])[:MAX_ROWS]
     values = [*map(context.values, samples), context.holdout_values(held_out)]
     # One search for copies serves all three sets, since most of its work is on the training rows.
     copies = np.array(find_copies(generator_input, np.concatenate(values)), float)

@@ -86,8 +86,6 @@ class TreeGenerator:
         earlier = [[each for column in (0, *order[:i]) for each in self.followers[column]] for i in range(len(order))]
         # The last trees are the slowest, so they start first.
         self.steps = on_threads(self._fit, order[::-1], earlier[::-1])[::-1]
-        hashes, repeats = np.unique(generator_input.row_hashes(generator_input.values), return_counts=True)
-        self.unique_rows = hashes[repeats == 1]
 
     def _rank(self, column: int) -> Levels:
         """Fill in the column's order, which is all that a tree needs, and describe its values."""
@@ -152,12 +150,9 @@ class TreeGenerator:
     def _draw_novel(self, cells: Ints, rng: np.random.Generator) -> Donors:
         """Draw again where a row came out equal to one that a single real person has."""
         donors = self._draw(cells, rng)
-        if not len(self.unique_rows):
-            return donors
         copies = np.arange(len(cells))
         for _ in range(MAX_REDRAWS):
-            hashes = self.generator_input.row_hashes(self.generator_input.gather(donors[copies]))
-            copies = copies[self.unique_rows.take(np.searchsorted(self.unique_rows, hashes), mode="clip") == hashes]
+            copies = copies[self.generator_input.copies_one_row(donors[copies])]
             if not len(copies):
                 break
             donors[copies] = self._draw(cells[copies], rng)

@@ -56,6 +56,6 @@ def test_fair_rows_come_back_as_they_are():
 
 def test_no_synthetic_row_has_a_real_identifier():
     named = X.assign(email=[f"person{i}@example.org" for i in range(len(X))])
-    with pytest.warns(FairnessWarning, match="'email' get stand-ins"):
+    with pytest.warns(FairnessWarning, match="'email', synthetic rows get stand-ins"):
         X_more, _ = sampler().fit_resample(named, y)
     assert len(X_more) > len(X) and not X_more.email[len(X) :].isin(named.email).any()

@@ -72,6 +72,17 @@ def sum_with_empty_terms(n, rng):
     return {"a": a, "b": b, "c": a + np.nan_to_num(b)}, lambda t: t.a + t.b.fillna(0) == t.c
 
 
+def round_total(n, rng):
+    c = rng.integers(100, 600, n) * 1000
+    a = (c * rng.uniform(0.5, 0.95, n)).astype(int) // 100 * 100
+    return {"a": a, "b": c - a, "c": c}, lambda t: t.a + t.b == t.c
+
+
+def empty_below_a_cutoff(n, rng):
+    a = rng.uniform(0.4, 1, n).round(3)
+    return {"a": a, "b": np.where(a > 0.8, rng.normal(90, 9, n), np.nan)}, lambda t: (t.a > 0.8) == t.b.notna()
+
+
 def rounded_product(n, rng):
     a, b, decimals = rng.uniform(10, 60, n).round(2), rng.integers(0, 90, n) / 2, int(rng.integers(0, 3))
     return {"a": a, "c": (a * b).round(decimals), "b": b}, lambda t: (t.a * t.b - t.c).abs() < 0.5001 * 10**-decimals
@@ -101,6 +112,8 @@ PLANTS = [
     least_gap,
     difference,
     sum_with_empty_terms,
+    round_total,
+    empty_below_a_cutoff,
     rounded_product,
     truncated_percentage,
     empty_together,
@@ -237,3 +250,15 @@ def test_the_report_words_each_constraint():
     text = " ".join(str(fairaudit.rebalance(table, **EQUAL, numeric=numbers).report).split())
     for statement in ("c0 = a0 + b0", "c1 = 100 * a1 / b1", "b2 + 18 <= a2", "b3 and a3 are empty together"):
         assert statement in text
+
+
+def test_ordinary_columns_of_a_staff_table_are_drawn():
+    rng = np.random.default_rng(0)
+    table = people(900, rng)
+    start = pd.Timestamp("1990-01-01") + pd.to_timedelta(rng.integers(0, 7000, 900), "D")
+    end = (start + pd.to_timedelta(rng.integers(0, 900, 900), "D")).strftime("%Y-%m-%d")
+    table["hire_date"], table["end"] = start.strftime("%Y-%m-%d"), np.where(rng.random(900) < 0.5, "9999-12-31", end)
+    table["leave"] = np.where(table.sex == "F", rng.integers(0, 20, 900), np.nan)
+    synthetic = drawn(table)[1]
+    assert (synthetic.hire_date <= synthetic.end).all() and synthetic.hire_date.isin(table.hire_date).all()
+    assert (synthetic.leave.between(0, 19) == (synthetic.sex == "F")).all()

@@ -36,6 +36,7 @@ MAX_MIXED_IF_DOUBTFUL = 0.01
 MIN_EVIDENCE_IF_DOUBTFUL = 100.0
 MIN_MIXED_BY_CHANCE = 0.5
 MIN_MIXED_VALUES = 5
+MIN_FILLED_ROWS = 30
 MIN_PLACEHOLDER_ROWS = 5
 
 
@@ -105,7 +106,7 @@ def find_candidates(first_rows: Table, config: Config) -> dict[str, Reason]:
     return {
         column: reason
         for column, reason in reasons.items()
-        if not _is_ruled_out(agreements(unordered_codes(raw[column], missing), attributes), reason)
+        if _may_be_people(unordered_codes(raw[column], missing), attributes, reason)
     }
 
 
@@ -124,6 +125,21 @@ def recorded_attributes(table: Table, config: Config) -> list[Categories]:
         groups.without(np.array([value_key(level) in NOT_RECORDED for level in groups.levels], bool))
         for groups in attributes
     ]
+
+
+def is_filled_for_one_group(codes: Ints, attributes: Sequence[Categories]) -> bool:
+    """Whether only one group has values, as with weeks of maternity leave. Its rows then agree whatever they are."""
+    is_filled = codes != MISSING
+    return is_filled.sum() >= MIN_FILLED_ROWS and any(
+        np.count_nonzero(groups.take(is_filled).sizes()) == 1 < np.count_nonzero(groups.sizes())
+        for groups in attributes
+    )
+
+
+def _may_be_people(codes: Ints, attributes: Sequence[Categories], reason: Reason) -> bool:
+    if reason in ("code", "number") and is_filled_for_one_group(codes, attributes):
+        return False
+    return not _is_ruled_out(agreements(codes, attributes), reason)
 
 
 def agreements(codes: Ints, attributes: Sequence[Categories], rows: Floats | None = None) -> list[Agreement]:

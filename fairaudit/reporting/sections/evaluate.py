@@ -70,5 +70,7 @@ def inputs_note(inputs: ModelInputs) -> Paragraph:
         by_reason[reason].append(column)
     kept_out = "; ".join(f"{series(columns, most=30)} ({reason})" for reason, columns in by_reason.items())
     return Paragraph(
-        f"The models see {len(inputs.used)} columns." + (f" Kept out: {kept_out}." if kept_out else ""), "quiet"
+        f"The models see {len(inputs.used)} column{'' if len(inputs.used) == 1 else 's'}."
+        + (f" Kept out: {kept_out}." if kept_out else ""),
+        "quiet",
     )

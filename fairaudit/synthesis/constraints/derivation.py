@@ -6,11 +6,12 @@ import numpy as np
 
 from fairaudit.synthesis.constraints.dependencies import Dependency
 from fairaudit.synthesis.constraints.equations import Equation, unit_of
-from fairaudit.synthesis.constraints.evidence import Constraint, Values
+from fairaudit.synthesis.constraints.evidence import MAX_EXCEPTIONS, Constraint, Values
 from fairaudit.synthesis.constraints.orders import Order
 
 # The columns that decide a row's cell share the donor of the first.
 SOURCE = 0
+TRIED_ROWS = 10_000
 
 
 class Derivation:
@@ -39,14 +40,21 @@ class Derivation:
 
     def _compute_one_column(self, equation: Equation, is_writable: Callable[[int], bool]) -> None:
         """Its result if possible. Otherwise the term with the most values, whose new ones will look the most usual."""
-        terms = sorted(equation.terms, key=lambda i: -len(np.unique(self.values(i)[:10_000])))
+        terms = sorted(equation.terms, key=lambda i: -len(np.unique(self.values(i)[:TRIED_ROWS])))
         for column in (equation.result, *terms):
             others = set(equation.columns) - {column}
             if self._is_free(column) and is_writable(column) and all(column not in self._ancestors(i) for i in others):
                 is_result = column == equation.result
                 solved = equation if is_result else equation.solved_for(column, unit_of(self.values(column)))
-                self.equations[column] = solved
-                return
+                if self._is_fine_enough(solved, equation):
+                    self.equations[column] = solved
+                    return
+
+    def _is_fine_enough(self, solved: Equation, equation: Equation) -> bool:
+        """Whether its rounded result keeps the equation for new terms. A round price cannot be loan plus deposit."""
+        mixed = {i: np.roll(self.values(i)[:TRIED_ROWS], i) for i in solved.terms}
+        mixed[solved.result] = solved.computed(mixed.__getitem__)
+        return bool(equation.broken(mixed.__getitem__).mean() <= MAX_EXCEPTIONS)
 
     def _is_free(self, column: int) -> bool:
         return column >= self.fixed and column not in self.determinants and column not in self.equations

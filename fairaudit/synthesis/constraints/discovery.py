@@ -10,7 +10,7 @@ from fairaudit.data.infer_types import ColumnEncoder
 from fairaudit.errors import FairauditError, listing, quoted
 from fairaudit.stats.arrays import Floats
 from fairaudit.synthesis.constraints.dependencies import Dependency, find_dependencies
-from fairaudit.synthesis.constraints.empty_cells import EmptyCells, find_empty_cells
+from fairaudit.synthesis.constraints.empty_cells import EmptyCells, find_empty_cells, find_empty_sides
 from fairaudit.synthesis.constraints.equations import Equation, unit_of, with_rounding
 from fairaudit.synthesis.constraints.evidence import MAX_EXCEPTIONS, Constraint, Values
 from fairaudit.synthesis.constraints.orders import Order, find_orders
@@ -57,6 +57,7 @@ def _candidates(encoders: Sequence[ColumnEncoder], sample: Floats, values: Value
     yield from find_orders(sample, numbers)
     yield from find_orders(sample, dates)
     yield from find_empty_cells(sample)
+    yield from find_empty_sides(sample, numbers + dates, values)
 
 
 def _added(entry: ConstraintEntry, encoders: Sequence[ColumnEncoder], values: Values) -> Found:
@@ -64,9 +65,14 @@ def _added(entry: ConstraintEntry, encoders: Sequence[ColumnEncoder], values: Va
     names, place = [encoder.column for encoder in encoders], f"The constraint {entry.kind} on {listing(entry.columns)}"
     for column in entry.columns:
         if column not in names:
-            raise FairauditError(f"{place} cannot be kept, since {quoted(column)} is not drawn.", "Remove it.")
+            raise FairauditError(
+                f"{place} cannot be kept, since synthetic rows get no real value of {quoted(column)}.",
+                "If that column identifies nobody, list it under dataset.numeric or dataset.categorical.",
+            )
         if entry.kind in ("order", "sum", "product") and encoders[names.index(column)].kind == "category":
             raise FairauditError(f"{place} needs numbers or dates, and {quoted(column)} has text.", "Remove it.")
+    if entry.kind == "order" and len({encoders[names.index(column)].kind for column in entry.columns}) > 1:
+        raise FairauditError(f"{place} compares a number with a date.", "Name two numbers, or two dates.")
     first, *others = map(names.index, entry.columns)
     constraint: Constraint
     if entry.kind in ("sum", "product"):

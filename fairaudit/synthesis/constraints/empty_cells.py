@@ -52,6 +52,52 @@ class EmptyCells(NamedTuple):
         return self.is_forbidden[_states(values(self.condition), self.keys), np.isnan(values(self.column)).astype(int)]
 
 
+class EmptyOnOneSide(NamedTuple):
+    """`column` is empty where the number `condition` is at most `below`, and filled where it is at least `above`.
+
+    Unless `is_empty_below`, it is the other way round. No real row lies between the two, so no new row may.
+    """
+
+    column: int
+    condition: int
+    below: float
+    above: float
+    is_empty_below: bool
+
+    @property
+    def kind(self) -> ConstraintKind:
+        """Its kind, as a config and a report name it."""
+        return "empty"
+
+    @property
+    def columns(self) -> tuple[int, ...]:
+        """The column whose cells may be empty, and then the one that says when."""
+        return self.column, self.condition
+
+    def broken(self, values: Values) -> Bools:
+        """Which rows are on the wrong side. An empty condition breaks nothing."""
+        numbers, belongs_below = values(self.condition), np.isnan(values(self.column)) == self.is_empty_below
+        return np.where(belongs_below, numbers > self.below, numbers < self.above)
+
+
+def find_empty_sides(sample: Floats, ordered: list[int], values: Values) -> Iterator[EmptyOnOneSide]:
+    """The columns of a sample that are empty on one side of a cut-off in one of the `ordered` columns."""
+    is_empty, width = np.isnan(sample), sample.shape[1]
+    columns = np.flatnonzero(is_empty.any(axis=0))
+    for condition in ordered if len(columns) else ():
+        order = np.argsort(sample[:, condition])[: np.count_nonzero(~is_empty[:, condition])]
+        if len(np.unique(sample[order, condition])) <= MAX_STATES:
+            continue
+        sides = is_empty[:, columns][order]
+        for i in np.flatnonzero((sides[1:] != sides[:-1]).sum(axis=0) == 1).tolist():
+            column, share, is_empty_below = int(columns[i]), sides[:, i].mean(), bool(sides[0, i])
+            if is_beyond_chance(2 * len(order) * share * (1 - share), 0, len(order), width**2):
+                numbers, is_below = values(condition), np.isnan(values(column)) == is_empty_below
+                below, above = np.nanmax(numbers[is_below]), np.nanmin(numbers[~is_below])
+                if below < above:
+                    yield EmptyOnOneSide(column, condition, float(below), float(above), is_empty_below)
+
+
 def _states(values: Floats, keys: Floats) -> Ints:
     found = np.searchsorted(keys, values)
     return np.select([np.isnan(values), np.append(keys, np.nan)[found] == values], [EMPTY, found + 2], OTHER)

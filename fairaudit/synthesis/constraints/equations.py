@@ -85,7 +85,9 @@ class Equation(NamedTuple):
         own = weight_of.pop(column)
         constant = self.constant ** (-1 / own) if self.is_product else -self.constant / own
         weights = tuple(-weight / own for weight in weight_of.values())
-        return Equation(column, tuple(weight_of), weights, constant, self.is_product, unit, 0, unit / 2)
+        return Equation(
+            column, tuple(weight_of), weights, constant, self.is_product, unit, is_empty_zero=self.is_empty_zero
+        )
 
 
 def unit_of(values: Floats) -> float:
@@ -167,8 +169,11 @@ def _fractions(numbers: Sequence[float]) -> Iterator[tuple[float, ...]]:
 
 def with_rounding(equation: Equation, values: Values, slack: float = 0) -> Equation | None:
     """The equation with the rounding under which the rows keep it, if any. `slack` is for terms that are rounded."""
-    for rounding in ROUNDINGS if equation.unit and not slack else ROUNDINGS[:1]:
-        rounded = equation._replace(rounding=rounding, tolerance=equation.unit * (0.5 + 1e-7) + slack)
+    half_unit = equation.unit * (0.5 + 1e-7)
+    # An equation that is exact must stay so, however round its result happens to be.
+    tightest_first = [(0.0, 0.0), *((rounding, half_unit) for rounding in ROUNDINGS if equation.unit)]
+    for rounding, tolerance in [(0.0, half_unit + slack)] if slack else tightest_first:
+        rounded = equation._replace(rounding=rounding, tolerance=tolerance)
         forms = [rounded] if rounded.is_product else [rounded._replace(is_empty_zero=True), rounded]
         for form in forms:
             judged = np.count_nonzero(~np.isnan(values(form.result) + form.unrounded(values)))

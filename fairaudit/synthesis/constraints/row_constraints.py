@@ -10,6 +10,7 @@ from fairaudit.stats.arrays import Bools, Floats, Ints
 from fairaudit.synthesis.constraints.dependencies import Dependency
 from fairaudit.synthesis.constraints.derivation import SOURCE, Derivation
 from fairaudit.synthesis.constraints.discovery import Found
+from fairaudit.synthesis.constraints.equations import Equation
 from fairaudit.synthesis.constraints.evidence import Constraint, Values
 from fairaudit.synthesis.protocol import Buckets, Donors, Generator, GeneratorInput
 
@@ -52,7 +53,9 @@ class RowConstraints:
             if equation is None:
                 return drawn
             computed, own_terms = equation.computed(values), lambda i: self.real(i)[donors[:, column]]
-            is_own = (equation.unrounded(own_terms) == equation.unrounded(values)) & ~equation.broken(own_terms)
+            is_own = (equation.unrounded(own_terms) == equation.unrounded(values)) & ~self._is_exception[column][
+                donors[:, column]
+            ]
             return np.where(is_own | np.isnan(drawn + computed), drawn, computed)
 
         return values
@@ -70,11 +73,10 @@ class RowConstraints:
         constraints = self.kept if kept_only else [each.constraint for each in self.listed]
         return sum((each.broken(values).astype(int) for each in constraints), np.zeros(rows, int))
 
-    def repair(self, donors: Donors, rng: np.random.Generator) -> Bools:
-        """Change the donors until every row keeps every constraint. Returns which rows had broken one."""
+    def repair(self, donors: Donors, rng: np.random.Generator) -> None:
+        """Change the donors until every row keeps every constraint."""
         self._derive(donors)
-        was_broken = self._any_broken(donors)
-        rows = np.flatnonzero(was_broken)
+        rows = np.flatnonzero(self._any_broken(donors))
         for attempt in range(LOCAL_REPAIRS + 1):
             if not len(rows):
                 break
@@ -85,7 +87,6 @@ class RowConstraints:
                 self._repair_linked(part, rng)
             donors[rows] = part
             rows = rows[self._any_broken(part)]
-        return was_broken
 
     def _derive(self, donors: Donors) -> None:
         """Give a dependent column its determinant's donor, and a computed one the donor with the nearest value."""
@@ -96,6 +97,15 @@ class RowConstraints:
             wanted, (distinct, first_rows) = self.values_of(donors)(column), self._distinct[column]
             is_new = ~np.isnan(wanted) & (wanted != self.real(column)[donors[:, column]])
             donors[is_new, column] = first_rows[np.searchsorted((distinct[1:] + distinct[:-1]) / 2, wanted[is_new])]
+
+    @cached_property
+    def _is_exception(self) -> dict[int, Bools]:
+        """For each computed column, the real rows that break an equation which it is in."""
+        equations = [each for each in self.kept if isinstance(each, Equation)]
+        return {
+            column: np.any([each.broken(self.real) for each in equations if column in each.columns], axis=0)
+            for column in self.derivation.equations
+        }
 
     @cached_property
     def _distinct(self) -> dict[int, tuple[Floats, Ints]]:
@@ -160,14 +170,20 @@ class ConstrainedGenerator:
 
     def draw(self, cells: Ints, rng: np.random.Generator) -> Donors:
         """The donors of one new row for each of these cells. A row that its repair has made a copy is drawn again."""
-        donors, is_kept = self.generator.draw(cells, rng), self.constraints.generator_input.is_kept
-        rows = np.flatnonzero(self.constraints.repair(donors, rng))
-        free = np.flatnonzero(is_kept)[self.constraints.generator_input.fixed :]
+        donors, rows = self._draw_repaired(cells, rng)
         for _ in range(MAX_REDRAWS):
-            rows = rows[(donors[np.ix_(rows, free)] == donors[np.ix_(rows, free[:1])]).all(axis=1)]
             if not len(rows):
                 break
-            again = self.generator.draw(cells[rows], rng)
-            was_broken = self.constraints.repair(again, rng)
-            donors[rows], rows = again, rows[was_broken]
+            donors[rows], copies = self._draw_repaired(cells[rows], rng)
+            rows = rows[copies]
         return donors
+
+    def _draw_repaired(self, cells: Ints, rng: np.random.Generator) -> tuple[Donors, Ints]:
+        """The repaired rows, and the positions of those that the repair has made equal to a single person's."""
+        drawn = self.generator.draw(cells, rng)
+        if not self.constraints.kept:
+            return drawn, np.empty(0, int)
+        donors = drawn.copy(order="K")
+        self.constraints.repair(donors, rng)
+        changed = np.flatnonzero((donors != drawn).any(axis=1))
+        return donors, changed[self.constraints.generator_input.copies_one_row(donors[changed])]
