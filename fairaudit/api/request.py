@@ -16,6 +16,7 @@ from fairaudit.config.requirements import Run
 from fairaudit.config.schema import CallOptions, CommandLineOptions, Config
 from fairaudit.errors import FairauditError, raise_together
 from fairaudit.gating.rules import bounded_figures, with_min_di
+from fairaudit.io.file_contents import holds_json_rows
 from fairaudit.io.frames import with_index_levels
 from fairaudit.io.output_checks import check_outputs
 from fairaudit.io.writing import table_suffix
@@ -49,7 +50,8 @@ class Request:
     def judges_report(self) -> bool:
         """Whether a gate's argument is a report, and not data."""
         is_saved = isinstance(self.data, str | PathLike) and Path(self.data).suffix.lower() == ".json"
-        return self.command == "gate" and (is_saved or isinstance(self.data, Report))
+        is_saved = is_saved and self.command == "gate" and not holds_json_rows(Path(self.data))
+        return is_saved or (self.command == "gate" and isinstance(self.data, Report))
 
     @property
     def destinations(self) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Tells from its start what an existing file holds, so that a report is written only where nothing is lost."""
 
+import os
 import re
 from collections import Counter
 from enum import Enum
@@ -23,6 +24,7 @@ _REPORT = re.compile(
     re.DOTALL,
 )
 _STRUCTURED = re.compile(r'\{|\[\s*[-\d"\[{\]]|<\?xml|<(!doctype )?html.*<table', re.DOTALL | re.IGNORECASE)
+_RECORDS = re.compile(r"\s*(\[\s*\{|\{.*\}\s*\n\s*\{|\{[^\[]*\[\s*\{)")
 _MARKDOWN = re.compile(r"#|[-*+>] |\*\*|<\w|</|```|!?\[.*\]\(|\|.*\|$")
 _SETTING = re.compile(r"""["']?[a-z_]+["']?\s*:(\s|$)""")
 
@@ -59,6 +61,15 @@ def content_of(path: Path) -> Content:
     if _BINARY.search(text) or _STRUCTURED.match(text) or any(re.match(start, head) for start in SIGNATURES.values()):
         return Content.DATA
     return _text_content(text, path)
+
+
+def holds_json_rows(path: Path) -> bool:
+    """Whether a `.json` file starts as records do. Any other is taken for a report, be it whole or not."""
+    if not os.access(path, os.R_OK) or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        head = _decoded(file.read(MAX_HEAD_BYTES))
+    return bool(_RECORDS.match(head)) and '"schema_version"' not in head and not _is_reformatted_report(path)
 
 
 def _decoded(content: bytes) -> str:

@@ -11,12 +11,15 @@ from fairaudit.errors import FairauditError
 from fairaudit.io.delimited import open_delimited
 from fairaudit.io.hashing import BackgroundHash
 from fairaudit.io.header import check_width
+from fairaudit.io.json_records import as_json_lines, scan_json_lines
 from fairaudit.io.source import TEXT_OPTIONS, Source, polars_source
+from fairaudit.io.statistical_files import READERS, read_arff, read_labelled
 from fairaudit.io.tempfiles import TemporaryFolder
 from fairaudit.io.unpacking import unpacked
 
 PARQUET = (".parquet", ".pq")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+FEATHER = (".feather", ".arrow", ".ipc")
 JSON_LINES = (".jsonl", ".ndjson")
 
 
@@ -41,7 +44,7 @@ def open_file(given: Path, dataset: Dataset, wanted: Collection[str], stack: Exi
 def _open_folder(folder: Path) -> Source:
     from fairaudit.io.folders import scan_folder
 
-    frame, checks = scan_folder(folder, PARQUET)
+    frame, checks = scan_folder(folder)
     return polars_source(str(folder), frame, checks=checks)
 
 
@@ -50,15 +53,17 @@ def _open_plain(
 ) -> Source:
     if suffix in PARQUET:
         return polars_source(name, pl.scan_parquet(path, glob=False))
-    if suffix in JSON_LINES:
-        from fairaudit.io.json_lines import scan_json_lines
-
-        return polars_source(name, scan_json_lines(path, name, temporary_folder))
-    if suffix == ".json":
-        raise FairauditError(
-            f"{name} is JSON, which is read only as JSON Lines.",
-            "Write one record to a line, and end the name in .jsonl.",
-        )
+    if suffix in FEATHER:
+        return polars_source(name, pl.scan_ipc(path, glob=False))
+    if suffix in (*JSON_LINES, ".json"):
+        lines = as_json_lines(path, name, temporary_folder) if suffix == ".json" else path
+        frame, checks = scan_json_lines(lines, name, temporary_folder)
+        return polars_source(name, frame, checks=checks)
+    if suffix in READERS:
+        labelled, checks = read_labelled(path, suffix, name, dataset.encoding)
+        return polars_source(name, labelled, checks=checks, reader_options=frozenset({"encoding"}))
+    if suffix == ".arff":
+        return polars_source(name, read_arff(path, name, dataset.encoding), reader_options=frozenset({"encoding"}))
     if suffix in WORKBOOKS:
         from fairaudit.io.workbook import open_workbook
 

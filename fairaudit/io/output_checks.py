@@ -14,14 +14,15 @@ from types import MappingProxyType
 from fairaudit.config.urls import is_url
 from fairaudit.errors import FairauditError
 from fairaudit.io.file_contents import Content, content_of
-from fairaudit.io.files import JSON_LINES, PARQUET, WORKBOOKS
+from fairaudit.io.files import FEATHER, JSON_LINES, PARQUET, WORKBOOKS
+from fairaudit.io.statistical_files import READERS
 from fairaudit.io.unpacking import COMPRESSED, OTHER_ARCHIVES
 
 ANOTHER_PATH = "Choose another output path."
 # A name that ends in .txt or .json may be a report's, so such a file is judged by its content alone.
 DATA_SUFFIXES = (
     *(".csv", ".tsv", ".tab", ".psv", ".data", *PARQUET, *WORKBOOKS, *JSON_LINES),
-    *(".arrow", ".feather", ".orc", ".avro", ".sav", ".dta", ".db", ".sqlite", ".sqlite3", ".duckdb"),
+    *(*FEATHER, *READERS, ".arff", ".orc", ".avro", ".db", ".sqlite", ".sqlite3", ".duckdb"),
     *(".skops", ".pkl", ".pickle", ".joblib", ".zip", *COMPRESSED, *OTHER_ARCHIVES),
 )
 REPLACEABLE = {"log": {Content.LOG}, "config": {Content.CONFIG, Content.REPORT}}

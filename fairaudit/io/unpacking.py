@@ -27,6 +27,9 @@ SIGNATURES = {
     ".zip": rb"PK\x03\x04",
     ".xls": rb"\xd0\xcf\x11\xe0",
     ".parquet": rb"PAR1[\x00-\x1f]",
+    ".feather": rb"ARROW1\x00",
+    ".dta": rb"<stata_dta>",
+    ".sav": rb"\$FL[23]@",
     ".jsonl": rb'(\xef\xbb\xbf)?\s*\{\s*"',
     ".json": rb'(\xef\xbb\xbf)?\s*\[\s*\{\s*"',
 }
@@ -43,7 +46,7 @@ def unpacked(given: Path, name: str, temporary_folder: TemporaryFolder) -> tuple
             while chunk := stream.read(CHUNK):
                 copy.write(chunk)
     for layer in range(MAX_LAYERS + 1):
-        suffix = Path(title).suffix.lower() or _suffix_by_content(path)
+        suffix = Path(title).suffix.lower() or suffix_by_content(path)
         if suffix in OTHER_ARCHIVES:
             raise FairauditError(f"{name} is a {suffix} archive, which is not read.", "Unpack it, and name the file.")
         if suffix not in (*COMPRESSED, ".zip"):
@@ -73,7 +76,8 @@ def _stream(given: Path) -> AbstractContextManager[IO[bytes]]:
     return nullcontext(sys.stdin.buffer) if str(given) == "-" else given.open("rb")
 
 
-def _suffix_by_content(path: Path) -> str:
+def suffix_by_content(path: Path) -> str:
+    """The suffix of the format that the file starts as, or none."""
     with path.open("rb") as file:
         head = file.read(64)
     return next((suffix for suffix, signature in SIGNATURES.items() if re.match(signature, head)), "")

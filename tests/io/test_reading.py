@@ -189,11 +189,6 @@ def test_a_column_may_share_its_name_with_a_value(write):
     assert tallies(measure(path).audit) == tallies(measure(path, label="hired").audit) == EXPECTED
 
 
-def test_a_json_array_is_not_read_as_csv(write):
-    with pytest.raises(FairauditError, match=r"\.jsonl"):
-        measure(write(FRAME.write_json(), "data.json"), **HIRING)
-
-
 def zipped(members):
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
