@@ -18,11 +18,14 @@ def connect(url: SplitResult) -> Any:
     """Open a read-only connection to the server that the URL names."""
     import ibis
 
-    # Ibis would take a + in the password for a space, and leave the user's name escaped.
+    # Ibis would take a + for a space, in a password or a zone such as Etc/GMT+5, and leave the user's name escaped.
     login = {key: unquote(text) for key, text in (("user", url.username), ("password", url.password)) if text}
-    settings = {"connect_timeout": CONNECT_SECONDS, "port": url.port} | dict(parse_qsl(url.query))
+    settings = {"connect_timeout": CONNECT_SECONDS, "port": url.port} | dict(parse_qsl(url.query.replace("+", "%2B")))
     connection = ibis.connect(url.geturl(), **settings | login)
     connection.con.read_only = True
+    # Ibis sets UTC. This brings back the zone that the server, database, role, PGTZ or URL gave the session.
+    with connection.con.transaction():
+        connection.con.execute("RESET TimeZone")
     return connection
 
 

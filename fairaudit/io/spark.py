@@ -60,17 +60,18 @@ def open_spark_frame(frame: Any, name: str = FRAME_NAME, url: str = "") -> Sourc
     from pyspark.sql import functions, types
 
     numbered = frame.toDF(*(f"f{i}" for i in range(len(frame.columns))))
-    plain = types.NumericType | types.BooleanType | types.DateType | types.TimestampType | types.TimestampNTZType
     fields = numbered.schema.fields
 
+    def plain(field: Any) -> Any:
+        column = numbered[field.name]
+        if isinstance(field.dataType, types.TimestampType):
+            # The time on the session's clock, as Spark shows it. Fetched with its zone, it would be in UTC.
+            return column.cast("timestamp_ntz")
+        kept = types.NumericType | types.BooleanType | types.DateType | types.TimestampNTZType
+        return column if isinstance(field.dataType, kept) else column.cast("string")
+
     def columns(positions: dict[str, int]) -> Any:
-        chosen = {new: numbered[fields[i].name] for new, i in positions.items()}
-        return numbered.select(
-            *(
-                (chosen[new] if isinstance(fields[i].dataType, plain) else chosen[new].cast("string")).alias(new)
-                for new, i in positions.items()
-            )
-        )
+        return numbered.select(*(plain(fields[i]).alias(new) for new, i in positions.items()))
 
     def fetch(query: Lazy) -> pl.DataFrame:
         with _errors(name, url):

@@ -74,6 +74,9 @@ def _plain(column: Any, engine: str) -> Any:
         return column.cast("binary").cast("string") if kind.is_string() else column.cast("string")
     if kind.is_decimal() and kind.precision and kind.precision <= FLOAT_DIGITS:
         return column.cast("float64" if kind.scale else "int64")
+    if kind.is_timestamp() and kind.timezone:
+        # The time on the session's clock, as the user's client shows it. Fetched with its zone, it would be in UTC.
+        return column.cast(kind.copy(timezone=None))
     is_plain = kind.is_boolean() or kind.is_integer() or kind.is_floating() or kind.is_date() or kind.is_timestamp()
     return column if is_plain else column.cast("string")
 
@@ -104,7 +107,7 @@ def _connect(url: str, place: str) -> Any:
         if not Path(rest).is_file():  # Connecting would make it.
             raise FairauditError(f"The file {rest} does not exist.", "Check the path and its spelling.")
         with engine_errors(f"Cannot open {place}", fix):
-            return _connect_sqlite(rest) if scheme == "sqlite" else ibis.duckdb.connect(rest, read_only=True)
+            return _connect_sqlite(rest) if scheme == "sqlite" else _connect_duckdb(rest)
     with engine_errors("The URL cannot be read", "Write it as postgresql://user@host:5432/name.", cause=_no_cause):
         if "@" in rest.removeprefix((parts := urlsplit(f"{scheme}://{rest}")).netloc) or parts.port == 0:
             raise ValueError
@@ -128,6 +131,15 @@ def _connect_sqlite(path: str) -> Any:
     connection = ibis.sqlite.from_connection(sqlite3.connect(f"{Path(path).resolve().as_uri()}?mode=ro", uri=True))
     # Ibis turns this on, which changes the rows of the user's own views and queries.
     connection.con.execute("PRAGMA case_sensitive_like = OFF")
+    return connection
+
+
+def _connect_duckdb(path: str) -> Any:
+    import ibis
+
+    connection = ibis.duckdb.connect(path, read_only=True)
+    # Ibis sets UTC, where DuckDB's own client uses the machine's zone.
+    connection.con.execute("RESET TimeZone")
     return connection
 
 

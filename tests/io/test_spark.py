@@ -1,10 +1,10 @@
-"""Paths, DataFrames and start-up, on Spark in local mode."""
+"""Paths, DataFrames and start-up, on Spark in local mode or on the master in FAIRAUDIT_TEST_SPARK_MASTER."""
 
 import gzip
 
 import polars as pl
 import pytest
-from support.engines import need, spark
+from support.engines import MASTER, need, spark
 from support.tables import HIRING, HIRING_FLAGS, selections, tallies
 
 import fairaudit
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.slow
 
 def measured(path, **options):
     spark()
-    return fairaudit.measure(path, spark="local[2]", **HIRING | options)
+    return fairaudit.measure(path, spark=MASTER, **HIRING | options)
 
 
 def test_a_dataframe_with_awkward_names_and_types_is_data():
@@ -44,6 +44,35 @@ def test_a_dataframe_with_awkward_names_and_types_is_data():
 def test_text_files_give_the_same_figures(write, name, content):
     audit = measured(write(content, name), sensitive=["sex", "branch"]).audit
     assert tallies(audit) == EXPECTED and audit.group(branch="007").n == 120
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1252", ["Šárka’s €", "Œuvre"]),
+        ("latin-1", ["Zürich", "Zörich"]),
+        ("mac_roman", ["Zürich", "Zörich"]),
+        ("windows-1251", ["Москва", "Київ"]),
+        ("cp932", ["表①", "ポ～"]),
+        ("utf-8-sig", ["Zürich", "東京"]),
+        ("utf-16", ["Zürich", "上海"]),
+        ("utf-16-le", ["Zürich", "上海"]),
+    ],
+)
+def test_an_encoding_gives_the_embedded_readers_groups(write, encoding, words):
+    text = PEOPLE.with_columns(pl.col("sex").replace(list(EXPECTED), words)).write_csv(quote_style="always")
+    path, settings = write(text.encode(encoding)), spark().conf.getAll
+    there, here = measured(path, encoding=encoding), fairaudit.measure(path, encoding=encoding, **HIRING)
+    assert tallies(there.audit) == tallies(here.audit) == dict(zip(words, EXPECTED.values(), strict=True))
+    assert spark().conf.getAll == settings and spark().active() is spark()
+
+
+def test_a_wrong_encoding_is_refused_however_late_it_shows(write):
+    path = write(("sex,hired\n" + "Male,yes\nFemale,no\n" * 5000 + "Féminin,no\n").encode("cp1252"))
+    with pytest.raises(fairaudit.FairauditError, match="cannot be read as UTF-8"):
+        measured(path)
+    with pytest.raises(fairaudit.FairauditError, match="no encoding"):
+        measured(path, encoding="ansi-ish")
 
 
 def test_filler_is_skipped_and_counted(write):
@@ -84,7 +113,7 @@ def test_a_title_is_refused_and_not_read_as_the_header(write):
 def test_the_command_starts_and_stops_its_own_spark(python, write, tmp_path):
     need("pyspark")
     PEOPLE.write_parquet(tmp_path / "people.parquet")
-    config = write("dataset: {path: people.parquet, spark: {master: 'local[1]'}}", "audit.yaml")
+    config = write(f"dataset: {{path: people.parquet, spark: {{master: '{MASTER}'}}}}", "audit.yaml")
     done = python("-m", "fairaudit", "gate", "--config", config, *HIRING_FLAGS, "--min-di", "0.8", "--json", "-")
     assert (done.code, done.report["verdict"], done.report["rows"]["used"]) == (1, "fail", 120)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["audit.yaml", "people.parquet"]

@@ -12,6 +12,7 @@ import polars as pl
 import pytest
 
 POSTGRES = os.environ.get("FAIRAUDIT_TEST_POSTGRES")
+MASTER = os.environ.get("FAIRAUDIT_TEST_SPARK_MASTER", "local[2]")
 SQL_TYPES = {pl.String: "text", pl.Int64: "bigint", pl.Float64: "double precision", pl.Float32: "real"}
 SPARK = pytest.param("spark", marks=pytest.mark.slow)
 _numbers = count()
@@ -32,8 +33,9 @@ def postgres():
 @cache
 def spark():
     """One Spark for all the tests in this process, which fairaudit finds and uses."""
-    builder = need("pyspark").sql.SparkSession.builder.master("local[2]")
+    builder = need("pyspark").sql.SparkSession.builder.master(MASTER)
     settings = {"spark.ui.enabled": "false", "spark.sql.shuffle.partitions": "2", "spark.driver.host": "127.0.0.1"}
+    settings |= {"spark.driver.bindAddress": "127.0.0.1", "spark.executor.memory": "600m"}
     return builder.config(map=settings).getOrCreate()
 
 
@@ -47,7 +49,7 @@ def stored(engine, frame, folder):
     name = f"people_{os.getpid()}_{next(_numbers)}"
     if engine == "spark":
         spark().createDataFrame(frame.to_arrow(compat_level=pl.CompatLevel.oldest())).createTempView(name)
-        return {"spark": "local[2]", "table": name}
+        return {"spark": MASTER, "table": name}
     need("ibis")
     if engine == "postgres":
         with postgres() as connection:
