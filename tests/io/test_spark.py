@@ -49,11 +49,11 @@ def test_text_files_give_the_same_figures(write, name, content):
 @pytest.mark.parametrize(
     ("encoding", "words"),
     [
-        ("cp1252", ["Šárka’s €", "Œuvre"]),
+        ("cp1252", ["Šárka €", "Œuvre"]),
         ("latin-1", ["Zürich", "Zörich"]),
         ("mac_roman", ["Zürich", "Zörich"]),
         ("windows-1251", ["Москва", "Київ"]),
-        ("cp932", ["表①", "ポ～"]),
+        ("cp932", ["表①", "ポ㈱"]),
         ("utf-8-sig", ["Zürich", "東京"]),
         ("utf-16", ["Zürich", "上海"]),
         ("utf-16-le", ["Zürich", "上海"]),
@@ -62,9 +62,16 @@ def test_text_files_give_the_same_figures(write, name, content):
 def test_an_encoding_gives_the_embedded_readers_groups(write, encoding, words):
     text = PEOPLE.with_columns(pl.col("sex").replace(list(EXPECTED), words)).write_csv(quote_style="always")
     path, settings = write(text.encode(encoding)), spark().conf.getAll
-    there, here = measured(path, encoding=encoding), fairaudit.measure(path, encoding=encoding, **HIRING)
+    options = HIRING | {"encoding": encoding, "privileged": {"sex": words[0]}}
+    there, here = measured(path, **options), fairaudit.measure(path, **options)
     assert tallies(there.audit) == tallies(here.audit) == dict(zip(words, EXPECTED.values(), strict=True))
     assert spark().conf.getAll == settings and spark().active() is spark()
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_a_byte_order_mark_is_no_part_of_the_header(write, encoding):
+    path = write(("\ufeff" + PEOPLE.write_csv(separator="\t", line_terminator="\r\n")).encode(encoding))
+    assert tallies(measured(path, encoding=encoding).audit) == EXPECTED
 
 
 def test_a_wrong_encoding_is_refused_however_late_it_shows(write):
