@@ -183,7 +183,7 @@ def dump_config(config: Config) -> dict[str, Any]:
             del model["file"]
     written["intersections"] = config.audits_intersections
     written[JUDGES_INTERSECTIONS] = bool(config.intersections)
-    for key in ("score", "threshold"):
-        if len(written[key]) < 2:
-            written[key] = next(iter(written[key]), None)
+    for section, key in ((written, "score"), (written, "threshold"), (written["dataset"], "sheet")):
+        if len(section[key]) < 2:
+            section[key] = next(iter(section[key]), None)
     return written

@@ -134,9 +134,11 @@ class Dataset(Section):
     encoding: Text | None = option(
         None, "The text encoding, if the one found is wrong.",
         Topic.READING, READING, Flag("NAME"), needs=(when.reader_takes("encoding", "delimited text"),))
-    sheet: Text | None = option(
-        None, "A workbook's sheet, by name or by number from 1.",
-        Topic.READING, READING, Flag("NAME"), needs=(when.reader_takes("sheet", "a workbook"),), saved=SavedReport.SAME)
+    sheet: Values = option(
+        (), "A workbook's sheet, by name or by number from 1. Several are stacked, and '*' stacks all visible sheets "
+        "that have the same columns.",
+        Topic.READING, READING, Flag("NAME"), needs=(when.reader_takes("sheet", "a workbook"),),
+        saved=SavedReport.SAME_IN_ANY_ORDER)
     categorical: Many[Column] = option(
         (), "A column of codes that only look like numbers.",
         Topic.READING, READING, Flag("COL"), needs=(when.TYPES_COLUMNS,))

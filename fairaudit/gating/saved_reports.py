@@ -48,12 +48,17 @@ def _folded(setting: Any) -> Any:
     return value_key(setting) if isinstance(setting, str) else setting
 
 
+def _as_set(setting: Any) -> set[Any]:
+    """A report may record a list of one as that one value."""
+    return {setting} if isinstance(setting, str) else set(setting or ())
+
+
 def _matches(how: SavedReport, wanted: Any, made: Any) -> bool:
     match how:
         case SavedReport.SAME:
             return wanted == made
         case SavedReport.SAME_IN_ANY_ORDER:
-            return set(wanted) == set(made or ())
+            return _as_set(wanted) == _as_set(made)
         case SavedReport.SAME_BY_COLUMN:
             return all((made or {}).get(column) == value for column, value in wanted.items())
         case SavedReport.INCLUDES:

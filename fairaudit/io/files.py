@@ -62,10 +62,7 @@ def _open_plain(
     if suffix in WORKBOOKS:
         from fairaudit.io.workbook import open_workbook
 
-        table, skipped, checks = open_workbook(path, name, dataset, wanted)
-        return polars_source(
-            name, table, skipped=skipped, checks=checks, reader_options=frozenset({"sheet", "columns"})
-        )
+        return open_workbook(path, name, dataset, wanted)
     text = open_delimited(path, name, dataset, wanted, temporary_folder)
     return polars_source(
         name,

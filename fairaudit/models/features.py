@@ -13,6 +13,7 @@ from fairaudit.data.infer_types import ColumnEncoder, fit_encoder
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, listing
+from fairaudit.spelling import value_key, value_keys
 from fairaudit.stats.arrays import Ints
 from fairaudit.threads import on_threads
 
@@ -104,6 +105,9 @@ def transposed(matrix: Matrix) -> Matrix:
 def choose_features(training: Table, columns: Sequence[str], config: Config) -> Features:
     """Decide which columns models may see, and fit their encoders on the training rows alone."""
     reasons = dict.fromkeys(training.dropped, "dropped")
+    # Which sheet a row was filed on is not known of a new person, and sheets are often split by the outcome.
+    added = value_keys(name for check in training.checks if check.code == "stacked_sheets" for name in check.columns)
+    reasons |= {name: "sheet name" for name in columns if value_key(name) in added and name not in config.attributes}
     if not config.use_sensitive:
         reasons |= dict.fromkeys(config.attributes, "sensitive")
     reasons |= {column: role for role, column in config.outcome_columns()}

@@ -63,7 +63,8 @@ def pandas_column(
 def _is_untyped(source: Source, table: Table) -> bool:
     """Whether the source holds nothing but text, as a CSV file does."""
     is_text = all(table.raw[column].dtype == pl.String for column in source.columns if column in table.raw.columns)
-    return source.separator is not None or (is_text and source.name != FRAME_NAME)
+    is_workbook = "sheet" in source.reader_options  # Only its dates have a type.
+    return source.separator is not None or is_workbook or (is_text and source.name != FRAME_NAME)
 
 
 def as_type(values: pd.Series, dtype: Any, table: Table) -> pd.Series:
