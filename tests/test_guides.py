@@ -136,7 +136,8 @@ def test_the_shared_page_lacks_the_small_groups(followed):
 def test_the_workbook_is_what_its_script_makes(tmp_path):
     runpy.run_path(str(ROOT / "docs" / "tools" / "make_hiring.py"))["write"](tmp_path / "hiring.xlsx")
     made, kept = (
-        pl.read_excel(folder / "hiring.xlsx", has_header=False) for folder in (tmp_path, ROOT / "sample_data")
+        pl.read_excel(folder / "hiring.xlsx", has_header=False, engine="openpyxl")
+        for folder in (tmp_path, ROOT / "sample_data")
     )
     assert made.equals(kept), "Run: python docs/tools/make_hiring.py"
 

@@ -26,7 +26,7 @@ class _Drop(TypedDict, total=False):
     columns: Value | Sequence[Value] | None
     separator: Value | None
     encoding: Value | None
-    sheet: Value | None
+    sheet: Value | Sequence[Value] | None
     categorical: str | Sequence[str] | None
     numeric: str | Sequence[str] | None
     identifiers: str | Sequence[str] | None

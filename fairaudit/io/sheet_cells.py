@@ -8,10 +8,9 @@ from xml.etree import ElementTree
 from zipfile import ZipFile, is_zipfile
 
 import polars as pl
-from python_calamine import CalamineWorkbook, CellError
+from python_calamine import CalamineWorkbook
 
 from fairaudit.io.sheet_sizes import check_sheet_size
-from fairaudit.spelling import NOT_RECORDED, value_key
 
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
@@ -34,7 +33,7 @@ class Cells(NamedTuple):
 
 
 def load_cells(book: CalamineWorkbook, path: Path, title: str, name: str) -> Cells:
-    """Load one sheet of the workbook at `path`, from its first filled row and column."""
+    """Load one sheet of the workbook at `path`, from its first filled row and column. An error is an empty cell."""
     parts = _archive_parts(path)
     is_open_document = "content.xml" in parts
     # To look for merged ranges, the library reads the sheet a second time.
@@ -45,7 +44,7 @@ def load_cells(book: CalamineWorkbook, path: Path, title: str, name: str) -> Cel
     else:
         ranges = list(_open_document_merges(path, title)) if is_open_document else []
     dates: set[str] = set()
-    columns = zip(*sheet.to_python(preserve_errors=True, empty_as_none=True), strict=True)
+    columns = zip(*sheet.to_python(empty_as_none=True), strict=True)
     texts = pl.DataFrame({str(i): _column_texts(column, dates) for i, column in enumerate(columns)})
     row, column = sheet.start or (0, 0)
     merges = [
@@ -104,8 +103,6 @@ def _text(cell: Any) -> str:
         return shown if float(shown) == float(f"{cell:.12g}") else repr(cell)
     if isinstance(cell, bool):
         return str(cell).lower()
-    if isinstance(cell, CellError):
-        return cell.value if value_key(cell.value) in NOT_RECORDED else "#VALUE!"
     if isinstance(cell, timedelta):
         return _text(cell / timedelta(days=1))  # The number that the sheet holds.
     return str(cell).removesuffix(" 00:00:00") if isinstance(cell, date) else str(cell)

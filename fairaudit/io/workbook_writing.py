@@ -17,7 +17,8 @@ FIRST_YEAR = 1900
 DATE_FORMAT = "yyyy-mm-dd"
 DATE_WIDTH = 19  # In a narrower column, a date shows as ####.
 TIME_FORMAT = "hh:mm:ss"
-_NUMBER = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][+-][0-9]+)?$"
+# Only spellings that a number cell gives back: the code 250.10 is not 250.1.
+_NUMBER = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]*[1-9])?(e[+-][0-9]{2})?$"
 _CODE = r"^(0[0-9]+|[0-9]{16,})$"
 
 

@@ -22,7 +22,7 @@ LIMITS = (ROOT / "docs" / "files.md").read_text(encoding="utf-8").partition("## 
     [
         ("Columns", [header.MAX_COLUMNS]),
         ("One row", [records.MAX_RECORD]),
-        ("A sheet of", [sheet_sizes.MAX_CELLS]),
+        ("A sheet of", [sheet_sizes.MAX_CELLS, sheet_sizes.MAX_SPARSE_CELLS, sheet_sizes.MAX_CELLS_PER_VALUE]),
         ("Unpacked size", [unpacking.MAX_FREE_BYTES, unpacking.MAX_RATIO]),
         ("Sensitive attributes", [group_index.MAX_ATTRIBUTES]),
         ("Groups of one attribute", [read_roles.MAX_GROUPS, read_roles.IDENTIFIER_GROUPS]),
@@ -126,7 +126,7 @@ def test_a_value_in_a_far_corner_is_refused_but_a_format_there_is_not(tmp_path, 
         applicants(50).write_excel(book, sheet)
         sheet.write("XFD1048576", corner, book.add_format({"bold": True}))
     if corner:
-        with pytest.raises(FairauditError, match="column XFD and row 1,048,576"):
+        with pytest.raises(FairauditError, match="as far out as XFD1048576"):
             measure(tmp_path / "far.xlsx", **HIRING)
     else:
         assert measure(tmp_path / "far.xlsx", **HIRING).rows.read == 50

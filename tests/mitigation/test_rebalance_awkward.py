@@ -53,19 +53,23 @@ def test_pandas_types_come_back_and_long_identifiers_are_not_rounded():
     assert made["wait"].isin(frame["wait"]).all()
 
 
+def read_sheet(path):
+    return pl.read_excel(path, engine="openpyxl")
+
+
 @pytest.mark.parametrize("suffix", ["csv", "jsonl", "xlsx"])
 def test_types_that_only_parquet_holds_are_spelled_out(tmp_path, suffix):
     table = pl.DataFrame({"bytes": [b"a", None], "list": [[1], None]}).with_columns(wait=pl.duration(days=2))
     path = tmp_path / f"out.{suffix}"
     write_tables({str(path): table})
-    read = {"csv": pl.read_csv, "jsonl": pl.read_ndjson, "xlsx": pl.read_excel}[suffix](path)
+    read = {"csv": pl.read_csv, "jsonl": pl.read_ndjson, "xlsx": read_sheet}[suffix](path)
     assert read["wait"].to_list() == ["P2D", "P2D"]
 
 
 def test_a_workbook_loses_no_digits_and_no_cells(tmp_path):
     path = tmp_path / "out.xlsx"
     write_tables({str(path): pl.DataFrame({"id": [2**60 + 1]})})
-    assert pl.read_excel(path)["id"].to_list() == [str(2**60 + 1)]
+    assert read_sheet(path)["id"].to_list() == [str(2**60 + 1)]
     with pytest.raises(fairaudit.FairauditError, match="longer text"):
         write_tables({str(path): pl.DataFrame({"letter": ["a" * 40_000], "y": [1]})})
 
