@@ -42,10 +42,9 @@ def open_workbook(path: Path, name: str, dataset: Dataset, wanted: Collection[st
     tables = {title: read(title) for title in cells if title in named}
     left_out: list[str] = []
     if is_open:
-        if not any(cells[title].texts.height for title in visible) and hidden:
-            raise FairauditError(
-                f"{name} has no visible sheet with values.", f"Give --sheet one of the hidden ones: {listing(hidden)}."
-            )
+        if not any(cells[title].texts.height for title in visible):
+            fix = f"Give --sheet one of the hidden ones: {listing(hidden)}." if hidden else "Export it again."
+            raise FairauditError(f"{name} is empty: no visible sheet has a value.", fix)
         best = max(visible, key=lambda title: _rank(cells[title], wanted))
         tables[best] = read(best)
         for title in (title for title in visible if title not in tables):
