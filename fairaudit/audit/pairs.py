@@ -14,7 +14,7 @@ from fairaudit.audit.metrics.outcomes import BASE, SELECTION
 from fairaudit.audit.outcome_checks import MIN_OVERLAP
 from fairaudit.audit.result import Attribute, Audit, Group, GroupSummary, MetricValue, sizeable
 from fairaudit.audit.strata_pairs import common_ratio, groups_by_strata
-from fairaudit.spelling import is_number
+from fairaudit.numerals import is_number
 from fairaudit.stats.arrays import Bools, Floats, divide
 from fairaudit.stats.means import t_interval, welch
 from fairaudit.stats.proportions import critical_value

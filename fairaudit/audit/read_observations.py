@@ -14,7 +14,7 @@ from fairaudit.audit.read_roles import (
 )
 from fairaudit.audit.selecting import thresholded, with_selection
 from fairaudit.config.schema import Config
-from fairaudit.data.columns import Categories, try_numbers
+from fairaudit.data.columns import Categories
 from fairaudit.data.outcome import read_outcome
 from fairaudit.data.preprocessing import synthetic_rows
 from fairaudit.data.queries import EMPTY
@@ -117,7 +117,7 @@ def _may_be_codes(numbers: Floats) -> bool:
 
 def _control(table: Table, column: str, config: Config) -> Floats | Categories:
     if column not in table.recoded and column not in config.dataset.categorical:
-        numbers, strays = try_numbers(table.raw[column], table.missing, table.decimal_comma)
+        numbers, strays = table.numbers_and_strays(column)
         if not strays:
             if column not in config.dataset.numeric and _may_be_codes(numbers):
                 table.note(

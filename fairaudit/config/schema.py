@@ -131,6 +131,9 @@ class Dataset(Section):
     separator: Text | None = option(
         None, "The field separator, if the one found is wrong.",
         Topic.READING, READING, Flag("CHAR"), needs=(when.reader_takes("separator", "delimited text"),))
+    decimal: Literal["point", "comma"] | None = option(
+        None, "The decimal mark, if the data leaves open what 2.500 or 1,234 means.",
+        Topic.READING, READING, Flag("point|comma"), saved=SavedReport.SAME)
     encoding: Text | None = option(
         None, "The text encoding, if the one found is wrong.",
         Topic.READING, READING, Flag("NAME"), needs=(when.reader_takes("encoding", "delimited text"),))

@@ -3,30 +3,26 @@
 import operator
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from fairaudit.errors import FairauditError, listing, quoted
-from fairaudit.io.compact_text import COMPACT_TEXT
-from fairaudit.spelling import (
-    INFINITIES,
-    NOT_RECORDED,
-    TRUTH,
-    missing_codes,
-    natural_order,
-    read_numbers,
-    tidy,
-    value_key,
-)
+from fairaudit.number_reading import NumberStyle, WrittenNumbers, missing_codes, proves_point
+from fairaudit.numerals import INFINITIES, Mark
+from fairaudit.spelling import NOT_RECORDED, TRUTH, natural_order, tidy, value_key
 from fairaudit.stats.arrays import Bools, Floats, Ints, pieces
 
 MISSING = -1
 MANY_VALUES = 10_000
 COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
-_COMPARISON = re.compile(r"\s*(>=|<=|>|<)\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)\s*")
+_COMPARISON = re.compile(r"\s*(>=|<=|>|<)\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)\s*(%?)\s*")
+
+# From what is wrong with a column, the values that show it and the fix, to the error.
+Refusal = Callable[[str, pl.Series, str], FairauditError]
 
 
 class Categories(NamedTuple):
@@ -120,9 +116,18 @@ def read_categories(
 
 
 def try_numbers(
-    series: pl.Series, missing: frozenset[str], decimal_comma: bool = False, *, keep_infinite: bool = False
+    series: pl.Series,
+    missing: frozenset[str],
+    style: NumberStyle | None = None,
+    *,
+    keep_infinite: bool = False,
+    refuse: Refusal | None = None,
 ) -> tuple[Floats, list[str]]:
-    """The column as numbers, NaN where missing, and the distinct values that are neither."""
+    """The column as numbers, NaN where missing, and the distinct values that are neither.
+
+    Give `refuse` wherever the numbers are used, and not just recognised. It words the error for those that could be
+    misread.
+    """
     strays: list[str] = []
     if series.dtype.is_numeric() or series.dtype == pl.Boolean:
         numbers = np.empty(len(series))
@@ -131,7 +136,7 @@ def try_numbers(
             written = series[piece].cast(pl.String) if series.dtype == pl.Float32 else series[piece]
             numbers[piece] = written.cast(pl.Float64).to_numpy()
     else:
-        numbers, strays = _numbers_in_text(series, missing, decimal_comma)
+        numbers, strays = _numbers_in_text(series, missing, style or NumberStyle(), refuse)
     unusable = np.isin(numbers, missing_codes(missing))
     for infinity in (np.inf, -np.inf):
         if not keep_infinite or any(INFINITIES.get(key) == infinity for key in missing):
@@ -139,22 +144,51 @@ def try_numbers(
     return (np.where(unusable, np.nan, numbers) if unusable.any() else numbers), strays
 
 
-def _numbers_in_text(series: pl.Series, missing: frozenset[str], decimal_comma: bool) -> tuple[Floats, list[str]]:
-    if series.dtype == COMPACT_TEXT:
-        written = distinct_texts(series)
-        numbers, strays = _numbers_in_text(pl.Series(written.levels, dtype=pl.String), missing, decimal_comma)
-        return np.append(numbers, np.nan)[written.codes], strays
-    if series.dtype == pl.String:
-        cast = series.str.strip_chars().cast(pl.Float64, strict=False)
+def _numbers_in_text(
+    series: pl.Series, missing: frozenset[str], style: NumberStyle, refuse: Refusal | None
+) -> tuple[Floats, list[str]]:
+    if series.dtype != pl.String:
+        distinct = distinct_texts(series)
+        numbers, strays = _numbers_in_text(pl.Series(series.name, distinct.levels, pl.String), missing, style, refuse)
+        return np.append(numbers, np.nan)[distinct.codes], strays
+    stripped = series.str.strip_chars()
+    if proves_point(series, style) or not series.str.contains(".", literal=True).any():
+        cast = stripped.cast(pl.Float64, strict=False)
         leftovers = series.filter(cast.is_null()).drop_nulls().unique().head(len(NOT_RECORDED) + len(missing))
         if all(_is_blank(text, missing) for text in leftovers):
             return cast.to_numpy(), []
-    written = distinct_texts(series)
-    recorded = written.without(np.array([_is_blank(text, missing) for text in written.levels], bool))
-    read = read_numbers([text.strip() for text in recorded.levels], decimal_comma=decimal_comma)
-    read = [INFINITIES.get(value_key(text), number) for text, number in zip(recorded.levels, read, strict=True)]
-    strays = sorted(text for text, number in zip(recorded.levels, read, strict=True) if number is None)
-    return np.array([*read, None], float)[recorded.codes], strays
+    is_recorded = ~stripped.str.to_lowercase().is_in(sorted(missing))
+    texts = series.filter(is_recorded).unique(maintain_order=True)
+    written = WrittenNumbers(texts)
+    mark = style.mark_for(written)
+    read = written.values(mark or "point")
+    others = [text for text in texts.filter(read.is_null()) if not _is_blank(text, missing)]
+    infinite = {text: INFINITIES[key] for text in others if (key := value_key(text)) in INFINITIES}
+    if refuse and 2 * len(others) <= len(texts):
+        _refuse_doubts(texts, written, read, mark, refuse)
+    if infinite:
+        read = read.fill_null(texts.replace_strict(infinite, default=None))
+    numbers = series.replace_strict(texts, read, default=None, return_dtype=pl.Float64).to_numpy()
+    return numbers, sorted(text for text in others if text not in infinite)
+
+
+def _refuse_doubts(
+    texts: pl.Series, written: WrittenNumbers, read: pl.Series, mark: Mark | None, refuse: Refusal
+) -> None:
+    if len(currencies := written.currencies) > 1:
+        rarest = min(currencies, key=lambda currency: written.count(lambda each: each.currency == currency))
+        problem = f"mixes the currencies {listing(currencies, 4)}"
+        raise refuse(problem, texts.filter(written.where(lambda each: each.currency == rarest)), "Convert them to one.")
+    if mark is None:
+        raise refuse(
+            "has numbers whose mark could be for decimals or for thousands",
+            texts.filter(written.where(lambda each: each.is_ambiguous)),
+            "Add --decimal point if a half is written 0.5, or --decimal comma if it is 0,5 (dataset.decimal).",
+        )
+    if written.count(lambda each: each.is_percent):
+        bare = texts.filter(written.where(lambda each: not each.is_percent) & (read.abs() > 1))
+        if len(bare):
+            raise refuse("mixes percentages with larger numbers", bare, "Give every value its % sign, or none.")
 
 
 def _is_blank(text: str, missing: frozenset[str]) -> bool:
@@ -162,21 +196,10 @@ def _is_blank(text: str, missing: frozenset[str]) -> bool:
     return not key or key in missing or key in NOT_RECORDED
 
 
-def require_numbers(series: pl.Series, missing: frozenset[str], decimal_comma: bool = False) -> Floats:
-    """The column as numbers, which may be infinite. Text that is no number is an error."""
-    numbers, strays = try_numbers(series, missing, decimal_comma, keep_infinite=True)
-    if strays:
-        raise FairauditError(
-            f"The column {quoted(series.name)} must hold numbers, but it has {listing(strays, 5)}.",
-            "Correct those values, or name them with --missing (dataset.missing) if they mean 'not recorded'.",
-        )
-    return numbers
-
-
 def comparison(text: str) -> tuple[str, float] | None:
-    """Split a condition such as `>=70` into its operator and its number. Other text gives None."""
+    """Split a condition such as `>=70` or `>=70%` into its operator and its number. Other text gives None."""
     found = _COMPARISON.fullmatch(text)
-    return (found[1], float(found[2])) if found else None
+    return (found[1], float(Decimal(found[2]).scaleb(-2) if found[3] else found[2])) if found else None
 
 
 def find_level(levels: Sequence[str], value: str) -> int | None:

@@ -8,11 +8,12 @@ import polars as pl
 from fairaudit.config.columns import named_columns
 from fairaudit.config.schema import Config
 from fairaudit.data.checks.count_tables import CountColumn, count_columns, has_count_name
+from fairaudit.data.columns import MISSING, distinct_texts
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, quoted
 from fairaudit.input_checks import note
 from fairaudit.io.source import Source, polars_source
-from fairaudit.spelling import value_keys
+from fairaudit.spelling import value_key, value_keys
 from fairaudit.stats.arrays import Floats
 
 MAX_TABLE_COLUMNS = 10
@@ -42,12 +43,25 @@ def require_named_counts(source: Source, config: Config) -> None:
 
 
 def read_counts(table: Table, column: str) -> Floats:
-    """The number of people in each row. Anything but a whole number of 0 or more is an error."""
+    """The number of people in each row: a whole number of 0 or more, or none where `missing` lists the value."""
     counts = table.numbers(column)
-    if not (np.isfinite(counts) & (counts >= 0) & (counts == np.round(counts))).all():
-        raise FairauditError(
-            f"The count column {quoted(column)} must hold a whole number of people, 0 or more, in every row.",
-            "Fill in or correct the counts. For survey weights, use --weight.",
+    if (is_blank := np.isnan(counts)).any() and table.missing:
+        written = distinct_texts(table.raw[column])
+        is_listed = written.is_in(
+            [code for code, text in enumerate(written.levels) if value_key(text) in table.missing]
+        )
+        is_listed |= (written.codes == MISSING) & ("" in table.missing)
+        if (is_blank & is_listed).any():
+            counts = np.where(is_blank & is_listed, 0, counts)
+            rows = table.size(is_blank & is_listed)
+            message = f"The count in {quoted(column)} is missing in {rows:,} of the rows, whose people are left out."
+            table.note("missing_values", message, column)
+    if (is_wrong := ~((counts >= 0) & (counts == np.round(counts)))).any():
+        raise table.error(
+            column,
+            "must hold a whole number of people, 0 or more, in every row",
+            table.raw[column].filter(is_wrong),
+            "Correct the counts, or name a value with --missing to leave its rows out. For survey weights, use --weight.",
         )
     if not counts.any():
         raise FairauditError(f"Every count in {quoted(column)} is 0.", "Check --count.")
@@ -63,7 +77,8 @@ def one_row_each(source: Source, config: Config) -> Source:
             f"The rows of {source.name} are counts, which cannot be sampled.", "Raise --sample-rows to take them all."
         )
     rows = source.read()
-    counts = read_counts(Table(rows, value_keys(config.dataset.missing), source.decimal_comma), config.count)
+    table = Table(rows, value_keys(config.dataset.missing), source.number_style, source=source)
+    counts = read_counts(table, config.count)
     if counts.sum() > MAX_PEOPLE:
         raise FairauditError(
             f"The counts add up to {counts.sum():,.0f} people; training takes at most {MAX_PEOPLE:,}.",
@@ -75,4 +90,4 @@ def one_row_each(source: Source, config: Config) -> Source:
         "expanded_counts", f"The {rows.height:,} rows of counts became {people.height:,} rows, one for each person."
     )
     scan = polars_source(source.name, people).scan
-    return replace(source, scan=scan, frame=None, is_numbered=False, checks=[*source.checks, expanded])
+    return replace(source, scan=scan, frame=None, is_numbered=False, checks=[*source.checks, *table.checks, expanded])

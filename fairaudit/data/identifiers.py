@@ -42,7 +42,7 @@ def is_person_identifier(table: Table, column: str, config: Config) -> bool:
         return False
     first = table.raw[column].head(FIRST_ROWS)
     reason = people.person_reason(first, table.missing, config)
-    numbers, strays = try_numbers(first, table.missing, table.decimal_comma)
+    numbers, strays = try_numbers(first, table.missing, table.number_style)
     if reason not in ("code", "number") or strays or name_hints.has_identifier_word(column):
         return True
     return could_number_people(np.unique(numbers))
@@ -64,7 +64,7 @@ def numbers_identify(table: Table, column: str, config: Config) -> bool:
     if distinct < MIN_VALUES:
         return False
     first = _first_rows(table, column, config)
-    numbers = try_numbers(first.raw[column], table.missing, table.decimal_comma)[0]
+    numbers = try_numbers(first.raw[column], table.missing, table.number_style)[0]
     if (days := compact_dates(numbers)) is not None:
         return dates_identify(table, column, days)
     if rows > MAX_ROWS_PER_PERSON * distinct:
@@ -152,7 +152,7 @@ def _narrow(table: Table, column: str, config: Config) -> Table:
     """Only the columns that it takes to judge this one."""
     wanted = {column, *person_columns(table, config), *config.observed_attributes}
     raw = pl.DataFrame([table.raw[name] for name in table.raw.columns if name in wanted])
-    return Table(raw, table.missing, table.decimal_comma, recoded=table.recoded, checks=table.checks)
+    return Table(raw, table.missing, table.number_style, recoded=table.recoded, checks=table.checks)
 
 
 def _first_rows(table: Table, column: str, config: Config) -> Table:

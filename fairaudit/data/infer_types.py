@@ -52,7 +52,7 @@ class ColumnEncoder(NamedTuple):
     def encode(self, table: Table) -> Floats:
         """The column as floats, NaN where missing. An unseen category gets the code after the last."""
         if self.kind == "number":
-            return try_numbers(table.raw[self.column], table.missing, table.decimal_comma)[0]
+            return table.numbers_and_strays(self.column)[0]
         if self.kind == "date":
             return _days(table.raw[self.column], self.day_first)
         found = table.categories(self.column, quiet=True)
@@ -81,7 +81,7 @@ def fit_encoder(table: Table, column: str, config: Config) -> ColumnEncoder:
     if series.dtype in (pl.Date, pl.Datetime):
         return _date(table, column, _days(sample, day_first=False), day_first=False)
     texts = distinct_texts(sample).levels
-    numbers, strays = try_numbers(sample, table.missing, table.decimal_comma)
+    numbers, strays = try_numbers(sample, table.missing, table.number_style)
     known = numbers[~np.isnan(numbers)]
     is_numeric = len(known) > 0 and (not strays or (len(known) > 0.9 * len(sample) and len(strays) * 4 < len(texts)))
     if is_numeric and not any(re.match(r"\s*0\d", text) for text in texts):

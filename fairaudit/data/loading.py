@@ -16,6 +16,7 @@ from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, listing
 from fairaudit.io.source import Query, Source
+from fairaudit.number_reading import in_one_style, proves_point
 from fairaudit.spelling import value_keys
 
 ORIGIN = "_fairaudit_origin"
@@ -79,6 +80,7 @@ def load_rows(sources: Sequence[Source], config: Config) -> Table:
                 f"{source.name} lacks the columns {listing(lacking)}.", "Give both files the same ones."
             )
         frames.append(_table(source, config, source.collect(flagged(source, config, present))).raw)
+    frames[1:] = [in_one_style(frame, sources[1].number_style, sources[0].number_style) for frame in frames[1:]]
     marked = [frame.with_columns(pl.lit(i > 0).alias(HELD_OUT)) for i, frame in enumerate(frames)]
     table = _table(sources[0], config, pl.concat(marked, how="diagonal_relaxed").with_row_index(ORIGIN))
     return apply_steps(table, config)
@@ -105,7 +107,7 @@ def _table(source: Source, config: Config, raw: pl.DataFrame) -> Table:
     if not raw.height:
         raise FairauditError(f"{source.name} has no rows below its header.", "Export it again, with its rows.")
     missing, removed = value_keys(config.dataset.missing), +Counter(sampling=source.unsampled_rows)
-    return Table(raw, missing, source.decimal_comma, removed=removed, checks=list(source.checks))
+    return Table(raw, missing, source.number_style, removed=removed, checks=list(source.checks), source=source)
 
 
 def _continuous_columns(
@@ -115,7 +117,7 @@ def _continuous_columns(
     steps = config_steps(config)
     binned = {step.discretize.column for step in steps if step.discretize}
     as_text = {action.column for step in steps if (action := step.keep_rows or step.binarize or step.recode)}
-    numbers = sorted((set(numeric) - set(categorical) | binned) - as_text - lowered)
+    numbers = sorted((set(numeric) - set(categorical) | binned) - as_text - lowered - {config.count})
     if not numbers:
         return []
     sample = source.sample(numbers)
@@ -127,6 +129,8 @@ def _read_compact(source: Source, config: Config, lazy: pl.LazyFrame, numbers: l
     texts = [name for name, kind in lazy.collect_schema().items() if kind == pl.String]
     casts = {name: pl.col(name).str.strip_chars().cast(pl.Float64, strict=False) for name in texts if name in numbers}
     leftovers = {LEFTOVER + name: cast.is_null() & pl.col(name).is_not_null() for name, cast in casts.items()}
+    for name in (name for name in casts if not proves_point(source.sample([name])[name], source.number_style)):
+        leftovers[LEFTOVER + name] |= pl.col(name).str.contains(".", literal=True).fill_null(False)
     compact = lazy.with_columns(**casts, **leftovers).with_columns(pl.col(pl.String).cast(pl.Categorical))
     rows = source.collect(compact)
     for name in (name for name in casts if rows[LEFTOVER + name].any()):

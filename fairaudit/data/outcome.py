@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from fairaudit.data.columns import COMPARISONS, MISSING, Categories, comparison, find_level, require_levels
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, listing, quoted
-from fairaudit.spelling import NOT_RECORDED, is_number, value_key, value_keys
+from fairaudit.numerals import is_number
+from fairaudit.spelling import NOT_RECORDED, value_key, value_keys
 from fairaudit.stats.arrays import Bools, Floats, Ints
 
 MAX_CLASSES = 50

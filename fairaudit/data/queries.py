@@ -10,7 +10,8 @@ from fairaudit.config.schema import Config
 from fairaudit.data.preprocessing import INCOMPLETE, config_steps, step_columns
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.io.source import Query, Source, slot
-from fairaudit.spelling import missing_codes, value_keys
+from fairaudit.number_reading import missing_codes
+from fairaudit.spelling import value_keys
 
 EMPTY = "_fairaudit_empty_"
 ROWS = "_fairaudit_rows"

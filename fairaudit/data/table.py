@@ -2,15 +2,18 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
 
-from fairaudit.data.columns import Categories, read_categories, require_numbers
+from fairaudit.data.columns import Categories, read_categories, try_numbers
+from fairaudit.data.value_errors import value_error
 from fairaudit.errors import FairauditError, listing, quoted
 from fairaudit.input_checks import InputCheck, note
 from fairaudit.io.compact_text import compacted
-from fairaudit.spelling import read_numbers
+from fairaudit.io.source import Source
+from fairaudit.number_reading import NumberStyle, read_numbers
 from fairaudit.stats.arrays import Bools, Floats, Ints
 
 MAX_LEVELS = 200_000
@@ -22,17 +25,19 @@ class Table:
     """Rows in memory, with the preprocessing that was applied to them and the input checks that it raised.
 
     Each row of `raw` stands for `people` people, or for one if that is None. `recoded` holds the columns that a step
-    has changed, and `removed` counts the people who were left out, by reason.
+    has changed, and `removed` counts the people who were left out, by reason. The `source` is asked only for the row
+    of a value in an error.
     """
 
     raw: pl.DataFrame
     missing: frozenset[str] = frozenset()
-    decimal_comma: bool = False
+    number_style: NumberStyle = field(default_factory=NumberStyle)
     people: Floats | None = None
     recoded: dict[str, Categories] = field(default_factory=dict)
     dropped: frozenset[str] = frozenset()
     removed: Counter[str] = field(default_factory=Counter)
     checks: list[InputCheck] = field(default_factory=list)
+    source: Source | None = field(default=None, repr=False, compare=False)
 
     def __len__(self) -> int:
         return self.raw.height
@@ -89,19 +94,37 @@ class Table:
         A missing one is NaN. Infinity can be compared with a cut-off, but in a sum it has to count as missing.
         """
         if column not in self.recoded:
-            read = require_numbers(self.raw[column], self.missing, self.decimal_comma)
+            read, strays = self.numbers_and_strays(column, keep_infinite=True)
+            if strays:
+                raise self.error(
+                    column,
+                    "must hold numbers",
+                    pl.Series(strays),
+                    "Correct those values, or name them with --missing (dataset.missing) if they mean 'not recorded'.",
+                )
             if keep_infinite or not (is_infinite := np.isinf(read)).any():
                 return read
             self.note("missing_values", f"In {quoted(column)}, infinite values count as missing.", column)
             return np.where(is_infinite, np.nan, read)
         categories = self.recoded[column]
-        numbers = read_numbers(categories.levels)
+        numbers = read_numbers(categories.levels, self.number_style)
         if None in numbers:
             raise FairauditError(
                 f"{quoted(column)} must hold numbers, but preprocessing made it {listing(categories.levels)}.",
                 "Remove the step, or name one of those values.",
             )
         return np.array([*numbers, None], float)[categories.codes]
+
+    def numbers_and_strays(self, column: str, *, keep_infinite: bool = False) -> tuple[Floats, list[str]]:
+        """Read a raw column as numbers, with the texts that are none. Numbers that could be misread are an error."""
+        refuse = partial(self.error, column)
+        return try_numbers(
+            self.raw[column], self.missing, self.number_style, keep_infinite=keep_infinite, refuse=refuse
+        )
+
+    def error(self, column: str, problem: str, values: pl.Series, fix: str) -> FairauditError:
+        """An error about these values of a column, which names the first of them and its row."""
+        return value_error(self.source, self.raw[column], problem, values, fix)
 
     def note(self, code: str, message: str, *columns: str, fix: str = "") -> None:
         """Record how something was read."""

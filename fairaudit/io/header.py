@@ -7,7 +7,8 @@ from typing import NamedTuple
 from fairaudit.errors import FairauditError, listing
 from fairaudit.input_checks import InputCheck, note
 from fairaudit.io.margins import is_units
-from fairaudit.spelling import NOT_RECORDED, is_number, tidy, value_key, value_keys
+from fairaudit.numerals import is_number
+from fairaudit.spelling import NOT_RECORDED, tidy, value_key, value_keys
 
 MAX_COLUMNS = 20_000
 MAX_HEADER_ROW = 50

@@ -6,7 +6,9 @@ from collections.abc import Iterable, Sequence
 
 from fairaudit.errors import quoted
 from fairaudit.input_checks import InputCheck, note
-from fairaudit.spelling import NOT_RECORDED, TRUTH, is_number, read_numbers, value_key
+from fairaudit.number_reading import read_numbers
+from fairaudit.numerals import is_number
+from fairaudit.spelling import NOT_RECORDED, TRUTH, value_key
 
 TOTALS = "rows of totals"
 TOTAL = re.compile(r"((grand|sub) ?)?(totals?|totale|totaal|sum|summe|gesamt)\s*:?", re.IGNORECASE)

@@ -39,6 +39,7 @@ def open_source(data: Any, dataset: Dataset, wanted: Collection[str] = ()) -> It
                 f"--table, --query and --sample-rows are for a database or Spark, and {source.name} is neither.",
                 "Remove them. A workbook takes --sheet, and the step keep_rows chooses rows.",
             )
+        source.decimal = dataset.decimal
         yield source
 
 

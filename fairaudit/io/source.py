@@ -13,6 +13,8 @@ import polars as pl
 from fairaudit.errors import FairauditError, quoted, suggestion
 from fairaudit.input_checks import InputCheck
 from fairaudit.io.header import unique_names
+from fairaudit.number_reading import NumberStyle
+from fairaudit.numerals import Mark
 from fairaudit.spelling import value_key
 
 TEXT_OPTIONS = frozenset({"columns", "separator", "encoding"})
@@ -95,13 +97,19 @@ class Source:
     hashes: list[tuple[str, Callable[[], str | None]]] = field(default_factory=list)
     frame: Any = field(default=None, repr=False, compare=False)
     own_names: list[str] | None = None
+    decimal: Mark | None = None
     # Copies of a source share this, and a copy may have other names or another scan.
     _first_rows: dict[Scan, pl.DataFrame] = field(default_factory=dict, repr=False, compare=False)
 
     @property
-    def decimal_comma(self) -> bool:
-        """Whether an ambiguous 1,234 is a decimal, as it is where spreadsheets separate with semicolons."""
-        return self.separator == ";"
+    def number_style(self) -> NumberStyle:
+        """What decides whether an ambiguous 1,234 or 2.500 is a decimal."""
+        return NumberStyle(self.decimal, self.separator, self._text_sample)
+
+    def _text_sample(self) -> pl.DataFrame:
+        kinds = self.select().table.collect_schema().dtypes()
+        texts = [name for name, kind in zip(self.columns, kinds, strict=True) if kind in (nw.String, nw.Categorical)]
+        return self.sample(texts) if texts else pl.DataFrame()
 
     def resolve(self, name: str) -> str:
         """The column that the user means, whatever the letter case and spaces."""

@@ -8,7 +8,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 
 from fairaudit.config.schema import Dataset
-from fairaudit.data.columns import try_numbers
+from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, listing, quoted
 from fairaudit.io.compact_text import expanded
 from fairaudit.io.source import Source
@@ -20,6 +20,7 @@ from fairaudit.models.booster_columns import (
     xgboost_categories,
     xgboost_stored_categories,
 )
+from fairaudit.number_reading import proves_point
 from fairaudit.spelling import NOT_RECORDED, value_key, value_keys
 
 LIKE_TRAINING = "Give the data as the model got it in training."
@@ -124,10 +125,13 @@ def _typed(source: Source, table: pl.DataFrame, column: str, missing: frozenset[
     if values.dtype != pl.String or is_text:
         return values.to_pandas()
     blanks = [text for text in values.drop_nulls().unique() if value_key(text) in missing | NOT_RECORDED]
-    typed = with_booleans(with_numbers(values.replace(blanks, None).to_frame())).to_series()
-    if typed.dtype != pl.String:
+    recorded = values.replace(blanks, None)
+    typed = with_booleans(with_numbers(recorded.to_frame())).to_series()
+    style = source.number_style
+    if typed.dtype != pl.String and (not typed.dtype.is_float() or proves_point(recorded, style)):
         return typed.to_pandas()
-    numbers = _numbers(values.to_pandas(), missing, source) if source.decimal_comma else None
+    is_read = typed.dtype.is_float() or source.separator == ";" or style.stated
+    numbers = _numbers(values.to_pandas(), missing, source) if is_read else None
     return values.to_pandas() if numbers is None else numbers
 
 
@@ -140,7 +144,9 @@ def _numbers(values: pd.Series, missing: frozenset[str], source: Source) -> pd.S
     if pd.api.types.infer_dtype(values) in ("boolean", "empty"):
         return values.astype(float)
     texts = pl.Series(pl.from_pandas(values.astype("string")))
-    numbers, unread = try_numbers(texts, missing, source.decimal_comma)
+    numbers, unread = Table(texts.to_frame(), missing, source.number_style, source=source).numbers_and_strays(
+        texts.name
+    )
     return None if unread else pd.Series(numbers)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from fairaudit.data.columns import require_levels
 from fairaudit.data.outcome import Outcome
-from fairaudit.spelling import read_numbers
+from fairaudit.number_reading import read_numbers
 from fairaudit.stats.arrays import Floats, Ints
 
 

@@ -91,7 +91,7 @@ def _parsed(texts: pd.Series, dtype: Any, table: Table) -> pd.Series:
     if dtype.kind == "b":
         return texts.astype(object).map(lambda text: {"true": True, "false": False}.get(str(text).lower(), text))
     if dtype.kind in "iuf":
-        numbers, _ = try_numbers(pl.Series(pl.from_pandas(texts.astype("string"))), table.missing, table.decimal_comma)
+        numbers, _ = try_numbers(pl.Series(pl.from_pandas(texts.astype("string"))), table.missing, table.number_style)
         return pd.Series(numbers)
     if dtype.kind == "M":
         return pd.to_datetime(texts, format="mixed", errors="coerce", utc=getattr(dtype, "tz", None) is not None)

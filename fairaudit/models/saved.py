@@ -88,11 +88,12 @@ class SavedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         with open_source(frame, Dataset()) as source:
             found = [source.resolve(name) for name in features.names]
             raw = source.read(found)
+            style = source.number_style.sampled()
         raw.columns = features.names
         # Booleans count as numbers, and a CSV file has them as text.
         numbers = [encoder.column for encoder in features.encoders if encoder.kind == "number"]
         raw = raw.with_columns(with_booleans(raw.select(numbers)).get_columns())
-        table = apply_recodings(Table(raw.with_row_index(ORIGIN), value_keys(config.dataset.missing)), config)
+        table = apply_recodings(Table(raw.with_row_index(ORIGIN), value_keys(config.dataset.missing), style), config)
         if self.frame_types is not None:
             source, columns = renamed(source, dict(zip(found, features.names, strict=True))), {}
             for encoder, saved in zip(features.encoders, self.frame_types, strict=True):

@@ -71,7 +71,7 @@ def _written(
     around: Callable[[str, str], str], thousands: str, point: str, least: int, most: int, values: Floats
 ) -> pl.Series:
     texts = []
-    for value in values.tolist():
+    for value in (values * 100 if "%" in around("", "") else values).tolist():
         digits = np.format_float_positional(abs(value), precision=most, trim="-")
         whole, _, fraction = digits.partition(".")
         fraction = fraction.ljust(least, "0")

@@ -70,6 +70,7 @@ SAMPLES = {
     "missing": ["?"],
     "columns": ["a", "b"],
     "separator": ",",
+    "decimal": "point",
     "encoding": "utf-8",
     "sheet": "First",
     "categorical": ["tenure"],

@@ -13,7 +13,7 @@ import pytest
 from support.tables import HIRING, repeated, tallies
 
 from fairaudit import FairauditError, measure
-from fairaudit.spelling import read_numbers
+from fairaudit.number_reading import read_numbers
 
 PEOPLE = {("Female", 31, "yes"): 3, ("Female", 45, "no"): 9, ("Male", 28, "yes"): 6, ("Male", 52, "no"): 4}
 FRAME = repeated(["sex", "age", "hired"], PEOPLE)

@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from fairaudit.spelling import NOT_RECORDED, is_number, value_key, words
+from fairaudit.numerals import is_number
+from fairaudit.spelling import NOT_RECORDED, value_key, words
 
 MAX_CODE_LENGTH = 3
 _FILLER = frozenset({"or", "and"})

@@ -10,7 +10,7 @@ from fairaudit.audit.group_samples import row_weights
 from fairaudit.audit.group_stats import GroupStats
 from fairaudit.audit.metric import Estimate, Metric, of_rate, per_attribute, versus_estimate
 from fairaudit.audit.metrics.outcomes import BASE
-from fairaudit.spelling import is_number
+from fairaudit.numerals import is_number
 from fairaudit.stats.arrays import Floats, divide
 from fairaudit.stats.proportions import wilson_interval
 

@@ -107,7 +107,7 @@ class _CountColumnFinder:
 
     def __init__(self, rows: pl.DataFrame, source: Source, config: Config) -> None:
         self.rows, self.hashed = rows, HashedRows(rows)
-        self.missing, self.decimal_comma = value_keys(config.dataset.missing), source.decimal_comma
+        self.missing, self.number_style = value_keys(config.dataset.missing), source.number_style
         self.groups = [name for name in config.attributes if name in rows.columns]
         named = (config.label, *(column for _, column in config.outcome_columns()))
         outcomes = [name for name in dict.fromkeys(named) if name and name in rows.columns and name not in self.groups]
@@ -182,7 +182,7 @@ class _CountColumnFinder:
         return sorted(found, key=lambda each: (not has_count_name(each.name), self._is_share(each), not each.is_spread))
 
     def _numbers(self, name: str) -> _Numbers | None:
-        numbers, strays = try_numbers(self.rows[name], self.missing, self.decimal_comma)
+        numbers, strays = try_numbers(self.rows[name], self.missing, self.number_style)
         known = numbers[~np.isnan(numbers)]
         if len(strays) > MAX_SUPPRESSION_MARKS or not known.any() or known.min() < 0:
             return None

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from fairaudit.data.infer_roles import BAD, GOOD_AS_VALUE, NEGATIONS
-from fairaudit.spelling import TRUTH, is_number, value_key, words
+from fairaudit.numerals import is_number
+from fairaudit.spelling import TRUTH, value_key, words
 
 YES = frozenset({"ja", "j", "oui", "si", "sí", "sì", "sim", "tak", "да", "是", "ok", "x", "✓", "✔"})
 NO = frozenset({"nein", "nee", "non", "não", "nao", "nie", "нет", "否", "nicht", "kein", "keine", "pas", "none"})

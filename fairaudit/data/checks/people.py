@@ -89,7 +89,7 @@ def source_candidates(source: Source, config: Config) -> dict[str, Reason]:
         return {}
     columns = list(dict.fromkeys([*columns, *config.observed_attributes]))
     first_rows = source.sample(columns, first_rows_needed(len(source.columns)))
-    return find_candidates(Table(first_rows, value_keys(config.dataset.missing), source.decimal_comma), config)
+    return find_candidates(Table(first_rows, value_keys(config.dataset.missing), source.number_style), config)
 
 
 def count_by_person(
