@@ -84,6 +84,10 @@ class NumberStyle:
     separator: str | None = None
     sample: Callable[[], pl.DataFrame] = pl.DataFrame
 
+    def of_rows(self, rows: pl.DataFrame) -> "NumberStyle":
+        """The same settings, for a table that is in memory."""
+        return replace(self, sample=lambda: rows.head(FIRST_VALUES).select(pl.col(pl.String, pl.Categorical)))
+
     def sampled(self) -> "NumberStyle":
         """The same style, for use after its table is closed."""
         return replace(self, sample=self.sample().clone)
@@ -151,8 +155,8 @@ def proves_point(texts: pl.Series, style: NumberStyle) -> bool:
     if style.stated:
         return style.stated == "point"
     first = texts.head(FIRST_VALUES).drop_nulls()
-    ambiguous = first.str.contains(_TWO_READINGS).sum()
-    return ambiguous < SLIP_RATIO * (first.str.contains(r"^\s*[+-]?[0-9]*\.[0-9]").sum() - ambiguous)
+    ambiguous = int(first.str.contains(_TWO_READINGS).sum())
+    return ambiguous < SLIP_RATIO * (int(first.str.contains(r"^\s*[+-]?[0-9]*\.[0-9]").sum()) - ambiguous)
 
 
 def read_numbers(texts: Sequence[str], style: NumberStyle | None = None) -> list[float | None]:

@@ -16,7 +16,7 @@ INFINITIES = {
 # Signs made of letters. Babel has them only in each locale's own file, among letters that are codes elsewhere (Q, E).
 LETTER_SIGNS = frozenset(
     {"kr", "dkr", "nkr", "skr", "zł", "zl", "kč", "ft", "lei", "fr", "sfr", "rs", "rp", "rm", "tl", "ksh", "s/", "r"}
-    | {"kn", "din", "bs", "dh", "лв", "руб", "грн", "円", "元", "원", "đ"}
+    | {"kn", "din", "bs", "dh", "лв", "руб", "грн", "円", "元", "원", "đ"}  # noqa: RUF001
 )
 # After a number these change its size or make it a rank or a time, so they are no unit.
 NOT_UNITS = frozenset(
@@ -26,7 +26,7 @@ NOT_UNITS = frozenset(
 _PARTS = re.compile(
     r"(?P<before>[^0-9]*?)"
     r"(?P<digits>[0-9](?:[0-9.,'\u2019 ]*[0-9])?|(?<![^\W\d])[.,][0-9]+)"
-    r"(?:[.,]?[eE](?P<exponent>[+-]?[0-9]{1,4})|[.,][-\u2013]{1,2}|[.,])?"  # 1e3, 2.500,- and 5.
+    r"(?:[.,]?[eE](?P<exponent>[+-]?[0-9]{1,4})|(?P<no_cents>[.,])[-\u2013]{1,2}|[.,])?"  # 1e3, 2.500,- and 5.
     r"(?P<after>[^0-9]*)"
 )
 _GROUPED = r"[0-9]*|[1-9][0-9]{{0,2}}(?:{0}[0-9]{{3}})+|[1-9][0-9]?(?:{0}[0-9]{{2}})+{0}[0-9]{{3}}"
@@ -87,6 +87,8 @@ def parse_numeral(text: str) -> Numeral | None:
     point, comma = (
         shift - len(found[1] or "") if (found := style.fullmatch(parts["digits"])) else None for style in _STYLES
     )
+    if parts["no_cents"]:
+        point, comma = (point, None) if parts["no_cents"] == "." else (None, comma)
     if around is None or percents > 1 or (point is None and comma is None):
         return None
     return Numeral(point, comma, is_bracketed or signs == ["-"], *around, bool(percents))

@@ -25,6 +25,7 @@ class _Drop(TypedDict, total=False):
     missing: Value | Sequence[Value] | None
     columns: Value | Sequence[Value] | None
     separator: Value | None
+    decimal: Literal["point", "comma"] | None
     encoding: Value | None
     sheet: Value | None
     categorical: str | Sequence[str] | None

@@ -53,8 +53,11 @@ class OpenedModel(NamedTuple):
         source, rows = (self.source, self.table) if table is None else (replace(self.source, frame=None), table)
         try:
             with limited_and_quiet(rows.height * rows.width):
-                is_ours = isinstance(self.model, SavedModel)
-                inputs = rows if is_ours else model_frame(self.estimator, source, rows, self.config.dataset)
+                inputs: Any
+                if isinstance(self.model, SavedModel):
+                    inputs = polars_source(source.name, rows, separator=source.separator, decimal=source.decimal)
+                else:
+                    inputs = model_frame(self.estimator, source, rows, self.config.dataset)
                 if self.config.threshold or self.config.select:
                     return pl.Series(SCORE, _scores(self.estimator, inputs, self.config))
                 decisions = np.asarray(self.estimator.predict(inputs)).reshape(len(rows))

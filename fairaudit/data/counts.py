@@ -61,7 +61,7 @@ def read_counts(table: Table, column: str) -> Floats:
             column,
             "must hold a whole number of people, 0 or more, in every row",
             table.raw[column].filter(is_wrong),
-            "Correct the counts, or name a value with --missing to leave its rows out. For survey weights, use --weight.",
+            "Correct it, or name it with --missing to leave its rows out. For survey weights, use --weight.",
         )
     if not counts.any():
         raise FairauditError(f"Every count in {quoted(column)} is 0.", "Check --count.")

@@ -38,6 +38,7 @@ def apply_steps(table: Table, config: Config) -> Table:
             table = _recode(table, step.binarize.column, _binarize(table, step.binarize))
         elif step.discretize:
             numbers = table.numbers(step.discretize.column)
+            table.require_fractions(step.discretize.column, step.discretize.edges)
             table = _recode(table, step.discretize.column, bin_numbers(numbers, step.discretize.edges))
         elif step.recode:
             _require_match(table, step.recode)

@@ -1,6 +1,7 @@
 """Rows in their original form, with the meaning that the config gives to each column."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -121,6 +122,20 @@ class Table:
         return try_numbers(
             self.raw[column], self.missing, self.number_style, keep_infinite=keep_infinite, refuse=refuse
         )
+
+    def require_fractions(self, column: str, edges: Sequence[float]) -> None:
+        """Refuse edges such as 30 and 60 for percentages, which would all fall below them."""
+        texts = self.raw[column]
+        if min(edges) <= 1 or texts.dtype not in (pl.String, pl.Categorical):
+            return
+        if (
+            texts.cast(pl.String).str.contains("%", literal=True).any()
+            and not (self.numbers(column) >= min(edges)).any()
+        ):
+            raise FairauditError(
+                f"The column {quoted(column)} holds percentages, and all are below the bins' edges.",
+                f"Write {min(edges):g}% as {min(edges) / 100:g}.",
+            )
 
     def error(self, column: str, problem: str, values: pl.Series, fix: str) -> FairauditError:
         """An error about these values of a column, which names the first of them and its row."""

@@ -16,6 +16,8 @@ from fairaudit.io.files import JSON_LINES, PARQUET
 from fairaudit.io.output_checks import redirected_descriptor, require_not_read_only
 from fairaudit.io.tempfiles import TEMPORARY_PATHS
 from fairaudit.io.unpacking import COMPRESSED
+from fairaudit.number_reading import NumberStyle, WrittenNumbers, proves_point
+from fairaudit.numerals import Mark
 
 TEXT_SEPARATORS = {".csv": ",", ".txt": ",", ".data": ",", ".tsv": "\t", ".tab": "\t"}
 TABLE_SUFFIXES = (*TEXT_SEPARATORS, *PARQUET, *JSON_LINES, ".xlsx")
@@ -105,7 +107,7 @@ def table_suffix(path: str | Path) -> tuple[str, str]:
     return suffix, compression
 
 
-def write_tables(tables: dict[str, pl.DataFrame], separator: str | None = None) -> None:
+def write_tables(tables: dict[str, pl.DataFrame], separator: str | None = None, decimal: Mark | None = None) -> None:
     """Write each table in the format of its extension: all of them, or none. A CSV keeps the input's `separator`."""
     with _Outputs() as outputs:
         for path, table in tables.items():
@@ -115,25 +117,25 @@ def write_tables(tables: dict[str, pl.DataFrame], separator: str | None = None) 
                     from xopen import xopen
 
                     # Polars would write past the compressor, straight to the file's descriptor.
-                    _write_table(table, plain := io.BytesIO(), suffix, separator)
+                    _write_table(table, plain := io.BytesIO(), suffix, NumberStyle(decimal, separator))
                     with xopen(file, "wb", format=compression[1:], threads=0) as packed:
                         packed.write(plain.getbuffer())
                 else:
-                    _write_table(table, file, suffix, separator)
+                    _write_table(table, file, suffix, NumberStyle(decimal, separator))
 
 
-def _write_table(table: pl.DataFrame, file: IO[bytes], suffix: str, separator: str | None) -> None:
+def _write_table(table: pl.DataFrame, file: IO[bytes], suffix: str, style: NumberStyle) -> None:
     if suffix in TEXT_SEPARATORS:
-        kept = separator if separator in (";", "|") and TEXT_SEPARATORS[suffix] == "," else None
+        kept = style.separator if style.separator in (";", "|") and TEXT_SEPARATORS[suffix] == "," else None
         _spelled_out(table).write_csv(file, separator=kept or TEXT_SEPARATORS[suffix])
     elif suffix in PARQUET:
-        with_numbers(table).write_parquet(file)
+        with_numbers(table, style).write_parquet(file)
     elif suffix in JSON_LINES:
-        _spelled_out(with_numbers(table), keeps_nesting=True).write_ndjson(file)
+        _spelled_out(with_numbers(table, style), keeps_nesting=True).write_ndjson(file)
     else:
         from fairaudit.io.workbook_writing import write_workbook
 
-        write_workbook(_spelled_out(with_numbers(table)), file)
+        write_workbook(_spelled_out(with_numbers(table, style)), file)
 
 
 def _spelled_out(table: pl.DataFrame, *, keeps_nesting: bool = False) -> pl.DataFrame:
@@ -164,8 +166,12 @@ def with_booleans(table: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame([typed(series) for series in table])
 
 
-def with_numbers(table: pl.DataFrame) -> pl.DataFrame:
-    """Text columns of plain numbers become numbers. Codes with leading zeros, and very long ones, stay text."""
+def with_numbers(table: pl.DataFrame, style: NumberStyle | None = None) -> pl.DataFrame:
+    """Text columns of plain numbers become numbers. Codes with leading zeros, and very long ones, stay text.
+
+    So does 2.500, unless the table's `style` makes it two and a half.
+    """
+    style = (style or NumberStyle()).of_rows(table)
 
     def typed(series: pl.Series) -> pl.Series:
         series = expanded(series)
@@ -175,7 +181,8 @@ def with_numbers(table: pl.DataFrame) -> pl.DataFrame:
         if text.str.contains(r"^-?(0|[1-9][0-9]{0,14})$").all():
             return text.cast(pl.Int64)
         if text.str.contains(r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][+-][0-9]+)?$").all():
-            return text.cast(pl.Float64)
+            has_point = proves_point(text, style) or style.mark_for(WrittenNumbers(text)) == "point"
+            return text.cast(pl.Float64) if has_point else series
         return series
 
     return pl.DataFrame([typed(series) for series in table])

@@ -125,12 +125,12 @@ def _typed(source: Source, table: pl.DataFrame, column: str, missing: frozenset[
     if values.dtype != pl.String or is_text:
         return values.to_pandas()
     blanks = [text for text in values.drop_nulls().unique() if value_key(text) in missing | NOT_RECORDED]
-    recorded = values.replace(blanks, None)
-    typed = with_booleans(with_numbers(recorded.to_frame())).to_series()
     style = source.number_style
-    if typed.dtype != pl.String and (not typed.dtype.is_float() or proves_point(recorded, style)):
+    typed = with_booleans(with_numbers(values.replace(blanks, None).to_frame())).to_series()
+    is_open = typed.dtype.is_float() and not proves_point(values, style)
+    if typed.dtype != pl.String and not is_open:
         return typed.to_pandas()
-    is_read = typed.dtype.is_float() or source.separator == ";" or style.stated
+    is_read = is_open or source.separator == ";" or style.stated
     numbers = _numbers(values.to_pandas(), missing, source) if is_read else None
     return values.to_pandas() if numbers is None else numbers
 

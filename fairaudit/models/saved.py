@@ -1,11 +1,13 @@
 """Saves a fitted model with its encoding, and opens saved models without running code from them."""
 
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import polars as pl
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
@@ -18,6 +20,7 @@ from fairaudit.data.roles import renamed
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, first_line, listing
 from fairaudit.io.opening import open_source
+from fairaudit.io.source import Source
 from fairaudit.io.writing import atomic_file, with_booleans
 from fairaudit.models.array_checks import DamageError
 from fairaudit.models.class_positions import class_positions
@@ -48,6 +51,7 @@ class SavedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         class_weight: The class weights that the model was trained with.
         class_values: `classes` as whole numbers or booleans, if the label holds those.
         booster_input: For a boosting library's estimator that takes `booster_frame`, that function's keywords.
+        has_fractions: Whether the model learned 45% as 0.45. Older ones learned it as 45.
     """
 
     frame_types: list[dict[str, Any]] | None = None
@@ -55,6 +59,7 @@ class SavedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     class_weight: Any = None
     class_values: list[int] | list[bool] | None = None
     booster_input: dict[str, bool] | None = None
+    has_fractions: bool = False
 
     def __init__(
         self, estimator: Any, columns: list[Any], caps: Any, settings: dict[str, Any], classes: list[str]
@@ -85,7 +90,7 @@ class SavedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _inputs(self, frame: Any) -> Any:
         features = Features(tuple(ColumnEncoder(*column) for column in self.columns), {})
         config = load_config(self.settings)
-        with open_source(frame, Dataset()) as source:
+        with nullcontext(frame) if isinstance(frame, Source) else open_source(frame, Dataset()) as source:
             found = [source.resolve(name) for name in features.names]
             raw = source.read(found)
             style = source.number_style.sampled()
@@ -93,6 +98,10 @@ class SavedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         # Booleans count as numbers, and a CSV file has them as text.
         numbers = [encoder.column for encoder in features.encoders if encoder.kind == "number"]
         raw = raw.with_columns(with_booleans(raw.select(numbers)).get_columns())
+        if not self.has_fractions:
+            binned = [step.discretize.column for step in config_steps(config) if step.discretize]
+            texts = [name for name in raw.select(pl.col(pl.String, pl.Categorical)).columns if name in numbers + binned]
+            raw = raw.with_columns(pl.col(texts).cast(pl.String).str.replace("%", ""))
         table = apply_recodings(Table(raw.with_row_index(ORIGIN), value_keys(config.dataset.missing), style), config)
         if self.frame_types is not None:
             source, columns = renamed(source, dict(zip(found, features.names, strict=True))), {}
@@ -153,6 +162,7 @@ def save_model(path: str, trained: TrainedModel, features: Features, classes: tu
         model.frame_types = [_described_type(encoder.originals.fitting_values.rename(name)) for encoder, name in named]
     if trained.estimator.classes_.tolist() != trained.codes.tolist():
         model.class_codes = trained.codes.tolist()
+    model.has_fractions = True
     model.class_weight, model.class_values = trained.class_weight, typed_classes(classes)
     try:
         data = write_skops(model)
