@@ -190,7 +190,9 @@ def test_a_saved_model_reads_new_data_by_its_own_style(tmp_path):
     hired = (pay > 3000) & (share > 30)
     plain = pl.DataFrame({"sex": ["w", "m"] * 150, "pay": pay, "share": share / 100, "hired": hired})
     path = str(tmp_path / "m.skops")
-    fairaudit.compare(plain, label="hired", favorable="true", sensitive="sex", save_model=path, remedies=["reweigh"])
+    fairaudit.compare(
+        plain, label="hired", favorable="true", sensitive="sex", save_model=path, remedies="as_it_is", min_di=0.1
+    )
     written = plain.with_columns(
         pay=pl.Series([f"{each:,}".replace(",", ".") for each in pay]), share=pl.Series([f"{n},0%" for n in share])
     )
