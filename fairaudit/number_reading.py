@@ -94,8 +94,9 @@ class NumberStyle:
 
     @cached_property
     def marks(self) -> dict[str, Mark]:
-        """The mark of each column that proves one. Codes and lists such as 1,2,3 prove nothing."""
+        """The mark of each column that proves one or, failing any, whose amounts imply one. 1,2,3 proves nothing."""
         marks: dict[str, Mark] = {}
+        implied: dict[str, Mark] = {}
         for column in self.sample().iter_columns():
             texts = column.cast(pl.String).drop_nulls().unique()
             texts = texts.filter(texts.str.contains("[0-9]"))
@@ -104,7 +105,9 @@ class NumberStyle:
             written = WrittenNumbers(texts)
             if (mark := written.mark) and written.values(mark).null_count() * SLIP_RATIO < len(texts):
                 marks[column.name] = mark
-        return marks
+            elif not mark and written.currencies and self._customary_mark(written) == "comma":
+                implied[column.name] = "comma"
+        return marks or implied
 
     @property
     def mark(self) -> Mark | None:

@@ -97,6 +97,7 @@ def test_one_value(text, number):
     ("text", "numbers"),
     [
         ("sex;pay;fte\nw;950;0,8\nm;2.500;1\n", [950, 2500]),
+        ("sex;pay;bonus\nw;950;1.000 €\nm;2.500;0 €\n", [950, 2500]),
         ("sex;pay\nw;950 €\nm;2.500 €\n", [950, 2500]),
         ('sex,pay,fte\nw,1.200,"0,8"\nm,2.500,1\n', [1200, 2500]),
         ('sex,pay\nw,950\nm,"1,234"\n', [950, 1234]),
