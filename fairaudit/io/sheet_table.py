@@ -13,7 +13,6 @@ from fairaudit.io.header import EMPTY_ROWS, REPEATED_HEADERS, Header, find_heade
 from fairaudit.io.margins import TOTAL, read_footer
 from fairaudit.io.sheet_cells import Cells, Merge
 from fairaudit.numerals import is_number
-from fairaudit.spelling import is_number
 
 HEAD_ROWS = 200
 MAX_NOTES = 30
