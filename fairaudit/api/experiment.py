@@ -11,6 +11,7 @@ from fairaudit.data.counts import one_row_each
 from fairaudit.data.roles import ambiguous_columns
 from fairaudit.data.sampling import sample_remote
 from fairaudit.errors import FairauditError
+from fairaudit.io.text_form import TextForm
 from fairaudit.models.experiment import Experiment, prepare_experiment
 from fairaudit.reporting.reports import Input, Provenance
 
@@ -20,7 +21,7 @@ class PreparedExperiment(NamedTuple):
 
     experiment: Experiment
     name: str
-    separator: str | None
+    text_form: TextForm
     original: dict[str, str]
     inputs: tuple[Input, ...]
 
@@ -50,4 +51,4 @@ def prepare(opened: OpenedData, numbered_for: str = "", *, takes_folds: bool = F
     on_label = (other_values_check(label, "--favorable"), reversed_favorable_check(label, "--favorable"))
     for check in (*on_source, *filter(None, on_label)):
         experiment.training_table.add_check(check)
-    return PreparedExperiment(experiment, sources[0].name, sources[0].separator, opened.original, inputs)
+    return PreparedExperiment(experiment, sources[0].name, sources[0].text_form, opened.original, inputs)

@@ -27,6 +27,7 @@ from fairaudit.diagnosis.recorded import SavedDecider, recorded_model, without_o
 from fairaudit.diagnosis.subgroups import Candidate, candidates, confirmed
 from fairaudit.diagnosis.surrogates import fit_surrogates
 from fairaudit.errors import FairauditError, quoted
+from fairaudit.io.text_form import TextForm
 from fairaudit.io.writing import write_tables
 from fairaudit.models.training import model_names
 from fairaudit.progress import Progress, silent
@@ -103,7 +104,7 @@ def explain_input(given: DiagnosisInput, progress: Progress) -> ExplainReport:
         like_cases=tuple(
             counterfactuals(data, explained_model, contrast, rng) for explained_model, contrast in compared
         ),
-        written=_write_extracts(data, explained_models, source.separator),
+        written=_write_extracts(data, explained_models, source.text_form),
         notes=tuple(notes),
         **loaded.report_fields(),
     )
@@ -153,13 +154,11 @@ def _subgroup_candidates(data: DiagnosisData, explained_model: ExplainedModel) -
     return found
 
 
-def _write_extracts(
-    data: DiagnosisData, explained_models: list[ExplainedModel], separator: str | None
-) -> tuple[str, ...]:
+def _write_extracts(data: DiagnosisData, explained_models: list[ExplainedModel], form: TextForm) -> tuple[str, ...]:
     settings, tables = data.config.explain, {}
     if settings.rows_output:
         tables[settings.rows_output] = chosen_rows(data, explained_models, settings.rows)
     if settings.review_output:
         tables[settings.review_output] = review_sample(data, explained_models[0], settings.review_size)
-    write_tables(tables, separator)
+    write_tables(tables, form)
     return tuple(tables)

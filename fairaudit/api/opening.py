@@ -55,8 +55,8 @@ def open_data(request: Request) -> Iterator[OpenedData]:
         _require_roles(config, request.command, trains=request.trains(config))
     with ExitStack() as stack:
         source = stack.enter_context(open_source(request.data, config.dataset, _wanted_columns(config)))
-        reader_options, is_remote = source.reader_options, source.remote is not None
         source = _with_predictions(source, request, stack)
+        reader_options, is_remote = source.reader_options, source.remote is not None
         saved_model = None
         if request.call.model is not None:
             from fairaudit.api.saved_model import require_matching_classes
@@ -96,7 +96,10 @@ def _with_predictions(source: Source, request: Request, stack: ExitStack) -> Sou
     predicted = [*config.prediction, *config.score]
     if predictions is None or (not predicted and request.command in ("evaluate", "rebalance", "compare", "proxies")):
         return source
-    other = stack.enter_context(open_source(predictions, Dataset(), _wanted_columns(config)))
+    # A sheet and a list of names describe one table, so they go to the second only if the first has no use for them.
+    keys = {"separator", "encoding", "missing"} | ({"sheet", "columns"} - source.reader_options)
+    reading = Dataset(**{key: getattr(config.dataset, key) for key in keys})
+    other = stack.enter_context(open_source(predictions, reading, _wanted_columns(config)))
     if not predicted:
         raise FairauditError(
             f"{other.name} is joined for its predictions, but none of its columns is named as one.",
@@ -104,6 +107,7 @@ def _with_predictions(source: Source, request: Request, stack: ExitStack) -> Sou
         )
     both = joined(source, other, config.dataset.key, predicted)
     both.hashes = source.hashes + other.hashes if source.hashes and other.hashes else []
+    both.reader_options |= other.reader_options
     return both
 
 

@@ -202,7 +202,7 @@ def _write(ready: PreparedExperiment, change: TrainingChange, paths: RebalancePa
         tables[paths.holdout] = _real_rows(ready, ready.experiment.holdout_table)
     if paths.left_out:
         tables[paths.left_out] = _left_out(ready, change)
-    write_tables(tables, ready.separator)
+    write_tables(tables, ready.text_form)
 
 
 def _notes_on_folds(report: RebalanceReport, by_split: Sequence[AppliedStrategy]) -> Iterator[str]:

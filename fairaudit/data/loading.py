@@ -1,7 +1,7 @@
 """Brings a source into memory as a Table: either counted, or row by row."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +15,8 @@ from fairaudit.data.queries import EMPTY, ROWS, coarsened, counted, flagged
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, listing
-from fairaudit.io.source import Query, Source
+from fairaudit.io.source import Query, Scan, Source
+from fairaudit.io.text_scan import TextScan
 from fairaudit.spelling import value_keys
 
 ORIGIN = "_fairaudit_origin"
@@ -36,12 +37,16 @@ def load_counts(source: Source, config: Config, categorical: Sequence[str], nume
         dict.fromkeys([*categorical, *numeric, *filter(None, [config.count]), *step_columns(config), *marks])
     )
     watched = [column for column in source.columns if config.missingness and column not in marks]
-    query, binned = coarsened(flagged(source, config, columns, watched), config)
+
+    def rows(scan: Scan) -> tuple[Query, set[str]]:
+        return coarsened(flagged(replace(source, scan=scan), config, columns, watched), config)
+
+    query, binned = rows(source.scan)
     continuous = [] if source.remote else _continuous_columns(source, config, categorical, numeric, binned)
     if continuous:
         table = _table(source, config, _read_compact(source, config, query.embedded(), continuous))
     else:
-        counts = _collect_counts(source, query)
+        counts = _collect_counts(source, query, columns, lambda scan: rows(scan)[0])
         table = replace(_table(source, config, counts.drop(ROWS)), people=counts[ROWS].cast(pl.Float64).to_numpy())
     if config.count:
         people = read_counts(table, config.count)
@@ -53,9 +58,17 @@ def load_counts(source: Source, config: Config, categorical: Sequence[str], nume
     return apply_steps(table, config)
 
 
-def _collect_counts(source: Source, query: Query) -> pl.DataFrame:
+def _collect_counts(
+    source: Source, query: Query, columns: Sequence[str], query_of: Callable[[Scan], Query]
+) -> pl.DataFrame:
+    """Count where the rows are read. `query_of` makes the same query of another engine's scan."""
     table, names = counted(query)
-    counts = source.collect(Query(table.head(MAX_REMOTE_COUNTS + 1) if source.remote else table, names))
+    if isinstance(source.scan, TextScan):
+        keys = [source.columns.index(column) for column in columns]
+        counts = source.scan.count(lambda scan: counted(query_of(scan)).table, keys)
+        counts.columns = list(names)
+    else:
+        counts = source.collect(Query(table.head(MAX_REMOTE_COUNTS + 1) if source.remote else table, names))
     if source.remote and counts.height > MAX_REMOTE_COUNTS:
         raise FairauditError(
             f"The audited columns of {source.name} have over {MAX_REMOTE_COUNTS:,} different combinations of values.",

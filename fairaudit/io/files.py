@@ -11,7 +11,7 @@ from fairaudit.errors import FairauditError
 from fairaudit.io.delimited import open_delimited
 from fairaudit.io.hashing import BackgroundHash
 from fairaudit.io.header import check_width
-from fairaudit.io.source import TEXT_OPTIONS, Source, polars_source
+from fairaudit.io.source import Source, polars_source
 from fairaudit.io.tempfiles import TemporaryFolder
 from fairaudit.io.unpacking import unpacked
 
@@ -66,12 +66,4 @@ def _open_plain(
         return polars_source(
             name, table, skipped=skipped, checks=checks, reader_options=frozenset({"sheet", "columns"})
         )
-    text = open_delimited(path, name, dataset, wanted, temporary_folder)
-    return polars_source(
-        name,
-        text.frame,
-        separator=text.separator,
-        skipped=text.skipped,
-        checks=text.checks,
-        reader_options=TEXT_OPTIONS,
-    )
+    return open_delimited(path, name, dataset, wanted, temporary_folder)

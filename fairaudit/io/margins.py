@@ -1,4 +1,4 @@
-"""Tells a row of units under the header, and a last row of totals, from a person. In doubt, a row is a person."""
+"""Tells a row of units under the header, a last row of totals and a footnote from a person. In doubt, it is a person."""
 
 import re
 from collections import Counter
@@ -14,6 +14,13 @@ TOTAL = re.compile(r"((grand|sub) ?)?(totals?|totale|totaal|sum|summe|gesamt)\s*
 _UNIT = re.compile(r"[^\d]{1,20}[23]?[)\]]?")
 _BRACKETED = re.compile(r"\(.+\)|\[.+\]")
 MIN_ROWS = 3
+FOOTNOTES = "footnotes"
+MAX_FOOTNOTES = 20
+_NOTE_LABEL = re.compile(
+    r"\W*((data )?sources?|(foot)?notes?|n\.?b\.?|quellen?|hinweis|anmerkung|fuentes?|fonte|notas?|bron)\s*:",
+    re.IGNORECASE,
+)
+_NOTE_MARK = re.compile(r"([*†‡©#]+|[(\[]\w[)\]])\s*\w+\W+\w")
 
 TextRow = Sequence[str]
 
@@ -36,8 +43,29 @@ def is_units(row: TextRow, below: Iterable[TextRow]) -> bool:
     )
 
 
+def may_be_footer(row: TextRow) -> bool:
+    """Whether a last row could be totals or a footnote, before any other row is looked at."""
+    cells = [cell.strip() for cell in row if _is_recorded(cell)]
+    return bool(cells) and bool(TOTAL.fullmatch(cells[0]) or is_footnote(row, [], is_own_line=len(row) == 1))
+
+
+def is_footnote(row: TextRow, above: Sequence[TextRow], *, is_own_line: bool = False) -> bool:
+    """Whether a row under the table is a source line or a footnote, given some rows `above` it.
+
+    It needs a label such as `Source:` or a mark such as `*`, unless it `is_own_line`: a whole line without separators.
+    """
+    text, is_alone = row[0].strip(), not "".join(row[1:]).strip()
+    for start in (_NOTE_LABEL, _NOTE_MARK) if is_alone else (_NOTE_LABEL,):
+        if start.match(text) and not any(start.match(other[0].strip()) for other in above):
+            return True
+    return is_own_line and " " in text and not re.search(r"\t|[,;|]\S", text)
+
+
 def read_footer(row: TextRow, above: Sequence[TextRow], skipped: Counter[str], checks: list[InputCheck]) -> bool:
-    """Whether the last row holds totals, given some rows `above` it, with the nearest. It then counts as skipped."""
+    """Whether the last row is totals or a footnote, given some rows `above` it. It then counts as skipped."""
+    if above and is_footnote(row, above):
+        skipped[FOOTNOTES] += 1
+        return True
     cells = [(i, cell.strip()) for i, cell in enumerate(row) if _is_recorded(cell)]
     if not cells or not TOTAL.fullmatch(cells[0][1]):
         return False

@@ -13,6 +13,7 @@ import polars as pl
 from fairaudit.errors import FairauditError, quoted, suggestion
 from fairaudit.input_checks import InputCheck
 from fairaudit.io.header import unique_names
+from fairaudit.io.text_form import TextForm
 from fairaudit.spelling import value_key
 
 TEXT_OPTIONS = frozenset({"columns", "separator", "encoding"})
@@ -87,6 +88,7 @@ class Source:
     remote: Remote | None = None
     path: Path | None = None
     separator: str | None = None
+    encoding: str = "utf-8"
     unsampled_rows: int = 0
     is_numbered: bool = True
     skipped: Counter[str] = field(default_factory=Counter)
@@ -102,6 +104,11 @@ class Source:
     def decimal_comma(self) -> bool:
         """Whether an ambiguous 1,234 is a decimal, as it is where spreadsheets separate with semicolons."""
         return self.separator == ";"
+
+    @property
+    def text_form(self) -> TextForm:
+        """The form in which to write these rows as text."""
+        return TextForm(self.separator, self.encoding)
 
     def resolve(self, name: str) -> str:
         """The column that the user means, whatever the letter case and spaces."""

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from fairaudit.config.schema import Dataset
 from fairaudit.errors import FairauditError
 from fairaudit.input_checks import InputCheck
-from fairaudit.io.delimited import HEAD_LINES, find_separator
-from fairaudit.io.fields import split_records
+from fairaudit.io.delimited import HEAD_LINES
 from fairaudit.io.header import EMPTY_ROWS, REPEATED_HEADERS, find_header
-from fairaudit.io.records import MAX_RECORD
+from fairaudit.io.records import MAX_RECORD, split_records
 from fairaudit.io.source import slot
+from fairaudit.io.text_form import find_separator
 
 
 class SparkText(NamedTuple):

@@ -15,6 +15,7 @@ from fairaudit.io.compact_text import expanded
 from fairaudit.io.files import JSON_LINES, PARQUET
 from fairaudit.io.output_checks import redirected_descriptor, require_not_read_only
 from fairaudit.io.tempfiles import TEMPORARY_PATHS
+from fairaudit.io.text_form import TextForm
 from fairaudit.io.unpacking import COMPRESSED
 
 TEXT_SEPARATORS = {".csv": ",", ".txt": ",", ".data": ",", ".tsv": "\t", ".tab": "\t"}
@@ -105,8 +106,8 @@ def table_suffix(path: str | Path) -> tuple[str, str]:
     return suffix, compression
 
 
-def write_tables(tables: dict[str, pl.DataFrame], separator: str | None = None) -> None:
-    """Write each table in the format of its extension: all of them, or none. A CSV keeps the input's `separator`."""
+def write_tables(tables: dict[str, pl.DataFrame], form: TextForm | None = None) -> None:
+    """Write each table in the format of its extension: all of them, or none. A CSV keeps the input's `form`."""
     with _Outputs() as outputs:
         for path, table in tables.items():
             suffix, compression = table_suffix(path)
@@ -115,17 +116,17 @@ def write_tables(tables: dict[str, pl.DataFrame], separator: str | None = None) 
                     from xopen import xopen
 
                     # Polars would write past the compressor, straight to the file's descriptor.
-                    _write_table(table, plain := io.BytesIO(), suffix, separator)
+                    _write_table(table, plain := io.BytesIO(), suffix, form or TextForm())
                     with xopen(file, "wb", format=compression[1:], threads=0) as packed:
                         packed.write(plain.getbuffer())
                 else:
-                    _write_table(table, file, suffix, separator)
+                    _write_table(table, file, suffix, form or TextForm())
 
 
-def _write_table(table: pl.DataFrame, file: IO[bytes], suffix: str, separator: str | None) -> None:
+def _write_table(table: pl.DataFrame, file: IO[bytes], suffix: str, form: TextForm) -> None:
     if suffix in TEXT_SEPARATORS:
-        kept = separator if separator in (";", "|") and TEXT_SEPARATORS[suffix] == "," else None
-        _spelled_out(table).write_csv(file, separator=kept or TEXT_SEPARATORS[suffix])
+        kept = form.separator if form.separator in (";", "|") and TEXT_SEPARATORS[suffix] == "," else None
+        _write_delimited(_spelled_out(table), file, kept or TEXT_SEPARATORS[suffix], form.encoding)
     elif suffix in PARQUET:
         with_numbers(table).write_parquet(file)
     elif suffix in JSON_LINES:
@@ -134,6 +135,19 @@ def _write_table(table: pl.DataFrame, file: IO[bytes], suffix: str, separator: s
         from fairaudit.io.workbook_writing import write_workbook
 
         write_workbook(_spelled_out(with_numbers(table)), file)
+
+
+def _write_delimited(table: pl.DataFrame, file: IO[bytes], separator: str, encoding: str) -> None:
+    if encoding.startswith("utf-8"):
+        table.write_csv(file, separator=separator, include_bom=encoding == "utf-8-sig")
+        return
+    try:
+        file.write(table.write_csv(separator=separator).encode(encoding))
+    except UnicodeEncodeError as error:
+        raise FairauditError(
+            f"The output has the character {error.object[error.start]!r}, which the input's {encoding} cannot hold.",
+            "Save the input as UTF-8, or write a .parquet or .xlsx file.",
+        ) from None
 
 
 def _spelled_out(table: pl.DataFrame, *, keeps_nesting: bool = False) -> pl.DataFrame:

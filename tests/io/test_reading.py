@@ -13,6 +13,9 @@ import pytest
 from support.tables import HIRING, repeated, tallies
 
 from fairaudit import FairauditError, measure
+from fairaudit.config.schema import Dataset
+from fairaudit.io.opening import open_source
+from fairaudit.io.writing import write_tables
 from fairaudit.spelling import read_numbers
 
 PEOPLE = {("Female", 31, "yes"): 3, ("Female", 45, "no"): 9, ("Male", 28, "yes"): 6, ("Male", 52, "no"): 4}
@@ -75,6 +78,66 @@ def test_other_formats_whole_and_cut_off(tmp_path, write, suffix, method):
     assert tallies(measure(path, **HIRING).audit) == tallies(measure(path).audit) == EXPECTED
     with pytest.raises(FairauditError, match=rf"cut\.{suffix}"):
         measure(write(path.read_bytes()[:-10], f"cut.{suffix}"), **HIRING)
+
+
+@pytest.mark.parametrize("copies", [1, 30])
+@pytest.mark.parametrize(
+    "lines",
+    ["Source: HR system", "\nSource: HR, payroll, 2024\n", "Note: none,,\n* Counted twice\n", "Made on Monday\n"],
+)
+def test_footnotes_are_skipped_and_counted(write, lines, copies):
+    rows = measure(write(f"{HEADER}\n{BODY * copies}Total,,999\n{lines}"), **HIRING).rows
+    assert rows.read == 22 * copies
+    assert rows.skipped == {"footnotes": len(lines.strip().splitlines()), "rows of totals": 1}
+
+
+@pytest.mark.parametrize("line", ["Male,40,2,\n", "Not stated;40;yes\n", "Not stated,40\n", "Not sta", "Male\n"])
+def test_a_ragged_last_row_is_no_footnote_and_is_not_quoted(write, line):
+    with pytest.raises(FairauditError, match="Line 24 ") as error:
+        measure(write(TEXT + line), **HIRING)
+    assert line.strip() not in str(error.value)
+    assert error.value.__context__ is None
+
+
+def test_filler_is_counted_once_and_a_row_with_other_values_is_none(write):
+    rows = measure(write(f"{TEXT},,\n{HEADER.upper()}\n,40,\n{BODY}"), **HIRING).rows
+    assert (rows.read, rows.skipped) == (45, {"empty rows": 1, "repeats of the header": 1})
+
+
+@pytest.mark.parametrize("name", ["a*.csv", "a[1].csv", "a?.csv", "it's.csv", "a\\[1].csv"])
+def test_a_name_is_no_pattern(write, name):
+    write(TEXT + BODY, "a1.csv")
+    assert measure(write(TEXT, name), **HIRING).rows.read == 22
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [
+        *(("cp1252", word) for word in ("Congé payé", "Español", "Männlich", "Promoção", "£ or €")),
+        ("cp1251", "женский пол"),
+        ("cp932", "女性です"),
+        ("gb18030", "女性员工"),
+        ("cp949", "여성 직원"),
+        ("utf-16-le", "Féminin"),
+        ("utf-16", "Féminin"),
+        ("utf-8-sig", "Féminin"),
+    ],
+)
+def test_an_encoding_is_found_and_written_back(write, tmp_path, encoding, word):
+    content = TEXT.replace("Female", word).replace(",", ";").encode(encoding)
+    assert tallies(measure(write(content), **HIRING).audit)[word] == (3, 12)
+    with open_source(write(content), Dataset()) as source:
+        write_tables({str(tmp_path / "out.csv"): source.read()}, source.text_form)
+    assert (tmp_path / "out.csv").read_bytes() == content
+
+
+def test_reading_options_reach_the_predictions(write):
+    people = FRAME.with_row_index("klíč").with_columns(pl.col("klíč").cast(pl.String) + "ř")
+    data = write(people.drop("hired").write_csv(separator="^").encode("cp1250"))
+    second = write(people.select("klíč", "hired").write_csv(separator="^").encode("cp1250"), "second.csv")
+    roles = {"sensitive": "sex", "prediction": "hired", "prediction_favorable": "yes"}
+    report = measure(data, predictions=second, key="klíč", encoding="cp1250", separator="^", **roles)
+    assert tallies(report.audit) == EXPECTED
 
 
 def test_a_named_encoding(write):

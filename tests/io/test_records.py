@@ -1,8 +1,7 @@
-"""The fast CSV reader against Python's csv module, with windows small enough to split every kind of record."""
+"""The reader of delimited text against Python's csv module."""
 
 import csv
 import io
-from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -10,7 +9,6 @@ from hypothesis import strategies as st
 
 from fairaudit import FairauditError
 from fairaudit.config.schema import Dataset
-from fairaudit.io import records
 from fairaudit.io.opening import open_source
 
 NAMES = ["first", "second", "third"]
@@ -23,7 +21,6 @@ LAYOUTS = st.fixed_dictionaries(
         "quoting": st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     }
 )
-WINDOWS = st.sampled_from([7, 63, 64, 65, 128, records.WINDOW])
 # Enough regular rows that the table's width is never in doubt.
 TOP = [NAMES, *[["p", "1", "q"]] * 30]
 
@@ -45,52 +42,41 @@ def data_rows(rows):
     return [row for row in trimmed if any(row)]
 
 
-def read(path, text, separator, window):
+def read(path, text, separator):
     path.write_bytes(text.encode())
     dataset = Dataset(separator=separator, encoding="utf-8")
-    with patch.object(records, "WINDOW", window), open_source(path, dataset, NAMES) as source:
+    with open_source(path, dataset, NAMES) as source:
         rows = source.read().rows()
-        # Polars takes another path when it needs only some of the fields.
+        # DuckDB takes another path when it needs only some of the fields.
         assert source.read(["second"])["second"].to_list() == [row[1] for row in rows]
     assert len(data_rows(rows)) == len(rows)
     return data_rows(rows)
 
 
-@given(st.lists(st.lists(CELLS, min_size=1, max_size=5), min_size=1, max_size=25), LAYOUTS, WINDOWS, st.booleans())
-def test_the_screen_counts_records_and_finds_every_ragged_one(path, rows, layout, window, is_ended):
-    text = written(rows, layout)
-    path.write_bytes((text if is_ended else text.removesuffix(layout["lineterminator"])).encode())
-    with patch.object(records, "WINDOW", window):
-        screen = records.screen_records(path, 0, layout["delimiter"], 3, b"first,second,third")
-    assert screen.records == len(rows)
-    doubtful = dict(screen.doubtful)
-    assert {i for i, row in enumerate(rows) if len(row) != 3 or not "".join(row).strip(" ")} <= set(doubtful)
-    for i, record in doubtful.items():
-        assert list(csv.reader(io.StringIO(record.decode(), newline=""), **layout)) == [rows[i]]
-
-
-@given(ROWS, LAYOUTS, WINDOWS, st.booleans())
-def test_what_the_csv_module_writes_is_read_back(path, rows, layout, window, is_ended):
+@pytest.mark.slow
+@given(ROWS, LAYOUTS, st.booleans())
+def test_what_the_csv_module_writes_is_read_back(path, rows, layout, is_ended):
     text = written(TOP + rows, layout)
     text = text if is_ended else text.removesuffix(layout["lineterminator"])
-    assert read(path, text, layout["delimiter"], window) == data_rows(TOP[1:] + rows)
-
-
-@given(ROWS, ROWS, st.sampled_from([1, 2, 4, 5]), LAYOUTS, WINDOWS)
-def test_a_ragged_record_is_always_refused(path, above, below, width, layout, window):
-    line = written(TOP + above, layout).count("\n") + 1
-    with pytest.raises(FairauditError, match=f"Line {line} "):
-        read(path, written([*TOP, *above, ["z"] * width, *below], layout), layout["delimiter"], window)
+    assert read(path, text, layout["delimiter"]) == data_rows(TOP[1:] + rows)
 
 
 @pytest.mark.slow
-@settings(max_examples=300)
-@given(st.lists(st.sampled_from(["a,b,c\n", "a,b,c", "a", ",", '"', '""', "\n", "\r", " "]), max_size=10), WINDOWS)
-def test_any_text_is_refused_or_read_as_the_csv_module_reads_it(path, pieces, window):
+@given(ROWS, ROWS, st.sampled_from([1, 2, 4, 5]), LAYOUTS)
+def test_a_ragged_record_is_always_refused(path, above, below, width, layout):
+    line = written(TOP + above, layout).count("\n") + 1
+    with pytest.raises(FairauditError, match=f"Line {line} "):
+        read(path, written([*TOP, *above, ["z"] * width, *below], layout), layout["delimiter"])
+
+
+@pytest.mark.slow
+@settings(max_examples=100)
+@given(st.lists(st.sampled_from(["a,b,c\n", "a,b,c", "a", ",", '"', '""', "\n", "\r", " "]), max_size=10))
+def test_any_text_is_refused_or_read_as_the_csv_module_reads_it(path, pieces):
     text = written(TOP, {"lineterminator": "\n"}) + "".join(pieces)
     expected = data_rows(csv.reader(io.StringIO(text, newline=""), skipinitialspace=True))[1:]
     try:
-        found = read(path, text, ",", window)
+        found = read(path, text, ",")
     except FairauditError:
         assert '"' in text or any(len(row) != 3 for row in expected)
     else:

@@ -1,0 +1,96 @@
+"""How a text file is saved: its encoding and its separator."""
+
+import codecs
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from fairaudit.errors import FairauditError, quoted
+from fairaudit.io.records import split_records
+
+# Of two that fit equally, the earlier wins: a comma is the likeliest to be part of a value.
+SEPARATORS = "\t;|,"
+SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+CHUNK = 1 << 18
+ENCODING_SAMPLE = 20_000
+# A table has too few words to tell one Latin code page from another, so only the commonest are candidates.
+WESTERN = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "latin-1")
+OTHER_SCRIPTS = (
+    "cp932",
+    "euc-jp",
+    "gb18030",
+    "big5",
+    "cp949",
+    "cp1251",
+    "koi8-r",
+    "cp1253",
+    "cp1255",
+    "cp1256",
+    "cp874",
+)
+# Other scripts have whole words beyond ASCII, where Western text has a letter or two within a word.
+_OTHER_WORD = re.compile(rb"[\x80-\xff]{3}|(?<![A-Za-z])[\x80-\xff]{2}(?![A-Za-z])")
+_SEP_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+
+
+class TextForm(NamedTuple):
+    """What an output keeps of the text that was read. The encoding's name implies any byte order mark."""
+
+    separator: str | None = None
+    encoding: str = "utf-8"
+
+
+def chunks(path: Path) -> Iterator[bytes]:
+    """The file's bytes, a piece at a time."""
+    with path.open("rb") as file:
+        while chunk := file.read(CHUNK):
+            yield chunk
+
+
+def find_encoding(path: Path, name: str, given: str | None) -> str:
+    """Python's name for the encoding that the user has `given`, or else for the one that the file appears to use."""
+    encoding = codecs.lookup(given or _detect_encoding(path, name)).name
+    if encoding not in ("utf-8", "utf-8-sig", "ascii"):
+        return encoding
+    with path.open("rb") as file:
+        return "utf-8-sig" if file.read(3) == codecs.BOM_UTF8 else "utf-8"
+
+
+def _detect_encoding(path: Path, name: str) -> str:
+    # The first accent can be anywhere, and ASCII tells a detector nothing. UTF-16 has zero bytes.
+    pieces = chunks(path)
+    piece = next((chunk for chunk in pieces if not chunk.isascii() or 0 in chunk[:4]), None)
+    if piece is None:
+        return "utf-8"
+    import chardet
+
+    accent = re.search(rb"[\x80-\xff]", piece)
+    start = max(accent.start() - 200, 0) // 4 * 4 if accent else 0
+    sample = (piece + next(pieces, b""))[start : start + ENCODING_SAMPLE]
+    candidates = WESTERN + OTHER_SCRIPTS if _OTHER_WORD.search(sample) else WESTERN
+    encoding = chardet.detect(sample, include_encodings=candidates, prefer_superset=True)["encoding"]
+    if encoding is None:
+        raise FairauditError(f"{name} is not a text file.", "Give it its true extension, or export it as CSV.")
+    return encoding
+
+
+def find_separator(lines: list[str], given: str | None) -> str:
+    """The separator that the user has `given`, or else the one that splits most of these first lines alike."""
+    if given is not None:
+        separator = SEPARATOR_NAMES.get(given.casefold(), given)
+        if len(separator.encode()) != 1 or separator in '"\r\n':
+            raise FairauditError(f"The separator {quoted(given)} is not usable.", "Give one character, or `tab`.")
+        return separator
+    if lines and (announced := _SEP_LINE.fullmatch(lines[0].rstrip("\r\n"))):
+        return announced[1]
+    filled = [line for line in lines if line.strip()]
+
+    def rows_alike(mark: str) -> int:
+        widths = Counter(len(record.fields) for record in split_records(filled, mark))
+        return max((rows for width, rows in widths.items() if width > 1), default=0)
+
+    if common := [mark for mark in SEPARATORS if 2 * sum(mark in line for line in filled) >= len(filled)]:
+        return max(common, key=rows_alike)
+    return " " if rows_alike(" ") > 0.9 * len(filled) else ","
