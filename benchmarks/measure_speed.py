@@ -1,4 +1,4 @@
-"""Times `fairaudit measure` as a whole process, beside its peers and a bare Polars count.
+"""Times `fairaudit measure` as a whole process, beside its peers and a bare count: DuckDB's for CSV, else Polars'.
 
 Usage: python benchmarks/measure_speed.py [ROWS[.parquet] ...]
 """
@@ -19,7 +19,8 @@ def main(sizes):
     rows = []
     for size in sizes:
         path = str(adult_file(int(Path(size).stem), Path(size).suffix or ".csv"))
-        floor = time_process([sys.executable, PEER_AUDIT, "polars", path], repeats=9)
+        engine = "duckdb" if path.endswith(".csv") else "polars"
+        floor = time_process([sys.executable, PEER_AUDIT, engine, path], repeats=9)
         ours = time_process([FAIRAUDIT, "measure", path, *AUDIT], repeats=9)
         row = [Path(path).name, str(ours), f"{ours.megabytes:,.0f} MB", str(floor), *[""] * (len(PEERS) + 1)]
         if int(Path(size).stem) <= MAX_FOR_PEERS:

@@ -24,6 +24,12 @@ def polars():
     print(scan(PATH).group_by("sex", "race", "income").len().collect(engine="streaming").rows())
 
 
+def duckdb():
+    import duckdb
+
+    print(duckdb.read_csv(PATH).aggregate("sex, race, income, count(*)").fetchall())
+
+
 def aequitas():
     from aequitas.bias import Bias
     from aequitas.group import Group

@@ -5,7 +5,7 @@ import io
 from collections import Counter, deque
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
 from pathlib import Path
 
 from fairaudit.config.schema import Dataset
@@ -16,7 +16,7 @@ from fairaudit.io.margins import FOOTNOTES, MAX_FOOTNOTES, is_footnote, may_be_f
 from fairaudit.io.records import MAX_RECORD, Record, RecordTooLongError, is_well_quoted, split_records
 from fairaudit.io.source import TEXT_OPTIONS, Source
 from fairaudit.io.tempfiles import TemporaryFolder
-from fairaudit.io.text_form import chunks, find_encoding, find_separator
+from fairaudit.io.text_form import find_encoding, find_separator, survey
 from fairaudit.io.text_scan import LINE_BYTES, RegularText, TextScan
 
 HEAD_LINES = 200
@@ -32,8 +32,9 @@ def open_delimited(
 
     A regular UTF-8 file is read where it lies. Any other is copied to a regular one in `temporary_folder`.
     """
+    sample, has_padded_quotes = survey(path)
     with _text_errors(name, dataset.encoding):
-        encoding = find_encoding(path, name, dataset.encoding)
+        encoding = find_encoding(path, sample, name, dataset.encoding)
     with _text_errors(name, encoding):
         lines = list(islice(_lines(path, encoding), HEAD_LINES))
         separator = find_separator(lines, dataset.separator)
@@ -55,7 +56,9 @@ def open_delimited(
     has_plain_top = line_end in ("\n", "\r\n") and all(
         is_well_quoted([line], separator) and line.rstrip("\r\n") + line_end == line for line in above or lines[:1]
     )
-    if is_utf8 and has_plain_top and _suits_duckdb(path, separator):
+    # It would also take a footer, and the spaces that align columns, for data.
+    is_aligned = separator == " " or has_padded_quotes
+    if is_utf8 and has_plain_top and not is_aligned and not _may_have_footer(path, separator):
         scan = TextScan(name, header, RegularText(path, separator, len(above)), rewrite, skipped)
     else:
         scan = TextScan(name, header, rewrite(), None, skipped)
@@ -93,18 +96,11 @@ def _lines(path: Path, encoding: str) -> Iterator[str]:
             yield line
 
 
-def _suits_duckdb(path: Path, separator: str) -> bool:
-    """Whether the file is free of what DuckDB would take for data: a footer, and spaces that align the columns."""
-    if separator == " " or not str(path.absolute()).isprintable():
-        return False
+def _may_have_footer(path: Path, separator: str) -> bool:
     with path.open("rb") as file:
         file.seek(max(file.seek(0, io.SEEK_END) - TAIL_BYTES, 0))
         tail = file.read().decode(errors="replace").rstrip(f'{separator}" \t\r\n')
-    if any(may_be_footer(last.fields) for last in split_records(tail.splitlines()[-1:], separator)):
-        return False
-    padded = f"{separator}  ".encode()
-    pieces = (before[-2:] + chunk for before, chunk in pairwise(chain([b""], chunks(path))) if b'"' in chunk)
-    return not any(b'  "' in piece and padded in piece for piece in pieces)
+    return any(may_be_footer(last.fields) for last in split_records(tail.splitlines()[-1:], separator))
 
 
 def _records(lines: Iterator[str], number: int, separator: str, name: str) -> Iterator[tuple[int, Record]]:

@@ -3,7 +3,6 @@
 import codecs
 import re
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,33 +41,41 @@ class TextForm(NamedTuple):
     encoding: str = "utf-8"
 
 
-def chunks(path: Path) -> Iterator[bytes]:
-    """The file's bytes, a piece at a time."""
+class Survey(NamedTuple):
+    """What a quick pass over a file's bytes shows. `sample` is empty if the file is plain ASCII."""
+
+    sample: bytes
+    has_padded_quotes: bool
+
+
+def survey(path: Path) -> Survey:
+    """Look for the first accent, which can be anywhere, and for quotes that spaces have moved into line."""
+    start, has_padded_quotes, before = None, False, b""
     with path.open("rb") as file:
         while chunk := file.read(CHUNK):
-            yield chunk
+            if start is None and (not chunk.isascii() or 0 in chunk[:4]):  # UTF-16 has zero bytes.
+                accent = re.search(rb"[\x80-\xff]", chunk)
+                start = max(file.tell() - len(chunk) + (accent.start() if accent else 0) - 200, 0) // 4 * 4
+            has_padded_quotes = has_padded_quotes or (b'"' in chunk and b'  "' in before + chunk)
+            before = chunk[-2:]
+        file.seek(start or 0)
+        return Survey(b"" if start is None else file.read(ENCODING_SAMPLE), has_padded_quotes)
 
 
-def find_encoding(path: Path, name: str, given: str | None) -> str:
+def find_encoding(path: Path, sample: bytes, name: str, given: str | None) -> str:
     """Python's name for the encoding that the user has `given`, or else for the one that the file appears to use."""
-    encoding = codecs.lookup(given or _detect_encoding(path, name)).name
+    encoding = codecs.lookup(given or _detect_encoding(sample, name)).name
     if encoding not in ("utf-8", "utf-8-sig", "ascii"):
         return encoding
     with path.open("rb") as file:
         return "utf-8-sig" if file.read(3) == codecs.BOM_UTF8 else "utf-8"
 
 
-def _detect_encoding(path: Path, name: str) -> str:
-    # The first accent can be anywhere, and ASCII tells a detector nothing. UTF-16 has zero bytes.
-    pieces = chunks(path)
-    piece = next((chunk for chunk in pieces if not chunk.isascii() or 0 in chunk[:4]), None)
-    if piece is None:
+def _detect_encoding(sample: bytes, name: str) -> str:
+    if not sample:
         return "utf-8"
     import chardet
 
-    accent = re.search(rb"[\x80-\xff]", piece)
-    start = max(accent.start() - 200, 0) // 4 * 4 if accent else 0
-    sample = (piece + next(pieces, b""))[start : start + ENCODING_SAMPLE]
     candidates = WESTERN + OTHER_SCRIPTS if _OTHER_WORD.search(sample) else WESTERN
     encoding = chardet.detect(sample, include_encodings=candidates, prefer_superset=True)["encoding"]
     if encoding is None:

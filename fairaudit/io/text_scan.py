@@ -137,7 +137,7 @@ class TextScan:
             with duckdb.connect(config={**SETTINGS, "threads": thread_count()}) as connection:
                 connection.execute("SET enable_progress_bar = false")
                 yield connection
-        except duckdb.Error as error:
+        except (duckdb.Error, UnicodeError) as error:
             raise _RefusedError(f"Cannot read {self.name}: DuckDB gave {type(error).__name__}.", FILE_FIX) from None
 
     def _rows(self, connection: Any, positions: Sequence[int], drops_filler: bool) -> Any:
@@ -148,12 +148,15 @@ class TextScan:
     def _reader(self) -> str:
         path, separator, skip, line_bytes = self.text
         columns = ", ".join(f"{slot(i)}: 'VARCHAR'" for i in self._every)
+        # Threads start in mid-file, and DuckDB refuses a file in which they took a quoted line for a row.
+        is_parallel = self.rewrite is not None
         # DuckDB lets a row have extra fields if they are null, so no field is: an unquoted one has no line end.
+        # Leave out `new_line`: with it, strict mode finds no rows in a Windows file.
         return f"""read_csv(
             {_literal(glob.escape(str(path.absolute())))}, columns = {{{columns}}}, skip = {skip}, header = false,
             delim = {_literal(separator)}, quote = '"', escape = '"', strict_mode = true,
             nullstr = '\n', allow_quoted_nulls = false, max_line_size = {line_bytes}, buffer_size = {4 * line_bytes},
-            auto_detect = false, compression = 'none', hive_partitioning = false)"""
+            auto_detect = false, compression = 'none', hive_partitioning = false, parallel = {is_parallel})"""
 
     def _filler(self, positions: Sequence[int]) -> str:
         """`Header.filler` in SQL, for a table whose first columns are those at these positions of the file."""

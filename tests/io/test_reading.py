@@ -50,6 +50,8 @@ SAVED = {
     "final separators below the header": HEADER + "\n" + BODY.replace("\n", ",\n"),
     "two exports joined": TEXT.replace("\nMale", f"\n\ufeff{HEADER}\nMale", 1),
     "line breaks in a value": TEXT.replace("45", '"4,\n5"'),
+    "aligned quotes": FRAME.write_csv(quote_style="always").replace(",", ",   "),
+    "mixed line ends": TEXT.replace("yes\n", "yes\r\n"),
     "inch marks": TEXT.replace("45", '4"5'),
 }
 
@@ -115,9 +117,9 @@ def test_a_name_is_no_pattern(write, name):
     [
         *(("cp1252", word) for word in ("Congé payé", "Español", "Männlich", "Promoção", "£ or €")),
         ("cp1251", "женский пол"),
-        ("cp932", "女性です"),
+        ("cp932", "女性の応募者、正社員として採用されました"),
         ("gb18030", "女性员工"),
-        ("cp949", "여성 직원"),
+        ("cp949", "여성 지원자는 정규직으로 채용되었습니다"),
         ("utf-16-le", "Féminin"),
         ("utf-16", "Féminin"),
         ("utf-8-sig", "Féminin"),
@@ -129,6 +131,13 @@ def test_an_encoding_is_found_and_written_back(write, tmp_path, encoding, word):
     with open_source(write(content), Dataset()) as source:
         write_tables({str(tmp_path / "out.csv"): source.read()}, source.text_form)
     assert (tmp_path / "out.csv").read_bytes() == content
+
+
+@pytest.mark.slow
+def test_quoted_lines_that_look_like_rows_in_a_large_file(write):
+    row = f'Female,yes,"{"x" * 5000}\nMale,no,a\n"\n'
+    audit = measure(write("sex,hired,essay\nMale,no,b\n" + row * 4000), **HIRING).audit
+    assert tallies(audit) == {"Female": (4000, 4000), "Male": (0, 1)}
 
 
 def test_reading_options_reach_the_predictions(write):
