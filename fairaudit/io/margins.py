@@ -1,4 +1,4 @@
-"""Tells a row of units under the header, a last row of totals and a footnote from a person. In doubt, it is a person."""
+"""Tells a row of units, a last row of totals and a footnote from a person. In doubt, a row is a person."""
 
 import re
 from collections import Counter

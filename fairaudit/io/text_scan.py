@@ -20,7 +20,11 @@ from fairaudit.threads import thread_count
 
 LINE_BYTES = 2_000_000
 # No extension is fetched, and nothing spills into the working folder.
-SETTINGS = {"autoinstall_known_extensions": False, "autoload_known_extensions": False, "temp_directory": ""}
+SETTINGS: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "temp_directory": "",
+}
 BLANKS = " \t\r\n\xa0\u3000\ufeff"
 
 
@@ -66,7 +70,7 @@ class TextScan:
             names = columns or list(places)
             chosen = [places[name] for name in names]
             for batch in self._batches(chosen) if rows is None else [self._first_rows(chosen, rows)]:
-                batch.columns = names
+                batch = _with_nulls(batch.rename(dict(zip(batch.columns, names, strict=True))))
                 yield batch if predicate is None else batch.filter(predicate)
 
         return nw.from_native(register_io_source(batches, schema=dict.fromkeys(places, pl.String)))
@@ -88,7 +92,7 @@ class TextScan:
                 result = self._fetch(counts)
             else:
                 self._has_filler = False
-        return result.drop("filler")
+        return _with_nulls(result.drop("filler"))
 
     def _first_rows(self, positions: Sequence[int], rows: int) -> pl.DataFrame:
         first = self._fetch(lambda each: self._rows(each, positions, self._has_filler is not False).limit(rows))
@@ -141,7 +145,7 @@ class TextScan:
             raise _RefusedError(f"Cannot read {self.name}: DuckDB gave {type(error).__name__}.", FILE_FIX) from None
 
     def _rows(self, connection: Any, positions: Sequence[int], drops_filler: bool) -> Any:
-        columns = ", ".join(f"nullif({slot(position)}, '') AS {slot(i)}" for i, position in enumerate(positions))
+        columns = ", ".join(f"{slot(position)} AS {slot(i)}" for i, position in enumerate(positions))
         where = f"WHERE {self._filler(self._every)} IS NULL" if drops_filler else ""
         return connection.sql(f"SELECT {columns} FROM (FROM {self._reader()} {where})")
 
@@ -165,6 +169,10 @@ class TextScan:
         return f"""CASE WHEN {cells[0]} NOT IN ('', {names[0]}) THEN NULL
             WHEN concat({", ".join(cells)}) = '' THEN '{EMPTY_ROWS}'
             WHEN [{", ".join(cells)}] = [{", ".join(names)}] THEN '{REPEATED_HEADERS}' END"""
+
+
+def _with_nulls(table: pl.DataFrame) -> pl.DataFrame:
+    return table.with_columns(pl.when(pl.col(pl.String) != "").then(pl.col(pl.String)).name.keep())
 
 
 def _literal(text: str) -> str:
