@@ -150,17 +150,23 @@ class TextScan:
         return connection.sql(f"SELECT {columns} FROM (FROM {self._reader()} {where})")
 
     def _reader(self) -> str:
+        import duckdb
+
         path, separator, skip, line_bytes = self.text
-        columns = ", ".join(f"{slot(i)}: 'VARCHAR'" for i in self._every)
-        # Threads start in mid-file, and DuckDB refuses a file in which they took a quoted line for a row.
-        is_parallel = self.rewrite is not None
-        # DuckDB lets a row have extra fields if they are null, so no field is: an unquoted one has no line end.
+        width, is_original = len(self._every), self.rewrite is not None
+        # DuckDB 1 drops an empty field too many, which would hide a shifted row. A spare column catches it.
+        has_spare = is_original and duckdb.__version__.startswith("1.")
+        columns = ", ".join(f"{slot(i)}: 'VARCHAR'" for i in range(width + has_spare))
+        # Extra fields pass if they are null, so `nullstr` is what no unquoted field can be.
+        # Threads start in mid-file and may refuse quoted lines that look like rows, so a copy is read by one.
         # Leave out `new_line`: with it, strict mode finds no rows in a Windows file.
-        return f"""read_csv(
+        reader = f"""read_csv(
             {_literal(glob.escape(str(path.absolute())))}, columns = {{{columns}}}, skip = {skip}, header = false,
-            delim = {_literal(separator)}, quote = '"', escape = '"', strict_mode = true,
+            delim = {_literal(separator)}, quote = '"', escape = '"', strict_mode = true, null_padding = {has_spare},
             nullstr = '\n', allow_quoted_nulls = false, max_line_size = {line_bytes}, buffer_size = {4 * line_bytes},
-            auto_detect = false, compression = 'none', hive_partitioning = false, parallel = {is_parallel})"""
+            auto_detect = false, compression = 'none', hive_partitioning = false, parallel = {is_original})"""
+        is_whole = f"{slot(width - 1)} IS NOT NULL AND {slot(width)} IS NULL"
+        return f"(FROM {reader} WHERE if({is_whole}, true, error('ragged')))" if has_spare else reader
 
     def _filler(self, positions: Sequence[int]) -> str:
         """`Header.filler` in SQL, for a table whose first columns are those at these positions of the file."""
