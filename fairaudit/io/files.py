@@ -12,7 +12,7 @@ from fairaudit.io.delimited import open_delimited
 from fairaudit.io.hashing import BackgroundHash
 from fairaudit.io.header import check_width
 from fairaudit.io.json_records import as_json_lines, scan_json_lines
-from fairaudit.io.source import TEXT_OPTIONS, Source, polars_source
+from fairaudit.io.source import Source, polars_source
 from fairaudit.io.statistical_files import READERS, read_arff, read_labelled
 from fairaudit.io.tempfiles import TemporaryFolder
 from fairaudit.io.unpacking import unpacked
@@ -68,12 +68,4 @@ def _open_plain(
         from fairaudit.io.workbook import open_workbook
 
         return open_workbook(path, name, dataset, wanted)
-    text = open_delimited(path, name, dataset, wanted, temporary_folder)
-    return polars_source(
-        name,
-        text.frame,
-        separator=text.separator,
-        skipped=text.skipped,
-        checks=text.checks,
-        reader_options=TEXT_OPTIONS,
-    )
+    return open_delimited(path, name, dataset, wanted, temporary_folder)

@@ -13,6 +13,7 @@ import polars as pl
 from fairaudit.errors import FairauditError, quoted, suggestion
 from fairaudit.input_checks import InputCheck
 from fairaudit.io.header import unique_names
+from fairaudit.io.text_form import TextForm
 from fairaudit.number_reading import NumberStyle
 from fairaudit.numerals import Mark
 from fairaudit.spelling import value_key
@@ -89,6 +90,7 @@ class Source:
     remote: Remote | None = None
     path: Path | None = None
     separator: str | None = None
+    encoding: str = "utf-8"
     unsampled_rows: int = 0
     is_numbered: bool = True
     skipped: Counter[str] = field(default_factory=Counter)
@@ -110,6 +112,11 @@ class Source:
         kinds = self.select().table.collect_schema().dtypes()
         texts = [name for name, kind in zip(self.columns, kinds, strict=True) if kind in (nw.String, nw.Categorical)]
         return self.sample(texts) if texts else pl.DataFrame()
+
+    @property
+    def text_form(self) -> TextForm:
+        """The form in which to write these rows as text."""
+        return TextForm(self.separator, self.encoding, self.decimal)
 
     def resolve(self, name: str) -> str:
         """The column that the user means, whatever the letter case and spaces."""

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 from fairaudit.config.schema import Dataset
 from fairaudit.errors import FairauditError, quoted
 from fairaudit.input_checks import InputCheck
-from fairaudit.io.delimited import HEAD_LINES, find_separator
-from fairaudit.io.fields import split_records
+from fairaudit.io.delimited import HEAD_LINES
 from fairaudit.io.header import EMPTY_ROWS, REPEATED_HEADERS, find_header
-from fairaudit.io.records import MAX_RECORD
+from fairaudit.io.records import MAX_RECORD, split_records
 from fairaudit.io.source import slot
+from fairaudit.io.text_form import find_separator
 
 # Java reads most of Python's names for encodings. It does not know these, or takes them for IBM's code pages.
 JAVA_NAMES = {"utf-8-sig": "utf-8", "ascii": "utf-8", "iso8859-1": "iso-8859-1"}

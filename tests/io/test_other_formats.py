@@ -14,9 +14,7 @@ RECORDS = PEOPLE.to_dict("records")
 CODES = pd.DataFrame({"sex": PEOPLE.sex.map({"F": 2, "M": 1}), "hired": PEOPLE.hired.map({"yes": 5, "no": 1})})
 LABELS = {"sex": {1: "M", 2: "F"}, "hired": {1: "no", 5: "yes", 9: "not asked"}}
 ROLES = {"label": "hired", "favorable": "yes", "sensitive": "sex"}
-ARFF = (
-    "% Note\n@relation h\n@attribute 'when' date \"yyyy-MM-dd\"\n@attribute sex {F,M}\n@attribute hired string\n"
-)
+ARFF = "% Note\n@relation h\n@attribute 'when' date \"yyyy-MM-dd\"\n@attribute sex {F,M}\n@attribute hired string\n"
 WRITERS = {
     "array.json": lambda path: path.write_text(json.dumps(RECORDS, indent=1)),
     "wrapped.json": lambda path: path.write_text(json.dumps({"count": 1000, "data": RECORDS})),
