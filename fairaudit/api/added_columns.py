@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from fairaudit.api.joined_arrays import has_same_values
 from fairaudit.api.request import Request
-from fairaudit.config.entries import Step
 from fairaudit.config.load import PER_ATTRIBUTE_KEYS
 from fairaudit.config.schema import Config
+from fairaudit.config.steps import Step
 from fairaudit.errors import FairauditError, listing, quoted
 from fairaudit.io.source import Source
 from fairaudit.spelling import value_key, value_keys

@@ -14,10 +14,10 @@ from fairaudit.audit.observations import Observations
 from fairaudit.audit.outcome_checks import reported
 from fairaudit.audit.read_observations import observe
 from fairaudit.config.entries import Holdout
-from fairaudit.data.loading import HELD_OUT, ORIGIN, load_rows, load_sample
+from fairaudit.data.loading import ORIGIN, load_rows, load_sample
 from fairaudit.data.preprocessing import synthetic_rows
 from fairaudit.data.sampling import sample_remote
-from fairaudit.data.table import Table
+from fairaudit.data.table import HELD_OUT, Table
 from fairaudit.diagnosis.data import DiagnosisData, prepare_diagnosis
 from fairaudit.errors import FairauditError
 from fairaudit.stats.arrays import Bools

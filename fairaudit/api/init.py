@@ -12,6 +12,7 @@ from fairaudit.audit.count import count_source
 from fairaudit.audit.read_observations import observe
 from fairaudit.config.starter import starter_config
 from fairaudit.data.columns import Categories
+from fairaudit.data.suggested_steps import suggested_steps
 from fairaudit.stats.arrays import Floats, Ints
 
 
@@ -25,6 +26,7 @@ def starter_text(request: Request, path: str | None) -> str:
     data = request.data
     with open_data(request) as opened:
         config, assumed = opened.config, opened.assumed or []
+        steps = suggested_steps(opened.source, config)
         seen = observe(count_source(opened.source, config), opened.source, config, assumed)
     if seen.prediction and config.prediction and not (config.prediction_favorable or config.favorable or seen.label):
         config = replace(config, prediction_favorable=seen.prediction.favorable)
@@ -38,6 +40,7 @@ def starter_text(request: Request, path: str | None) -> str:
         favorable=config.favorable or (seen.label.favorable if seen.label else ()),
         largest=largest,
         assumed=assumed,
+        steps=steps,
     )
 
 

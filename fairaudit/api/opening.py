@@ -13,10 +13,12 @@ from fairaudit.api.request import Request
 from fairaudit.config.columns import named_columns
 from fairaudit.config.load import override
 from fairaudit.config.schema import Config, Dataset
-from fairaudit.data.counts import require_named_counts, unnamed_counts
+from fairaudit.config.steps import input_columns
+from fairaudit.data.counts import require_named_counts, split_selections, unnamed_counts
 from fairaudit.data.infer_roles import guess_roles
-from fairaudit.data.roles import SYNTHETIC, WEIGHT, bind, marker_names, renamed
+from fairaudit.data.roles import SYNTHETIC, WEIGHT, bind, marker_names, renamed, with_step_roles
 from fairaudit.data.sampling import sample_remote
+from fairaudit.data.suggested_steps import suggests_outcome
 from fairaudit.errors import FairauditError, listing, quoted, raise_together
 from fairaudit.io.hashing import BackgroundHash
 from fairaudit.io.joining import joined
@@ -48,7 +50,7 @@ class OpenedData(NamedTuple):
 @contextmanager
 def open_data(request: Request) -> Iterator[OpenedData]:
     """Open the request's sources for the length of the block. An option that would have no effect is refused here."""
-    config, may_guess = request.config, request.command in GUESSING_COMMANDS
+    config, may_guess = with_step_roles(request.config), request.command in GUESSING_COMMANDS
     if request.command == "explain" and request.trains(config):
         may_guess = False
     if not may_guess:
@@ -66,9 +68,9 @@ def open_data(request: Request) -> Iterator[OpenedData]:
         if config.model_file:
             source, config, saved_model = _with_model_file(source, config, request)
         config, source, original = bind(config, source)
-        assumed = None
+        source, assumed = split_selections(source, config), None
         if may_guess:
-            config, assumed = _with_guesses(source, config)
+            config, assumed = _with_guesses(source, config, request.command)
         elif "table_of_counts" not in config.accept:
             require_named_counts(source, config)
         if request.command == "gate":
@@ -86,7 +88,7 @@ def open_data(request: Request) -> Iterator[OpenedData]:
 
 
 def _wanted_columns(config: Config) -> list[str]:
-    return [*named_columns(config), *config.dataset.key]
+    return input_columns([*named_columns(config), *config.dataset.key], config.preprocessing)
 
 
 def _with_predictions(source: Source, request: Request, stack: ExitStack) -> Source:
@@ -120,12 +122,13 @@ def _with_model_file(source: Source, config: Config, request: Request) -> tuple[
     return source, with_output, model
 
 
-def _with_guesses(source: Source, config: Config) -> tuple[Config, list[str]]:
+def _with_guesses(source: Source, config: Config, command: str) -> tuple[Config, list[str]]:
     """Guess the roles that the config leaves out. A sentence on each guess is returned too."""
     guesses: dict[str, Any] = {}
     assumed: list[str] = []
-    if not config.attributes or not config.has_outcome:
-        guesses, assumed = guess_roles(source, config, named_columns(config), need_label=not config.has_outcome)
+    need_label = not config.has_outcome and not (command == "init" and suggests_outcome(source, config))
+    if not config.attributes or need_label:
+        guesses, assumed = guess_roles(source, config, named_columns(config), need_label=need_label)
     if "table_of_counts" not in config.accept and (count := unnamed_counts(source, config)):
         guesses["count"] = count
         assumed.append(f"Each row stands for as many people as {quoted(count)} says (--count).")
@@ -141,7 +144,7 @@ def _open_holdout(source: Source, config: Config, request: Request, stack: ExitS
     other = stack.enter_context(open_source(given, as_file, named_columns(config)))
     require_in_holdout(request, other)
     names = {other.resolve(name): name for name in source.columns if name not in (SYNTHETIC, WEIGHT)}
-    return renamed(other, names | marker_names(other))
+    return split_selections(renamed(other, names | marker_names(other)), config)
 
 
 def _require_roles(config: Config, command: str, *, trains: bool) -> None:

@@ -7,8 +7,10 @@ import numpy as np
 import polars as pl
 
 from fairaudit.config.schema import Config
+from fairaudit.config.steps import input_columns
 from fairaudit.data.columns import find_level
 from fairaudit.data.infer_roles import evident_favorable
+from fairaudit.data.preprocessing import config_steps
 from fairaudit.errors import FairauditError, first_line, listing, quoted
 from fairaudit.input_checks import note
 from fairaudit.io.source import Source, polars_source
@@ -16,7 +18,7 @@ from fairaudit.models.fitted_inputs import model_columns, model_frame
 from fairaudit.models.fitted_scores import favorable_score
 from fairaudit.models.native import NativeModel, as_classifier
 from fairaudit.models.resources import limited_and_quiet
-from fairaudit.models.saved import SavedModel, load_model, recoding_steps
+from fairaudit.models.saved import SavedModel, load_model
 from fairaudit.models.skops_files import other_versions, version_advice
 from fairaudit.spelling import NOT_RECORDED, TRUTH, value_keys
 
@@ -42,7 +44,7 @@ class OpenedModel(NamedTuple):
     def columns(self) -> list[str]:
         """The data's names for the columns that the model takes."""
         if isinstance(self.model, SavedModel):
-            return [self.source.resolve(column[0]) for column in self.model.columns]
+            return [self.source.resolve(column) for column in self.model.needed_columns()]
         return list(model_columns(self.estimator, self.source).values())
 
     def output(self, table: pl.DataFrame | None = None) -> pl.Series:
@@ -109,9 +111,10 @@ def require_matching_classes(model: Any, source: Source, config: Config) -> None
         return
     if not classes or value_keys(classes) != numbers:
         return
-    texts = source.read([source.resolve(config.label)]).to_series().drop_nulls().unique().cast(pl.String)
+    changed = value_keys(name for step in config_steps(config) for name in step.writes)
+    label = input_columns([config.label], config.preprocessing)[0]
+    texts = source.read([source.resolve(label)]).to_series().drop_nulls().unique().cast(pl.String)
     values = value_keys(texts) - NOT_RECORDED - value_keys(config.dataset.missing) - {""}
-    changed = value_keys(action["column"] for step in recoding_steps(config) for action in step.values())
     if value_keys([config.label]) <= changed:
         # The label's values are the config's own, so its favorable value is meant as it is written.
         fits = bool(config.favorable) and value_keys(config.favorable) <= numbers

@@ -34,14 +34,16 @@ def count_source(source: Source, config: Config) -> Table:
 
 
 def _is_counted_as_text(source: Source, control: str, config: Config) -> bool:
-    if source.remote or control in config.dataset.categorical:
+    if source.remote or control in config.dataset.categorical or control not in source.columns:
         return True
     return bool(try_numbers(source.sample([control])[control], value_keys(config.dataset.missing))[1])
 
 
 def _refuse_identifiers(source: Source, config: Config) -> None:
     """By the first rows of a large source, since its count would be as large as the source itself."""
-    columns = [column for column in config.observed_attributes if column not in step_columns(config)]
+    columns = [
+        name for name in config.observed_attributes if name in source.columns and name not in step_columns(config)
+    ]
     if not columns or (not source.remote and source.path and source.path.is_file() and _is_small(source.path)):
         return
     # Spellings may still merge, so this leaves the close cases to the count.

@@ -8,6 +8,7 @@ import numpy as np
 from fairaudit.audit.read_observations import observe
 from fairaudit.config.columns import named_columns
 from fairaudit.config.schema import Config
+from fairaudit.config.steps import derived_columns
 from fairaudit.data.checks.people import PeopleCounts, count_by_person, source_candidates
 from fairaudit.data.checks.person_columns import columns_without_roles
 from fairaudit.data.columns import MISSING
@@ -33,7 +34,8 @@ def person_readings(source: Source, config: Config, check: InputCheck) -> dict[s
         return {}
     column = check.columns[0]
     unused = columns_without_roles(source.columns, config)
-    audited = [name for name in named_columns(config) if name in source.columns and name not in unused]
+    known = {*source.columns, *derived_columns(config.preprocessing)}
+    audited = [name for name in named_columns(config) if name in known and name not in unused]
     counts = count_by_person(source, config, column, source_candidates(source, config)[column], audited, ordered=True)
     if counts is None or counts.is_partial:
         return {}

@@ -1,9 +1,9 @@
-"""The parts of a config that are always given whole: a preprocessing step, a model, a rule and their like."""
+"""The parts of a config that are always given whole: a model, a rule and their like."""
 
 import math
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from datetime import date
 from os import PathLike
 from pathlib import Path
@@ -15,8 +15,6 @@ from fairaudit.config.fields import (
     NOT_EMPTY,
     Choice,
     Column,
-    ColumnOrAll,
-    Edges,
     Entry,
     FilePath,
     Many,
@@ -63,57 +61,6 @@ class SparkSettings(Entry):
         """Refuse a master that Spark would not know."""
         if not re.fullmatch(r"local(\[(\*|\d+)(,\d+)?\])?|yarn|(spark|k8s)://.+", self.master):
             yield "the master is not one of Spark's. Give local, local[4], yarn, spark://host:7077 or k8s://host."
-
-
-@dataclass(frozen=True)
-class KeepRows(Entry):
-    """Keeps the rows that have one of these values, and removes the others."""
-
-    column: Column
-    values: Annotated[Values, NOT_EMPTY]
-
-
-@dataclass(frozen=True)
-class Binarize(Entry):
-    """Keeps the named values of a column, and pools the rest as `other`."""
-
-    column: Column
-    keep: Annotated[Values, NOT_EMPTY]
-    other: Text = "Other"
-
-
-@dataclass(frozen=True)
-class Recode(Entry):
-    """Merges each list of spellings into the value that names it."""
-
-    column: Column
-    values: Annotated[dict[Text, Values], NOT_EMPTY]
-
-
-@dataclass(frozen=True)
-class Discretize(Entry):
-    """Groups a column's numbers into bins, each of which includes its lower edge."""
-
-    column: Column
-    edges: Edges
-
-
-@dataclass(frozen=True)
-class Step(Entry):
-    """One preprocessing step, which sets exactly one of these keys."""
-
-    drop: Many[Column] | None = None
-    drop_missing: Many[ColumnOrAll] | None = None
-    keep_rows: KeepRows | None = None
-    binarize: Binarize | None = None
-    discretize: Discretize | None = None
-    recode: Recode | None = None
-
-    def problems(self) -> Iterator[str]:
-        """Refuse a step that has no action, or several."""
-        names = [each.name for each in fields(self)]
-        if sum(getattr(self, name) is not None for name in names) != 1:
-            yield f"a step holds exactly one of {', '.join(names)}. Start each step with '- '."
 
 
 FoldCount = Annotated[int, Field(ge=2, le=20)]

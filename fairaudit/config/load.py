@@ -8,10 +8,11 @@ from typing import Any
 
 import msgspec
 
-from fairaudit.config.entries import Holdout, Step
+from fairaudit.config.entries import Holdout
 from fairaudit.config.fields import Section, head_count_of
 from fairaudit.config.registry import OPTIONS, SECTIONS, OptionDefinition
 from fairaudit.config.schema import Config, Rebalance
+from fairaudit.config.steps import Step
 from fairaudit.config.validation import validate
 from fairaudit.errors import FairauditError, quoted, raise_together, suggestion
 
@@ -171,13 +172,19 @@ def _judging_intersections(config: Config) -> Config:
     return replace(config, rebalance=rebalance, gate=tuple(replace(rule, intersections=True) for rule in config.gate))
 
 
+def _given_keys(step: dict[str, Any]) -> dict[str, Any]:
+    """A step as it is written, without the keys that it leaves unset. `as_` is `as`."""
+    ((name, action),) = (item for item in step.items() if item[1] is not None)
+    if isinstance(action, dict):
+        action = {key.removesuffix("_"): value for key, value in action.items() if value is not None}
+    return {name: action}
+
+
 def dump_config(config: Config) -> dict[str, Any]:
     """The config as the plain values that a report records, in the spellings of format 1."""
     config = replace(config, select=head_count_of(config.select) or config.select)
     written: dict[str, Any] = msgspec.to_builtins(config, enc_hook=repr, str_keys=True)
-    written["preprocessing"] = [
-        {name: action for name, action in step.items() if action is not None} for step in written["preprocessing"]
-    ]
+    written["preprocessing"] = [_given_keys(step) for step in written["preprocessing"]]
     for model in written["models"] or ():
         if model["file"] is None:
             del model["file"]

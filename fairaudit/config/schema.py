@@ -27,7 +27,6 @@ from fairaudit.config.entries import (
     ModelSettings,
     Rule,
     SparkSettings,
-    Step,
     StrategyName,
     Target,
     Waiver,
@@ -64,6 +63,7 @@ from fairaudit.config.option import (
     named_values,
     option,
 )
+from fairaudit.config.steps import Step
 from fairaudit.config.strategies import DEFAULT_STRATEGY, STRATEGIES, StrategyEntry, strategies_taking
 from fairaudit.config.urls import has_written_secret, is_url
 from fairaudit.errors import quoted, suggestion
@@ -445,7 +445,7 @@ class Config(Section):
         0.95, "The intervals' confidence.",
         Topic.GENERAL, READING, Flag("X"), saved=SavedReport.MATCHES_AUDIT)
     preprocessing: Many[Step] = option(
-        (), "Steps that remove rows or regroup values, in order.",
+        (), "Steps that remove rows, regroup values or derive columns, in order.",
         Topic.READING, READING, saved=SavedReport.MATCHES_AUDIT)
 
     holdout: Holdout = option(

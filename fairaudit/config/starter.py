@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from fairaudit.config.load import JUDGES_INTERSECTIONS, dump_config
 from fairaudit.config.models import DEFAULT_MODEL, MODELS
@@ -13,6 +13,14 @@ from fairaudit.config.urls import has_written_secret, is_url, without_credential
 
 WRITTEN_IN_FULL = {"dataset", "label", "favorable", "sensitive", "privileged", "seed", "use_sensitive"}
 MAX_LISTED_COLUMNS = 40
+
+
+class SuggestedStep(NamedTuple):
+    """A preprocessing step that the data seems to need, with a sentence on why or on what to check."""
+
+    name: str
+    settings: dict[str, Any]
+    advice: str
 
 
 def _yaml(value: Any) -> str:
@@ -46,6 +54,7 @@ def starter_config(
     favorable: Sequence[str],
     largest: Mapping[str, str],
     assumed: Sequence[str],
+    steps: Sequence[SuggestedStep] = (),
 ) -> str:
     """The text of a starter config for data with these `columns`.
 
@@ -60,6 +69,7 @@ def starter_config(
     others = {key: value for key, value in changed.items() if key not in WRITTEN_IN_FULL}
     # With models in it, a gate would judge those, and not the decisions that the user has brought.
     has_decisions = config.prediction or config.score or config.stages or config.numeric_outcome or config.count
+    has_decisions = has_decisions or not config.label
     lines = ["# A fairaudit config. Paths are relative to this file."]
     if assumed:
         lines.append("# Check what was assumed:")
@@ -83,19 +93,30 @@ def starter_config(
         lines.append(f"# privileged: {_yaml(largest)}")
     lines += [f"{key}: {_yaml(value)}" for key, value in others.items()]
 
-    lines += [
-        "",
-        "# Steps run in order: drop, drop_missing, keep_rows, recode, binarize, discretize.",
-        "# preprocessing:",
-        "#   - drop: [a_column_that_leaks_the_outcome]",
-        "",
-    ]
+    lines += ["", *_step_lines(steps), ""]
     if has_decisions:
         lines += [f"seed: {config.seed}", ""]
     else:
         lines += _training_lines(config)
     lines += ["gate:", "  - {metric: disparate_impact, min: 0.8}  # also means at most 1.25"]
     return "\n".join(lines) + "\n"
+
+
+def _step_lines(steps: Sequence[SuggestedStep]) -> list[str]:
+    if not steps:
+        return [
+            "# Steps such as drop, keep_rows, recode and deduplicate run in order.",
+            "# preprocessing:",
+            "#   - drop: [a_column_that_leaks_the_outcome]",
+        ]
+    lines = [
+        "# The data seems to need these steps. Check them, and remove the first # of each line.",
+        "# preprocessing:",
+    ]
+    for step in steps:
+        lines += [f"#   # {_yaml(step.advice)[1:-1]}", f"#   - {step.name}:"]
+        lines += [f"#       {key}: {_yaml(value)}" for key, value in step.settings.items()]
+    return lines
 
 
 def _training_lines(config: Config) -> list[str]:

@@ -8,6 +8,7 @@ import polars as pl
 from fairaudit.config.columns import named_columns
 from fairaudit.config.schema import Config
 from fairaudit.data.checks.count_tables import CountColumn, count_columns, has_count_name
+from fairaudit.data.derived import NO, YES
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, quoted
 from fairaudit.input_checks import note
@@ -50,8 +51,35 @@ def read_counts(table: Table, column: str) -> Floats:
             "Fill in or correct the counts. For survey weights, use --weight.",
         )
     if not counts.any():
-        raise FairauditError(f"Every count in {quoted(column)} is 0.", "Check --count.")
+        raise FairauditError(f"Every count in {quoted(column)} is 0.", "Check that it is the right column.")
     return counts
+
+
+def split_selections(source: Source, config: Config) -> Source:
+    """For `selection_counts`, make two rows of each: one counts those selected, and one the others."""
+    steps = [step.selection_counts for step in config.preprocessing if step.selection_counts]
+    if not steps:
+        return source
+    step = steps[0]
+    if len(steps) > 1 or config.count != step.applicants or step.applicants == step.selected:
+        raise FairauditError(
+            "selection_counts alone says how many people a row stands for.",
+            "Give it once, with two different columns, and without --count.",
+        )
+    rows = source.read()
+    table = Table(rows, value_keys(config.dataset.missing), source.decimal_comma)
+    applicants, selected = read_counts(table, step.applicants), read_counts(table, step.selected)
+    if excess := int((selected > applicants).sum()):
+        raise FairauditError(
+            f"{quoted(step.selected)} is above {quoted(step.applicants)} in {excess:,} of the {len(table):,} rows.",
+            "Correct them, or swap the two columns: the applicants include those who were selected.",
+        )
+    parts = [
+        rows.with_columns(pl.Series(step.applicants, people).cast(pl.Int64), pl.lit(outcome).alias(step.selected))
+        for outcome, people in ((YES, selected), (NO, applicants - selected))
+    ]
+    both = pl.concat(parts).filter(np.concatenate([selected, applicants - selected]) > 0)
+    return replace(source, scan=polars_source(source.name, both).scan, remote=None, frame=None, is_numbered=False)
 
 
 def one_row_each(source: Source, config: Config) -> Source:

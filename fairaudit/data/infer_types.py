@@ -1,8 +1,6 @@
 """Tells numbers, dates and categories from identifiers and free text, and turns the first three into floats."""
 
 import re
-import warnings
-from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -11,6 +9,7 @@ import polars as pl
 from fairaudit.config.schema import Config
 from fairaudit.data import identifiers
 from fairaudit.data.columns import Categories, distinct_texts, try_numbers
+from fairaudit.data.dates import are_dates, day_order, feature_days
 from fairaudit.data.table import Table
 from fairaudit.errors import quoted
 from fairaudit.spelling import value_key
@@ -20,14 +19,6 @@ ColumnKind = Literal["number", "date", "category", "identifier", "free text"]
 
 SAMPLE = 5000
 DATE_SAMPLE = 1000
-DAY = 86_400_000
-_DATE = re.compile(
-    r"\s*(?!\d{3}[-/.]|(\d+[-/.]){3}\d)"  # Not 123-45-6789 or 01.23.45.67.89
-    r"(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}"  # 2030-01-31, 31.01.2030
-    r"|\d{1,2}[- ][A-Za-z]{3,9}\.?[- ]\d{2,4}"  # 31 Jan 2030
-    r"|[A-Za-z]{3,9}\.? \d{1,2},? \d{4})(?!\d)"  # January 31, 2030
-)
-_DAY_AND_MONTH = re.compile(r"\s*(\d{1,2})([-/.])(\d{1,2})[-/.]")
 
 
 class ColumnEncoder(NamedTuple):
@@ -54,7 +45,7 @@ class ColumnEncoder(NamedTuple):
         if self.kind == "number":
             return try_numbers(table.raw[self.column], table.missing, table.decimal_comma)[0]
         if self.kind == "date":
-            return _days(table.raw[self.column], self.day_first)
+            return feature_days(table.raw[self.column], self.day_first)
         found = table.categories(self.column, quiet=True)
         code_of = {value_key(level): code for code, level in enumerate(self.levels)}
         return np.array([*(code_of.get(value_key(level), len(code_of)) for level in found.levels), np.nan])[found.codes]
@@ -79,7 +70,7 @@ def fit_encoder(table: Table, column: str, config: Config) -> ColumnEncoder:
     recorded = series.drop_nulls()
     sample = recorded.gather_every(len(recorded) // SAMPLE + 1)
     if series.dtype in (pl.Date, pl.Datetime):
-        return _date(table, column, _days(sample, day_first=False), day_first=False)
+        return _date(table, column, feature_days(sample, day_first=False), day_first=False)
     texts = distinct_texts(sample).levels
     numbers, strays = try_numbers(sample, table.missing, table.decimal_comma)
     known = numbers[~np.isnan(numbers)]
@@ -92,18 +83,13 @@ def fit_encoder(table: Table, column: str, config: Config) -> ColumnEncoder:
         return ColumnEncoder(column, "number")
     if are_dates(texts):
         day_first = _is_day_first(table, column, texts)
-        return _date(table, column, _days(sample.head(DATE_SAMPLE), day_first), day_first=day_first)
+        return _date(table, column, feature_days(sample.head(DATE_SAMPLE), day_first), day_first=day_first)
     if identifiers.texts_identify(table, column, texts, config):
         is_prose = np.mean([len(re.findall(r" [^\W\d]", text)) for text in texts]) > 3
         return ColumnEncoder(column, "free text" if is_prose else "identifier")
     encoder = _category(column, table.categories(column, quiet=True))
     has_names = column not in (config.label, *config.attributes) and identifiers.are_names(column, encoder.levels)
     return encoder._replace(has_names=has_names)
-
-
-def are_dates(texts: Sequence[str]) -> bool:
-    """Whether most of these different values are written as dates."""
-    return sum(bool(_DATE.match(text)) for text in texts) > 0.8 * len(texts)
 
 
 def _date(table: Table, column: str, days: Floats, *, day_first: bool) -> ColumnEncoder:
@@ -127,28 +113,10 @@ def _category(column: str, categories: Categories) -> ColumnEncoder:
 
 
 def _is_day_first(table: Table, column: str, texts: tuple[str, ...]) -> bool:
-    parts = [found.groups() for text in texts if (found := _DAY_AND_MONTH.match(text))]
-    if any(int(first) > 12 or mark == "." for first, mark, _ in parts):
+    order = day_order(pl.Series(texts, dtype=pl.String))
+    if order in ("day first", "mixed"):
         return True
-    if parts and all(int(second) <= 12 for *_, second in parts):
+    if order == "ambiguous":
         message = f"The dates in {quoted(column)} could be day first; they are read month first."
         table.note("column_type", message, column, fix="2030-01-31 is safe.")
     return False
-
-
-def _days(series: pl.Series, day_first: bool) -> Floats:
-    if series.dtype in (pl.Date, pl.Datetime):
-        return series.dt.epoch("ms").cast(pl.Float64).to_numpy() / DAY
-    if series.dtype == pl.Duration:
-        return series.dt.total_milliseconds().cast(pl.Float64).to_numpy() / DAY
-    import pandas as pd
-
-    written = distinct_texts(series)
-    texts = pd.Series([text.strip() for text in written.levels], dtype=object)
-    moments = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True)
-    days = _days(pl.Series(pl.from_pandas(moments)), day_first).copy()
-    if (rest := np.isnan(days)).any():
-        with warnings.catch_warnings(action="ignore"):
-            others = pd.to_datetime(texts[rest], format="mixed", dayfirst=day_first, errors="coerce", utc=True)
-        days[rest] = _days(pl.Series(pl.from_pandas(others)), day_first)
-    return np.append(days, np.nan)[written.codes]

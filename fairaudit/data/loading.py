@@ -8,18 +8,25 @@ import numpy as np
 import polars as pl
 
 from fairaudit.config.schema import Config
+from fairaudit.config.steps import derived_columns, input_columns
 from fairaudit.data.columns import try_numbers
 from fairaudit.data.counts import read_counts
-from fairaudit.data.preprocessing import apply_steps, config_steps, step_columns, synthetic_rows
+from fairaudit.data.preprocessing import (
+    apply_steps,
+    audited_columns,
+    config_steps,
+    deduplicates,
+    step_columns,
+    synthetic_rows,
+)
 from fairaudit.data.queries import EMPTY, ROWS, coarsened, counted, flagged
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
-from fairaudit.data.table import Table
+from fairaudit.data.table import HELD_OUT, Table
 from fairaudit.errors import FairauditError, listing
 from fairaudit.io.source import Query, Source
 from fairaudit.spelling import value_keys
 
 ORIGIN = "_fairaudit_origin"
-HELD_OUT = "_fairaudit_held_out"
 LEFTOVER = "_fairaudit_leftover_"
 # Past this share of distinct numbers in a sample, counting would hardly shrink the table.
 MOSTLY_DISTINCT = 0.25
@@ -32,13 +39,16 @@ def load_counts(source: Source, config: Config, categorical: Sequence[str], nume
     With `missingness`, an EMPTY column holds the share of each count's rows that lack that column.
     """
     marks = [SYNTHETIC] if SYNTHETIC in source.columns else []
-    columns = list(
-        dict.fromkeys([*categorical, *numeric, *filter(None, [config.count]), *step_columns(config), *marks])
+    needed = audited_columns(config) if deduplicates(config) else step_columns(config)
+    columns = input_columns(
+        [*categorical, *numeric, *filter(None, [config.count]), *needed, *marks], config.preprocessing
     )
     watched = [column for column in source.columns if config.missingness and column not in marks]
     query, binned = coarsened(flagged(source, config, columns, watched), config)
     continuous = [] if source.remote else _continuous_columns(source, config, categorical, numeric, binned)
-    if continuous:
+    if deduplicates(config) and not source.remote:  # Counting would lose the rows' order.
+        table = _table(source, config, source.collect(query))
+    elif continuous:
         table = _table(source, config, _read_compact(source, config, query.embedded(), continuous))
     else:
         counts = _collect_counts(source, query)
@@ -89,7 +99,14 @@ def load_sample(source: Source, config: Config, most: int, wanted: Sequence[int]
     lazy, total = flagged(source, config, source.columns).embedded().with_row_index(ORIGIN), source.height()
     if total > most:
         is_sampled = pl.col(ORIGIN).hash(config.seed) < int(2**64 * most / total)
-        lazy = lazy.filter(is_sampled | (pl.col(ORIGIN) + 1).is_in(list(wanted)))
+        is_sampled |= (pl.col(ORIGIN) + 1).is_in(list(wanted))
+        if deduplicates(config):  # A sample would miss most of the repeats.
+            table = _table(source, config, source.collect(lazy))
+            table = apply_steps(table.remove(synthetic_rows(table), "synthetic"), config)
+            is_left_out = ~table.raw.select(is_sampled).to_series().to_numpy()
+            table.note("sampled_rows", f"This uses a random sample of {(~is_left_out).sum():,} of the {total:,} rows.")
+            return table.remove(is_left_out, "sampling")
+        lazy = lazy.filter(is_sampled)
         # Filtered text still points into the buffers of every row read. Appending nothing makes a compact copy.
         lazy = lazy.with_columns(pl.col(pl.String) + "")
     table = _table(source, config, source.collect(lazy))
@@ -114,7 +131,7 @@ def _continuous_columns(
     """The columns to read as floats, if some number differs in nearly every row; otherwise none."""
     steps = config_steps(config)
     binned = {step.discretize.column for step in steps if step.discretize}
-    as_text = {action.column for step in steps if (action := step.keep_rows or step.binarize or step.recode)}
+    as_text = {name for step in steps if not step.discretize for name in step.reads} | set(derived_columns(steps))
     numbers = sorted((set(numeric) - set(categorical) | binned) - as_text - lowered)
     if not numbers:
         return []

@@ -5,16 +5,17 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from fairaudit.config.entries import Binarize, Discretize, KeepRows, Recode, Step
 from fairaudit.config.schema import Config
-from fairaudit.data.columns import Categories, bin_numbers, find_level, read_categories, require_levels
+from fairaudit.config.steps import Binarize, Discretize, KeepRows, Recode, Step, derived_columns, input_columns
+from fairaudit.data.columns import MISSING, Categories, bin_numbers, find_level, read_categories, require_levels
+from fairaudit.data.deduplication import deduplicate
+from fairaudit.data.derived import age_groups, funnel_stages, race_ethnicity
+from fairaudit.data.ranges import in_range
 from fairaudit.data.roles import SYNTHETIC
-from fairaudit.data.table import Table
+from fairaudit.data.table import INCOMPLETE, Table
 from fairaudit.errors import FairauditError, listing, quoted
 from fairaudit.spelling import TRUTH, value_key, value_keys
 from fairaudit.stats.arrays import Bools
-
-INCOMPLETE = "_fairaudit_incomplete_"
 
 
 def config_steps(config: Config) -> list[Step]:
@@ -24,9 +25,22 @@ def config_steps(config: Config) -> list[Step]:
 
 
 def step_columns(config: Config) -> list[str]:
-    """The columns whose values the steps read."""
-    actions = (step.keep_rows or step.binarize or step.discretize or step.recode for step in config_steps(config))
-    return [action.column for action in actions if action]
+    """The data's own columns whose values the steps read."""
+    steps = config_steps(config)
+    return [column for step in steps for column in step.reads if column not in derived_columns(steps)]
+
+
+def deduplicates(config: Config) -> bool:
+    """Whether some step compares rows with each other, and so needs all of them."""
+    return any(step.deduplicate for step in config.preprocessing)
+
+
+def audited_columns(config: Config) -> list[str]:
+    """The data's own columns on which the figures of an audit depend."""
+    roles = [config.label, *config.observed_attributes, *config.strata, *config.control, config.weight]
+    roles += [config.numeric_outcome, *config.stages, *(column for _, column in config.outcome_columns())]
+    roles += [column for groups in config.group_probabilities.values() for column in groups.values()]
+    return input_columns([*filter(None, roles), *step_columns(config)], config.preprocessing)
 
 
 def apply_steps(table: Table, config: Config) -> Table:
@@ -34,47 +48,72 @@ def apply_steps(table: Table, config: Config) -> Table:
     for position, step in enumerate(config_steps(config)):
         if step.drop:
             table = replace(table, dropped=table.dropped | set(step.drop))
-        elif step.binarize:
-            table = _recode(table, step.binarize.column, _binarize(table, step.binarize))
-        elif step.discretize:
-            numbers = table.numbers(step.discretize.column)
-            table = _recode(table, step.discretize.column, bin_numbers(numbers, step.discretize.edges))
-        elif step.recode:
-            _require_match(table, step.recode)
-            is_outcome = step.recode.column in (config.label, *config.prediction, *config.stages)
-            table = _recode(table, step.recode.column, _merge_spellings(table, step.recode, is_outcome=is_outcome))
         elif step.drop_missing:
-            flag = f"{INCOMPLETE}{position}"
-            table = table.remove(table.raw[flag].fill_null(False).cast(bool).to_numpy(), "drop_missing")
-            table = replace(table, raw=table.raw.drop(flag))
+            table = _drop_missing(table, step.drop_missing, f"{INCOMPLETE}{position}", config)
         elif step.keep_rows:
             table = table.remove(~_kept(table, step.keep_rows), "keep_rows")
+        elif step.deduplicate:
+            table = deduplicate(table, step.deduplicate, audited_columns(config), synthetic_rows(table))
+        elif step.writes:
+            if step.recode:
+                _require_match(table, step.recode)
+            table = _write_columns(table, step, config)
         if not len(table):
             raise FairauditError(f"No row is left after preprocessing[{position}].", "Loosen or remove that step.")
     return table
 
 
 def apply_recodings(table: Table, config: Config) -> Table:
-    """Apply only the steps that change values, to new rows that a model is to predict.
+    """Apply only the steps that write values, to new rows that a model is to predict.
 
     No row is removed, and a value that a step names need not occur.
     """
     for step in config_steps(config):
-        if step.discretize and step.discretize.column in table.raw.columns:
-            table = _recode(
-                table, step.discretize.column, bin_numbers(table.numbers(step.discretize.column), step.discretize.edges)
-            )
-        elif step.recode and step.recode.column in table.raw.columns:
-            table = _recode(table, step.recode.column, _merge_spellings(table, step.recode))
-        elif step.binarize and step.binarize.column in table.raw.columns:
+        if not step.writes or not set(step.reads) <= set(table.raw.columns):
+            continue
+        if step.binarize:
             levels = table.categories(step.binarize.column, quiet=True).levels
             present = tuple(value for value in step.binarize.keep if find_level(levels, value) is not None)
-            table = _recode(
-                table,
-                step.binarize.column,
-                _binarize(table, Binarize(step.binarize.column, present, step.binarize.other)),
-            )
+            table = _write_columns(table, Step(binarize=replace(step.binarize, keep=present)), config)
+        else:
+            table = _write_columns(table, step, config)
     return table
+
+
+def _write_columns(table: Table, step: Step, config: Config) -> Table:
+    for column, categories in zip(step.writes, _new_values(table, step, config), strict=True):
+        table = replace(table, recoded=table.recoded | {column: categories})
+        if column in step.adds:
+            texts = pl.Series(column, [None, *categories.levels], pl.String).gather(categories.codes + 1)
+            table = replace(table, raw=table.raw.with_columns(texts))
+    return table
+
+
+def _new_values(table: Table, step: Step, config: Config) -> list[Categories]:
+    if step.binarize:
+        return [_binarize(table, step.binarize)]
+    if step.discretize:
+        return [bin_numbers(table.numbers(step.discretize.column), step.discretize.edges)]
+    if step.recode:
+        is_outcome = step.writes[0] in (config.label, *config.prediction, *config.stages)
+        return [_merge_spellings(table, step.recode, is_outcome=is_outcome)]
+    if step.race_ethnicity:
+        return [race_ethnicity(table, step.race_ethnicity)]
+    if step.age:
+        return [age_groups(table, step.age)]
+    assert step.funnel is not None
+    return funnel_stages(table, step.funnel)
+
+
+def _drop_missing(table: Table, columns: tuple[str, ...], flag: str, config: Config) -> Table:
+    """The engine has set the `flag` for the data's own columns; derived ones are checked here."""
+    is_incomplete = np.zeros(len(table), bool)
+    if flag in table.raw.columns:
+        is_incomplete |= table.raw[flag].fill_null(False).cast(bool).to_numpy()
+    for column in derived_columns(config.preprocessing):
+        if column in table.recoded and (column in columns or ("all" in columns and column not in table.dropped)):
+            is_incomplete |= table.recoded[column].codes == MISSING
+    return replace(table, raw=table.raw.drop(flag, strict=False)).remove(is_incomplete, "drop_missing")
 
 
 def synthetic_rows(table: Table) -> Bools:
@@ -89,10 +128,6 @@ def synthetic_rows(table: Table) -> Bools:
             "Correct it, or rename it if it does not mark synthetic rows.",
         )
     return marks.is_in([code for code, truth in enumerate(truths) if truth])
-
-
-def _recode(table: Table, column: str, categories: Categories) -> Table:
-    return replace(table, recoded=table.recoded | {column: categories})
 
 
 def _new_names(step: Recode) -> dict[str, str]:
@@ -134,6 +169,8 @@ def _merge_spellings(table: Table, step: Recode, *, is_outcome: bool = False) ->
 
 
 def _kept(table: Table, step: KeepRows) -> Bools:
+    if step.values is None:
+        return in_range(table, step)
     categories = table.categories(step.column)
     return categories.is_in(require_levels(categories.levels, step.values, step.column, "keep_rows"))
 

@@ -7,8 +7,9 @@ import narwhals as nw
 import numpy as np
 
 from fairaudit.config.schema import Config
-from fairaudit.data.preprocessing import INCOMPLETE, config_steps, step_columns
+from fairaudit.data.preprocessing import config_steps, step_columns
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
+from fairaudit.data.table import INCOMPLETE
 from fairaudit.io.source import Query, Source, slot
 from fairaudit.spelling import missing_codes, value_keys
 
@@ -43,7 +44,9 @@ def _checked_by_steps(source: Source, config: Config) -> dict[str, list[str]]:
         dropped.update(step.drop or ())
         if step.drop_missing:
             remaining = [column for column in source.columns if column not in dropped and not _is_padding(column)]
-            checked[f"{INCOMPLETE}{position}"] = remaining if "all" in step.drop_missing else list(step.drop_missing)
+            named = [column for column in step.drop_missing if column in source.columns]
+            if own := remaining if "all" in step.drop_missing else named:
+                checked[f"{INCOMPLETE}{position}"] = own
     return checked
 
 

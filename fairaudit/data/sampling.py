@@ -7,8 +7,9 @@ import narwhals as nw
 import polars as pl
 
 from fairaudit.config.schema import Config
-from fairaudit.data.preprocessing import config_steps, step_columns
-from fairaudit.errors import listing
+from fairaudit.config.steps import input_columns
+from fairaudit.data.preprocessing import config_steps, deduplicates, step_columns
+from fairaudit.errors import FairauditError, listing
 from fairaudit.input_checks import note
 from fairaudit.io.source import Lazy, Query, Source, polars_source, slot
 
@@ -24,6 +25,11 @@ def sample_remote(source: Source, config: Config) -> Source:
         return source
     total, wanted, strata = source.height(), config.dataset.sample_rows or DEFAULT_ROWS, _strata(source, config)
     table = source.select().table
+    if total > wanted and deduplicates(config):
+        raise FairauditError(
+            f"deduplicate needs all {total:,} rows of {source.name}, and a sample of {wanted:,} would miss repeats.",
+            f"Add --sample-rows {total}, or keep one row for each person in a view or in --query.",
+        )
     if total > wanted:
         if source.remote.shard and total > SHARD_ROWS:
             table = source.remote.shard(table, SHARD, math.ceil(total / SHARD_ROWS))
@@ -48,9 +54,13 @@ def sample_remote(source: Source, config: Config) -> Source:
 
 
 def _strata(source: Source, config: Config) -> list[str]:
-    """Binned columns go last: sorted first, their many values would scatter the cells of the others."""
+    """Binned columns and dates go last: sorted first, their many values would scatter the cells of the others."""
     binned = {step.discretize.column for step in config_steps(config) if step.discretize}
-    named = [*config.observed_attributes, *filter(None, [config.label]), *step_columns(config)]
+    for step in config.preprocessing:
+        if step.age or (step.keep_rows and step.keep_rows.values is None):
+            binned.update(step.reads)
+    roles = [*config.observed_attributes, *filter(None, [config.label])]
+    named = input_columns([*roles, *step_columns(config)], config.preprocessing)
     return [source.resolve(column) for column in sorted(dict.fromkeys(named), key=lambda column: column in binned)]
 
 

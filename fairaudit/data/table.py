@@ -13,6 +13,8 @@ from fairaudit.io.compact_text import compacted
 from fairaudit.spelling import read_numbers
 from fairaudit.stats.arrays import Bools, Floats, Ints
 
+HELD_OUT = "_fairaudit_held_out"
+INCOMPLETE = "_fairaudit_incomplete_"
 MAX_LEVELS = 200_000
 LISTED_MERGES = 3
 

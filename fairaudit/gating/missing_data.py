@@ -9,6 +9,8 @@ from fairaudit.audit.read_roles import FILL_IN
 from fairaudit.audit.result import Audit, RowCounts
 from fairaudit.errors import FairauditError
 
+FILTERS = ("keep_rows", "deduplicate")
+
 
 def require_two_values(metric: Metric, audit: Audit) -> None:
     """Refuse a metric whose outcome column holds only one value and empty cells.
@@ -26,10 +28,8 @@ def dropped_too_many(rows: RowCounts, steps: Sequence[Mapping[str, Any]]) -> boo
     `steps` are the preprocessing steps, as a report records them.
     """
     dropped = rows.removed.get("drop_missing", 0)
-    order = [name for step in steps for name in ("drop_missing", "keep_rows") if step.get(name)]
+    order = [name for step in steps for name in ("drop_missing", *FILTERS) if step.get(name)]
     # Rows that were filtered out later were there to be dropped. Those filtered out earlier would dilute the share.
-    is_filtered_later = "keep_rows" in order and "drop_missing" not in order[order.index("keep_rows") :]
-    reached = rows.used + dropped
-    if is_filtered_later:
-        reached += rows.removed.get("keep_rows", 0)
+    later = [name for name in FILTERS if name in order and "drop_missing" not in order[order.index(name) :]]
+    reached = rows.used + dropped + sum(rows.removed.get(name, 0) for name in later)
     return dropped * MISSING_ONE_IN > reached

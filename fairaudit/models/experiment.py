@@ -14,11 +14,11 @@ from fairaudit.audit.result import RowCounts
 from fairaudit.audit.selecting import as_share
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import Categories
-from fairaudit.data.loading import HELD_OUT, load_rows
+from fairaudit.data.loading import load_rows
 from fairaudit.data.outcome import Outcome, read_outcome
 from fairaudit.data.preprocessing import synthetic_rows
 from fairaudit.data.roles import WEIGHT
-from fairaudit.data.table import Table
+from fairaudit.data.table import HELD_OUT, Table
 from fairaudit.errors import FairauditError, quoted
 from fairaudit.io.source import Source
 from fairaudit.models.entities import check_held_out_repeats, find_entities

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fairaudit.config.schema import Config
+from fairaudit.config.steps import derived_columns
 from fairaudit.data.infer_types import ColumnEncoder, fit_encoder
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.data.table import Table
@@ -107,8 +108,9 @@ def choose_features(training: Table, columns: Sequence[str], config: Config) -> 
     if not config.use_sensitive:
         reasons |= dict.fromkeys(config.attributes, "sensitive")
     reasons |= {column: role for role, column in config.outcome_columns()}
+    reasons = _revealing_columns(config) | reasons
     encoders, left_out = [], {}
-    for column in columns:
+    for column in dict.fromkeys([*columns, *derived_columns(config.preprocessing)]):
         if column in (SYNTHETIC, WEIGHT) or column == config.label:
             continue
         if column in reasons:
@@ -125,6 +127,27 @@ def choose_features(training: Table, columns: Sequence[str], config: Config) -> 
             "Add columns that describe each person, or drop fewer.",
         )
     return Features(tuple(encoders), left_out)
+
+
+def _revealing_columns(config: Config) -> dict[str, str]:
+    """The columns through which a step would let an attribute or an outcome reach a model, each with the reason."""
+    steps, outcomes = config.preprocessing, [config.label, config.numeric_outcome]
+    outcomes += [column for _, column in config.outcome_columns()]
+    births = {step.age.born: "date of birth" for step in steps if step.age}
+    # The date at which an age is taken does not give the age away.
+    sources = derived_columns(steps) | {step.age.as_: (step.age.born,) for step in steps if step.age}
+    reasons: dict[str, str] = {}
+    for role in filter(None, [*config.attributes, *outcomes]):
+        found = {role: ""}
+        for name in reversed(sources):
+            if name in found:
+                found |= dict.fromkeys(sources[name], f"source of {role}")
+        for name in sources:
+            if name not in found and found.keys() & set(sources[name]):
+                found[name] = f"reveals {role}"
+        allowed = config.attributes if role in config.attributes else (role,)
+        reasons |= {name: why for name, why in found.items() if name not in allowed}
+    return reasons | births
 
 
 def discretised(values: Matrix, encoder: ColumnEncoder, bins: int) -> Ints:

@@ -10,8 +10,8 @@ import polars as pl
 
 from fairaudit.data.columns import try_numbers
 from fairaudit.data.infer_types import ColumnEncoder
-from fairaudit.data.loading import HELD_OUT, ORIGIN
-from fairaudit.data.table import Table
+from fairaudit.data.loading import ORIGIN
+from fairaudit.data.table import HELD_OUT, Table
 from fairaudit.io.source import FRAME_NAME, Source
 from fairaudit.io.writing import with_booleans, with_numbers
 from fairaudit.stats.arrays import Bools
@@ -19,6 +19,8 @@ from fairaudit.stats.arrays import Bools
 
 def own_name(column: str, source: Source) -> Any:
     """A column's name in the user's own frame or file, which the config may spell differently."""
+    if column not in source.columns:  # A step added it.
+        return column
     position = source.columns.index(column)
     if source.frame is not None and source.frame.columns.is_unique:
         return source.frame.columns[position]
@@ -33,7 +35,8 @@ def pandas_column(
     if column in table.recoded:
         codes, levels = table.recoded[column]
         texts = pd.Series(np.array([*levels, np.nan], object)[codes].tolist())
-        dtype = None if source.frame is None else source.frame.dtypes.iloc[source.columns.index(column)]
+        is_in_frame = source.frame is not None and column in source.columns
+        dtype = source.frame.dtypes.iloc[source.columns.index(column)] if is_in_frame else None
         fitting = texts[is_fitting].astype("category" if isinstance(dtype, pd.CategoricalDtype) else texts.dtype)
         return fitting, as_type(texts[~is_fitting], fitting.dtype, table)
     raw, origins = table.raw[column], table.raw[ORIGIN].to_numpy().astype(int)

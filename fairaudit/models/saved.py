@@ -11,6 +11,7 @@ from sklearn.utils.metaestimators import available_if
 
 from fairaudit.config.load import dump_config, load_config
 from fairaudit.config.schema import Config, Dataset
+from fairaudit.config.steps import input_columns
 from fairaudit.data.infer_types import ColumnEncoder
 from fairaudit.data.loading import ORIGIN
 from fairaudit.data.preprocessing import apply_recodings, config_steps
@@ -82,19 +83,24 @@ class SavedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Each row's probability of each class."""
         return self.estimator.predict_proba(self._inputs(frame))
 
+    def needed_columns(self) -> list[str]:
+        """The columns that a frame must have. A derived feature needs those that it is made from."""
+        return input_columns((column[0] for column in self.columns), load_config(self.settings).preprocessing)
+
     def _inputs(self, frame: Any) -> Any:
         features = Features(tuple(ColumnEncoder(*column) for column in self.columns), {})
         config = load_config(self.settings)
         with open_source(frame, Dataset()) as source:
-            found = [source.resolve(name) for name in features.names]
+            needed = self.needed_columns()
+            found = [source.resolve(name) for name in needed]
             raw = source.read(found)
-        raw.columns = features.names
+        raw.columns = needed
         # Booleans count as numbers, and a CSV file has them as text.
         numbers = [encoder.column for encoder in features.encoders if encoder.kind == "number"]
         raw = raw.with_columns(with_booleans(raw.select(numbers)).get_columns())
         table = apply_recodings(Table(raw.with_row_index(ORIGIN), value_keys(config.dataset.missing)), config)
         if self.frame_types is not None:
-            source, columns = renamed(source, dict(zip(found, features.names, strict=True))), {}
+            source, columns = renamed(source, dict(zip(found, needed, strict=True))), {}
             for encoder, saved in zip(features.encoders, self.frame_types, strict=True):
                 values = pandas_column(encoder, table, [source], np.ones(len(table), bool))[0]
                 values = as_type(values, _restored_type(saved), table).reset_index(drop=True)
@@ -130,8 +136,8 @@ def _restored_type(saved: dict[str, Any]) -> Any:
 
 
 def recoding_steps(config: Config) -> list[dict[str, Any]]:
-    """The preprocessing steps that change values, as a saved model holds them."""
-    steps = [step for step in config_steps(config) if step.binarize or step.discretize or step.recode]
+    """The preprocessing steps that write values, as a saved model holds them."""
+    steps = [step for step in config_steps(config) if step.writes]
     return dump_config(Config(preprocessing=tuple(steps)))["preprocessing"]
 
 

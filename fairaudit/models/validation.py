@@ -7,6 +7,7 @@ from typing import Any
 from sklearn.base import is_classifier
 
 from fairaudit.config.entries import ModelSettings
+from fairaudit.config.load import load_config
 from fairaudit.config.schema import Config
 from fairaudit.data.outcome import Outcome
 from fairaudit.data.table import Table
@@ -133,7 +134,7 @@ def _fitted_problems(model: ModelSettings, config: Config, features: Features, t
         table.note("left_out_column", message, fix="--use-sensitive, dataset.categorical or dataset.numeric adds one.")
     if template.saved:
         steps = [step for step in template.saved.settings["preprocessing"] if step not in recoding_steps(config)]
-        changed = {action["column"] for step in steps for action in step.values()}
+        changed = {name for step in load_config({"preprocessing": steps}).preprocessing for name in step.writes}
         if lacking := sorted(changed.intersection(template.columns or ())):
             yield f"{model.name} was saved with preprocessing of {listing(lacking)}. Put the same steps in the config."
 

@@ -8,7 +8,9 @@ import numpy as np
 import polars as pl
 
 from fairaudit.config.entries import GeneratorSettings
-from fairaudit.data.infer_types import SAMPLE, ColumnEncoder, are_dates, fit_encoder
+from fairaudit.config.steps import derived_columns, input_columns
+from fairaudit.data.dates import are_dates
+from fairaudit.data.infer_types import SAMPLE, ColumnEncoder, fit_encoder
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.data.table import Table
 from fairaudit.errors import listing
@@ -37,6 +39,8 @@ class SynthesisContext:
     generator_input: GeneratorInput
     rows: Ints
     personal: tuple[ColumnEncoder, ...]
+    # No generator sees these sources of derived columns. A new row has those of the donor of its groups and label.
+    sources: tuple[str, ...] = ()
 
     def _position(self, column: str) -> int:
         return [encoder.column for encoder in self.generator_input.encoders].index(column)
@@ -119,6 +123,8 @@ class SynthesisContext:
         for i, computed in self._computed(donors).items():
             rows, write = np.flatnonzero(~np.isnan(computed)), self._constraints_and_writers[1][i]
             columns[i] = expanded(columns[i]).scatter(rows, write(computed[rows])).cast(columns[i].dtype)
+        columns = [column for column in columns if column.name in self.experiment.columns]
+        columns += [raw[name][self.source_rows(donors)] for name in self.sources]
         return pl.DataFrame(
             columns + [_placeholders(expanded(raw[encoder.column]), encoder, len(donors)) for encoder in self.personal]
         )
@@ -145,12 +151,15 @@ def synthesis_context(experiment: Experiment, cells: Ints) -> SynthesisContext:
     config, rows = experiment.config, np.flatnonzero(cells >= 0)
     assert config.label is not None
     original = replace(experiment.training_table, recoded={})
-    fixed = [config.label, *config.attributes]
-    free = [column for column in experiment.columns if column not in (*fixed, SYNTHETIC, WEIGHT)]
+    needed = [config.label, *config.attributes, *experiment.features.names]
+    # A derived column and its sources take one donor, so that the steps give a written row the same values again.
+    derived = [column for column in derived_columns(config.preprocessing) if column in needed]
+    sources = input_columns(derived, config.preprocessing)
+    fixed = list(dict.fromkeys([config.label, *config.attributes, *derived, *(c for c in sources if c in needed)]))
+    free = [column for column in experiment.columns if column not in (*fixed, *sources, SYNTHETIC, WEIGHT)]
     known = {c.column: c for c in experiment.features.encoders if c.column not in experiment.training_table.recoded}
     encoders = [known.get(column) or fit_encoder(original, column, config) for column in fixed + free]
     # What defines a cell or feeds a model must be drawn, however personal its raw values look.
-    needed = {*fixed, *experiment.features.names}
     encoders = [
         _drawable(original, encoder) if encoder.is_personal and encoder.column in needed else encoder
         for encoder in encoders
@@ -164,9 +173,8 @@ def synthesis_context(experiment: Experiment, cells: Ints) -> SynthesisContext:
         cells=cells[rows],
         is_favorable=experiment.training.label.flags()[rows] == 1,
     )
-    return SynthesisContext(
-        experiment, generator_input, rows, tuple(encoder for encoder in encoders if encoder.is_personal)
-    )
+    personal = tuple(encoder for encoder in encoders if encoder.is_personal)
+    return SynthesisContext(experiment, generator_input, rows, personal, tuple(c for c in sources if c not in needed))
 
 
 def _encoded(encoders: Sequence[ColumnEncoder], features: Features, table: Table, matrix: Matrix, rows: Ints) -> Matrix:

@@ -8,7 +8,7 @@ from support.audits import assert_sound, people
 
 import fairaudit
 from fairaudit import FairauditError, measure
-from fairaudit.audit.ll144.categories import RACE, SEX, unknown_values
+from fairaudit.data.eeo_categories import RACE, SEX, unknown_values
 
 # Selected, total and the published impact ratio: men, then women.
 EXAMPLE = {

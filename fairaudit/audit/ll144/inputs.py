@@ -6,10 +6,10 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from fairaudit.audit.ll144.categories import RACE, SEX, Characteristic, characteristic_of, unknown_values
 from fairaudit.audit.observations import Observations
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import Categories
+from fairaudit.data.eeo_categories import RACE, SEX, Characteristic, characteristic_of, unknown_values
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, listing, quoted
 from fairaudit.input_checks import InputCheck

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from fairaudit.config.schema import Config
+from fairaudit.config.steps import input_columns
 from fairaudit.data.checks.person_columns import (
     REPEATED_PEOPLE,
     Reason,
@@ -87,7 +88,7 @@ def source_candidates(source: Source, config: Config) -> dict[str, Reason]:
     columns = columns_without_roles(source.columns, config)
     if not columns:
         return {}
-    columns = list(dict.fromkeys([*columns, *config.observed_attributes]))
+    columns = input_columns([*columns, *config.observed_attributes], config.preprocessing)
     first_rows = source.sample(columns, first_rows_needed(len(source.columns)))
     return find_candidates(Table(first_rows, value_keys(config.dataset.missing), source.decimal_comma), config)
 

@@ -10,6 +10,7 @@ import polars as pl
 
 from fairaudit.config.columns import named_columns
 from fairaudit.config.schema import Config
+from fairaudit.config.steps import input_columns
 from fairaudit.data import name_hints
 from fairaudit.data.columns import MISSING, Categories
 from fairaudit.data.preprocessing import config_steps, step_columns
@@ -60,6 +61,12 @@ def columns_without_roles(columns: Iterable[str], config: Config) -> list[str]:
     roles |= {config.numeric_outcome or "", *config.control, *config.strata, *step_columns(config), SYNTHETIC, WEIGHT}
     roles |= {column for groups in config.group_probabilities.values() for column in groups.values()}
     roles -= {config.holdout.entity}
+    # A key of several columns can leave one person in several rows.
+    roles -= {name for step in config.preprocessing if step.deduplicate for name in step.deduplicate.columns} - {
+        config.label,
+        *config.attributes,
+        *config.strata,
+    }
     return [column for column in columns if column not in roles and not column.startswith("_fairaudit_")]
 
 
@@ -120,7 +127,10 @@ def unordered_codes(series: pl.Series, missing: frozenset[str]) -> Ints:
 
 def recorded_attributes(table: Table, config: Config) -> list[Categories]:
     """The sensitive attributes, where a word such as `unknown` contradicts no other value."""
-    attributes = (table.categories(column, quiet=True) for column in config.observed_attributes)
+    columns = list(config.observed_attributes)
+    if not set(columns) <= set(table.raw.columns):  # The first rows are judged before any step adds its column.
+        columns = [name for name in input_columns(columns, config.preprocessing) if name in table.raw.columns]
+    attributes = (table.categories(column, quiet=True) for column in columns)
     return [
         groups.without(np.array([value_key(level) in NOT_RECORDED for level in groups.levels], bool))
         for groups in attributes

@@ -18,7 +18,34 @@ STEPS_ON_A_COLUMN = ("keep_rows", "binarize")
 
 def suppress_provenance(provenance: Provenance, hidden: Hidden) -> Provenance:
     """Mask the values in the recorded config that could name a hidden group."""
-    return replace(provenance, config=_masked_setting(provenance.config, "", hidden))
+    config = _masked_setting(provenance.config, "", hidden)
+    if "preprocessing" in config:
+        config["preprocessing"] = _masked_sources(config["preprocessing"], hidden)
+    return replace(provenance, config=config)
+
+
+def _masked_sources(steps: list[dict[str, Any]], hidden: Hidden) -> list[dict[str, Any]]:
+    """The values of a column that shares its origin with a hidden group's column could name that group too."""
+    links = [
+        value_keys(action[key] for key in ("as", "column", "race", "hispanic") if key in action)
+        for step in steps
+        for action in step.values()
+        if isinstance(action, Mapping) and "as" in action
+    ]
+    related = own = value_keys(hidden.columns)
+    for _ in links:
+        related = related.union(*(link for link in links if link & related))
+
+    def masked(name: str, action: Any) -> Any:
+        if (
+            name not in (*STEPS_ON_A_COLUMN, "recode")
+            or value_key(action.get("as", action["column"])) not in related - own
+        ):
+            return action
+        blank = {NO_NAME: [NO_NAME]} if name == "recode" else [NO_NAME]
+        return action | {key: blank for key in ("values", "keep") if key in action}
+
+    return [{name: masked(name, action) for name, action in step.items()} for step in steps]
 
 
 def _masked_setting(setting: Any, key: str, hidden: Hidden) -> Any:
@@ -61,9 +88,10 @@ def _masked_values(values: Any, column: str, hidden: Hidden) -> Any:
 def _masked_recode(step: Mapping[str, Any], hidden: Hidden) -> dict[str, Any]:
     """No audit says how many people had each spelling of an attribute, so any of them may name a small group."""
     attributes = value_keys(column for key in hidden.shown | hidden.keys for column, _ in key)
-    if value_key(step["column"]) not in attributes:
+    column = step.get("as", step["column"])
+    if value_key(column) not in attributes:
         return dict(step)
-    shown = _masked_values(step["values"], step["column"], hidden)
+    shown = _masked_values(step["values"], column, hidden)
     return {**step, "values": {name: [NO_NAME] for name in shown}}
 
 
