@@ -59,7 +59,8 @@ def race_ethnicity(table: Table, step: RaceEthnicity) -> Categories:
     ]
     if unclear:
         raise FairauditError(
-            f"{quoted(step.hispanic)} must say whether each person is Hispanic or Latino, but it has {listing(unclear)}.",
+            f"{quoted(step.hispanic)} must say whether each person is Hispanic or Latino, but it has "
+            f"{listing(unclear)}.",
             "Recode it to yes and no in an earlier step, or name those values with --missing.",
         )
     is_hispanic, is_not = (flags.is_in([i for i, each in enumerate(answers) if each is it]) for it in (True, False))

@@ -11,7 +11,8 @@ import pandas as pd
 import polars as pl
 from pandas.tseries.api import guess_datetime_format
 
-from fairaudit.data.infer_types import DAY, ColumnEncoder
+from fairaudit.data.dates import DAY
+from fairaudit.data.infer_types import ColumnEncoder
 from fairaudit.stats.arrays import Floats
 
 SAMPLE = 60
