@@ -69,7 +69,7 @@ def starter_config(
     others = {key: value for key, value in changed.items() if key not in WRITTEN_IN_FULL}
     # With models in it, a gate would judge those, and not the decisions that the user has brought.
     has_decisions = config.prediction or config.score or config.stages or config.numeric_outcome or config.count
-    has_decisions = has_decisions or not config.label
+
     lines = ["# A fairaudit config. Paths are relative to this file."]
     if assumed:
         lines.append("# Check what was assumed:")
@@ -94,7 +94,7 @@ def starter_config(
     lines += [f"{key}: {_yaml(value)}" for key, value in others.items()]
 
     lines += ["", *_step_lines(steps), ""]
-    if has_decisions:
+    if has_decisions or not config.label:
         lines += [f"seed: {config.seed}", ""]
     else:
         lines += _training_lines(config)

@@ -24,7 +24,7 @@ from fairaudit.data.checks.person_columns import (
 from fairaudit.data.columns import MISSING, Categories
 from fairaudit.data.identifiers import is_person_identifier
 from fairaudit.data.infer_types import SAMPLE
-from fairaudit.data.loading import HELD_OUT
+from fairaudit.data.table import HELD_OUT
 from fairaudit.data.preprocessing import synthetic_rows
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
 from fairaudit.data.table import Table

@@ -169,8 +169,8 @@ def test_no_source_reaches_a_model_and_a_saved_one_derives_its_columns(export, t
     export = export[export.status != "Withdrew"]
     options = {"preprocessing": STEPS, "label": "Hired", "models": "logistic_regression", **ROLES}
     assert set(fairaudit.evaluate(export, **options).inputs.used) == {"applied", "years"}
-    fairaudit.evaluate(export, use_sensitive=True, save_models=str(tmp_path), **options)
-    model = load_model(next(tmp_path.glob("*.skops")))
+    fairaudit.compare(export, use_sensitive=True, remedies="reweigh", save_model=str(tmp_path / "m.skops"), **options)
+    model = load_model(tmp_path / "m.skops")
     assert {column[0] for column in model.columns} == {"applied", "years", *ROLES["sensitive"]}
     assert len(model.predict(export.drop(columns="status"))) == len(export)
 
