@@ -9,6 +9,7 @@ from fairaudit.config.columns import named_columns
 from fairaudit.config.schema import Config
 from fairaudit.data.checks.count_tables import CountColumn, count_columns, has_count_name
 from fairaudit.data.derived import NO, YES
+from fairaudit.data.preprocessing import step_columns
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, quoted
 from fairaudit.input_checks import note
@@ -65,6 +66,11 @@ def split_selections(source: Source, config: Config) -> Source:
         raise FairauditError(
             "selection_counts alone says how many people a row stands for.",
             "Give it once, with two different columns, and without --count.",
+        )
+    if step.applicants in step_columns(config):
+        raise FairauditError(
+            f"No other step can read {quoted(step.applicants)}, since selection_counts divides it by outcome.",
+            "Remove that step. To set small groups aside, use --min-group-size.",
         )
     rows = source.read()
     table = Table(rows, value_keys(config.dataset.missing), source.decimal_comma)

@@ -77,7 +77,7 @@ def read_dates(table: Table, column: str, day_first: bool | None, latest_year: i
 
     A year of two digits is the last such year up to `latest_year`. No message quotes a value, which may be a birthday.
     """
-    series = table.raw[column]
+    series = table.values(column)
     if series.dtype in (pl.Date, pl.Datetime):
         local = series.dt.replace_time_zone(None) if series.dtype == pl.Datetime else series
         return local.cast(pl.Datetime("us"))

@@ -58,14 +58,15 @@ def key_texts(table: Table, column: str) -> pl.Series:
 
     Letter case counts, as it does in some systems' identifiers, except in an email address.
     """
-    texts = table.raw[column]
-    if column in table.recoded:
-        codes, levels = table.recoded[column]
-        texts = pl.Series([None, *levels], dtype=pl.String).gather(codes + 1)
     trimmed = pl.first().cast(pl.String).str.strip_chars().str.replace(r"^(-?\d+)\.0+$", "$1")
     lowered = trimmed.str.to_lowercase()
     key = pl.when(trimmed.str.contains("@", literal=True)).then(lowered).otherwise(trimmed)
-    return texts.to_frame().select(pl.when(~lowered.is_in(list(NO_KEY | table.missing))).then(key)).to_series()
+    return (
+        table.values(column)
+        .to_frame()
+        .select(pl.when(~lowered.is_in(list(NO_KEY | table.missing))).then(key))
+        .to_series()
+    )
 
 
 def _order(table: Table, step: Deduplicate) -> Floats:
@@ -73,7 +74,7 @@ def _order(table: Table, step: Deduplicate) -> Floats:
         return np.arange(len(table), dtype=float)
     numbers, strays = np.full(1, np.nan), [""]
     if not table.raw[step.order_by].dtype.is_temporal() and step.day_first is None:
-        numbers, strays = try_numbers(table.raw[step.order_by], table.missing, table.decimal_comma)
+        numbers, strays = try_numbers(table.values(step.order_by), table.missing, table.decimal_comma)
     order = microseconds(read_dates(table, step.order_by, step.day_first)) if strays else numbers
     if np.isnan(order).all():
         raise FairauditError(f"{quoted(step.order_by)} is empty, so it orders no rows.", "Name another in order_by.")

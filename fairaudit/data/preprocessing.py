@@ -84,8 +84,7 @@ def _write_columns(table: Table, step: Step, config: Config) -> Table:
     for column, categories in zip(step.writes, _new_values(table, step, config), strict=True):
         table = replace(table, recoded=table.recoded | {column: categories})
         if column in step.adds:
-            texts = pl.Series(column, [None, *categories.levels], pl.String).gather(categories.codes + 1)
-            table = replace(table, raw=table.raw.with_columns(texts))
+            table = replace(table, raw=table.raw.with_columns(table.values(column)))
     return table
 
 

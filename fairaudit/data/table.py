@@ -85,6 +85,13 @@ class Table:
             )
         return categories
 
+    def values(self, column: str) -> pl.Series:
+        """A column as it was read or, if a step has written it, as that step's text."""
+        if column not in self.recoded:
+            return self.raw[column]
+        codes, levels = self.recoded[column]
+        return pl.Series(column, [None, *levels], pl.String).gather(codes + 1)
+
     def numbers(self, column: str, *, keep_infinite: bool = False) -> Floats:
         """Read a column as numbers.
 

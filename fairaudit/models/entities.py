@@ -24,10 +24,9 @@ from fairaudit.data.checks.person_columns import (
 from fairaudit.data.columns import MISSING, Categories
 from fairaudit.data.identifiers import is_person_identifier
 from fairaudit.data.infer_types import SAMPLE
-from fairaudit.data.table import HELD_OUT
 from fairaudit.data.preprocessing import synthetic_rows
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
-from fairaudit.data.table import Table
+from fairaudit.data.table import HELD_OUT, Table
 from fairaudit.errors import quoted
 from fairaudit.input_checks import InputCheck
 from fairaudit.io.source import first_rows_needed

@@ -86,7 +86,7 @@ def test_the_steps_give_what_pandas_gives(export):
 
 @pytest.mark.parametrize("keep", ["first", "last"])
 def test_without_a_date_the_order_is_the_files(export, keep):
-    roles = {"sensitive": "gender", "label": "status", "favorable": "Hired"}
+    export, roles = export.assign(hired=export.status == "Hired"), {"sensitive": "gender", "label": "hired"}
     clean = export[export.candidate_id.isna() | ~export.duplicated("candidate_id", keep=keep)]
     steps = [{"deduplicate": {"columns": "candidate_id", "keep": keep}}]
     assert figures(fairaudit.measure(export, preprocessing=steps, **roles)) == figures(
@@ -169,7 +169,9 @@ def test_no_source_reaches_a_model_and_a_saved_one_derives_its_columns(export, t
     export = export[export.status != "Withdrew"]
     options = {"preprocessing": STEPS, "label": "Hired", "models": "logistic_regression", **ROLES}
     assert set(fairaudit.evaluate(export, **options).inputs.used) == {"applied", "years"}
-    fairaudit.compare(export, use_sensitive=True, remedies="reweigh", save_model=str(tmp_path / "m.skops"), **options)
+    fairaudit.compare(
+        export, use_sensitive=True, remedies="reweigh", min_di=0.01, save_model=str(tmp_path / "m.skops"), **options
+    )
     model = load_model(tmp_path / "m.skops")
     assert {column[0] for column in model.columns} == {"applied", "years", *ROLES["sensitive"]}
     assert len(model.predict(export.drop(columns="status"))) == len(export)
@@ -183,6 +185,14 @@ def test_rebalanced_rows_read_back_into_the_same_cells(export, tmp_path):
     written = pd.read_csv(output).assign(candidate_id=None)
     assert list(written.columns) == [*export.columns, "_synthetic"]
     assert by_hand(written).groupby(["sex", "age_group", "Hired"]).size().nunique() == 1
+
+
+def test_a_suppressed_config_names_no_source_of_a_small_group(export):
+    export.loc[:2, "gender"] = "Agender"
+    steps = [{"recode": {"column": "gender", "values": {"Another": ["Agender"]}, "as": "sex"}}, FUNNEL]
+    steps.insert(0, {"keep_rows": {"column": "gender", "values": ["Agender", "F", "Female", "Male"]}})
+    written = fairaudit.measure(export, preprocessing=steps, sensitive="sex", suppress_below=10).to_json()
+    assert "Agender" not in written and "Another" not in written
 
 
 def test_init_suggests_steps_that_run(export, tmp_path):
