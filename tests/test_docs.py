@@ -27,7 +27,7 @@ def test_generated_pages_and_schemas_are_current():
 def test_the_config_page_names_every_key():
     page = (ROOT / "docs" / "config.md").read_text(encoding="utf-8")
     sections = {*Section.__subclasses__(), *Entry.__subclasses__()}
-    keys = {key for section in sections for key in section.__dataclass_fields__}
+    keys = {key.removesuffix("_") for section in sections for key in section.__dataclass_fields__}
     assert {key for key in keys if not re.search(rf"\b{key}\b", page)} == set()
 
 

@@ -169,7 +169,7 @@ def test_no_source_reaches_a_model_and_a_saved_one_derives_its_columns(export, t
     export = export[export.status != "Withdrew"]
     options = {"preprocessing": STEPS, "label": "Hired", "models": "logistic_regression", **ROLES}
     assert set(fairaudit.evaluate(export, **options).inputs.used) == {"applied", "years"}
-    options |= {"use_sensitive": True, "allow_attribute": True, "gate": [{"metric": "accuracy", "min": 0.01}]}
+    options |= {"use_sensitive": True, "allow_attribute": True, "min_di": 0.01, "min_group_size": 1, "select": 0.8}
     fairaudit.compare(export, remedies="reweigh", save_model=str(tmp_path / "m.skops"), **options)
     model = load_model(tmp_path / "m.skops")
     assert {column[0] for column in model.columns} == {"applied", "years", *ROLES["sensitive"]}

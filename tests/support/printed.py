@@ -3,7 +3,8 @@
 from fairaudit.reporting.document import sections
 from support.tables import ROOT
 
-WORKBOOK = ROOT / "sample_data" / "hiring.xlsx"
+# Simulated applications, with a yes/no column for each stage.
+WORKBOOK = ROOT / "tests" / "stored" / "funnel" / "hiring.xlsx"
 FUNNEL = {"stages": ["Passed screen", "Passed interview", "Offered"], "favorable": "yes", "sensitive": ["Sex", "Race"]}
 LL144 = {"preset": "nyc-ll144", "sensitive": ["Sex", "Race"], "prediction": "Passed screen", "favorable": "yes"}
 JUSTIFIED = LL144 | {"ll144": {"small_category_justification": "Too few"}}
