@@ -166,7 +166,7 @@ def test_applicants_and_selected_stand_for_their_rows():
 
 @pytest.mark.slow
 def test_no_source_reaches_a_model_and_a_saved_one_derives_its_columns(export, tmp_path):
-    export = export[export.status != "Withdrew"]
+    export = export[export.status != "Withdrew"].fillna({"race": "White"})
     options = {"preprocessing": STEPS, "label": "Hired", "models": "logistic_regression", **ROLES}
     assert set(fairaudit.evaluate(export, **options).inputs.used) == {"applied", "years"}
     options |= {"use_sensitive": True, "allow_attribute": True, "min_di": 0.01, "min_group_size": 1, "select": 0.8}
