@@ -114,6 +114,13 @@ def read_date(text: str, day_first: bool | None, setting: str) -> pl.Series:
     return moment
 
 
+def date_keys(texts: Sequence[str]) -> list[str | None]:
+    """A key that all ways to write a day share, since it ignores the century and which of day and month is first."""
+    plain = _tidied(pl.Series(texts, dtype=pl.String))
+    days = _parsed(plain, True, LATEST_SHORT_YEAR).fill_null(_parsed(plain, False, LATEST_SHORT_YEAR))
+    return [day and f"{day.year % 100} {sorted((day.month, day.day))}" for day in days.dt.date().to_list()]
+
+
 def _tidied(texts: pl.Series) -> pl.Series:
     plain = texts.str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
     return plain.str.replace(_WEEKDAY, "").str.replace(r"^(\d{8})\.0$", "$1")

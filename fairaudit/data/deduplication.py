@@ -11,7 +11,7 @@ import polars as pl
 
 from fairaudit.config.steps import Deduplicate
 from fairaudit.data.columns import distinct_texts, try_numbers
-from fairaudit.data.dates import read_dates
+from fairaudit.data.dates import date_keys, read_dates
 from fairaudit.data.ranges import microseconds
 from fairaudit.data.table import HELD_OUT, INCOMPLETE, Table
 from fairaudit.errors import FairauditError, quoted
@@ -103,18 +103,16 @@ def _hashes(table: Table, columns: Sequence[str]) -> pl.Series:
     parts = [[""] * len(table)]
     for column in columns:
         codes, texts = distinct_texts(table.raw[column])
-        plain = [*(_plain(text, table.missing) for text in texts), ""]
+        plain = [*(day or _plain(text, table.missing) for text, day in zip(texts, date_keys(texts), strict=True)), ""]
         parts.append([plain[code] for code in codes])
     return pl.Series([blake2b("\n".join(row).encode(), digest_size=8).hexdigest() for row in zip(*parts, strict=True)])
 
 
 def _plain(text: str, missing: frozenset[str]) -> str:
-    """One spelling for a value, whether an engine holds it as text, a number, a boolean or a time."""
+    """One spelling for a value, whether an engine holds it as text, a number or a boolean."""
     key = value_key(text)
     if key in missing or key in NO_KEY:
         return ""
-    if day := re.match(r"\d{4}-\d\d-\d\d", key):
-        return day[0]
     if re.fullmatch(r"-?\d*\.\d+", key):
         return f"{float(key):.6g}"
     return str(int(TRUTH[key])) if key in TRUTH else key

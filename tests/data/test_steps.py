@@ -94,9 +94,10 @@ def test_without_a_date_the_order_is_the_files(export, keep):
     )
 
 
-def test_ties_do_not_depend_on_the_order_of_rows(export):
+def test_ties_do_not_depend_on_the_order_of_rows_or_on_types(export):
     tied = export.assign(applied="2026-05-01")
-    one, other = (fairaudit.measure(rows, preprocessing=STEPS, **ROLES) for rows in (tied, tied[::-1]))
+    typed = tied[::-1].assign(dob=pd.to_datetime(tied.dob))
+    one, other = (fairaudit.measure(rows, preprocessing=STEPS, **ROLES) for rows in (tied, typed))
     assert figures(one) == figures(other)
     assert "tied_rows" in [check.code for check in one.input_checks]
 
