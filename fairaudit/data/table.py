@@ -17,6 +17,8 @@ from fairaudit.io.source import Source
 from fairaudit.number_reading import NumberStyle, read_numbers
 from fairaudit.stats.arrays import Bools, Floats, Ints
 
+HELD_OUT = "_fairaudit_held_out"
+INCOMPLETE = "_fairaudit_incomplete_"
 MAX_LEVELS = 200_000
 LISTED_MERGES = 3
 
@@ -88,6 +90,13 @@ class Table:
                 column,
             )
         return categories
+
+    def values(self, column: str) -> pl.Series:
+        """A column as it was read or, if a step has written it, as that step's text."""
+        if column not in self.recoded:
+            return self.raw[column]
+        codes, levels = self.recoded[column]
+        return pl.Series(column, [None, *levels], pl.String).gather(codes + 1)
 
     def numbers(self, column: str, *, keep_infinite: bool = False) -> Floats:
         """Read a column as numbers.

@@ -65,7 +65,7 @@ def is_footnote(row: TextRow, above: Sequence[TextRow], *, is_own_line: bool = F
 
 def read_footer(row: TextRow, above: Sequence[TextRow], skipped: Counter[str], checks: list[InputCheck]) -> bool:
     """Whether the last row is totals or a footnote, given some rows `above` it. It then counts as skipped."""
-    if above and is_footnote(row, above):
+    if above and is_footnote(row, above) and not any(cell.strip() for cell in row[2:]):
         skipped[FOOTNOTES] += 1
         return True
     cells = [(i, cell.strip()) for i, cell in enumerate(row) if _is_recorded(cell)]

@@ -1,6 +1,5 @@
 """Finds the table among a sheet's cells: its header, its rows, and the totals and notes under it."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -10,16 +9,14 @@ import polars as pl
 from fairaudit.errors import listing
 from fairaudit.input_checks import InputCheck, note
 from fairaudit.io.header import EMPTY_ROWS, REPEATED_HEADERS, Header, find_header
-from fairaudit.io.margins import TOTAL, read_footer
+from fairaudit.io.margins import FOOTNOTES, TOTAL, is_footnote, read_footer
 from fairaudit.io.sheet_cells import Cells, Merge
 from fairaudit.numerals import is_number
 
 HEAD_ROWS = 200
 MAX_NOTES = 30
 SENTENCE_WORDS = 4
-NOTES = "notes under the table"
 HEADINGS = "headings within the table"
-_NOTE_START = re.compile(r"[*†‡©¹²³]|\(\w\) |\w\) |[^\W\d]+( \w+)? ?:( |$)")
 
 
 class SheetTable(NamedTuple):
@@ -107,7 +104,7 @@ def _body_height(body: pl.DataFrame, header: Header, skipped: Counter[str], chec
     height = body.height
     if notes := _notes(body, filled, header):
         height, filled = filled[-len(notes)], filled[: -len(notes)]
-        skipped[NOTES] += len(notes)
+        skipped[FOOTNOTES] += len(notes)
         checks.append(note("skipped_lines", f"Skipped under the table: {listing(notes, 3)}.", mentions="any_values"))
     if len(filled) > 1:
         above = (row for row in first_rows(body[filled[:-2][:HEAD_ROWS]]) if not header.filler(row))
@@ -137,6 +134,6 @@ def _notes(body: pl.DataFrame, filled: list[int], header: Header) -> list[str]:
             continue
         is_set_off = filled[filled.index(row) - 1] < row - 1
         is_sentence = text.count(" ") + 1 >= SENTENCE_WORDS and (values.str.count_matches(" ") < text.count(" ")).all()
-        if notes or is_outside or is_set_off or is_sentence or _NOTE_START.match(text):
+        if notes or is_outside or is_set_off or is_sentence or is_footnote([text], []):
             notes.append(text)
     return notes

@@ -17,6 +17,7 @@ from fairaudit.data.loading import load_counts, load_rows
 from fairaudit.errors import FairauditError
 from fairaudit.io.opening import open_source
 from fairaudit.io.source import polars_source
+from fairaudit.io.text_form import TextForm
 from fairaudit.io.writing import write_tables
 from fairaudit.models.saved import load_model
 from fairaudit.number_reading import NumberStyle, read_numbers
@@ -180,7 +181,9 @@ def test_a_holdout_has_its_own_style():
 
 
 def test_typed_output_keeps_thousands(tmp_path):
-    write_tables({str(tmp_path / "o.parquet"): pl.DataFrame({"pay": ["1.200", "2.500"], "fte": ["0,8", "1"]})}, ";")
+    write_tables(
+        {str(tmp_path / "o.parquet"): pl.DataFrame({"pay": ["1.200", "2.500"], "fte": ["0,8", "1"]})}, TextForm(";")
+    )
     assert read(tmp_path / "o.parquet") == [1200, 2500]
 
 
