@@ -8,7 +8,7 @@ from fairaudit.data.columns import distinct_texts, try_numbers
 from fairaudit.data.dates import read_date, read_dates, report_unreadable
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, quoted
-from fairaudit.spelling import read_numbers
+from fairaudit.number_reading import read_numbers
 from fairaudit.stats.arrays import Bools, Floats
 
 LAST_MOMENT_OF_DAY = 86_400_000_000 - 1

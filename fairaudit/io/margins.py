@@ -22,7 +22,7 @@ _NOTE_LABEL = re.compile(
     r"\W*((data )?sources?|(foot)?notes?|n\.?b\.?|quellen?|hinweis|anmerkung|fuentes?|fonte|notas?|bron)\s*:",
     re.IGNORECASE,
 )
-_NOTE_MARK = re.compile(r"([*†‡©#]+|[(\[]\w[)\]])\s*\w+\W+\w")
+_NOTE_MARK = re.compile(r"[*†‡©¹²³] ?[^\W\d]{3}|([*†‡©#]+|[(\[]\w[)\]])\s*\w+\W+\w")
 
 TextRow = Sequence[str]
 

@@ -117,7 +117,7 @@ def test_merged_cells_are_filled_but_titles_headings_and_notes_are_no_people(boo
     path = book(rows, merged=["A1:C1", "A3:C3", "A4:A13", "A14:A23", "C4:C5", "A24:B24", "A25:C26"])
     table, source = read(path, wanted=wanted)
     assert table.rows() == [tuple(map(str, row)) for row in people(2, 6)]
-    assert source.skipped == {"headings within the table": 1, "rows of totals": 1, "notes under the table": 1}
+    assert source.skipped == {"headings within the table": 1, "rows of totals": 1, "footnotes": 1}
 
 
 def test_a_header_merged_over_two_rows(book):
@@ -164,7 +164,7 @@ def test_a_number_keeps_its_digits(numbers):
 )  # fmt: skip
 def test_notes_under_the_table_are_skipped_and_quoted(book, notes):
     table, source = read(book([*TABLE, *notes]))
-    assert (table.shape, source.skipped["notes under the table"]) == ((20, 3), sum(map(bool, notes)))
+    assert (table.shape, source.skipped["footnotes"]) == ((20, 3), sum(map(bool, notes)))
     assert str(notes[-1][-1]) in source.checks[-1].message
 
 
