@@ -1,6 +1,7 @@
 """Reads delimited text with Spark, as strictly as the embedded engine does."""
 
 import codecs
+import io
 from collections import Counter
 from collections.abc import Collection
 from functools import reduce
@@ -45,7 +46,9 @@ def read_text(spark: Any, pattern: str, name: str, dataset: Dataset, wanted: Col
         spark = _with_every_encoding(spark)
     # Without multiLine, Spark looks for line ends before it decodes, which cuts UTF-16 apart.
     lines = spark.read.csv(pattern, schema="line string", sep="\x01", quote="", encoding=encoding, multiLine=True)
-    head = [(row.line or "").lstrip("\ufeff") + "\n" for row in lines.head(HEAD_LINES)]
+    # A row that Spark returns may still hold line ends of another kind than the one that it split at.
+    text = "".join((row.line or "").lstrip("\ufeff") + "\n" for row in lines.head(HEAD_LINES))
+    head = io.StringIO(text, newline=None).readlines()[:HEAD_LINES]
     if UNDECODED in "".join(head):
         raise _wrong_encoding(name, dataset)
     separator = find_separator(head, dataset.separator)
