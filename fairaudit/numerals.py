@@ -23,6 +23,7 @@ NOT_UNITS = frozenset(
     {"k", "m", "b", "mm", "mn", "bn", "mio", "mrd", "tsd", "thousand", "million", "billion", "lakh", "crore", "cr"}
     | {"dr", "st", "nd", "rd", "th", "am", "pm", "or", "and", "plus"}
 )
+AMBIGUOUS_POINT = r"-?[1-9]\d{0,2}\.\d{3}"
 _PARTS = re.compile(
     r"(?P<before>[^0-9]*?)"
     r"(?P<digits>[0-9](?:[0-9.,'\u2019 ]*[0-9])?|(?<![^\W\d])[.,][0-9]+)"
@@ -128,3 +129,8 @@ def is_number(text: str) -> bool:
     """Whether the text is a number in any style. One with a unit is not, since only a column can show that."""
     numeral = parse_numeral(text)
     return numeral is not None and not numeral.unit
+
+
+def unambiguous(number: str) -> str:
+    """The text of a typed number, written so that its point cannot be taken to separate thousands."""
+    return f"{number}0" if re.fullmatch(AMBIGUOUS_POINT, number) else number

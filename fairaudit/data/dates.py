@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Sequence
+from datetime import date
 from typing import Literal
 
 import numpy as np
@@ -11,13 +12,15 @@ import polars as pl
 from fairaudit.data.columns import MISSING, distinct_texts
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, quoted
+from fairaudit.input_checks import InputCheck
 from fairaudit.spelling import NOT_RECORDED
 from fairaudit.stats.arrays import Bools, Floats
 
 DayOrder = Literal["day first", "month first", "ambiguous", "mixed", "either"]
 
-# As in POSIX, the year 68 is 2068 and 69 is 1969.
-LATEST_SHORT_YEAR = 2068
+# A year of two digits may be a contract's end, but one that lies further ahead than this is of the last century.
+LATEST_SHORT_YEAR = date.today().year + 15
+MIN_SHORT_YEARS = 8
 MAX_UNREADABLE = 0.2
 DAY = 86_400_000
 _DATE = re.compile(
@@ -63,6 +66,8 @@ def are_dates(texts: Sequence[str]) -> bool:
 def day_order(texts: pl.Series) -> DayOrder:
     """What dates such as 03/04/2030 show about their order. Those with periods are day first."""
     parts = texts.str.strip_chars().str.extract_groups(_YEAR_LAST).struct.unnest().drop_nulls()
+    if (parts["mark"] != ".").any():  # Dates with periods come from another system, and say nothing of the rest.
+        parts = parts.filter(pl.col("mark") != ".")
     first, second = (parts[name].cast(pl.Int32, strict=False) for name in "ab")
     is_day_first, is_month_first = ((first > 12) & (second <= 12)).any(), ((second > 12) & (first <= 12)).any()
     if is_month_first:
@@ -95,14 +100,16 @@ def read_dates(table: Table, column: str, day_first: bool | None, latest_year: i
 
 
 def report_unreadable(table: Table, column: str, is_unreadable: Bools, is_read: Bools, kind: str) -> None:
-    """Note how many values are not of the `kind` that a step needs. Over a fifth of them is an error."""
+    """Record how many values are not of the `kind` that a step needs. Over a fifth of them is an error."""
     if not (unreadable := table.size(is_unreadable)):
         return
     recorded = unreadable + table.size(is_read)
     message = f"In {quoted(column)}, {unreadable:,} of the {recorded:,} values cannot be read as {kind}."
+    fix = "Correct them, or name them with --missing if they mean 'not recorded'."
     if unreadable > MAX_UNREADABLE * recorded:
-        raise FairauditError(message, "Correct them, or name them with --missing if they mean 'not recorded'.")
-    table.note("missing_values", f"{message} They count as empty.", column)
+        raise FairauditError(message, fix)
+    message += " They count as empty."
+    table.add_check(InputCheck(code="unreadable_values", columns=(column,), message=message, fix=fix, blocking=True))
 
 
 def read_date(text: str, day_first: bool | None, setting: str) -> pl.Series:
@@ -128,6 +135,8 @@ def _tidied(texts: pl.Series) -> pl.Series:
 
 def _is_day_first(texts: pl.Series, stated: bool | None, subject: str) -> bool:
     order = day_order(texts)
+    if _may_be_year_first(texts):
+        raise FairauditError(f"{subject} could start or end with the year.", "Write the year with four digits.")
     if order == "mixed":
         raise FairauditError(
             f"{subject} are partly day first and partly month first.", "Write them all one way, such as 2026-01-31."
@@ -142,10 +151,23 @@ def _is_day_first(texts: pl.Series, stated: bool | None, subject: str) -> bool:
     return order == "day first" or bool(stated)
 
 
+def _may_be_year_first(texts: pl.Series) -> bool:
+    """Whether what would be the years of 25-03-01 run as days do, while the days hardly change."""
+    parts = texts.str.extract_groups(_YEAR_LAST).struct.unnest().drop_nulls()
+    years = parts["year"].cast(pl.Int32, strict=False).unique()
+    return bool(years.is_between(1, 31).all()) and len(years) >= max(MIN_SHORT_YEARS, 2 * parts["a"].n_unique())
+
+
 def _parsed(texts: pl.Series, day_first: bool, latest_year: int) -> pl.Series:
     first, second = ("<day>", "<month>") if day_first else ("<month>", "<day>")
     moments = pl.Series([None], dtype=pl.Datetime("us")).new_from_index(0, len(texts))
-    for form in (*_FORMS, _YEAR_LAST.replace("<a>", first).replace("<b>", second)):
+    with_periods = _YEAR_LAST.replace("<a>", "<day>").replace("<b>", "<month>").replace("[-/.]", "[.]")
+    is_mixed = texts.str.contains(r"^\d{1,2}[-/]").any()
+    for form in (
+        *_FORMS,
+        *([with_periods] if is_mixed else []),
+        _YEAR_LAST.replace("<a>", first).replace("<b>", second),
+    ):
         if moments.has_nulls():
             parts = texts.str.extract_groups(form + _TIME).struct.unnest()
             moments = moments.fill_null(parts.select(_moment(latest_year)).to_series())

@@ -19,6 +19,8 @@ from fairaudit.spelling import NOT_RECORDED, TRUTH, value_key
 from fairaudit.stats.arrays import Bools, Floats, Ints
 
 NO_KEY = NOT_RECORDED | {"", "none"}
+MIN_PLACEHOLDER_ROWS = 20
+PLACEHOLDER_MULTIPLE = 10
 
 
 def deduplicate(table: Table, step: Deduplicate, audited: Sequence[str], is_synthetic: Bools) -> Table:
@@ -32,6 +34,7 @@ def deduplicate(table: Table, step: Deduplicate, audited: Sequence[str], is_synt
         raise FairauditError("No row has a value in every column of deduplicate.", "Name a column of identifiers.")
     if keyless := table.size(~has_key & ~is_synthetic):
         table.note("missing_values", f"deduplicate kept every row with an empty key: {keyless:,}.", *step.columns)
+    _refuse_placeholder(table, keys, has_key, step)
     if HELD_OUT in table.raw.columns:  # Someone in both files is an overlap to report, and no repeat.
         keys = keys.with_columns(table.raw[HELD_OUT])
     order = _order(table, step) * (1 if step.keep == "last" else -1)
@@ -51,6 +54,18 @@ def deduplicate(table: Table, step: Deduplicate, audited: Sequence[str], is_synt
     if kept.people is not None:  # Rows that are alike in every column were counted together.
         kept = replace(kept, people=np.where(has_key[is_kept], 1.0, kept.people))
     return replace(kept, removed=table.removed + Counter(deduplicate=table.size() - kept.size()))
+
+
+def _refuse_placeholder(table: Table, keys: pl.DataFrame, has_key: Bools, step: Deduplicate) -> None:
+    """A key that far more rows have than any other, such as 0, stands for many people and not for one."""
+    people = pl.Series("people", np.ones(len(table)) if table.people is None else table.people)
+    sizes = keys.with_columns(people).filter(has_key).group_by(keys.columns).sum()["people"].top_k(2).sort().to_list()
+    if len(sizes) > 1 and sizes[1] >= max(MIN_PLACEHOLDER_ROWS, PLACEHOLDER_MULTIPLE * sizes[0]):
+        raise FairauditError(
+            f"One value of {quoted(step.columns[0])} is in {sizes[1]:,.0f} rows and no other in more than "
+            f"{sizes[0]:,.0f}, so deduplicate would merge different people.",
+            "If it is a placeholder such as 0, name it with --missing; or else add a column to the key.",
+        )
 
 
 def key_texts(table: Table, column: str) -> pl.Series:

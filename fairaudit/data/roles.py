@@ -43,7 +43,7 @@ def _derived_names(config: Config, source: Source) -> dict[str, str]:
         if value_key(name) in taken:
             raise FairauditError(
                 f"A step adds the column {quoted(name)}, but that name is taken.",
-                "Give it another with `as`. To rename a funnel's stage, recode that status first.",
+                "For a funnel's stage, recode that status to another name first. Any other step takes `as`.",
             )
         taken.add(value_key(name))
         names[value_key(name)] = name

@@ -9,6 +9,7 @@ import polars as pl
 
 from fairaudit.io.header import unique_names
 from fairaudit.io.source import FRAME_NAME, ConvertingScan, Scan, Source, series_scan
+from fairaudit.numerals import unambiguous
 from fairaudit.spelling import value_key, value_keys
 
 
@@ -46,5 +47,9 @@ def from_pandas(series: Any) -> pl.Series:
         converted = None
     # Mixed objects and pandas' own types, such as the intervals of `cut`, are read as the text they show.
     if not isinstance(converted, pl.Series) or converted.dtype.is_nested() or converted.dtype.is_extension():
-        return pl.Series(pl.from_pandas(series.astype(object).map(str, na_action="ignore").astype("string")))
+        return pl.Series(pl.from_pandas(series.astype(object).map(_shown, na_action="ignore").astype("string")))
     return converted
+
+
+def _shown(value: Any) -> str:
+    return unambiguous(str(value)) if isinstance(value, float) else str(value)

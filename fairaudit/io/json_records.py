@@ -11,6 +11,7 @@ from fairaudit.errors import FairauditError, listing
 from fairaudit.input_checks import InputCheck, note
 from fairaudit.io.header import check_width
 from fairaudit.io.tempfiles import TemporaryFolder
+from fairaudit.numerals import AMBIGUOUS_POINT, unambiguous
 from fairaudit.spelling import value_key
 
 FIX = "Each line must be one whole JSON object."
@@ -65,10 +66,12 @@ def _scan_records(path: Path, name: str, temporary_folder: TemporaryFolder) -> p
         schema = typed.collect_schema()
         check_width(len(schema), name)
         # Polars settles on one type for a column, and finds only as it reads that some value does not fit.
-        typed.select(pl.exclude(pl.String).null_count()).collect(engine="streaming")
+        # It also makes text of the numbers among text, which must not then be read in that text's style.
+        doubts = pl.col(pl.String).str.contains(f"^{AMBIGUOUS_POINT}$").any()
+        found = typed.select(pl.exclude(pl.String).null_count(), doubts).collect(engine="streaming")
     except pl.exceptions.PolarsError:
         return _scan_as_text(path, name, temporary_folder)
-    return typed
+    return _scan_as_text(path, name, temporary_folder) if any(map(any, found.select(pl.col(pl.Boolean)))) else typed
 
 
 def _scan(path: Path, **options: Any) -> pl.LazyFrame:
@@ -103,4 +106,4 @@ def _record(line: bytes, where: str) -> dict[str, Any]:
 
 
 def _text(value: Any) -> str | None:
-    return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return value if value is None or isinstance(value, str) else unambiguous(json.dumps(value, ensure_ascii=False))

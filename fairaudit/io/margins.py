@@ -11,7 +11,7 @@ from fairaudit.numerals import is_number
 from fairaudit.spelling import NOT_RECORDED, TRUTH, value_key
 
 TOTALS = "rows of totals"
-TOTAL = re.compile(r"((grand|sub) ?)?(totals?|totale|totaal|sum|summe|gesamt)\s*:?", re.IGNORECASE)
+TOTAL = re.compile(r"((grand|sub) ?)?(totals?|totale|totaal|sum|summe|gesamt|overall|all [^\W\d]+)\s*:?", re.IGNORECASE)
 # Such as `years`, `%`, `[EUR]` or `kg/m2`, but not `<18` or `40 hours`.
 _UNIT = re.compile(r"[^\d]{1,20}[23]?[)\]]?")
 _BRACKETED = re.compile(r"\(.+\)|\[.+\]")
@@ -73,7 +73,7 @@ def read_footer(row: TextRow, above: Sequence[TextRow], skipped: Counter[str], c
         return False
     (place, word), figures = cells[0], cells[1:]
     if (
-        len(above) >= MIN_ROWS
+        (len(above) >= MIN_ROWS or _are_sums(figures, above))
         and value_key(word) not in map(value_key, _column(above, place))
         and all(is_number(cell) for _, cell in figures)
         and (not figures or _holds_numbers(above, place) or any(_is_no_value(cell, above, i) for i, cell in figures))
@@ -83,6 +83,12 @@ def read_footer(row: TextRow, above: Sequence[TextRow], skipped: Counter[str], c
     message = f"The last row starts with {quoted(word)}, and is read as data."
     checks.append(note("possible_totals", message, fix="Remove it if it holds totals.", mentions="any_values"))
     return False
+
+
+def _are_sums(figures: Sequence[tuple[int, str]], above: Sequence[TextRow]) -> bool:
+    """Whether each figure is exactly the sum of the two or more numbers above it."""
+    columns = [read_numbers([cell, *_column(above, i)]) for i, cell in figures]
+    return bool(columns) and all(len(parts) > 1 and total == sum(filter(None, parts)) for total, *parts in columns)
 
 
 def _is_no_value(cell: str, above: Sequence[TextRow], index: int) -> bool:

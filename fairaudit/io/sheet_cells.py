@@ -11,6 +11,7 @@ import polars as pl
 from python_calamine import CalamineWorkbook
 
 from fairaudit.io.sheet_sizes import check_sheet_size
+from fairaudit.numerals import unambiguous
 
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
@@ -100,7 +101,7 @@ def _text(cell: Any) -> str:
     if isinstance(cell, float):
         # A short number with an error past the 15 digits that a sheet shows, as in 0.1 + 0.2, is that short number.
         shown = f"{cell:.15g}"
-        return shown if float(shown) == float(f"{cell:.12g}") else repr(cell)
+        return unambiguous(shown) if float(shown) == float(f"{cell:.12g}") else repr(cell)
     if isinstance(cell, bool):
         return str(cell).lower()
     if isinstance(cell, timedelta):
