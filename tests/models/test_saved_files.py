@@ -112,7 +112,10 @@ def test_a_margin_serves_select_and_not_a_threshold(path):
 
 
 def test_a_pipeline_with_a_sampler_opens(path):
-    pipeline, samplers = pytest.importorskip("imblearn.pipeline"), pytest.importorskip("imblearn.over_sampling")
+    pipeline, samplers = (
+        pytest.importorskip("imblearn.pipeline", exc_type=ImportError),
+        pytest.importorskip("imblearn.over_sampling", exc_type=ImportError),
+    )
     model = pipeline.make_pipeline(samplers.SMOTE(random_state=0), LogisticRegression()).fit(X, Y)
     skops.io.dump(model, path)
     assert selected(path) == model.predict(X).sum()

@@ -3,7 +3,6 @@ import pandas as pd
 import polars as pl
 import pytest
 import sklearn
-from imblearn.pipeline import make_pipeline
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from support.applicants import applicants, lowest_ratio
@@ -13,6 +12,11 @@ from fairaudit.sklearn import FairnessWarning, FairSampler
 X, y = applicants(3000)
 FRESH, _ = applicants(20_000, seed=1)
 BLIND = ["skill", "tenure", "children"]
+
+
+def make_pipeline(*steps):
+    # imbalanced-learn lags behind the newest scikit-learn, under which it fails to import.
+    return pytest.importorskip("imblearn.pipeline", exc_type=ImportError).make_pipeline(*steps)
 
 
 def sampler(**params):
