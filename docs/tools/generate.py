@@ -57,6 +57,9 @@ def metrics_page():
             "## Names in other tools\n",
             "A leading minus means the opposite sign. Fairlearn's summaries take the highest and the lowest group,\n"
             "so they have no sign, and equal ours in size when there are two groups.\n",
+            "Clarify's report first makes each label favorable or not. With more than two classes, its KL, JS, TVD\n"
+            "and KS therefore differ from ours, which count every class. Aequitas gives no disparity in accuracy\n"
+            "by default.\n",
             f"Rules and `--metrics` also take {aliases}.\n",
             table(["fairaudit", "Fairlearn", "AIF360", "Aequitas", "SageMaker Clarify"], peers),
         ]

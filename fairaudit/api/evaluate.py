@@ -12,10 +12,11 @@ from fairaudit.api.opening import open_data
 from fairaudit.api.request import Request, read_request
 from fairaudit.api.types import Data
 from fairaudit.audit.catalogue import find_metrics, require_computed
+from fairaudit.audit.paired.compare import compare_models
 from fairaudit.config.load import ConfigSource
 from fairaudit.data.roles import WEIGHT
 from fairaudit.models.cross_validation import judged_rows, own_training_sets, pooled_predictions
-from fairaudit.models.evaluation import evaluate_predictions
+from fairaudit.models.evaluation import evaluate_predictions, model_observations
 from fairaudit.models.input_checks import model_tie_checks
 from fairaudit.models.inputs import listed_models_inputs
 from fairaudit.models.other_readings import checks_with_readings
@@ -49,9 +50,11 @@ def evaluate_prepared(ready: PreparedExperiment, progress: Progress) -> Evaluate
     if experiment.training_weights is not None:
         experiment.training_table.note("weights", f"The models are trained with the weights in {WEIGHT}.", WEIGHT)
     rows, trained_on = judged_rows(experiment), own_training_sets(experiment)
+    predicted = pooled_predictions(experiment, trained_on, progress)
+    observed = {name: model_observations(rows, each, experiment.config) for name, each in predicted.items()}
     models = [
         _named(name, evaluate_predictions(rows, predictions, experiment.config, experiment.references))
-        for name, predictions in pooled_predictions(experiment, trained_on, progress).items()
+        for name, predictions in predicted.items()
     ]
     audits = {model.name: model.judged_audit for model in models}
     return EvaluateReport(
@@ -64,6 +67,7 @@ def evaluate_prepared(ready: PreparedExperiment, progress: Progress) -> Evaluate
         provenance=ready.provenance(),
         inputs=listed_models_inputs(experiment),
         models=tuple(models),
+        model_comparisons=compare_models(observed, experiment.config),
     )
 
 

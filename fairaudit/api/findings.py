@@ -8,6 +8,7 @@ from msgspec.structs import asdict, replace
 from fairaudit.audit.findings.collect import audit_findings, representation_findings
 from fairaudit.audit.findings.ll144 import ll144_findings, ll144_table_groups
 from fairaudit.audit.findings.result import AuditFinding
+from fairaudit.audit.paired.findings import model_findings
 from fairaudit.audit.result import Audit
 from fairaudit.comparison.findings import compare_findings
 from fairaudit.diagnosis.findings import explain_findings, proxies_findings
@@ -31,6 +32,7 @@ from fairaudit.reporting.sections.compare import compare_text
 from fairaudit.reporting.sections.explain import explain_text
 from fairaudit.reporting.sections.gate import gate_text
 from fairaudit.reporting.sections.ll144 import ll144_text
+from fairaudit.reporting.sections.model_comparisons import fairer_model_text
 from fairaudit.reporting.sections.proxies import proxies_text
 
 SomeReport = TypeVar("SomeReport", bound=Report)
@@ -59,10 +61,12 @@ def _findings(report: Report) -> Iterator[AnyFinding]:
             yield from sorted(of_stages, key=lambda finding: not isinstance(finding, LeadingFinding))
         case MeasureReport():
             yield from _of_measure(report)
+            yield from _worded(model_findings(report.model_comparisons), fairer_model_text)
         case EvaluateReport():
             for model in report.models:
                 for finding in _of_audit(audit_findings(model.audit, brief=True), model.audit, model.name):
                     yield replace(finding, text=f"{model.name}: {finding.text}")
+            yield from _worded(model_findings(report.model_comparisons), fairer_model_text)
         case RebalanceReport():
             yield from _of_rebalance(report)
         case GateReport():

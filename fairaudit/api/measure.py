@@ -14,6 +14,7 @@ from fairaudit.audit.catalogue import find_metrics, require_computed
 from fairaudit.audit.count import count_source
 from fairaudit.audit.ll144.summary import summarise
 from fairaudit.audit.outcome_checks import outcome_checks, reported
+from fairaudit.audit.paired.compare import compare_models
 from fairaudit.audit.source_audits import observe_each, row_checks
 from fairaudit.config.load import ConfigSource
 from fairaudit.progress import Progress, silent
@@ -56,6 +57,7 @@ def measure_opened(opened: OpenedData, metrics: tuple[str, ...] = ()) -> Measure
         provenance=provenance(recorded, inputs or source_inputs(source)),
         audit=audit,
         predictions=audits if first else {},
+        model_comparisons=compare_models(observed, config) if first else (),
         stages={name: each for name, each in audits.items() if name and config.stages},
         ll144=summarise(observed[first], audit, config) if config.preset else None,
     )

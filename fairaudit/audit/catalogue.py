@@ -9,6 +9,7 @@ from fairaudit.audit.metrics import (
     benefits,
     distributions,
     errors,
+    estimated,
     outcomes,
     representation,
     scores,
@@ -27,6 +28,7 @@ FAMILIES: dict[str, tuple[Metric, ...]] = {
     "scores": scores.METRICS,
     "amounts": amounts.METRICS,
     "strata": strata.METRICS,
+    "estimated": estimated.METRICS,
 }
 CATALOGUE = {metric.name: metric for family in FAMILIES.values() for metric in family}
 ALIASES = {"recall": "true_positive_rate", "false_alarm_rate": "false_positive_rate"}

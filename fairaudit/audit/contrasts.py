@@ -189,8 +189,8 @@ def figure_against(metric: "Metric", summary: GroupSummary, against: GroupSummar
     return figures_at(metric, [Subject(summary, against=against)], audit, audit.confidence)[0]
 
 
-def corrected_ratio(summary: GroupSummary, against: GroupSummary) -> float | None:
-    """Disparate impact between two estimated groups, corrected for the people who are put in the wrong one."""
+def regression_ratio(summary: GroupSummary, against: GroupSummary) -> float | None:
+    """Disparate impact between two estimated groups, by the regression on their probabilities."""
     own, other = (side.metrics["corrected_disparate_impact"].value for side in (summary, against))
     return own / other if own is not None and other else None
 

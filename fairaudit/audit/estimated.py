@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fairaudit.audit.observations import Observations
+from fairaudit.audit.observations import Mixing, Observations
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import MISSING, Categories
 from fairaudit.data.table import Table
@@ -28,7 +28,8 @@ def with_estimated_groups(observations: Observations, table: Table, config: Conf
         origin = origin[rows]
     table.note(
         "estimated_groups",
-        "Groups are estimated from probabilities, which narrows gaps. corrected_disparate_impact undoes that.",
+        "Groups are estimated from probabilities. Each person is shared among them, which tends to narrow gaps, and a "
+        "regression on the probabilities tends to widen them. Where both estimates are given, read them as a range.",
     )
     return replace(observations, attributes={name: observations.attributes[name] for name in config.attributes})
 
@@ -60,20 +61,21 @@ def _share_out(
     observations: Observations, name: str, levels: tuple[str, ...], shares: Floats, *, may_merge: bool
 ) -> tuple[Observations, np.ndarray]:
     people = shares if observations.people is None else shares * observations.people[:, None]
-    decided = people[:, :-1] * (1 if observations.weight is None else observations.weight[:, None])
-    if observations.decision:
-        decided = decided * (observations.decision.classes.codes != MISSING)[:, None]
-    mixing = np.nan_to_num(divide(decided.T @ shares[:, :-1], decided.sum(0)[:, None]))
     numbers = (observations.score, observations.amount, observations.weight)
-    examples = np.arange(len(people))
+    examples, known, products = np.arange(len(people)), shares[:, :-1], None
     if may_merge and not observations.empty_cells and all(column is None for column in numbers):
         # Rows that differ in nothing but their probabilities are added up first, which keeps memory small.
         outcomes = [outcome.classes for outcome in (observations.label, observations.prediction) if outcome]
         parts = [*observations.attributes.values(), *outcomes, *([observations.strata] if observations.strata else [])]
         if parts:
             codes, examples = combine_codes([part.codes for part in parts], [len(part.levels) for part in parts])
+            products = np.array([[np.bincount(codes, column * share) for share in known.T] for column in people.T])
             people = np.column_stack([np.bincount(codes, column) for column in people.T])
     rows, groups = np.nonzero(people)
+    mixing = Mixing(levels, known, rows)
+    if products is not None:
+        # Merged people have their mean probabilities, which leaves a regression's coefficients as they were.
+        mixing = Mixing(levels, products[groups, :, rows] / people[rows, groups, None], np.arange(len(rows)))
     spread = observations.take(examples[rows])
     attribute = Categories(np.where(groups == len(levels), MISSING, groups), levels)
     spread = replace(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,18 @@ from fairaudit.stats.arrays import Bools, Floats, Ints
 MAX_AUDITED_CLASSES = 12
 
 
+class Mixing(NamedTuple):
+    """The probabilities of an estimated attribute's `levels`. Each observation has a `row` of the `shares`."""
+
+    levels: tuple[str, ...]
+    shares: Floats
+    row: Ints
+
+    def take(self, rows: Ints | Bools) -> "Mixing":
+        """The probabilities of these observations only."""
+        return self._replace(row=self.row[rows])
+
+
 @dataclass(frozen=True, kw_only=True)
 class Observations:
     """The groups and outcomes of every row, as arrays, from which an audit is built.
@@ -21,7 +33,7 @@ class Observations:
     `people` is None when each row is one person; `weight` is each person's survey weight.
 
     `empty_cells` counts each row's people who lack a column. For an attribute that is only estimated, `mixing` holds
-    how much of each true group (across) is in each estimated one (down). An infinite score is held as the nearest
+    the probabilities of each row's people. An infinite score is held as the nearest
     number beyond the finite ones, which keeps its rank, and is marked in `has_infinite_score`.
     """
 
@@ -46,7 +58,7 @@ class Observations:
     people: Floats | None = None
     weight: Floats | None = None
     empty_cells: dict[str, Floats] = field(default_factory=dict)
-    mixing: dict[str, Floats] = field(default_factory=dict)
+    mixing: dict[str, Mixing] = field(default_factory=dict)
     is_evidence: bool = True
     # References of an earlier audit, to use in place of those that these observations would pick.
     references: Mapping[tuple[str, ...], GroupValues] = field(default_factory=dict)
@@ -81,11 +93,11 @@ class Observations:
         def taken(value: Any) -> Any:
             if isinstance(value, dict):
                 return {key: taken(item) for key, item in value.items()}
-            if isinstance(value, Categories | Outcome):
+            if isinstance(value, Categories | Outcome | Mixing):
                 return value.take(rows)
             return value[rows] if isinstance(value, np.ndarray) else value
 
-        return replace(self, **{f.name: taken(getattr(self, f.name)) for f in fields(self) if f.name != "mixing"})
+        return replace(self, **{f.name: taken(getattr(self, f.name)) for f in fields(self)})
 
     def per_class(self) -> Iterator[tuple[str, "Observations"]]:
         """Where there are more than two classes, each as if it alone were favorable."""

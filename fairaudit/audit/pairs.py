@@ -392,6 +392,7 @@ METHODS: dict[str, Callable[[ComparedGroups], PairGaps]] = {
     "adjusted_odds_ratio": _within_strata,
     "simultaneous_disparate_impact": _through_reference,
     "corrected_disparate_impact": _through_reference,
+    "regression_mean_difference": _through_reference,
     "worst_threshold_ratio": _threshold_ratios,
     **dict.fromkeys(OWN_FIGURES, _own_figures),
     **dict.fromkeys(LABEL_DISTANCES, _label_distances),

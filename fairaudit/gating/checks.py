@@ -73,10 +73,11 @@ def run_checks(
     for model, audit, rule, metric, bound, subjects in batches:
         plain = figures_at(metric, subjects, audit, audit.confidence)
         adjusted = figures_at(metric, subjects, audit, adjusted_confidence(audit.confidence, comparisons))
+        circumstances = (is_incomplete, rule.against == "reference")
         checked = [
             (
                 subject,
-                _check(CheckInput(metric, subject, audit, bound, figure, wider, is_incomplete), model, config.policy),
+                _check(CheckInput(metric, subject, audit, bound, figure, wider, *circumstances), model, config.policy),
             )
             for subject, figure, wider in zip(subjects, plain, adjusted, strict=True)
         ]

@@ -3,12 +3,13 @@
 import math
 from typing import NamedTuple
 
-from fairaudit.audit.contrasts import Subject, corrected_ratio, stretched
+from fairaudit.audit.catalogue import CATALOGUE
+from fairaudit.audit.contrasts import Subject, stretched
 from fairaudit.audit.group_counts import FN, FP, TN, TP
 from fairaudit.audit.metric import RECORDED_COUNT, Metric
 from fairaudit.audit.missing_outcomes import MISSING_ONE_IN
-from fairaudit.audit.pairs import UNKNOWN_PAIR
-from fairaudit.audit.result import Audit, GroupSummary, MetricValue
+from fairaudit.audit.pairs import UNKNOWN_PAIR, pair_figure
+from fairaudit.audit.result import Audit, GroupSummary, MetricValue, sizeable
 from fairaudit.config.schema import Policy
 from fairaudit.gating.bounds import gross_breach
 from fairaudit.gating.result import Bound, Verdict
@@ -36,6 +37,7 @@ class CheckInput(NamedTuple):
     figure: MetricValue
     adjusted: MetricValue
     is_incomplete: bool
+    is_against_reference_only: bool = False
 
 
 def judge(case: CheckInput, policy: Policy) -> Judgement:
@@ -43,9 +45,14 @@ def judge(case: CheckInput, policy: Policy) -> Judgement:
     if case.figure.value is None:
         advice = f". {UNKNOWN_PAIR_FIX}" if case.figure == UNKNOWN_PAIR else ""
         return Judgement("inconclusive", f"undefined: {case.figure.reason}{advice}")
+    is_estimated = case.subject.attribute and case.subject.attribute.is_estimated
+    if is_estimated and case.bound.holds(case.figure.value, case.figure.value) and not _regression_passes(case, policy):
+        return Judgement("inconclusive", "the groups are estimated, and no regression estimate confirms the pass")
+    return _judge_figure(case, policy)
+
+
+def _judge_figure(case: CheckInput, policy: Policy) -> Judgement:
     is_within = case.bound.holds(case.figure.value, case.figure.value)
-    if is_within and case.subject.attribute and case.subject.attribute.is_estimated and not _holds_when_corrected(case):
-        return Judgement("inconclusive", "the groups are estimated, which narrows gaps, and no corrected figure passes")
     if policy.judge == "point":
         return Judgement("pass", "within the bound") if is_within else Judgement("fail", "beyond the bound")
     if not is_within and _doubt(case, policy, 1) is None:
@@ -125,11 +132,19 @@ def _missing_data(case: CheckInput) -> str | None:
     return "drop_missing removed over a fifth of the rows" if case.is_incomplete else None
 
 
-def _holds_when_corrected(case: CheckInput) -> bool:
-    if case.metric.name != "disparate_impact" or case.subject.against is None:
+def _regression_passes(case: CheckInput, policy: Policy) -> bool:
+    """Whether the other end of the range passes too. The regression may put another group highest."""
+    metric, (own, attribute, against, *_) = CATALOGUE["corrected_disparate_impact"], case.subject
+    if case.metric.name != "disparate_impact" or attribute is None or against is None:
         return False
-    ratio = corrected_ratio(case.subject.summary, case.subject.against)
-    return ratio is not None and case.bound.holds(ratio, ratio)
+    figure = pair_figure(metric, case.audit, attribute, own, against)
+    if figure.value is None or _judge_figure(case._replace(figure=figure, adjusted=figure), policy).verdict != "pass":
+        return False
+    if case.is_against_reference_only or case.bound.min is None:
+        return True
+    large = sizeable(attribute.compared, case.audit.min_group_size)
+    highest = max(group.metrics[metric.name].value or 0 for group in large)
+    return all((side.metrics[metric.name].value or 0) >= min(case.bound.min, 1) * highest for side in (own, against))
 
 
 def _recorded(metric: Metric, summary: GroupSummary) -> float:

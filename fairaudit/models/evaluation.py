@@ -57,13 +57,8 @@ def holdout_predictions(
         yield name, apply_rule(trained.predict(holdout.features), holdout.label, config, holdout.weight)
 
 
-def evaluate_predictions(
-    sample: EncodedRows, predictions: Predictions, config: Config, references: References | None = None
-) -> Evaluation:
-    """Audit a model's predictions, and show the figures against any `references` of an earlier audit.
-
-    The predictions have been through `apply_rule`, so their classes are the decisions.
-    """
+def model_observations(sample: EncodedRows, predictions: Predictions, config: Config) -> Observations:
+    """What an audit of a model looks at. The predictions have been through `apply_rule`, so they hold decisions."""
     decided = decided_classes(predictions, sample.label, config)
     # A threshold is the same in every fold, but a share has a cut-off of its own in each.
     fold = predictions.fold if fixes_share(config) else None
@@ -79,7 +74,14 @@ def evaluate_predictions(
         strata=sample.strata,
         weight=sample.weight,
     )
-    observations = replace(observations, rule=_described_rule(observations, config))
+    return replace(observations, rule=_described_rule(observations, config))
+
+
+def evaluate_predictions(
+    sample: EncodedRows, predictions: Predictions, config: Config, references: References | None = None
+) -> Evaluation:
+    """Audit a model's predictions, and show the figures against any `references` of an earlier audit."""
+    observations = model_observations(sample, predictions, config)
     audit, audit_for_rules = build_audit(observations, config), None
     if references and any(references.get(key, own) != own for key, own in picked_references(audit).items()):
         audit, audit_for_rules = build_audit(replace(observations, references=references), config), audit
@@ -91,7 +93,7 @@ def evaluate_predictions(
         audit_for_rules=audit_for_rules,
         cutoff_curve=None
         if predictions.score is None
-        else cutoff_curve(sample, predictions.score, config.min_group_size, fold),
+        else cutoff_curve(sample, predictions.score, config.min_group_size, observations.fold),
         other_readings=tie_audits(observations, config),
     )
 

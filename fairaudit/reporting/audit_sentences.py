@@ -8,6 +8,7 @@ from fairaudit.audit.findings.result import (
     Conclusion,
     EmptyOutcome,
     ErrorGap,
+    EstimatedAmountGap,
     FlaggedGroups,
     NoFavorableValue,
     NoOutcome,
@@ -34,6 +35,7 @@ from fairaudit.reporting.formatting import (
     percent,
     series,
 )
+from fairaudit.reporting.sections.estimated import estimated_amount_text
 
 RATIO = CATALOGUE["disparate_impact"]
 USE_STAGES = "If they were turned down at an earlier step, name every step in order with --stage."
@@ -100,6 +102,8 @@ def audit_text(finding: AuditFinding, audit: Audit) -> str:
                 for each in finding.groups
             ]
             return f"Furthest below the expected share: {series(parts)}."
+        case EstimatedAmountGap():
+            return estimated_amount_text(finding, audit)
         case SingleValue():
             return f"{finding.problem} {FILL_IN}"
         case EmptyOutcome():
@@ -146,10 +150,13 @@ def _selection_text(finding: SelectionGap, audit: Audit) -> str:
 def _conclusion_text(gap: RateGap) -> str:
     if gap.is_estimated:
         text = "The gap is more than chance." if gap.is_clear else "Chance could explain that."
-        text += " The groups are estimated, so the true gap is likely wider"
-        if gap.corrected_ratio is not None:
-            text += f": corrected for that, the ratio is {gap.corrected_ratio:.3f}"
-        text += "."
+        if gap.corrected_ratio is None or gap.ratio.value is None:
+            text += " The groups are estimated, which tends to narrow gaps."
+        else:
+            text += (
+                f" The groups are estimated, so read the ratio of {gap.low.name} to {gap.high.name} as a range: from "
+                f"{gap.ratio.value:.3f} by weighting to {gap.corrected_ratio:.3f} by regression."
+            )
     else:
         chance = f"Among {gap.group_count:,} groups, chance" if gap.group_count > 2 else "Chance"
         text = CONCLUSIONS[gap.conclusion].format(chance=chance)

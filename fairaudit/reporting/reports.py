@@ -10,6 +10,8 @@ from msgspec.structs import replace
 from fairaudit.audit.findings.result import AuditFinding, LocalLaw144Finding
 from fairaudit.audit.group_key import GroupSize
 from fairaudit.audit.ll144.summary import LocalLaw144Summary
+from fairaudit.audit.paired.findings import FairerModel
+from fairaudit.audit.paired.result import ModelComparison
 from fairaudit.audit.result import Audit, OtherReading, ReportedCheck, Result, RowCounts
 from fairaudit.comparison.findings import CompareFinding
 from fairaudit.comparison.result import Remedy
@@ -34,6 +36,7 @@ AnyFinding = (
     | ProxiesFinding
     | ExplainFinding
     | CompareFinding
+    | FairerModel
 )
 
 
@@ -133,6 +136,7 @@ class MeasureReport(Report, frozen=True, kw_only=True, tag="measure"):
 
     audit: Audit
     predictions: dict[str, Audit] = {}  # noqa: RUF012
+    model_comparisons: tuple[ModelComparison, ...] = ()
     stages: dict[str, Audit] = {}  # noqa: RUF012
     ll144: LocalLaw144Summary | None = None
 
@@ -154,6 +158,7 @@ class EvaluateReport(Report, frozen=True, kw_only=True, tag="evaluate"):
 
     inputs: ModelInputs
     models: tuple[NamedEvaluation, ...]
+    model_comparisons: tuple[ModelComparison, ...] = ()
 
     @property
     def subject(self) -> str:

@@ -21,7 +21,10 @@ def weighted(factor=1.0):
 
 def test_the_roles_of_these_tests_reach_every_metric():
     audits = [measure(people(), **roles).audit for roles in (EVERY_ROLE, REGRESSION)]
-    assert {name for name in CATALOGUE if not any(a.has(name) for a in audits)} == {"corrected_disparate_impact"}
+    assert {name for name in CATALOGUE if not any(a.has(name) for a in audits)} == {
+        "corrected_disparate_impact",
+        "regression_mean_difference",
+    }
 
 
 @pytest.mark.parametrize("roles", [EVERY_ROLE, REGRESSION, EVERY_ROLE | {"weight": "w"}])
@@ -77,7 +80,7 @@ def blurred(rate):
     return pl.DataFrame({"pf": chance, "pm": 1 - chance, "p": decided * 1})
 
 
-def test_probabilities_narrow_a_gap_which_the_correction_restores_and_the_gate_heeds():
+def test_probabilities_narrow_a_gap_which_the_regression_restores_and_the_gate_heeds():
     frame, roles = blurred(0.36), ESTIMATED | {"privileged": {"sex": "m"}}
     found = measure(frame, **roles).audit.group(sex="f").metrics
     assert found["selection_rate"].value == pytest.approx(np.average(frame["p"], weights=frame["pf"]))

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 
 from fairaudit.audit.findings.empty_outcomes import empty_outcome_findings, holds_one_value
+from fairaudit.audit.findings.estimated import estimated_amount_findings
 from fairaudit.audit.findings.groups import value_of
 from fairaudit.audit.findings.outcomes import amount_findings, error_findings, score_findings, strata_findings
 from fairaudit.audit.findings.result import AuditFinding, NoFavorableValue, NoOutcome, PopulationShare, UnderRepresented
@@ -50,6 +51,7 @@ def audit_findings(
         yield from strata_findings(audit, attribute)
         yield from error_findings(audit, attribute)
         yield from score_findings(audit, attribute)
+        yield from estimated_amount_findings(audit, attribute)
         yield from amount_findings(audit, attribute)
 
 

@@ -223,6 +223,15 @@ class MissingFields(Finding, frozen=True, kw_only=True, tag="ll144_missing_field
     fields: tuple[str, ...]
 
 
+class EstimatedAmountGap(AttributeFinding, frozen=True, kw_only=True, tag="estimated_amount_gap"):
+    """The two estimates of the gap in mean amount between an estimated group and the reference."""
+
+    values: GroupValues
+    reference: tuple[GroupValues, ...]
+    weighted: MetricValue
+    regression: MetricValue
+
+
 class UnrecognisedValues(Finding, frozen=True, kw_only=True, tag="ll144_unrecognised_values"):
     """The Local Law 144 summary is a draft, since these values are none of the rule's categories."""
 
@@ -259,6 +268,7 @@ AuditFinding = (
     | EmptyOutcome
     | NoFavorableValue
     | NoOutcome
+    | EstimatedAmountGap
 )
 LocalLaw144Finding = MissingFields | UnrecognisedValues | IncompleteTables | SmallHighestCategory
 

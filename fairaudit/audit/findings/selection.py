@@ -8,7 +8,7 @@ from fairaudit.audit.contrasts import (
     FOUR_FIFTHS,
     Subject,
     adjusted_confidence,
-    corrected_ratio,
+    regression_ratio,
     count_pairs,
     figures_at,
     is_below_four_fifths,
@@ -191,11 +191,11 @@ def _rate_gap(audit: Audit, attribute: Attribute, low: GroupSummary, high: Group
     conclusion = _conclusion(ratio, audit)
     is_clear = audit.is_evidence and ratio.high is not None and ratio.high < 1
     is_estimated = attribute.is_estimated and audit.is_evidence
-    severity, corrected = SEVERITIES[conclusion], None
+    severity, regression = SEVERITIES[conclusion], None
     if is_estimated:
         # Estimated groups are mixed with each other, so their ratio can show a gap but never rule one out.
-        corrected = corrected_ratio(low, high)
-        lowest = min(ratio.value or 0, 1 if corrected is None else corrected)
+        regression = regression_ratio(low, high)
+        lowest = min(ratio.value or 0, 1 if regression is None else regression)
         severity = "bad" if is_clear and lowest < FOUR_FIFTHS else "unsure"
     return RateGap(
         low=group_figure(attribute, low),
@@ -208,7 +208,7 @@ def _rate_gap(audit: Audit, attribute: Attribute, low: GroupSummary, high: Group
         is_clear=is_clear,
         severity=severity,
         is_estimated=is_estimated,
-        corrected_ratio=corrected,
+        corrected_ratio=regression,
     )
 
 

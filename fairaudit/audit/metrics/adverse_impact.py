@@ -149,18 +149,6 @@ def _from_chance(stats: GroupStats, value: int, *limits: int) -> Estimate:
     return Estimate(table[:, value], *(table[:, limit] for limit in limits))._replace(reasons=reasons)  # type: ignore[arg-type]
 
 
-def _corrected_ratio(stats: GroupStats) -> Estimate:
-    value, rates = np.full(stats.group_index.size, np.nan), stats.group_counts.proportion(SELECTION).value
-    for grouping in stats.group_index.groupings:
-        mixing = stats.observations.mixing.get(grouping.columns[0]) if len(grouping.columns) == 1 else None
-        if mixing is not None and np.isfinite(rates[grouping.known]).all() and np.linalg.cond(mixing) < 1e6:
-            value[grouping.known] = np.clip(np.linalg.solve(mixing, rates[grouping.known]), 0, 1)
-    value = divide(value, stats.of_reference(value))
-    return Estimate(
-        value, reasons=((np.isnan(value), "it needs one attribute whose probabilities tell its groups apart"),)
-    )
-
-
 METRICS = (
     Metric(
         "impact_ratio", "Ratio to highest", "ratio", "share_of_total", "decision", _impact_ratio,
@@ -209,13 +197,6 @@ METRICS = (
         formula="whether moving one selection from the higher group to the lower would reverse their order",
         meaning="If so, the gap rests on one person.", source="Uniform Guidelines, Questions and Answers, no. 21",
         has_interval=False, is_inference=True,
-    ),
-    Metric(
-        "corrected_disparate_impact", "Corrected ratio", "ratio", "vs_reference", "decision estimated",
-        _corrected_ratio,
-        formula="disparate impact from a regression of the decision on the group probabilities",
-        meaning="Weighting by probabilities blurs groups into each other and narrows gaps; this undoes the blur.",
-        source="Elzayn et al. (2023)", has_interval=False,
     ),
     Metric(
         "lowest_ratio", "Lowest ratio", "ratio", "attribute", "decision", per_attribute(_lowest_ratio),

@@ -153,7 +153,8 @@ METRICS = (
     ),
     _label_distance(
         "ks_distance", "KS",
-        "the widest gap in cumulative shares; for labels that are words, and so have no order, in the shares", "KS",
+        "the widest gap in cumulative shares; for labels that are words, and so have no order, in the shares",
+        "KS (always the largest gap in shares)",
     ),
     Metric(
         "label_diversity", "Label diversity", "number", "per_group", "classes", _label_diversity,

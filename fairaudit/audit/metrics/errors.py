@@ -78,7 +78,7 @@ ERROR_RATES = (
     ErrorRate(
         "accuracy", "Accuracy", ACCURACY, "higher is better",
         "The share of decisions that agree with the label.",
-        "", "accuracy", "accuracy", "-AD",
+        "accuracy_score", "accuracy", "accuracy", "-AD",
     ),
 )  # fmt: skip
 
@@ -88,23 +88,30 @@ def _entries(error: ErrorRate) -> tuple[Metric, ...]:
         terms = " + ".join(SHORT[name] for name in names)
         return terms if len(names) == 1 else f"({terms})"
 
-    words = error.name.replace("_", " ")
+    def fairlearn(summary: str, how: str) -> str:
+        return error.fairlearn and f"{error.fairlearn}_{summary} ({how})"
+
+    words, is_accuracy = error.name.replace("_", " "), error.rate == ACCURACY
     return (
         of_rate(
             error.name, error.title, "rate", error.rate, NEEDS,
             formula=f"{total(error.rate.hits)} / {total(error.rate.among)}",
             meaning=error.meaning, source=VERMA, better=error.better,
-            peers=(error.fairlearn, error.aif360, error.aequitas, ""),
+            peers=("" if is_accuracy else error.fairlearn, error.aif360, error.aequitas, ""),
         ),
         of_rate(
             f"{error.name}_difference", f"{error.title} difference", "difference", error.rate, NEEDS,
             formula=f"{words} - the reference's", meaning=f"The gap to the reference in {words}.", source=VERMA,
-            peers=("", f"difference({error.aif360})", "", error.clarify),
+            peers=(fairlearn("difference", "highest - lowest"), f"difference({error.aif360})", "", error.clarify),
         ),
         of_rate(
             f"{error.name}_ratio", f"{error.title} ratio", "ratio", error.rate, NEEDS,
             formula=f"{words} / the reference's", meaning=f"The {words} as a multiple of the reference's.",
-            source=VERMA, peers=("", f"ratio({error.aif360})", f"{error.aequitas}_disparity", ""),
+            source=VERMA,
+            peers=(
+                fairlearn("ratio", "lowest / highest"), f"ratio({error.aif360})",
+                "" if is_accuracy else f"{error.aequitas}_disparity", "",
+            ),
         ),
     )  # fmt: skip
 

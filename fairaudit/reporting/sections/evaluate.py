@@ -11,6 +11,7 @@ from fairaudit.reporting.formatting import figure_text, series
 from fairaudit.reporting.reports import EvaluateReport
 from fairaudit.reporting.sections.decision_rule import cutoff_tables
 from fairaudit.reporting.sections.measure import audit_tables
+from fairaudit.reporting.sections.model_comparisons import model_comparison_tables
 
 PERFORMANCE_TITLES = {
     "accuracy": "Accuracy",
@@ -25,6 +26,7 @@ def evaluate_details(report: EvaluateReport) -> Iterator[Block]:
     """The models' performance, and then the tables of each one's audit."""
     yield performance_table({model.name: model for model in report.models})
     yield inputs_note(report.inputs)
+    yield from model_comparison_tables(report.model_comparisons)
     for model in report.models:
         yield Heading(model.name, 3)
         yield from audit_tables(model.audit, report.shown_metrics, legend=model is report.models[0], scores=False)

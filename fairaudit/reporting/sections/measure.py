@@ -14,7 +14,9 @@ from fairaudit.reporting.outcome_tables import (
     strata_tables,
 )
 from fairaudit.reporting.reports import MeasureReport
+from fairaudit.reporting.sections.estimated import estimated_tables
 from fairaudit.reporting.sections.ll144 import ll144_details
+from fairaudit.reporting.sections.model_comparisons import model_comparison_tables
 
 RATES_AND_RATIOS = "Each cell holds the rate and the disparate impact."
 
@@ -27,6 +29,7 @@ def measure_details(report: MeasureReport) -> Iterator[Block]:
             return
     if report.predictions:
         yield side_by_side("The predictions side by side", report.predictions, RATES_AND_RATIOS)
+    yield from model_comparison_tables(report.model_comparisons)
     if report.stages:
         note = f"{RATES_AND_RATIOS} A stage counts only those who passed every stage before it."
         yield side_by_side("The funnel", {**report.stages, "Overall": report.audit}, note)
@@ -53,4 +56,5 @@ def audit_tables(
     if scores:
         yield from score_tables(audit)
     yield from amount_tables(audit)
+    yield from estimated_tables(audit)
     yield from chosen_tables(audit, chosen)

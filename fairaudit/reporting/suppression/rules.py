@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from fairaudit.audit.group_key import GroupFigure, GroupSize
 from fairaudit.audit.ll144.summary import CategoryRate, LocalLaw144Summary, RateTable
+from fairaudit.audit.paired.result import ModelComparison, PairedFigure, PairedGroup
 from fairaudit.audit.result import (
     Attribute,
     Audit,
@@ -58,7 +59,7 @@ from fairaudit.reporting.reports import (
     RebalanceReport,
     RunReport,
 )
-from fairaudit.reporting.suppression import audits, diagnoses, notes, recorded_config, verdicts
+from fairaudit.reporting.suppression import audits, diagnoses, model_comparisons, notes, recorded_config, verdicts
 from fairaudit.reporting.suppression.hidden import EMPTIED_FIELDS, Hidden
 from fairaudit.reporting.traversal import map_children
 from fairaudit.synthesis.result import Quality, Resemblance, RowConstraint
@@ -110,6 +111,9 @@ RULES: dict[type, SuppressionRule] = {
     Waived: left_to_its_parent,
     Bound: holds_nothing_about_a_group,
     # Models and remedies
+    ModelComparison: model_comparisons.suppress_model_comparison,
+    PairedGroup: left_to_its_parent,
+    PairedFigure: left_to_its_parent,
     Evaluation: verdicts.suppress_evaluation,
     NamedEvaluation: verdicts.suppress_evaluation,
     CutoffCurve: verdicts.suppress_cutoff_curve,

@@ -1,0 +1,1 @@
+"""Model against model: the differences between several decisions or scores on the same rows."""
