@@ -8,10 +8,10 @@ from fairaudit.audit.contrasts import (
     FOUR_FIFTHS,
     Subject,
     adjusted_confidence,
-    regression_ratio,
     count_pairs,
     figures_at,
     is_below_four_fifths,
+    regression_ratio,
 )
 from fairaudit.audit.findings.empty_outcomes import most_empty
 from fairaudit.audit.findings.groups import by_figure, surest_pair, value_of

@@ -43,7 +43,8 @@ class _Test(NamedTuple):
 
     def figures(self, found: PairedEstimates, better: Ints, sizes: Floats) -> list[PairedFigure]:
         """`better` is 1 for the second model, -1 for the first, and 0 for neither."""
-        reasons = ((sizes == 0, NOBODY), (sizes > 0, "the reference group's rate is 0"))
+        is_empty = np.isnan(found.centres).any(1)
+        reasons = ((is_empty, NOBODY), (~is_empty, "the reference group's rate is 0"))
         first, second = (Estimate(values, reasons=reasons).figures() for values in found.values.T)
         differences = Estimate(*found.difference(self.z), reasons).figures(intervals=self.is_evidence)
         return [
@@ -111,7 +112,9 @@ def _flags(observations: Observations, outcome: Outcome | None) -> Ints:
 
 def _metrics(first: Observations, second: Observations) -> tuple[list[str], list[str]]:
     """The gaps, and the figures for everyone, that both models have."""
-    has_label, gaps, overall = _is_judged(first.label), [], []
+    has_label = _is_judged(first.label)
+    gaps: list[str] = []
+    overall: list[str] = []
     if _is_judged(first.prediction) and _is_judged(second.prediction):
         gaps, overall = (list(LABELS_OF_GAP), ["accuracy"]) if has_label else (["disparate_impact"], [])
     if has_label and first.score is not None and second.score is not None:
