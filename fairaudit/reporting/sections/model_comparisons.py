@@ -90,5 +90,9 @@ def fairer_model_text(finding: FairerModel) -> str:
     else:
         text = f"No gap between groups could be tested for {first} against {second}."
     for name, better in finding.performance.items():
-        text += f" {better} has the higher {WORDS[name]}." if better else f" No difference in {WORDS[name]} is shown."
+        text += (
+            f" {better} has the higher {WORDS[name]}."
+            if better
+            else f" Allowing for the comparisons, chance could explain the difference in {WORDS[name]}."
+        )
     return text
