@@ -43,7 +43,7 @@ class _Test(NamedTuple):
 
     def figures(self, found: PairedEstimates, better: Ints, sizes: Floats) -> list[PairedFigure]:
         """`better` is 1 for the second model, -1 for the first, and 0 for neither."""
-        is_empty = np.isnan(found.centres).any(1)
+        is_empty = np.isnan(found.centres[:, 0])
         reasons = ((is_empty, NOBODY), (~is_empty, "the reference group's rate is 0"))
         first, second = (Estimate(values, reasons=reasons).figures() for values in found.values.T)
         differences = Estimate(*found.difference(self.z), reasons).figures(intervals=self.is_evidence)
