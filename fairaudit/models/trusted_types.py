@@ -24,7 +24,7 @@ OBJECTS = (
     | _within("xgboost", "core.Booster sklearn.XGBClassifier sklearn.XGBRFClassifier sklearn.XGBRegressor")
     | _within("xgboost", "callback.EarlyStopping")
     | _within("catboost.core", "CatBoost CatBoostClassifier CatBoostRegressor")
-    | _within("scipy.interpolate", "_bsplines.BSpline")
+    | _within("scipy.interpolate", "_bsplines.BSpline _bsplines._BSpline")
     | _within("sklearn.cluster", "_bisect_k_means._BisectingTree")
     | _within("sklearn.compose", "_column_transformer.make_column_selector")
     | _within("sklearn.ensemble", "_hist_gradient_boosting.predictor.TreePredictor")

@@ -49,6 +49,16 @@ def doubtful_input(code, folder=None):
                 FAIR.to_pandas().to_excel(book, sheet_name="fair", index=False)
                 UNFAIR.to_pandas().tail(10).to_excel(book, sheet_name="rest", index=False)
             return folder / "d.xlsx", plain
+        case "other_files":
+            (folder / "table").mkdir()
+            FAIR.write_parquet(folder / "table" / "0.parquet")
+            UNFAIR.write_csv(folder / "table" / "late.csv")
+            return folder / "table", plain
+        case "unreadable_values":
+            dated = FAIR.with_columns(
+                day=pl.when(pl.int_range(pl.len()) < 5).then(pl.lit("soon")).otherwise(pl.lit("2026-03-01"))
+            )
+            return dated, plain | {"preprocessing": [{"keep_rows": {"column": "day", "min": "2026-01-01"}}]}
         case "ambiguous_column":
             both = FAIR.with_columns(other=pl.when(pl.col("sex") == "F").then(pl.lit("no")).otherwise("hired"))
             (folder / "d.csv").write_text(both.write_csv().replace("other", "hired"))

@@ -144,9 +144,10 @@ def test_a_heat_map_gives_the_people_that_a_rate_is_of():
 
 
 def test_a_rebalance_owns_up_to_a_target_met_before_and_to_false_positives():
-    settings = {"strategy": "independent", "target": {"disparate_impact": 0.8}}
-    first, _, trade_off, *_ = fairaudit.rebalance(GERMAN, config=CREDIT | {"rebalance": settings}).report.findings
-    assert first.kind == "target_met" and first.met_before
+    settings = {"strategy": "independent", "generator": "copy", "target": {"disparate_impact": 0.8}}
+    report = fairaudit.rebalance(GERMAN, config=CREDIT | {"rebalance": settings}).report
+    (met,), (trade_off,) = of_kind(report, "target_met"), of_kind(report, "trade_off")
+    assert met.met_before
     assert trade_off.false_positive_rate.after > trade_off.false_positive_rate.before
 
 
