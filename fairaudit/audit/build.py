@@ -14,7 +14,7 @@ from fairaudit.audit.metric import MetricLevel, finite, rate_estimate
 from fairaudit.audit.metrics.scores import auc_estimate, calibration_curves, threshold_sweep
 from fairaudit.audit.metrics.strata import counts_by_stratum
 from fairaudit.audit.observations import Observations
-from fairaudit.audit.result import Attribute, Audit, Group, GroupSummary, MetricValue, OutcomeColumn
+from fairaudit.audit.result import Attribute, Audit, Group, GroupSummary, MetricValue, OutcomeColumn, StratumAudit
 from fairaudit.config.schema import Config
 from fairaudit.data.outcome import Outcome
 from fairaudit.errors import FairauditError, quoted
@@ -46,6 +46,21 @@ def build_audit(observations: Observations, config: Config) -> Audit:
         thresholds=tuple(stats.once(threshold_sweep)[0].tolist()) if "score" in stats.has else (),
         classes={name: build_audit(each, config) for name, each in observations.per_class()} or None,
         rule=observations.rule,
+        by_stratum=_by_stratum(observations, config),
+    )
+
+
+def _by_stratum(observations: Observations, config: Config) -> tuple[StratumAudit, ...]:
+    if (strata := observations.strata) is None:
+        return ()
+    whole = replace(observations, strata=None, is_direction_assumed=False)
+    return tuple(
+        StratumAudit(
+            values=dict(zip(config.strata, name.split(" & "), strict=False)),
+            audit=build_audit(whole.take(strata.codes == code), config),
+        )
+        for code, name in enumerate(strata.levels)
+        if (strata.codes == code).any()
     )
 
 

@@ -198,6 +198,7 @@ class Audit(Result, frozen=True, kw_only=True, omit_defaults=True):
     thresholds: tuple[float, ...] = ()
     classes: "dict[str, Audit] | None" = None
     rule: DecisionRule | None = None
+    by_stratum: "tuple[StratumAudit, ...]" = ()
 
     @property
     def is_of_model(self) -> bool:
@@ -225,6 +226,13 @@ class Audit(Result, frozen=True, kw_only=True, omit_defaults=True):
         """The group with these values, as in `audit.group(sex="Female", race="Black")`."""
         attribute = self.attribute(*values)
         return attribute.group(*(values[column] for column in attribute.columns))
+
+
+class StratumAudit(Result, frozen=True, kw_only=True):
+    """The audit of the people who share these `values` of the strata columns. A period is written so that it sorts."""
+
+    values: GroupValues
+    audit: Audit
 
 
 class OtherReading(Result, frozen=True, kw_only=True):

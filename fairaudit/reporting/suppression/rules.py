@@ -25,6 +25,7 @@ from fairaudit.audit.result import (
     ReportedCheck,
     RowCounts,
     StrataCounts,
+    StratumAudit,
 )
 from fairaudit.comparison.result import GroupCutoff, Remedy
 from fairaudit.diagnosis.result import (
@@ -98,6 +99,7 @@ RULES: dict[type, SuppressionRule] = {
     RateTable: audits.suppress_rate_table,
     Group: left_to_its_parent,
     GroupSummary: left_to_its_parent,
+    StratumAudit: left_to_its_parent,
     StrataCounts: left_to_its_parent,
     CalibrationBin: left_to_its_parent,
     CategoryRate: left_to_its_parent,
