@@ -20,12 +20,12 @@ from fairaudit.config.option import Topic
 from fairaudit.config.registry import OPTIONS
 from fairaudit.config.schema import Config
 from fairaudit.errors import FairauditError, listing, raise_together
-from fairaudit.gating.baseline import uncompared
+from fairaudit.gating.baseline import uncompared, uncompared_strata
 from fairaudit.gating.checks import overall_verdict, read_rules, run_checks, skipped_rules
 from fairaudit.gating.input_checks import Audits, settle, withhold_passes
 from fairaudit.gating.missing_data import dropped_too_many
 from fairaudit.gating.result import Check, in_order
-from fairaudit.gating.rules import bounded_figures
+from fairaudit.gating.rules import bounded_figures, with_needs
 from fairaudit.gating.waivers import apply_waivers
 from fairaudit.io.hashing import BackgroundHash
 from fairaudit.mitigation.findings import is_share_moved, ranking_lost
@@ -147,9 +147,10 @@ def judge_report(
         if is_share_moved(now - was):
             notes.append(f"The rebalancing moved the share that {model.name} selects from {was:.1%} to {now:.1%}.")
     if earlier:
-        notes += uncompared(audits, earlier)
+        notes += uncompared(audits, earlier) + uncompared_strata(checks)
     input_checks = [replace(c, accepted=c.accepted or c.code in config.accept) for c in report.checks_on_audits()]
-    settled = settle(input_checks, audits, has_same_result, bounded_figures(config.gate))
+    needs = bounded_figures(config.gate) | with_needs({check.metric for check in checks})
+    settled = settle(input_checks, audits, has_same_result, needs)
     open_checks = [check for check in settled if check.is_open]
     checks = withhold_passes(checks, open_checks)
     verdict = overall_verdict(checks)

@@ -218,6 +218,12 @@ class Rule(Entry):
     intersections: bool = False
     scope: Choice[Literal["overall", "groups"]] | None = None
     tolerance: NotNegative | None = None
+    strata: SingleOrPairs[Choice[Literal["all", "latest", "none"]], Values] = "all"
+
+    @property
+    def is_within_strata(self) -> bool:
+        """Whether the rule judges only some strata, and not the pooled figure."""
+        return self.strata not in ("all", "none")
 
     def problems(self) -> Iterator[str]:
         """Refuse a rule whose keys do not go together."""
@@ -225,6 +231,8 @@ class Rule(Entry):
             yield "a rule needs a bound. Add min or max."
         elif self.min is not None and self.max is not None and self.min > self.max:
             yield "min is above max, so nothing could pass. Swap them."
+        if isinstance(self.strata, Mapping) and not (self.strata and all(self.strata.values())):
+            yield "strata names no stratum. Write it like {dept: [A]}, or as all, latest or none."
 
 
 @dataclass(frozen=True)
@@ -237,3 +245,4 @@ class Waiver(Entry):
     values: dict[Text, Text] = field(default_factory=dict)
     model: Text | None = None
     baseline: bool = False
+    stratum: dict[Text, Text] = field(default_factory=dict)

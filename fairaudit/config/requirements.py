@@ -163,9 +163,8 @@ GENERATES_ROWS = Requirement(
     "the form weights gives the real rows a weight, and generates no rows. Leave it out, or use --form rows.",
 )
 HAS_DECISIONS = Requirement(
-    lambda run: run.trains or _has_decisions(run.config),
-    "it compares rates of selection, and this run has no decisions. For an amount, use --control; "
-    "for a score, add --threshold or --select.",
+    lambda run: run.trains or _has_decisions(run.config) or run.config.numeric_outcome,
+    "it compares decisions or amounts, and this run has neither. For a score, add --threshold or --select.",
 )
 HAS_INTERSECTIONS = Requirement(
     lambda run: len(run.config.attributes) > 1 or not run.config.intersections,
@@ -195,6 +194,11 @@ AIMS_AT_TARGET = Requirement(
     f"a gate judges its own rules, and only the strategy {' or '.join(strategies_taking('target'))} aims at a target. "
     "Leave it out.",
 )
+
+
+def has_rules(config: "Config") -> bool:
+    """Whether the config has a rule for the gate."""
+    return bool(config.gate)
 
 
 def bounded_by_a_rule(*names: str, example: str, unless: Callable[["Config"], object] = lambda _: False) -> Requirement:

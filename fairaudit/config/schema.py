@@ -423,7 +423,7 @@ class Config(Section):
     strata: Many[Column] = option(
         (), "Compare within departments, jobs or years.",
         Topic.GROUPS, AUDITING, Flag("COL"), saved=SavedReport.SAME_IN_ANY_ORDER,
-        needs=(when.HAS_DECISIONS, when.bounded_by_a_rule("strata", example="adjusted_disparate_impact")))
+        needs=(when.HAS_DECISIONS, when.bounded_by_a_rule("strata", example="disparate_impact", unless=when.has_rules)))
     stages: Many[Column] = option(
         (), "The stages of a hiring funnel, in order.",
         Topic.OUTCOMES, MEASURING, Flag("COL", "--stage"), saved=SavedReport.SAME)

@@ -1,16 +1,21 @@
 """Checks against a saved report: has a figure got worse, or a group gone?"""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from fairaudit.audit.contrasts import Subject, figures_at
+from fairaudit.audit.contrasts import Subject, adjusted_confidence, figures_at
+from fairaudit.audit.group_key import subject_name
 from fairaudit.audit.metric import Metric
+from fairaudit.audit.pairs import has_pairs
 from fairaudit.audit.result import Attribute, Audit, Group, GroupSummary, GroupValues, MetricValue
 from fairaudit.config.entries import Rule
+from fairaudit.config.schema import Config
 from fairaudit.errors import FairauditError, listing, quoted
-from fairaudit.gating.result import Bound, Check, CheckSide, Verdict
+from fairaudit.gating.batches import Batch
+from fairaudit.gating.result import Bound, Check, CheckSide, Verdict, values_key
 from fairaudit.gating.subjects import checked_attributes
+from fairaudit.gating.worsening import badness, chance_margin, has_same_people
 from fairaudit.spelling import value_key, value_keys
 
 # So that a change of exactly the tolerance is not over it by a rounding error.
@@ -69,42 +74,94 @@ def uncompared(audits: Mapping[str | None, Audit], saved: Mapping[str | None, Au
     return [f"The baseline lacks {names}, so only the rules' bounds apply there."] if lacking else []
 
 
-def values_key(values: Mapping[str, str | None]) -> frozenset[tuple[str, str | None]]:
-    """The key by which a group is matched between runs, whatever the spelling of its columns and values."""
-    return frozenset((value_key(column), value and value_key(value)) for column, value in values.items())
+def uncompared_strata(checks: Sequence[Check]) -> list[str]:
+    """A note on the strata that were checked, but against no baseline."""
+    compared = {values_key(check.stratum) for check in checks if check.stratum and check.baseline}
+    lacking = (subject_name(c.stratum) for c in checks if c.stratum and values_key(c.stratum) not in compared)
+    count = len(set(lacking))
+    return [f"The baseline has no figure for {count:,} of the strata, so only the bounds apply there."] if count else []
 
 
 class Baseline:
     """An earlier audit, against which the figures of this run are checked."""
 
-    def __init__(self, before: Audit, tolerance: float) -> None:
-        self.before, self.tolerance = before, tolerance
+    def __init__(self, before: Audit, config: Config, name: str = "the baseline") -> None:
+        self.before, self.config, self.name = before, config, name
         self.attributes = {value_keys(attribute.columns): attribute for attribute in before.attributes}
         self.groups = {values_key(g.values): g for attribute in before.attributes for g in attribute.groups if g.n}
+        self.strata = {values_key(each.values): each.audit for each in before.by_stratum}
 
-    def regressions(self, rule: Rule, metric: Metric, checked: list[tuple[Subject, Check]]) -> Iterator[Check]:
-        """One more check for each figure that the baseline has too, for the same two groups."""
+    def counterpart(self, batch: Batch) -> "Baseline | None":
+        """The part of the baseline that a batch is compared with. A new latest period is compared with all of it."""
+        if batch.stratum is None:
+            return self
+        if same := self.strata.get(values_key(batch.stratum)):
+            return Baseline(same, self.config)
+        if batch.rule.strata == "latest" and batch.strata == 1:
+            return Baseline(self.before, self.config, "the baseline's pooled figure")
+        return None
+
+    def regressions(self, batch: Batch, checks: Sequence[Check], comparisons: float) -> Iterator[Check]:
+        """One more check for each of the batch's figures that the baseline has too, for the same two groups."""
+        metric, is_optional = batch.metric, batch.is_implied or batch.is_one_of_many
         if not self.before.has(metric.name):
+            if is_optional:
+                return
             raise FairauditError(
                 f"The baseline has no {metric.name}.", "Save a new baseline from the same kind of run."
             )
-        pairs = [(then, check) for subject, check in checked if (then := self._earlier(metric, subject))]
-        if not pairs:
+        found = [
+            (then, subject, check)
+            for subject, check in zip(batch.subjects, checks, strict=False)
+            if (then := self._earlier(metric, subject, is_optional=is_optional))
+        ]
+        if not found:
             return
-        tolerance = self.tolerance if rule.tolerance is None else rule.tolerance
-        earlier = figures_at(metric, [then for then, _ in pairs], self.before, self.before.confidence)
-        for was, (_, check) in zip(earlier, pairs, strict=True):
+        thens, subjects, checks = zip(*found, strict=True)
+        confidence = adjusted_confidence(batch.audit.confidence, comparisons)
+        earlier = figures_at(metric, thens, self.before, self.before.confidence)
+        wide_then = figures_at(metric, thens, self.before, confidence)
+        wide_now = figures_at(metric, subjects, batch.audit, confidence)
+        by_value = self._why_by_value(batch)
+        for check, was, *wide in zip(checks, earlier, wide_then, wide_now, strict=True):
             if was.value is None or check.figure.value is None:
                 continue
-            worse = _badness(metric, check.bound, check.figure.value) - _badness(metric, check.bound, was.value)
-            verdict: Verdict = "fail" if worse > tolerance + ROUNDING else "pass"
-            change = f"worse than the baseline by {worse:.3g}" if worse > 0 else "no worse than the baseline"
-            reason = f"{change}, with a tolerance of {tolerance:g}"
+            worse = badness(metric, check.bound, check.figure.value) - badness(metric, check.bound, was.value)
+            margin = 0 if by_value else chance_margin(metric, check.bound, *wide)
+            verdict, reason = self._judge(batch.rule, worse, margin)
             yield replace(
-                check, id=f"{check.id} v baseline", baseline=was, verdict=verdict, reason=reason, more_rows=None
+                check,
+                id=f"{check.id} v baseline",
+                baseline=was,
+                comparison="values" if by_value else "beyond_chance",
+                verdict=verdict,
+                reason=f"{reason} ({by_value or self._why_by_chance(batch)})",
+                more_rows=None,
+                undecided=verdict == "inconclusive" and batch.is_one_of_many,
             )
 
-    def _earlier(self, metric: Metric, subject: Subject) -> Subject | None:
+    def _why_by_value(self, batch: Batch) -> str | None:
+        # In one of many strata, a few changed decisions would move some figure past any tolerance.
+        if batch.is_one_of_many:
+            return None
+        if has_same_people(self.before, batch.audit):
+            return "the same people by their counts, so the values are compared"
+        return "the policy compares the values" if self.config.policy.judge == "point" else None
+
+    def _why_by_chance(self, batch: Batch) -> str:
+        return f"{'one of many strata' if batch.is_one_of_many else 'different people'}, so chance is allowed for"
+
+    def _judge(self, rule: Rule, worse: float, margin: float | None) -> tuple[Verdict, str]:
+        tolerance = self.config.tolerance if rule.tolerance is None else rule.tolerance
+        change = f"worse than {self.name} by {worse:.3g}" if worse > 0 else f"no worse than {self.name}"
+        reason = f"{change}, with a tolerance of {tolerance:g}"
+        if worse <= tolerance + ROUNDING:
+            return "pass", reason
+        if margin is None:
+            return "inconclusive", f"{reason}, but no interval tells that from chance"
+        return ("fail", reason) if worse > margin else ("pass", f"{reason}, but chance could explain it")
+
+    def _earlier(self, metric: Metric, subject: Subject, *, is_optional: bool) -> Subject | None:
         if subject.attribute is None:
             return Subject(self.before.overall)
         attribute = self.attributes.get(value_keys(subject.attribute.columns))
@@ -118,6 +175,8 @@ class Baseline:
         if subject.is_pair:
             return Subject(group, attribute, against, is_pair=True)
         if subject.against and metric.on_counts is None and against is not attribute.reference_pool:
+            if is_optional:
+                return Subject(group, attribute, against, is_pair=True) if has_pairs(metric) else None
             raise FairauditError(
                 f"The reference for {attribute.name} is not the baseline's, so {metric.name} cannot be compared.",
                 "Name it with --privileged in both runs.",
@@ -168,12 +227,3 @@ class Baseline:
 def _is_named(rule: Rule, values: GroupValues) -> bool:
     wanted = {value_key(column): value_keys(names) for column, names in rule.groups.items()}
     return all(column not in wanted or value in wanted[column] for column, value in values_key(values))
-
-
-def _badness(metric: Metric, bound: Bound, value: float) -> float:
-    """A metric with no direction of its own takes it from the bound."""
-    if metric.direction != "descriptive":
-        return metric.distance(value)
-    if bound.min is not None and bound.max is not None:
-        return abs(value - (bound.min + bound.max) / 2)
-    return value if bound.min is None else -value

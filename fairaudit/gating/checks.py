@@ -1,24 +1,25 @@
 """Applies rules to audits."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
+from itertools import groupby
 
 from msgspec.structs import replace
 
 from fairaudit.audit.catalogue import find_metric, options_needed, require_computed
 from fairaudit.audit.contrasts import Subject, adjusted_confidence, count_checked_comparisons, figures_at
 from fairaudit.audit.metric import Metric
-from fairaudit.audit.result import Audit, Group, GroupSummary, GroupValues
+from fairaudit.audit.result import Audit, Group, GroupSummary, GroupValues, MetricValue
 from fairaudit.config.entries import Rule
 from fairaudit.config.schema import Config, Policy
 from fairaudit.errors import FairauditError, quoted, raise_together
 from fairaudit.gating.baseline import Baseline, match_baselines
+from fairaudit.gating.batches import Batch, batches_of
 from fairaudit.gating.bounds import read_bound
-from fairaudit.gating.missing_data import require_two_values
 from fairaudit.gating.result import WORST_FIRST, Bound, Check, CheckSide, Verdict, with_unique_ids
-from fairaudit.gating.subjects import subjects_of
-from fairaudit.gating.verdicts import CheckInput, judge
-from fairaudit.gating.waivers import waived_groups
+from fairaudit.gating.verdicts import CheckInput, judge, judge_among_strata
+
+NOTHING_TO_CHECK = MetricValue(None, reason="the stratum has no such figure for the groups that the rule checks")
 
 
 def read_rules(rules: Sequence[Rule]) -> list[tuple[Rule, Metric, Bound]]:
@@ -50,50 +51,64 @@ def run_checks(
     A rule is skipped for an audit that lacks its metric, if another audit has it; `skipped_rules` tells which.
     """
     rules, matched = read_rules(config.gate), match_baselines(audits, saved) if saved else {}
-    baselines = {model: Baseline(before, config.tolerance) for model, before in matched.items()}
+    baselines = {model: Baseline(before, config) for model, before in matched.items()}
     if not all(audit.is_evidence for audit in audits.values()):
         raise FairauditError("Synthetic rows are not evidence for a gate.", "Remove --include-synthetic.")
     _require_applicable([metric for _, metric, _ in rules], audits)
-    batches, today = [], datetime.now(UTC).date()
-    for model, audit in audits.items():
-        for position, (rule, metric, bound) in enumerate(rules):
-            if not audit.has(metric.name):
-                continue
-            is_waived = waived_groups(config.waivers, metric.name, model, today)
-            needs_overlap = "little_overlap" not in config.accept
-            subjects = list(subjects_of(rule, metric, audit, is_waived, needs_overlap=needs_overlap))
-            require_two_values(metric, audit)
-            if not subjects:
-                raise FairauditError(
-                    f"gate[{position}] leaves no group to check.", "Name a group that is no reference."
-                )
-            batches.append((model, audit, rule, metric, bound, subjects))
-    comparisons = sum(count_checked_comparisons(subjects) for *_, subjects in batches)
+    batches = [batch for model, audit in audits.items() for batch in batches_of(rules, model, audit, config)]
+    # The strata are corrected for their own number, so that many of them do not blunt the checks on the pooled figures.
+    comparisons: dict[bool, float] = defaultdict(float)
+    for batch in batches:
+        comparisons[batch.is_one_of_many] += count_checked_comparisons(batch.subjects)
     checks = []
-    for model, audit, rule, metric, bound, subjects in batches:
-        plain = figures_at(metric, subjects, audit, audit.confidence)
-        adjusted = figures_at(metric, subjects, audit, adjusted_confidence(audit.confidence, comparisons))
-        checked = [
-            (
-                subject,
-                _check(CheckInput(metric, subject, audit, bound, figure, wider, is_incomplete), model, config.policy),
-            )
-            for subject, figure, wider in zip(subjects, plain, adjusted, strict=True)
-        ]
-        checks += [check for _, check in checked]
-        if baseline := baselines.get(model):
-            checks += [
-                *baseline.regressions(rule, metric, checked),
-                *baseline.vanished(rule, metric, bound, audit, model),
-            ]
-    if all(subject.is_alone for *_, subjects in batches for subject in subjects) and not any(
-        c.baseline for c in checks
-    ):
+    for _, of_rule in groupby(batches, key=lambda batch: (batch.model, id(batch.rule))):
+        same_rule = list(of_rule)
+        first, baseline = same_rule[0], baselines.get(same_rule[0].model)
+        checks += _rule_checks(same_rule, comparisons, config, baseline, is_incomplete)
+        if baseline and not first.is_implied:
+            checks += baseline.vanished(first.rule, first.metric, first.bound, audits[first.model], first.model)
+    is_alone = all(batch.stratum is None or batch.is_one_of_many for batch in batches) and all(
+        subject.is_alone for batch in batches for subject in batch.subjects
+    )
+    if is_alone and not any(check.baseline for check in checks):
         raise FairauditError(
             "There is nothing to check: no group is left to compare with the reference.",
             "Check --sensitive and the data.",
         )
     return with_unique_ids(checks)
+
+
+def _rule_checks(
+    batches: Sequence[Batch],
+    comparisons: Mapping[bool, float],
+    config: Config,
+    baseline: Baseline | None,
+    is_incomplete: bool,
+) -> list[Check]:
+    """One rule's checks on one audit and its strata. A rule must decide something before its strata are excused."""
+    checks, regressions = [], []
+    for batch in batches:
+        count = max(comparisons[batch.is_one_of_many], 1)
+        own = _batch_checks(batch, count, config.policy, is_incomplete)
+        checks += own
+        if earlier := baseline and baseline.counterpart(batch):
+            regressions += earlier.regressions(batch, own, count * len(comparisons))
+    if all(check.undecided for check in checks):
+        checks = [replace(check, undecided=False) for check in checks]
+    return checks + regressions
+
+
+def _batch_checks(batch: Batch, comparisons: float, policy: Policy, is_incomplete: bool) -> list[Check]:
+    metric, audit, subjects = batch.metric, batch.audit, batch.subjects
+    if subjects:
+        plain = figures_at(metric, subjects, audit, audit.confidence)
+        adjusted = figures_at(metric, subjects, audit, adjusted_confidence(audit.confidence, comparisons))
+    else:
+        subjects, plain, adjusted = [Subject(audit.overall)], [NOTHING_TO_CHECK], [NOTHING_TO_CHECK]
+    return [
+        _check(CheckInput(metric, subject, audit, batch.bound, figure, wider, is_incomplete), batch, policy)
+        for subject, figure, wider in zip(subjects, plain, adjusted, strict=True)
+    ]
 
 
 def skipped_rules(audits: Mapping[str | None, Audit], config: Config) -> list[str]:
@@ -125,17 +140,18 @@ def _audit_name(model: str | None) -> str:
 
 
 def overall_verdict(checks: Sequence[Check]) -> Verdict:
-    """The worst verdict among the checks. A waived check counts as a pass."""
-    return min(("pass" if check.waiver else check.verdict for check in checks), key=WORST_FIRST.index)
+    """The worst verdict among the checks. A waived or undecided check counts as a pass."""
+    return min((check.verdict if check.blocks else "pass" for check in checks), key=WORST_FIRST.index)
 
 
-def _check(case: CheckInput, model: str | None, policy: Policy) -> Check:
+def _check(case: CheckInput, batch: Batch, policy: Policy) -> Check:
+    judgement = judge_among_strata(case, policy, batch.strata) if batch.is_one_of_many else judge(case, policy)
     subject = case.subject
     group = subject.summary if isinstance(subject.summary, Group) else None
     check = Check(
         id="",
         metric=case.metric.name,
-        model=model,
+        model=batch.model,
         columns=subject.attribute.columns if subject.attribute else (),
         values=group.values if group else {},
         group=_side(case.metric, subject.summary, group.name if group else "everyone"),
@@ -145,7 +161,9 @@ def _check(case: CheckInput, model: str | None, policy: Policy) -> Check:
         figure=case.figure,
         adjusted=case.adjusted,
         bound=case.bound,
-        **judge(case, policy)._asdict(),
+        stratum=batch.stratum,
+        undecided=batch.is_one_of_many and judgement.verdict == "inconclusive",
+        **judgement._asdict(),
     )
     return replace(check, id=check.unnumbered_id)
 

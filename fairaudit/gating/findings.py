@@ -34,8 +34,8 @@ def gate_finding(
 
 
 def status_of(check: Check) -> str:
-    """A check's verdict, or `waived`."""
-    return "waived" if check.waiver else check.verdict
+    """A check's verdict, or `waived` or `undecided`."""
+    return "waived" if check.waiver else "undecided" if check.undecided else check.verdict
 
 
 def count_by_status(checks: Sequence[Check]) -> dict[str, int]:

@@ -1,7 +1,7 @@
 """The result of a gate."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from typing import Literal
 
@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from fairaudit.audit.group_key import subject_name
 from fairaudit.audit.result import GroupValues, MetricValue, Result
+from fairaudit.spelling import value_key
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 WORST_FIRST: tuple[Verdict, ...] = ("fail", "inconclusive", "pass")
@@ -17,6 +18,8 @@ WORST_FIRST: tuple[Verdict, ...] = ("fail", "inconclusive", "pass")
 Pairing = Literal["reference", "highest", "others"]
 # No group's name is part of the suffix, so an id stays when another group takes the lead.
 ID_SUFFIXES: dict[Pairing, str] = {"reference": "", "highest": " v highest", "others": " v others"}
+# How a figure is compared with its baseline: by the two values alone, or allowing for sampling error.
+Comparison = Literal["values", "beyond_chance"]
 
 
 class Bound(Result, frozen=True):
@@ -60,7 +63,8 @@ class Check(Result, frozen=True, kw_only=True):
     `values` is the group, and `against_groups` are those that it is compared with, or None if they are suppressed or
     unknown. `adjusted` is `figure` with its interval widened for the number of checks.
 
-    A check with a `baseline` figure asks whether things got worse. One with a `waiver` does not block.
+    A check with a `baseline` figure asks whether things got worse, by that `comparison`. One with a `waiver` does not
+    block. Nor does one that is `undecided`: it is inconclusive, in a `stratum` that is one of many.
     """
 
     id: str
@@ -80,11 +84,21 @@ class Check(Result, frozen=True, kw_only=True):
     more_rows: int | None = None
     baseline: MetricValue | None = None
     waiver: Waived | None = None
+    stratum: GroupValues | None = None
+    undecided: bool = False
+    comparison: Comparison | None = None
+
+    @property
+    def blocks(self) -> bool:
+        """Whether the check keeps the gate from passing."""
+        return self.verdict != "pass" and not self.waiver and not self.undecided
 
     @property
     def name(self) -> str:
         """The model, the metric and the subject, for display."""
         name = f"{self.metric}: {self.subject}"
+        if self.stratum:
+            name += f" in {subject_name(self.stratum)}"
         return f"{self.model}: {name}" if self.model else name
 
     @property
@@ -101,6 +115,11 @@ class Check(Result, frozen=True, kw_only=True):
         return subject_name(self.values)
 
 
+def values_key(values: Mapping[str, str | None]) -> frozenset[tuple[str, str | None]]:
+    """The key by which a group or a stratum is matched between runs, however its columns and values are spelt."""
+    return frozenset((value_key(column), value and value_key(value)) for column, value in values.items())
+
+
 def with_unique_ids(checks: Iterable[Check]) -> list[Check]:
     """Number the second and later checks that share an id."""
     seen: Counter[str] = Counter()
@@ -112,5 +131,5 @@ def with_unique_ids(checks: Iterable[Check]) -> list[Check]:
 
 
 def in_order(checks: Sequence[Check]) -> tuple[Check, ...]:
-    """Failures first, then what is inconclusive, what is waived and what passes."""
-    return tuple(sorted(checks, key=lambda c: (c.verdict == "pass", bool(c.waiver), WORST_FIRST.index(c.verdict))))
+    """Failures first, then what is inconclusive, what is waived or undecided, and what passes."""
+    return tuple(sorted(checks, key=lambda c: (c.verdict == "pass", not c.blocks, WORST_FIRST.index(c.verdict))))

@@ -8,7 +8,7 @@ from fairaudit.audit.metric import Metric
 from fairaudit.audit.pairs import has_pairs, lacks_overlap, pair_figure, widest_pairs
 from fairaudit.audit.result import Attribute, Audit, Group, GroupSummary
 from fairaudit.config.entries import Rule
-from fairaudit.data.columns import require_levels
+from fairaudit.data.columns import find_level, require_levels
 from fairaudit.errors import FairauditError, quoted, suggestion
 from fairaudit.gating.bounds import is_symmetric, read_bound
 from fairaudit.spelling import value_key, value_keys
@@ -68,14 +68,27 @@ def checked_attributes(rule: Rule, audit: Audit) -> list[Attribute]:
     return [attribute for attribute in audit.attributes if is_checked(attribute)]
 
 
-def _groups(rule: Rule, attribute: Attribute) -> list[Group]:
-    groups = attribute.compared
+def require_named_groups(rule: Rule, audit: Audit) -> None:
+    """Refuse a rule that names a group that the whole data lacks. A stratum may well lack one."""
+    for attribute in checked_attributes(rule, audit) if rule.scope != "overall" else ():
+        for column, levels, values in _narrowed_columns(rule, attribute):
+            require_levels(levels, values, column, "the rule's groups")
+
+
+def _narrowed_columns(rule: Rule, attribute: Attribute) -> Iterator[tuple[str, list[str], tuple[str, ...]]]:
+    """Each column in which the rule names groups, with the values that it has and those that are named."""
     narrowing = {value_key(column): values for column, values in rule.groups.items()}
     for column in attribute.columns:
         if values := narrowing.get(value_key(column)):
-            levels = list(dict.fromkeys(name for group in attribute.groups if (name := group.values[column])))
-            wanted = {levels[code] for code in require_levels(levels, values, column, "the rule's groups")}
-            groups = [group for group in groups if group.values[column] in wanted]
+            levels = dict.fromkeys(name for group in attribute.groups if (name := group.values[column]))
+            yield column, list(levels), values
+
+
+def _groups(rule: Rule, attribute: Attribute) -> list[Group]:
+    groups = attribute.compared
+    for column, levels, values in _narrowed_columns(rule, attribute):
+        wanted = {levels[code] for value in values if (code := find_level(levels, value)) is not None}
+        groups = [group for group in groups if group.values[column] in wanted]
     return groups
 
 

@@ -64,6 +64,19 @@ def judge(case: CheckInput, policy: Policy) -> Judgement:
     return Judgement("inconclusive", doubt, more)
 
 
+def judge_among_strata(case: CheckInput, policy: Policy, strata: int) -> Judgement:
+    """The verdict in one of so many `strata`, where a failure must be more than one of them would show by chance."""
+    judgement, value = judge(case, policy), case.figure.value
+    if judgement.verdict != "fail" or value is None:
+        return judgement
+    if policy.judge == "point":
+        too_few = _too_few(case, 1)
+        return Judgement("inconclusive", too_few) if too_few else judgement
+    if case.metric.has_interval or (case.metric.kind == "p" and case.bound.excludes(value, value * strata)):
+        return judgement
+    return Judgement("inconclusive", "beyond the bound, but no interval tells that from chance in one of many strata")
+
+
 def _limits(case: CheckInput, figure: MetricValue) -> tuple[float | None, float | None]:
     """A metric that has no interval is judged on its value."""
     return (figure.low, figure.high) if case.metric.has_interval else (figure.value, figure.value)

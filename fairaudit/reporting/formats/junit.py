@@ -48,6 +48,6 @@ def _outcome(check: Check, gate: GateReport) -> str | None:
     """Whatever blocks the build is a failure or an error, so the XML and the exit code agree."""
     if check.verdict == "pass":
         return None
-    if check.waiver or (check.verdict == "inconclusive" and gate.allows_inconclusive):
+    if not check.blocks or (check.verdict == "inconclusive" and gate.allows_inconclusive):
         return "skipped"
     return "failure" if check.verdict == "fail" else "error"

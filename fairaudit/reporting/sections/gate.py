@@ -1,9 +1,10 @@
 """The sections of a gate's report."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 from fairaudit.audit.catalogue import CATALOGUE
-from fairaudit.audit.result import group_name
+from fairaudit.audit.result import GroupValues, group_name
 from fairaudit.gating.findings import GateVerdict, count_by_status, status_of
 from fairaudit.gating.result import Check, CheckSide, Verdict, in_order
 from fairaudit.reporting.blocks import Block, Paragraph, TableBlock, TableRow, Tone
@@ -12,8 +13,16 @@ from fairaudit.reporting.reports import GateReport
 from fairaudit.reporting.sections.judged import what_was_judged
 
 TONES: dict[Verdict, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "unsure"}
-PAST_TENSE = {"fail": "failed", "inconclusive": "inconclusive", "waived": "waived", "pass": "passed"}
+PAST_TENSE = {
+    "fail": "failed",
+    "inconclusive": "inconclusive",
+    "waived": "waived",
+    "undecided": "undecided",
+    "pass": "passed",
+}
 MAX_CHECKS = 50
+# Past this many, the checks that pass in a stratum are only counted.
+MAX_STRATUM_PASSES = 4
 # Nobody can gather this many times their rows, so the count of them is no advice.
 MAX_GROWTH = 20
 
@@ -32,7 +41,10 @@ def gate_text(finding: GateVerdict, report: GateReport) -> str:
 
 def gate_details(report: GateReport, *, as_table: bool) -> Iterator[Block]:
     """The checks, worst first, as a table or as a line for each."""
-    checks = report.checks
+    passes = sum(check.verdict == "pass" for check in report.checks if check.stratum)
+    only_counted = ("undecided", "pass") if passes > MAX_STRATUM_PASSES else ("undecided",)
+    checks = tuple(check for check in report.checks if not check.stratum or status_of(check) not in only_counted)
+    is_cut = len(checks) < len(report.checks)
     if len(checks) > MAX_CHECKS:
         checks = in_order(sorted(checks, key=_overshoot, reverse=True))
     shown = checks[:MAX_CHECKS]
@@ -54,6 +66,27 @@ def gate_details(report: GateReport, *, as_table: bool) -> Iterator[Block]:
     if hidden := checks[MAX_CHECKS:]:
         counts = _counts_text(count_by_status(hidden))
         yield Paragraph(f"The JSON report has {plural(len(hidden), 'more check')}: {counts}.", "quiet")
+    if is_cut:
+        yield Paragraph(_strata_text(report.checks), "quiet")
+
+
+def _strata_text(checks: Sequence[Check]) -> str:
+    """Counts the strata, each under the worst status of its checks."""
+    statuses, beyond = defaultdict(set), set()
+    for check in checks:
+        if check.stratum:
+            key, value = tuple(check.stratum.values()), check.figure.value
+            statuses[key].add(status_of(check))
+            if check.undecided and value is not None and not check.bound.holds(value, value):
+                beyond.add(key)
+    worst = {key: min(found, key=list(PAST_TENSE).index) for key, found in statuses.items()}
+    counts = Counter(worst.values())
+    text = f"Strata: {_counts_text(counts)}."
+    if any(check.undecided for check in checks):
+        text += " An undecided check has too little evidence to tell, and does not block"
+        doubtful = sum(worst[key] == "undecided" for key in beyond)
+        text += f"; the figure is beyond the bound in {doubtful:,} of those strata." if doubtful else "."
+    return f"{text} The JSON report has every check."
 
 
 def _overshoot(check: Check) -> float:
@@ -77,9 +110,14 @@ def _tone(check: Check) -> Tone:
 
 
 def _group(check: Check) -> str:
-    subject = named(" & ".join(check.values), group_name(check.values.values())) if check.values else check.subject
-    text = subject + _counts(check.group)
-    return f"{check.model}, {text}" if check.model else text
+    subject = _named(check.values) if check.values else check.subject
+    return ", ".join(
+        filter(None, [check.model, check.stratum and _named(check.stratum), subject + _counts(check.group)])
+    )
+
+
+def _named(values: GroupValues) -> str:
+    return named(" & ".join(values), group_name(values.values()))
 
 
 def _against(check: Check) -> str:

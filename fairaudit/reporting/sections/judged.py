@@ -69,6 +69,13 @@ def _not_judged(name: str, audit: Audit, checks: list[Check], needs: set[str]) -
     for need, columns in (("strata", audit.strata), ("control", audit.controls)):
         if columns and need not in needs:
             yield f"gaps adjusted for {listing(columns)}"
+    strata = {tuple(check.stratum.values()) for check in checks if check.stratum}
+    if strata and all(check.stratum or check.baseline for check in checks):
+        yield "the pooled figures"
+    if audit.strata and not strata:
+        yield "each stratum by itself"
+    elif (others := len(audit.by_stratum) - len(strata)) > 0:
+        yield f"{others:,} of the {len(audit.by_stratum):,} strata"
     checked = {check.columns for check in checks}
     for attribute in audit.singles:
         if attribute.columns not in checked:

@@ -29,13 +29,18 @@ def suppress_gate_report(report: GateReport, hidden: Hidden) -> GateReport:
 def suppress_check(check: Check, hidden: Hidden) -> Check:
     """Take the figures out of a check that rests on a hidden group, and that group's name too.
 
-    A group that has vanished since the baseline is of unknown size, and so is hidden as well.
+    A group that has vanished since the baseline is of unknown size, and so is hidden as well. A check in a stratum
+    always loses its figures, since the pooled counts less those of the large strata would give the small ones away.
     """
     is_group_hidden = bool(check.values) and not hidden.shows(check.values)
     is_against_hidden = check.against is not None and not hidden.shows_all(check.against_groups)
     is_attribute_incomplete = not check.values and hidden.has_group_in(check.columns)
-    if not (is_group_hidden or is_against_hidden or is_attribute_incomplete):
+    if not (is_group_hidden or is_against_hidden or is_attribute_incomplete or check.stratum):
         return check
+    if check.stratum and min(side.n or 0 for side in (check.group, check.against) if side) < hidden.minimum:
+        waiver = check.waiver and replace(check.waiver, reason=NO_DETAILS)
+        check = replace(check, stratum=dict.fromkeys(check.stratum, NO_NAME), waiver=waiver)
+        check = replace(check, id=check.unnumbered_id)
     check = replace(
         check,
         group=CheckSide(check.group.name, None),
