@@ -10,8 +10,8 @@ unfair model.
 In the second the rule bounds equal_opportunity_difference by 0.1. Every true positive rate is 80%, but for one at 90%
 and one at 70% in the unfair model. A group at 80% has the highest base rate, which tends to make it the reference.
 
-In the third the rule is --min-di 0.8 with --strata. Two groups have a rate of 30% in every stratum, but for one group at
-15% in one stratum of the unfair process.
+In the third the rule is --min-di 0.8 with --strata. Two groups have a rate of 30% in every stratum, but for one group
+at 15% in one stratum of the unfair process.
 
 In the fourth one model decides on two independent batches, and the first is the baseline of the second. The rules
 bound disparate_impact and equal_opportunity_difference so loosely that only the baseline can fail. In the worse model,
@@ -115,7 +115,9 @@ def stratified(strata, size, ratio, rng):
         if people
     ]
     table = pl.DataFrame(rows, ["stratum", "group", "hired", "people"], orient="row")
-    return fairaudit.measure(table, label="hired", favorable=1, sensitive="group", strata="stratum", count="people").audit
+    return fairaudit.measure(
+        table, label="hired", favorable=1, sensitive="group", strata="stratum", count="people"
+    ).audit
 
 
 def batch(groups, people, ratio, rng):

@@ -121,9 +121,10 @@ def judge_report(
         _require_evidence(baseline.report)
     audits, earlier = report.audits(), baseline.report.audits() if baseline else None
     is_incomplete = dropped_too_many(report.rows, report.provenance.config.get("preprocessing", ()))
+    is_redrawn = baseline is not None and _is_redrawn(report, baseline.report)
 
     def judge(audits: Audits, earlier: Audits | None) -> tuple[list[Check], list[str]]:
-        checks = run_checks(audits, config, earlier, is_incomplete=is_incomplete)
+        checks = run_checks(audits, config, earlier, is_incomplete=is_incomplete, is_redrawn=is_redrawn)
         return apply_waivers(checks, config.waivers, datetime.now(UTC).date())
 
     def has_same_result(other: Audits) -> bool:
@@ -172,6 +173,15 @@ def judge_report(
         checks=in_order(checks),
         judged_audits={name or "": audit for name, audit in audits.items()},
     )
+
+
+def _is_redrawn(report: Report, earlier: Report) -> bool:
+    """Whether both reports judge a random holdout, and drew it with different seeds."""
+    are_drawn = all(
+        each.rows.holdout and not each.rows.folds and not (each.provenance.config.get("holdout") or {}).get("path")
+        for each in (report, earlier)
+    )
+    return are_drawn and report.provenance.seed != earlier.provenance.seed
 
 
 def _allows_inconclusive(checks: list[Check], config: Config) -> bool:

@@ -83,10 +83,13 @@ def uncompared_strata(checks: Sequence[Check]) -> list[str]:
 
 
 class Baseline:
-    """An earlier audit, against which the figures of this run are checked."""
+    """An earlier audit, against which the figures of this run are checked.
 
-    def __init__(self, before: Audit, config: Config, name: str = "the baseline") -> None:
-        self.before, self.config, self.name = before, config, name
+    If this run's holdout `is_redrawn`, it has other people, although a stratified split gives it the same counts.
+    """
+
+    def __init__(self, before: Audit, config: Config, name: str = "the baseline", *, is_redrawn: bool) -> None:
+        self.before, self.config, self.name, self.is_redrawn = before, config, name, is_redrawn
         self.attributes = {value_keys(attribute.columns): attribute for attribute in before.attributes}
         self.groups = {values_key(g.values): g for attribute in before.attributes for g in attribute.groups if g.n}
         self.strata = {values_key(each.values): each.audit for each in before.by_stratum}
@@ -96,9 +99,9 @@ class Baseline:
         if batch.stratum is None:
             return self
         if same := self.strata.get(values_key(batch.stratum)):
-            return Baseline(same, self.config)
+            return Baseline(same, self.config, is_redrawn=self.is_redrawn)
         if batch.rule.strata == "latest" and batch.strata == 1:
-            return Baseline(self.before, self.config, "the baseline's pooled figure")
+            return Baseline(self.before, self.config, "the baseline's pooled figure", is_redrawn=self.is_redrawn)
         return None
 
     def regressions(self, batch: Batch, checks: Sequence[Check], comparisons: float) -> Iterator[Check]:
@@ -144,7 +147,7 @@ class Baseline:
         # In one of many strata, a few changed decisions would move some figure past any tolerance.
         if batch.is_one_of_many:
             return None
-        if has_same_people(self.before, batch.audit):
+        if not self.is_redrawn and has_same_people(self.before, batch.audit):
             return "the same people by their counts, so the values are compared"
         return "the policy compares the values" if self.config.policy.judge == "point" else None
 

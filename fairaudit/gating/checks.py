@@ -43,15 +43,17 @@ def run_checks(
     saved: Mapping[str | None, Audit] | None = None,
     *,
     is_incomplete: bool = False,
+    is_redrawn: bool = False,
 ) -> list[Check]:
     """Check every audit against every rule, and against the baseline if there is one.
 
     `audits`, and those of a `saved` baseline, are keyed by model. On data that `is_incomplete`, nothing passes.
+    A holdout that `is_redrawn` has other people than the baseline's.
 
     A rule is skipped for an audit that lacks its metric, if another audit has it; `skipped_rules` tells which.
     """
     rules, matched = read_rules(config.gate), match_baselines(audits, saved) if saved else {}
-    baselines = {model: Baseline(before, config) for model, before in matched.items()}
+    baselines = {model: Baseline(before, config, is_redrawn=is_redrawn) for model, before in matched.items()}
     if not all(audit.is_evidence for audit in audits.values()):
         raise FairauditError("Synthetic rows are not evidence for a gate.", "Remove --include-synthetic.")
     _require_applicable([metric for _, metric, _ in rules], audits)
@@ -86,7 +88,8 @@ def _rule_checks(
     is_incomplete: bool,
 ) -> list[Check]:
     """One rule's checks on one audit and its strata. A rule must decide something before its strata are excused."""
-    checks, regressions = [], []
+    checks: list[Check] = []
+    regressions: list[Check] = []
     for batch in batches:
         count = max(comparisons[batch.is_one_of_many], 1)
         own = _batch_checks(batch, count, config.policy, is_incomplete)

@@ -98,6 +98,7 @@ def _gate_rules(target: Target) -> tuple[Rule, ...]:
             max=None if CATALOGUE[name].kind == "ratio" else limit,
             against=target.against,
             intersections=target.intersections,
+            strata="none",
         )
         for name, limit in target.limits().items()
     )

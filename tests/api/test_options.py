@@ -421,7 +421,7 @@ REFUSALS = {
     ),
     "reader_takes": ("measure labels", "sheet", {}),
     "with_strategy": ("rebalance reweigh", "generator", {}),
-    "bounded_by_a_rule": ("gate data", "strata", {}),
+    "bounded_by_a_rule": ("gate data", "numeric_outcome", {}),
 }
 
 

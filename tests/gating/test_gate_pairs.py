@@ -34,7 +34,7 @@ def pairs(report):
 
 
 def checks_of(audit, *rules, **settings):
-    return run_checks({None: audit}, load_config({"gate": list(rules), **settings}))
+    return run_checks({None: audit}, load_config({"gate": [{"strata": "none"} | rule for rule in rules], **settings}))
 
 
 def test_a_reference_between_two_groups_does_not_hide_their_gap(write):

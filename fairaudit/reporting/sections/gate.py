@@ -112,7 +112,7 @@ def _tone(check: Check) -> Tone:
 def _group(check: Check) -> str:
     subject = _named(check.values) if check.values else check.subject
     return ", ".join(
-        filter(None, [check.model, check.stratum and _named(check.stratum), subject + _counts(check.group)])
+        filter(None, [check.model, _named(check.stratum) if check.stratum else None, subject + _counts(check.group)])
     )
 
 
