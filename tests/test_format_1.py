@@ -104,6 +104,8 @@ def test_a_gate_on_a_report_or_with_a_baseline_gives_the_same_verdicts(old):
     report = fairaudit.gate(**old["keywords"])
     assert (report.verdict, report.exit_code) == (old["verdict"], old["exit_code"])
     checks = {check.id: [check.verdict, check.figure.value] for check in report.checks}
+    # A rule on disparate impact judges the figure within strata too, which the first release left out.
+    checks = {key: found for key, found in checks.items() if key in old["checks"] or not key.startswith("adjusted_")}
     assert checks == {key: [verdict, pytest.approx(value)] for key, (verdict, value) in old["checks"].items()}
 
 
