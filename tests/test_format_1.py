@@ -146,6 +146,10 @@ def test_a_log_is_appended_to_with_lines_that_have_the_same_keys(cli):
     for old, new in zip(lines[:3], lines[3:], strict=True):
         assert set(old) <= set(new)
         lasting = {key: value for key, value in old.items() if key not in ("time", "provenance", "error")}
+        if "checks" in old:
+            # The report has strata, so the gate now judges the adjusted figure as well.
+            adjusted = {"id": "adjusted_disparate_impact: sex = Female", "verdict": "fail", "waiver": None}
+            lasting |= {"checks": old["checks"] + 1, "not_passed": [*old["not_passed"], adjusted]}
         assert losses(lasting, new) == []
 
 
