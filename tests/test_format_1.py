@@ -104,6 +104,8 @@ def test_a_gate_on_a_report_or_with_a_baseline_gives_the_same_verdicts(old):
     report = fairaudit.gate(**old["keywords"])
     assert (report.verdict, report.exit_code) == (old["verdict"], old["exit_code"])
     checks = {check.id: [check.verdict, check.figure.value] for check in report.checks}
+    # A rule on disparate impact judges the figure within strata too, which the first release left out.
+    checks = {key: found for key, found in checks.items() if key in old["checks"] or not key.startswith("adjusted_")}
     assert checks == {key: [verdict, pytest.approx(value)] for key, (verdict, value) in old["checks"].items()}
 
 
@@ -144,6 +146,10 @@ def test_a_log_is_appended_to_with_lines_that_have_the_same_keys(cli):
     for old, new in zip(lines[:3], lines[3:], strict=True):
         assert set(old) <= set(new)
         lasting = {key: value for key, value in old.items() if key not in ("time", "provenance", "error")}
+        if "checks" in old:
+            # The report has strata, so the gate now judges the adjusted figure as well.
+            adjusted = {"id": "adjusted_disparate_impact: sex = Female", "verdict": "fail", "waiver": None}
+            lasting |= {"checks": old["checks"] + 1, "not_passed": [*old["not_passed"], adjusted]}
         assert losses(lasting, new) == []
 
 

@@ -20,12 +20,12 @@ from fairaudit.config.option import Topic
 from fairaudit.config.registry import OPTIONS
 from fairaudit.config.schema import Config
 from fairaudit.errors import FairauditError, listing, raise_together
-from fairaudit.gating.baseline import uncompared
+from fairaudit.gating.baseline import uncompared, uncompared_strata
 from fairaudit.gating.checks import overall_verdict, read_rules, run_checks, skipped_rules
 from fairaudit.gating.input_checks import Audits, settle, withhold_passes
 from fairaudit.gating.missing_data import dropped_too_many
 from fairaudit.gating.result import Check, in_order
-from fairaudit.gating.rules import bounded_figures
+from fairaudit.gating.rules import bounded_figures, with_needs
 from fairaudit.gating.waivers import apply_waivers
 from fairaudit.io.hashing import BackgroundHash
 from fairaudit.mitigation.findings import is_share_moved, ranking_lost
@@ -121,9 +121,10 @@ def judge_report(
         _require_evidence(baseline.report)
     audits, earlier = report.audits(), baseline.report.audits() if baseline else None
     is_incomplete = dropped_too_many(report.rows, report.provenance.config.get("preprocessing", ()))
+    is_redrawn = baseline is not None and _is_redrawn(report, baseline.report)
 
     def judge(audits: Audits, earlier: Audits | None) -> tuple[list[Check], list[str]]:
-        checks = run_checks(audits, config, earlier, is_incomplete=is_incomplete)
+        checks = run_checks(audits, config, earlier, is_incomplete=is_incomplete, is_redrawn=is_redrawn)
         return apply_waivers(checks, config.waivers, datetime.now(UTC).date())
 
     def has_same_result(other: Audits) -> bool:
@@ -147,9 +148,10 @@ def judge_report(
         if is_share_moved(now - was):
             notes.append(f"The rebalancing moved the share that {model.name} selects from {was:.1%} to {now:.1%}.")
     if earlier:
-        notes += uncompared(audits, earlier)
+        notes += uncompared(audits, earlier) + uncompared_strata(checks)
     input_checks = [replace(c, accepted=c.accepted or c.code in config.accept) for c in report.checks_on_audits()]
-    settled = settle(input_checks, audits, has_same_result, bounded_figures(config.gate))
+    needs = bounded_figures(config.gate) | with_needs({check.metric for check in checks})
+    settled = settle(input_checks, audits, has_same_result, needs)
     open_checks = [check for check in settled if check.is_open]
     checks = withhold_passes(checks, open_checks)
     verdict = overall_verdict(checks)
@@ -171,6 +173,15 @@ def judge_report(
         checks=in_order(checks),
         judged_audits={name or "": audit for name, audit in audits.items()},
     )
+
+
+def _is_redrawn(report: Report, earlier: Report) -> bool:
+    """Whether both reports judge a random holdout, and drew it with different seeds."""
+    are_drawn = all(
+        each.rows.holdout and not each.rows.folds and not (each.provenance.config.get("holdout") or {}).get("path")
+        for each in (report, earlier)
+    )
+    return are_drawn and report.provenance.seed != earlier.provenance.seed
 
 
 def _allows_inconclusive(checks: list[Check], config: Config) -> bool:
