@@ -45,7 +45,9 @@ ORDINARY = [
     *(CalibratedClassifierCV(LINEAR, method=method, cv=2) for method in ("sigmoid", "isotonic", "temperature")),
     CalibratedClassifierCV(FrozenEstimator(LogisticRegression().fit(X, Y))),
     GridSearchCV(LINEAR, {"max_iter": range(50, 52)}, cv=StratifiedKFold(2), scoring=make_scorer(f1_score)),
-    RandomizedSearchCV(LINEAR, {"fit_intercept": [True, False]}, n_iter=2, cv=2, scoring=["roc_auc", "accuracy"], refit="roc_auc"),
+    RandomizedSearchCV(
+        LINEAR, {"fit_intercept": [True, False]}, n_iter=2, cv=2, scoring=["roc_auc", "accuracy"], refit="roc_auc"
+    ),
     TunedThresholdClassifierCV(LINEAR, cv=2, thresholds=5),
     VotingClassifier(MEMBERS, voting="soft"),
     StackingClassifier(MEMBERS, cv=2),
