@@ -89,6 +89,7 @@ INFORMATIVE_CHECKS = {
     "similar_groups": "Two groups may be one, such as `F` and `Female`.",
     "missing_values": "Some values are read as missing.",
     "column_type": "A column's type, or the order of day and month in its dates, was inferred from little.",
+    "many_strata": "There are too many strata, or they are too small, for each to get an audit of its own.",
     "estimated_groups": "The groups are estimated from probabilities.",
     "skipped_stage": "Some people passed a stage of a funnel without passing the earlier ones.",
     "sampled_rows": "A sample of the rows was used.",

@@ -55,6 +55,7 @@ def measure_opened(opened: OpenedData, metrics: tuple[str, ...] = ()) -> Measure
         shown_metrics=tuple(shown),
         provenance=provenance(recorded, inputs or source_inputs(source)),
         audit=audit,
+        by_stratum=audit.by_stratum,
         predictions=audits if first else {},
         stages={name: each for name, each in audits.items() if name and config.stages},
         ll144=summarise(observed[first], audit, config) if config.preset else None,

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from fairaudit.audit.read_roles import MAX_GROUPS, too_many_groups
 from fairaudit.audit.result import RowCounts
+from fairaudit.config.periods import strata_columns
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import comparison, try_numbers
 from fairaudit.data.loading import load_counts
@@ -19,7 +20,7 @@ SMALL_FILE = 1 << 23
 
 def count_source(source: Source, config: Config) -> Table:
     """Count the people with each combination of the audited columns, in one pass over the source."""
-    categorical = [*config.observed_attributes, *config.strata, *config.stages]
+    categorical = [*config.observed_attributes, *strata_columns(config.strata, source.columns), *config.stages]
     numeric = [column for column in (config.weight, *config.score, config.numeric_outcome) if column]
     numeric += [column for groups in config.group_probabilities.values() for column in groups.values()]
     outcomes = [(config.label, config.favorable)] if config.label else []

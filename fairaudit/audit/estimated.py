@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fairaudit.audit.observations import Observations
+from fairaudit.audit.read_strata import RowStrata
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import MISSING, Categories
 from fairaudit.data.table import Table
@@ -69,7 +70,8 @@ def _share_out(
     if may_merge and not observations.empty_cells and all(column is None for column in numbers):
         # Rows that differ in nothing but their probabilities are added up first, which keeps memory small.
         outcomes = [outcome.classes for outcome in (observations.label, observations.prediction) if outcome]
-        parts = [*observations.attributes.values(), *outcomes, *([observations.strata] if observations.strata else [])]
+        parts: list[Categories | RowStrata] = [*observations.attributes.values(), *outcomes]
+        parts += [observations.strata] if observations.strata else []
         if parts:
             codes, examples = combine_codes([part.codes for part in parts], [len(part.levels) for part in parts])
             people = np.column_stack([np.bincount(codes, column) for column in people.T])

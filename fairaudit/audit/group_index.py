@@ -1,12 +1,13 @@
 """Every set of people that an audit describes (its units), as sets of cells.
 
 A cell is one combination of all the sensitive values. Unit 0 is everyone; then, for each attribute or intersection,
-come its groups, and its privileged and unprivileged groups pooled.
+come its groups, and its privileged and unprivileged groups pooled. An index of strata repeats those units for
+each stratum.
 """
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
@@ -20,6 +21,7 @@ from fairaudit.stats.arrays import Bools, Floats, Ints, combine_codes, pieces
 EVERYONE = 0
 MAX_ATTRIBUTES = 12
 MAX_UNITS = 50_000
+MAX_UNITS_IN_STRATA = 500_000
 ALL_SUBSETS_UP_TO = 4
 
 
@@ -39,6 +41,11 @@ class Grouping:
     possible_groups: int
     privileged_unit: int | None = None
     unprivileged_unit: int | None = None
+
+    def shifted(self, offset: int) -> "Grouping":
+        """The same groups, as the units that come `offset` later."""
+        privileged, unprivileged = (unit and unit + offset for unit in (self.privileged_unit, self.unprivileged_unit))
+        return replace(self, groups=self.groups + offset, privileged_unit=privileged, unprivileged_unit=unprivileged)
 
     @property
     def known(self) -> Ints:
@@ -60,8 +67,35 @@ class GroupIndex:
     cell_count: int
     groupings: list[Grouping] = field(default_factory=list)
     size: int = 0
+    strata: int = 1
     _units: list[Ints] = field(default_factory=list)
     _cells: list[Ints] = field(default_factory=list)
+
+    @property
+    def everyone(self) -> Ints:
+        """For each unit, the unit of all the people in its stratum."""
+        width = self.size // self.strata
+        return np.arange(self.size) // width * width
+
+    def in_strata(self, stratum_of_row: Ints, strata: int) -> "GroupIndex":
+        """The same units and groupings once for each stratum, one stratum after another."""
+        if strata * self.size > MAX_UNITS_IN_STRATA:
+            raise FairauditError(
+                f"{strata:,} strata for {self.size:,} groups is past the limit of {MAX_UNITS_IN_STRATA:,} in all.",
+                "Choose a coarser --strata, or name fewer attributes.",
+            )
+        cell_of_row, examples = combine_codes([stratum_of_row, self.cell_of_row], [strata, self.cell_count])
+        pooled_cell, first_unit = self.cell_of_row[examples], stratum_of_row[examples].astype(np.int64) * self.size
+        stacked = GroupIndex(cell_of_row, len(examples), size=strata * self.size, strata=strata)
+        for units, cells in zip(self._units, self._cells, strict=True):
+            unit_of_cell = np.full(self.cell_count, MISSING)
+            unit_of_cell[cells] = units
+            members = np.flatnonzero(unit_of_cell[pooled_cell] != MISSING)
+            stacked._units.append(unit_of_cell[pooled_cell[members]] + first_unit[members])
+            stacked._cells.append(members)
+        groupings = [replace(each, group_of_cell=each.group_of_cell[pooled_cell]) for each in self.groupings]
+        stacked.groupings = [each.shifted(start) for start in range(0, stacked.size, self.size) for each in groupings]
+        return stacked
 
     def add_units(self, unit_of_cell: Ints, count: int) -> Ints:
         """Add `count` units. Cells that are MISSING belong to none of them."""

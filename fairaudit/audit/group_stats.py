@@ -57,9 +57,11 @@ def row_weight_sums(observations: Observations) -> list[Floats | None]:
     return [people, weighted_count, weighted_count * weight]
 
 
-def count_groups(observations: Observations, config: Config) -> GroupStats:
+def count_groups(observations: Observations, config: Config, group_index: GroupIndex | None = None) -> GroupStats:
     """Add up the observations for every unit, which gives the metrics all that they read."""
-    group_index = index_groups(observations.attributes, config, intersections=config.audits_intersections)
+    group_index = group_index or index_groups(
+        observations.attributes, config, intersections=config.audits_intersections
+    )
     label, decision = (_judged(outcome) for outcome in (observations.label, observations.decision))
     offered = {
         "label": label,

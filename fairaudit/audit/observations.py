@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fairaudit.audit.read_strata import RowStrata
 from fairaudit.audit.result import DecisionRule, GroupValues, RowCounts
 from fairaudit.data.columns import MISSING, Categories, find_level
 from fairaudit.data.outcome import Outcome
@@ -42,7 +43,7 @@ class Observations:
     higher_is_better: bool = True
     is_direction_assumed: bool = False
     controls: dict[str, Floats | Categories] = field(default_factory=dict)
-    strata: Categories | None = None
+    strata: RowStrata | None = None
     people: Floats | None = None
     weight: Floats | None = None
     empty_cells: dict[str, Floats] = field(default_factory=dict)
@@ -81,7 +82,7 @@ class Observations:
         def taken(value: Any) -> Any:
             if isinstance(value, dict):
                 return {key: taken(item) for key, item in value.items()}
-            if isinstance(value, Categories | Outcome):
+            if isinstance(value, Categories | Outcome | RowStrata):
                 return value.take(rows)
             return value[rows] if isinstance(value, np.ndarray) else value
 

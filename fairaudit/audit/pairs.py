@@ -243,15 +243,21 @@ def _own_figures(compared: ComparedGroups) -> PairGaps:
     return _between(compared.metric, value)._replace(limits=limits)
 
 
-def _mean_errors(compared: ComparedGroups) -> tuple[Floats, Floats, Floats]:
+def mean_errors(
+    summaries: Sequence[GroupSummary], name: str, count: str, confidence: float
+) -> tuple[Floats, Floats, Floats]:
     """Each group's mean, its standard error, read back from its interval, and its effective size."""
-    mean, _, high = compared.stored("mean")
-    group_counts = GroupCounts.of_summaries(compared.summaries)
-    size = group_counts.count(["measured"])
+    mean, high = np.array([(each.metrics[name].value, each.metrics[name].high) for each in summaries], float).T
+    group_counts = GroupCounts.of_summaries(summaries)
+    size = group_counts.count([count])
     if group_counts.squared_weights:
-        size = divide(group_counts.weighted_count(["measured"]) ** 2, group_counts.squared_weights["measured"])
-    _, quantile = t_interval(np.zeros_like(mean), np.ones_like(mean), size - 1, compared.audit.confidence)
+        size = divide(group_counts.weighted_count([count]) ** 2, group_counts.squared_weights[count])
+    _, quantile = t_interval(np.zeros_like(mean), np.ones_like(mean), size - 1, confidence)
     return mean, (high - mean) / quantile, size
+
+
+def _mean_errors(compared: ComparedGroups) -> tuple[Floats, Floats, Floats]:
+    return mean_errors(compared.summaries, "mean", "measured", compared.audit.confidence)
 
 
 def _means(compared: ComparedGroups) -> PairGaps:

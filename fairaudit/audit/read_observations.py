@@ -8,10 +8,10 @@ from fairaudit.audit.read_roles import (
     one_class_error,
     read_attributes,
     read_prediction,
-    read_strata,
     read_weights,
     with_favorable,
 )
+from fairaudit.audit.read_strata import read_strata
 from fairaudit.audit.selecting import thresholded, with_selection
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import Categories

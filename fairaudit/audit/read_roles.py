@@ -1,13 +1,12 @@
 """Reads the groups, the weights and the yes-or-no outcomes, for audits and for training alike."""
 
-from fairaudit.audit.result import group_name
 from fairaudit.config.schema import Config
 from fairaudit.data.columns import Categories, find_level
 from fairaudit.data.infer_roles import evident_favorable
 from fairaudit.data.outcome import Outcome, read_outcome
 from fairaudit.data.table import Table
 from fairaudit.errors import FairauditError, listing, quoted
-from fairaudit.stats.arrays import Floats, combine_codes
+from fairaudit.stats.arrays import Floats
 
 FILL_IN = "If an empty cell means no, write No in each one, and run again."
 SEXES = ("female", "male")
@@ -49,15 +48,6 @@ def too_many_groups(column: str, found: str) -> FairauditError:
         f"(at most {MAX_GROUPS:,} groups, of two people on average).",
         f"Choose another column, or group its numbers with --bins {column}=25,60.",
     )
-
-
-def read_strata(table: Table, config: Config) -> Categories | None:
-    """Each combination of the strata columns. Rows that lack one form a stratum too."""
-    if not config.strata:
-        return None
-    parts = [table.categories(column) for column in config.strata]
-    codes, examples = combine_codes([part.codes for part in parts], [len(part.levels) for part in parts])
-    return Categories(codes, tuple(group_name(part.name(part.codes[row]) for part in parts) for row in examples))
 
 
 def read_weights(table: Table, config: Config) -> Floats | None:

@@ -5,6 +5,7 @@ from dataclasses import fields, replace
 from typing import Annotated, Any, get_args, get_origin
 
 from fairaudit.config.fields import COLUMN, COLUMN_OR_ALL, Section
+from fairaudit.config.periods import strata_columns
 from fairaudit.config.schema import Config
 from fairaudit.errors import FairauditError, raise_together
 
@@ -13,7 +14,8 @@ def named_columns(config: Config) -> list[str]:
     """Every column that the config names."""
     names: dict[str, str] = {}
     rename_columns(config, lambda name: names.setdefault(name, name))
-    return list(names)
+    # Only the data can tell whether `decided:month` is a column itself, so both names are listed.
+    return list(dict.fromkeys([*names, *strata_columns(config.strata)]))
 
 
 def rename_columns(config: Config, rename: Callable[[str], str]) -> Config:

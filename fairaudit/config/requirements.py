@@ -69,13 +69,6 @@ def with_strategy(*, taking: str) -> Requirement:
     )
 
 
-def _has_decisions(config: "Config") -> bool:
-    if config.prediction:
-        return not config.is_regression
-    has_rule = config.threshold or config.select
-    return bool(has_rule or config.stages or config.model_file or (config.label and not config.score))
-
-
 def _uses_favorable(config: "Config") -> bool:
     has_predictions = bool(config.prediction or config.model_file)
     return bool(config.label or config.stages or (has_predictions and not config.prediction_favorable))
@@ -161,11 +154,6 @@ GENERATES_ROWS = Requirement(
         or "form" not in run.config.rebalance.strategy_entry.options
     ),
     "the form weights gives the real rows a weight, and generates no rows. Leave it out, or use --form rows.",
-)
-HAS_DECISIONS = Requirement(
-    lambda run: run.trains or _has_decisions(run.config),
-    "it compares rates of selection, and this run has no decisions. For an amount, use --control; "
-    "for a score, add --threshold or --select.",
 )
 HAS_INTERSECTIONS = Requirement(
     lambda run: len(run.config.attributes) > 1 or not run.config.intersections,

@@ -421,9 +421,10 @@ class Config(Section):
         Topic.OUTCOMES, MEASURING, Flag("COL"), saved=SavedReport.SAME_IN_ANY_ORDER,
         needs=(when.bounded_by_a_rule("control", example="adjusted_gap"),))
     strata: Many[Column] = option(
-        (), "Compare within departments, jobs or years.",
+        (), "Audit each department, job or period too. For periods, add :day, :week, :month, :quarter or :year to a "
+        "column of dates.",
         Topic.GROUPS, AUDITING, Flag("COL"), saved=SavedReport.SAME_IN_ANY_ORDER,
-        needs=(when.HAS_DECISIONS, when.bounded_by_a_rule("strata", example="adjusted_disparate_impact")))
+        needs=(when.bounded_by_a_rule("strata", example="adjusted_disparate_impact"),))
     stages: Many[Column] = option(
         (), "The stages of a hiring funnel, in order.",
         Topic.OUTCOMES, MEASURING, Flag("COL", "--stage"), saved=SavedReport.SAME)

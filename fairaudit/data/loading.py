@@ -41,7 +41,7 @@ def load_counts(source: Source, config: Config, categorical: Sequence[str], nume
     With `missingness`, an EMPTY column holds the share of each count's rows that lack that column.
     """
     marks = [SYNTHETIC] if SYNTHETIC in source.columns else []
-    needed = audited_columns(config) if deduplicates(config) else step_columns(config)
+    needed = audited_columns(config, source.columns) if deduplicates(config) else step_columns(config)
     columns = input_columns(
         [*categorical, *numeric, *filter(None, [config.count]), *needed, *marks], config.preprocessing
     )

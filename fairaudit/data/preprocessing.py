@@ -1,10 +1,12 @@
 """The preprocessing steps. They act alike on rows and on counts of rows, so every command shares them."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from fairaudit.config.periods import strata_columns
 from fairaudit.config.schema import Config
 from fairaudit.config.steps import Binarize, Discretize, KeepRows, Recode, Step, derived_columns, input_columns
 from fairaudit.data.columns import MISSING, Categories, bin_numbers, find_level, read_categories, require_levels
@@ -35,9 +37,15 @@ def deduplicates(config: Config) -> bool:
     return any(step.deduplicate for step in config.preprocessing)
 
 
-def audited_columns(config: Config) -> list[str]:
+def audited_columns(config: Config, columns: Collection[str]) -> list[str]:
     """The data's own columns on which the figures of an audit depend."""
-    roles = [config.label, *config.observed_attributes, *config.strata, *config.control, config.weight]
+    roles = [
+        config.label,
+        *config.observed_attributes,
+        *strata_columns(config.strata, columns),
+        *config.control,
+        config.weight,
+    ]
     roles += [config.numeric_outcome, *config.stages, *(column for _, column in config.outcome_columns())]
     roles += [column for groups in config.group_probabilities.values() for column in groups.values()]
     return input_columns([*filter(None, roles), *step_columns(config)], config.preprocessing)
@@ -53,7 +61,9 @@ def apply_steps(table: Table, config: Config) -> Table:
         elif step.keep_rows:
             table = table.remove(~_kept(table, step.keep_rows), "keep_rows")
         elif step.deduplicate:
-            table = deduplicate(table, step.deduplicate, audited_columns(config), synthetic_rows(table))
+            table = deduplicate(
+                table, step.deduplicate, audited_columns(config, table.raw.columns), synthetic_rows(table)
+            )
         elif step.writes:
             if step.discretize:
                 table.require_fractions(step.discretize.column, step.discretize.edges)

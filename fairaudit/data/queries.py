@@ -6,6 +6,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
+from fairaudit.config.periods import split_period
 from fairaudit.config.schema import Config
 from fairaudit.data.preprocessing import config_steps, step_columns
 from fairaudit.data.roles import SYNTHETIC, WEIGHT
@@ -17,6 +18,7 @@ from fairaudit.spelling import value_keys
 EMPTY = "_fairaudit_empty_"
 ROWS = "_fairaudit_rows"
 LARGEST = 1e308
+TIME_OF_DAY = "(T|t|,? +(at )?)[0-9][0-9]?:[0-9][0-9].*$"
 NO_BREAK_SPACE = "\xa0"  # Spreadsheets leave it in empty cells, and databases do not trim it.
 
 
@@ -91,7 +93,22 @@ def coarsened(query: Query, config: Config) -> tuple[Query, set[str]]:
     schema: Mapping[str, Any] = query.table.collect_schema() if edges else {}
     slots = {name: slot(i) for i, name in enumerate(query.names) if name in edges and schema[slot(i)].is_numeric()}
     lowered = {place: _lower_edge(place, schema[place], edges[name], codes) for name, place in slots.items()}
+    lowered |= _days(query, config)
     return Query(query.table.with_columns(**lowered) if lowered else query.table, query.names), set(slots)
+
+
+def _days(query: Query, config: Config) -> dict[str, nw.Expr]:
+    """Dates that only give periods lose their time of day, or else each row could be a count of its own."""
+    dated = {column for column, period in (split_period(entry, query.names) for entry in config.strata) if period}
+    dated -= {*step_columns(config), *config.attributes, *config.control}
+    schema: Mapping[str, Any] = query.table.collect_schema() if dated else {}
+    days = {}
+    for place in (slot(i) for i, name in enumerate(query.names) if name in dated):
+        if schema[place] == nw.Datetime:
+            days[place] = nw.col(place).dt.date()
+        elif schema[place] in (nw.String, nw.Categorical):
+            days[place] = nw.col(place).cast(nw.String).str.replace_all(TIME_OF_DAY, "")
+    return days
 
 
 def _lower_edge(name: str, kind: nw.dtypes.DType, edges: Sequence[float], codes: list[float]) -> nw.Expr:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from fairaudit.config.columns import named_columns, rename_columns
 from fairaudit.config.load import check_config
+from fairaudit.config.periods import split_period, strata_columns
 from fairaudit.config.schema import Config
 from fairaudit.config.steps import derived_columns
 from fairaudit.data.derived import YES
@@ -29,7 +30,11 @@ def bind(config: Config, source: Source) -> tuple[Config, Source, dict[str, str]
             return derived[value_key(name)]
         return name if name in config.group_probabilities else spelling.setdefault(source.resolve(name), name)
 
-    bound = rename_columns(config, spell)
+    def spell_period(name: str) -> str:
+        column, period = split_period(name, source.columns) if name in config.strata else (name, None)
+        return f"{spell(column)}:{period}" if period else spell(name)
+
+    bound = rename_columns(config, spell_period)
     check_config(bound)  # Two names may have turned out to be one column.
     _check_steps(bound, source)
     original = {name: column for column, name in spelling.items() if name not in (column, SYNTHETIC, WEIGHT)}
@@ -59,7 +64,7 @@ def _check_steps(config: Config, source: Source) -> None:
                 "Move it below the step that adds that column.",
             )
         later -= set(step.adds)
-        if step.age and step.age.born in (*config.attributes, *config.strata, *config.control):
+        if step.age and step.age.born in (*config.attributes, *strata_columns(config.strata), *config.control):
             raise FairauditError(
                 f"{quoted(step.age.born)} holds dates of birth, which a report would then show.",
                 f"Name {quoted(step.age.as_)} in its place.",

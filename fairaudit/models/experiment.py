@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from fairaudit.audit.contrasts import References
 from fairaudit.audit.count import row_counts
-from fairaudit.audit.read_roles import one_class_error, read_attributes, read_strata, read_weights, with_favorable
+from fairaudit.audit.read_roles import one_class_error, read_attributes, read_weights, with_favorable
+from fairaudit.audit.read_strata import RowStrata, read_strata
 from fairaudit.audit.result import RowCounts
 from fairaudit.audit.selecting import as_share
 from fairaudit.config.schema import Config
@@ -42,7 +43,7 @@ class EncodedRows:
     attributes: dict[str, Categories]
     weight: Floats | None = None
     entities: Ints | None = None
-    strata: Categories | None = None
+    strata: RowStrata | None = None
 
     def __len__(self) -> int:
         return len(self.features)

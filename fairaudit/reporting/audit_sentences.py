@@ -9,6 +9,8 @@ from fairaudit.audit.findings.result import (
     EmptyOutcome,
     ErrorGap,
     FlaggedGroups,
+    GapChange,
+    MeanGapWithinStrata,
     NoFavorableValue,
     NoOutcome,
     NothingToCompare,
@@ -20,6 +22,7 @@ from fairaudit.audit.findings.result import (
     StrataGap,
     ThresholdGap,
     UnderRepresented,
+    WorstStrata,
     names_of,
 )
 from fairaudit.audit.read_roles import FILL_IN
@@ -34,6 +37,7 @@ from fairaudit.reporting.formatting import (
     percent,
     series,
 )
+from fairaudit.reporting.sections.strata import strata_text
 
 RATIO = CATALOGUE["disparate_impact"]
 USE_STAGES = "If they were turned down at an earlier step, name every step in order with --stage."
@@ -74,6 +78,8 @@ def audit_text(finding: AuditFinding, audit: Audit) -> str:
             return _flagged_text(finding)
         case StrataGap():
             return _strata_text(finding, audit)
+        case WorstStrata() | GapChange() | MeanGapWithinStrata():
+            return strata_text(finding, audit)
         case ErrorGap():
             assert audit.label is not None
             return (
@@ -214,7 +220,7 @@ def _strata_text(finding: StrataGap, audit: Audit) -> str:
     if finding.is_reversed:
         text += f" The direction reverses: the pooled gap comes from how the groups are spread over {strata}."
     if finding.differs_between_strata:
-        text += " The gap differs between the strata, so look at them one by one too."
+        text += " The gap differs between the strata."
     return text
 
 

@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 from matplotlib.axes import Axes
 
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.contrasts import FOUR_FIFTHS, figure_against
+from fairaudit.audit.findings.strata import trend
 from fairaudit.audit.result import Attribute, Audit, Group, MetricValue, group_name
+from fairaudit.audit.strata_gaps import RATE, compared_figures
 from fairaudit.audit.withheld import lacks_groups
 from fairaudit.models.result import Evaluation
 from fairaudit.reporting import charts as draw
@@ -27,6 +30,7 @@ from fairaudit.reporting.reports import (
     RunReport,
 )
 from fairaudit.reporting.sections.explain import QUANTITIES, UNEXPLAINED
+from fairaudit.reporting.sections.strata import gap_name
 
 MAX_BARS = 20
 MAX_LINES = len(draw.COLOURS)
@@ -142,6 +146,8 @@ def _of_audits(where: str, audits: Mapping[str | None, Audit], band: draw.Band) 
     name, first = next(iter(audits.items()))
     of = f", {name}" if name else ""
     yield from _ratio_chart(f"Mean {first.amount}", {"": first}, band, "mean_ratio")
+    for title, audit in audits.items():
+        yield from _trend_charts(audit, f", {title}" if title else "", band)
     if first.decision and first.has("selection_rate"):
         for attribute in [attribute for attribute in first.attributes if len(attribute.columns) == 2][:1]:
             yield _heat_map(f"Share who {outcome_phrase(first)}{of}", attribute, first.min_group_size)
@@ -159,6 +165,19 @@ def _of_audits(where: str, audits: Mapping[str | None, Audit], band: draw.Band) 
             paint = partial(draw.threshold_ratios, thresholds=first.thresholds, groups=swept, band=band)
             caption = f"Against {attribute.reference_name}, wherever the cut-off is put. The band is {band.meaning}."
             yield _chart(f"Disparate impact by {attribute.name}, at any threshold", caption, 3.4, paint)
+
+
+def _trend_charts(audit: Audit, of: str, band: draw.Band) -> Iterator[Chart]:
+    for name, attribute in product(compared_figures(audit), audit.singles):
+        if not (found := trend(audit, attribute, name)):
+            continue
+        change, shaded = found.change.period if found.change else None, band if name == RATE else None
+        caption = "A line shows how far the true figure could be from the dot."
+        caption += f" The band is {band.meaning}." if shaded else ""
+        caption += " The dashed line marks where the gap changed." if change else ""
+        paint = partial(draw.trend, periods=found.periods, figures=found.figures, change=change, band=shaded)
+        title = f"Over time: the {gap_name(name, found.group.name, attribute.reference_name, audit)}{of}"
+        yield _chart(title, caption, 3.2, paint)
 
 
 def _heat_map(title: str, attribute: Attribute, minimum: int) -> Chart:

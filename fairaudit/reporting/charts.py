@@ -263,3 +263,24 @@ def _labels_beside(axes: Axes, points: Sequence[tuple[str, tuple[float, float]]]
     line = {"arrowstyle": "-", "color": GREY, "linewidth": 0.5, "linestyle": ":", "relpos": (0, 0.5), "shrinkB": 3}
     for (name, point), height in zip(points, np.clip(rising, 0, 1 - len(points) * step) + stack, strict=True):
         axes.annotate(name, point, (1.03, height), textcoords="axes fraction", va="center", size=7.5, arrowprops=line)
+
+
+def trend(
+    axes: Axes, periods: Sequence[str], figures: Sequence[MetricValue], change: str | None, band: Band | None
+) -> None:
+    """Draw a gap in each period with its interval, and mark where it changed. Without a `band`, it is a difference."""
+    value, low, high = np.array([(figure.value, figure.low, figure.high) for figure in figures], float).T
+    places = np.arange(len(periods))
+    if band:
+        top = min(float(np.nanmax([band.high, *value, *np.fmin(high, 2)])) * 1.05, 4)
+        high = np.where(np.isnan(high), top, high)
+        axes.axhspan(band.low, band.high, color=BAND, linewidth=0)
+        axes.set_ylim(0, top)
+    axes.axhline(1 if band else 0, color=GREY, linewidth=0.8)
+    axes.vlines(places, low, high, color=COLOURS[0], linewidth=1, alpha=0.6)
+    axes.plot(places, value, color=COLOURS[0], marker="o", markersize=4 if len(periods) <= 60 else 1.5, linewidth=1)
+    if change:
+        axes.axvline(periods.index(change) - 0.5, color=COLOURS[1], linestyle="--", linewidth=1)
+    step = (len(periods) - 1) // 12 + 1
+    axes.set_xticks(places[::step], periods[::step], rotation=45, ha="right")
+    axes.set_ylabel("Times as often as the reference" if band else "Difference from the reference")

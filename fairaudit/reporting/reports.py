@@ -2,7 +2,7 @@
 
 from datetime import date
 from importlib import import_module
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 from msgspec.structs import replace
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from fairaudit.audit.findings.result import AuditFinding, LocalLaw144Finding
 from fairaudit.audit.group_key import GroupSize
 from fairaudit.audit.ll144.summary import LocalLaw144Summary
-from fairaudit.audit.result import Audit, OtherReading, ReportedCheck, Result, RowCounts
+from fairaudit.audit.result import Audit, OtherReading, ReportedCheck, Result, RowCounts, StratumAudit
 from fairaudit.comparison.findings import CompareFinding
 from fairaudit.comparison.result import Remedy
 from fairaudit.config.strategies import RowEffect, StrategyEntry, reported_strategy
@@ -95,13 +95,21 @@ class Report(Result, frozen=True, kw_only=True, tag_field="command"):
         """The input checks that bear on `audits`."""
         return self.input_checks
 
+    def stored(self) -> Self:
+        """The report as its JSON holds it."""
+        return self
+
+    def restored(self) -> Self:
+        """The report from what its JSON holds."""
+        return self
+
     def to_dict(self) -> dict[str, Any]:
         """The JSON report, as dictionaries and lists."""
         return msgspec.json.decode(self.to_json())
 
     def to_json(self) -> str:
         """The report as JSON, with every group and metric."""
-        return msgspec.json.format(msgspec.json.encode(self), indent=1).decode() + "\n"
+        return msgspec.json.format(msgspec.json.encode(self.stored()), indent=1).decode() + "\n"
 
     def to_html(self) -> str:
         """The report as one page that works offline."""
@@ -129,12 +137,26 @@ class MeasureReport(Report, frozen=True, kw_only=True, tag="measure"):
     """The report of `measure`.
 
     With several predictions or scores, `predictions` has an audit of each. With a funnel, `audit` is the whole.
+    `by_stratum` is that of `audit`, and the JSON holds it only here.
     """
 
     audit: Audit
     predictions: dict[str, Audit] = {}  # noqa: RUF012
     stages: dict[str, Audit] = {}  # noqa: RUF012
     ll144: LocalLaw144Summary | None = None
+    by_stratum: tuple[StratumAudit, ...] = ()
+
+    def stored(self) -> Self:
+        """Without the copies of `by_stratum`."""
+        return self._with_strata_in_audit(())
+
+    def restored(self) -> Self:
+        """With `by_stratum` in its audit again."""
+        return self._with_strata_in_audit(self.by_stratum)
+
+    def _with_strata_in_audit(self, by_stratum: tuple[StratumAudit, ...]) -> Self:
+        first = {name: replace(each, by_stratum=by_stratum) for name, each in list(self.predictions.items())[:1]}
+        return replace(self, audit=replace(self.audit, by_stratum=by_stratum), predictions=self.predictions | first)
 
     @property
     def subject(self) -> str:
@@ -303,6 +325,14 @@ class RunReport(Report, frozen=True, kw_only=True, tag="run"):
     gate: GateReport | None
     proxies: ProxiesReport | None = None
     explain: ExplainReport | None = None
+
+    def stored(self) -> Self:
+        """With `measure` as its JSON holds it."""
+        return replace(self, measure=self.measure.stored())
+
+    def restored(self) -> Self:
+        """With `measure` restored."""
+        return replace(self, measure=self.measure.restored())
 
     @property
     def exit_code(self) -> int:

@@ -34,7 +34,7 @@ def load_report(location: str | PathLike[str]) -> Report:
         envelope = msgspec.json.decode(content, type=_Envelope)
         if (version := envelope.schema_version) > SCHEMA_VERSION:
             raise FairauditError(f"{path} is a report of format {version}, from a later release.", "Upgrade fairaudit.")
-        report: Report = msgspec.json.decode(content, type=AnyReport)
+        report: Report = msgspec.json.decode(content, type=AnyReport).restored()
         return add_typed_groups(report) if envelope.note_subjects is None else report
     except OSError as error:
         raise FairauditError(f"Cannot read the report {path}: {error.strerror}.", "Check the path.") from error

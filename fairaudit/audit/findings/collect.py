@@ -7,6 +7,7 @@ from fairaudit.audit.findings.groups import value_of
 from fairaudit.audit.findings.outcomes import amount_findings, error_findings, score_findings, strata_findings
 from fairaudit.audit.findings.result import AuditFinding, NoFavorableValue, NoOutcome, PopulationShare, UnderRepresented
 from fairaudit.audit.findings.selection import TableGroups, flag_findings, selection_finding, stage_findings
+from fairaudit.audit.findings.strata import leading_strata_findings, mean_findings
 from fairaudit.audit.result import Audit
 from fairaudit.spelling import value_key, value_keys
 
@@ -29,6 +30,9 @@ def audit_findings(
     yield from empty_outcome_findings(audit, in_funnel=bool(stages))
     if holds_one_value(audit) or (not brief and any(map(holds_one_value, (stages or {}).values()))):
         return
+    yield from leading_strata_findings(audit)
+    for attribute in singles if audit.by_stratum and not brief else ():
+        yield from mean_findings(audit, attribute)
     if "selection_rate" in audit.overall.metrics:
         # Of the intersections, the first is enough for an opening; the tables have the rest.
         for attribute in singles if brief else audit.attributes[: len(singles) + 1]:

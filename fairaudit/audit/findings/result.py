@@ -144,6 +144,55 @@ class StrataGap(AttributeFinding, frozen=True, kw_only=True, tag="strata_gap"):
     differs_between_strata: bool
 
 
+class StratumGap(Result, frozen=True, kw_only=True):
+    """The worst gap among the `people` of one stratum. `figure` is a ratio of rates, or a difference in means.
+
+    It `is_clear` if it is more than chance among all the strata, and `is_reversed` if the pooled gap goes the other way.
+    """
+
+    stratum: GroupValues
+    people: int
+    group: ComparedFigure
+    reference: ComparedFigure
+    figure: MetricValue
+    is_clear: bool
+    is_small: bool
+    is_reversed: bool
+
+
+class WorstStrata(AttributeFinding, frozen=True, kw_only=True, tag="worst_strata"):
+    """Of the `compared` strata, `clear` have a gap in the `metric` that is more than chance. `gaps` are the worst."""
+
+    metric: str
+    gaps: tuple[StratumGap, ...]
+    clear: int
+    compared: int
+
+
+class GapChange(AttributeFinding, frozen=True, kw_only=True, tag="gap_change"):
+    """A group's gap in the `metric` changed with this `period`. `p` allows for the search over periods and groups."""
+
+    metric: str
+    values: GroupValues
+    reference: tuple[GroupValues, ...]
+    period: str
+    before: float
+    after: float
+    p: float
+
+
+class MeanGapWithinStrata(AttributeFinding, frozen=True, kw_only=True, tag="mean_gap_within_strata"):
+    """A group's difference in mean amount or score from the reference within strata, beside the `pooled` one."""
+
+    metric: str
+    values: GroupValues
+    reference: tuple[GroupValues, ...]
+    figure: MetricValue
+    pooled: float
+    is_clear: bool
+    is_reversed: bool
+
+
 class ErrorGap(AttributeFinding, frozen=True, kw_only=True, tag="error_gap"):
     """The false negative rates of a group and of the reference differ by more than chance."""
 
@@ -250,6 +299,9 @@ AuditFinding = (
     | StageGap
     | FlaggedGroups
     | StrataGap
+    | WorstStrata
+    | GapChange
+    | MeanGapWithinStrata
     | ErrorGap
     | AucGap
     | ThresholdGap

@@ -47,6 +47,14 @@ class RateTable(Result, frozen=True, kw_only=True):
     unrecognised: int = 0
 
 
+class StratumTables(Result, frozen=True, kw_only=True):
+    """The rule's tables for one job, or other stratum. Its median and its 2% are those of its own people."""
+
+    values: GroupValues
+    median_score: float | None
+    tables: tuple[RateTable, ...]
+
+
 class LocalLaw144Summary(Result, frozen=True, kw_only=True):
     """The summary of results that the rule requires an employer to publish.
 
@@ -59,41 +67,53 @@ class LocalLaw144Summary(Result, frozen=True, kw_only=True):
     median_score: float | None
     tables: tuple[RateTable, ...]
     unrecognised: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
+    by_stratum: tuple[StratumTables, ...] = ()
 
 
 def summarise(observations: Observations, audit: Audit, config: Config) -> LocalLaw144Summary:
     """The rule's summary of an audit, whose `observations` have been through `apply_preset`."""
     assert isinstance(observations, StatedObservations)
-    unrecognised = observations.unrecognised
-    observations = replace(observations, attributes=observations.stated, strata=None)
+    unrecognised, strata = observations.unrecognised, observations.strata
+    observations = replace(observations, attributes=observations.stated, strata=None, is_direction_assumed=False)
     config = replace(config, strata=(), population={})
-    if unrecognised:  # Only this audit's counts and rates are used, and never its reference.
-        audit = build_audit(observations, config)
-    bases = {"selection": audit} if audit.has("selection_rate") else {}
-    bases |= {f"class {name}": each for name, each in (audit.classes or {}).items()}
-    median = None
-    if observations.score is not None:
-        median, above = _above_median(observations)
-        bases["scoring"] = build_audit(above, config)
-    if not bases:
+    whole = _tables({}, observations, audit, config)
+    if not whole.tables:
         raise FairauditError("The rule asks for selections or scores.", "Add --prediction and --favorable, or --score.")
-    settings = config.ll144
-    may_exclude = bool(settings.small_category_justification)
-    fields = {name: str(value) if (value := getattr(settings, name)) else None for name in vars(settings)}
+    by_stratum = []
+    for stratum in audit.by_stratum:
+        assert strata is not None
+        people = observations.take(strata.codes == strata.levels.index(stratum.values))
+        by_stratum.append(_tables(stratum.values, people, stratum.audit, config))
+    fields = {name: str(value) if (value := getattr(config.ll144, name)) else None for name in vars(config.ll144)}
     missing = tuple(name for name in REQUIRED_FIELDS if not (fields[name] or "").strip())
-    tables = (
-        _table(basis, attribute, each.overall.n, may_exclude, unrecognised)
-        for basis, each in bases.items()
-        for attribute in each.attributes
-    )
     return LocalLaw144Summary(
         is_draft=bool(missing or unrecognised),
         missing_fields=missing,
         fields=fields,
-        median_score=median,
-        tables=tuple(tables),
+        median_score=whole.median_score,
+        tables=whole.tables,
         unrecognised=unrecognised,
+        by_stratum=tuple(by_stratum),
     )
+
+
+def _tables(values: GroupValues, observations: Observations, audit: Audit, config: Config) -> StratumTables:
+    assert isinstance(observations, StatedObservations)
+    if observations.unrecognised:  # Only this audit's counts and rates are used, and never its reference.
+        audit = build_audit(replace(observations, score=None) if observations.prediction else observations, config)
+    bases = {"selection": audit} if audit.has("selection_rate") else {}
+    bases |= {f"class {name}": each for name, each in (audit.classes or {}).items()}
+    median = None
+    if observations.score is not None and not np.isnan(observations.score).all():
+        median, above = _above_median(observations)
+        bases["scoring"] = build_audit(above, config)
+    may_exclude = bool(config.ll144.small_category_justification)
+    tables = (
+        _table(basis, attribute, each.overall.n, may_exclude, observations.unrecognised)
+        for basis, each in bases.items()
+        for attribute in each.attributes
+    )
+    return StratumTables(values=values, median_score=median, tables=tuple(tables))
 
 
 def recognised_only(table: RateTable) -> RateTable:

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from fairaudit.audit.group_counts import GroupComparison, GroupCounts, Rate, Sums
-from fairaudit.audit.group_index import EVERYONE
 from fairaudit.audit.group_stats import GroupStats
 from fairaudit.audit.metric import Estimate, Metric, rate_estimate
 from fairaudit.audit.metrics.outcomes import SELECTION
@@ -16,11 +15,13 @@ from fairaudit.stats.proportions import ratio_interval
 def _against_everyone(stats: GroupStats) -> GroupComparison:
     """Adds everyone's count (`all`) and the counts of the other people (`rest_...`) to each unit's."""
 
+    everyone = stats.group_index.everyone
+
     def widen(sums: Sums | None) -> Sums | None:
         if sums is None:
             return None
-        rest = {f"rest_{name}": np.maximum(array[EVERYONE] - array, 0) for name, array in sums.items()}
-        return sums | rest | {"all": np.full(stats.group_index.size, sums["n"][EVERYONE])}
+        rest = {f"rest_{name}": np.maximum(array[everyone] - array, 0) for name, array in sums.items()}
+        return sums | rest | {"all": sums["n"][everyone]}
 
     group_counts = GroupCounts(
         widen(stats.group_counts.people) or {},
@@ -37,9 +38,10 @@ def _share(stats: GroupStats) -> Estimate:
 def _expected_share(stats: GroupStats) -> Estimate:
     weighted_count = stats.group_counts.weighted_count(["n"])
     expected = np.full(stats.group_index.size, np.nan)
+    total = weighted_count[stats.group_index.everyone]
     for grouping in stats.group_index.groupings:
         # People of unknown group belong to some group, so they are not expected of the known ones.
-        shares = grouping.expected_share * weighted_count[grouping.known].sum() / weighted_count[EVERYONE]
+        shares = grouping.expected_share * (weighted_count[grouping.known].sum() / (total[grouping.groups[0]] or 1))
         expected[grouping.groups] = shares
         if grouping.privileged_unit is not None:
             expected[grouping.privileged_unit] = shares[grouping.is_privileged].sum()
@@ -60,14 +62,14 @@ def _algorithmic_bias(stats: GroupStats) -> Estimate:
         group_counts.proportion(SELECTION),
         group_counts.proportion(Rate(("rest_selected",), ("rest_decided",), "people")),
     )
-    share = divide(own.size, own.size[EVERYONE])
+    share = divide(own.size, own.size[stats.group_index.everyone])
 
     def bias(ratio_to_rest: Floats) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
             return 1 / (share + (1 - share) / ratio_to_rest) - 1
 
     limits = ratio_interval(own.effective_hits, own.effective_size, rest.effective_hits, rest.effective_size, stats.z)
-    value = divide(own.hits * own.size[EVERYONE], own.size * own.hits[EVERYONE]) - 1
+    value = divide(own.hits * own.size[stats.group_index.everyone], own.size * own.hits[stats.group_index.everyone]) - 1
     reasons = ((own.size == 0, f"the group has no {SELECTION.whom}"), (np.isnan(value), "nobody is selected"))
     return Estimate(value, np.minimum(bias(limits[0]), value), np.maximum(bias(limits[1]), value), reasons)
 

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from fairaudit.config.columns import named_columns
+from fairaudit.config.periods import strata_columns
 from fairaudit.config.schema import Config
 from fairaudit.config.steps import input_columns
 from fairaudit.data import name_hints
@@ -58,7 +59,8 @@ def columns_without_roles(columns: Iterable[str], config: Config) -> list[str]:
         roles -= {*(step.drop or ()), *(step.drop_missing or ())}
     roles -= {*config.dataset.identifiers}
     roles |= {config.label or "", *config.attributes, *(column for _, column in config.outcome_columns())}
-    roles |= {config.numeric_outcome or "", *config.control, *config.strata, *step_columns(config), SYNTHETIC, WEIGHT}
+    roles |= {config.numeric_outcome or "", *config.control, *step_columns(config), SYNTHETIC, WEIGHT}
+    roles |= {*config.strata, *strata_columns(config.strata)}
     roles |= {column for groups in config.group_probabilities.values() for column in groups.values()}
     roles -= {config.holdout.entity}
     # A key of several columns can leave one person in several rows.

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.findings.ll144 import MAX_CATEGORIES, incomplete_attributes, is_suppressed, small_highest_category
 from fairaudit.audit.findings.result import (
@@ -11,12 +13,13 @@ from fairaudit.audit.findings.result import (
     SmallHighestCategory,
     UnrecognisedValues,
 )
+from fairaudit.audit.group_key import key_of
 from fairaudit.audit.ll144.inputs import how_to_map
 from fairaudit.audit.ll144.summary import LEFT_OUT, LocalLaw144Summary, RateTable
 from fairaudit.audit.result import Audit, group_name
 from fairaudit.errors import listing, quoted
 from fairaudit.reporting.blocks import Block, Heading, TableBlock, TableRow
-from fairaudit.reporting.formatting import figure_text, series
+from fairaudit.reporting.formatting import figure_text, group_text, series
 
 LL144_FIELDS = {
     "audit_date": "Date of the audit",
@@ -60,6 +63,11 @@ def ll144_details(summary: LocalLaw144Summary, audit: Audit) -> Iterator[Block]:
     note = "The rule sets no threshold, and requires an independent auditor."
     yield TableBlock("Required fields", ["Field", "Entry"], rows, [note], text_columns=2)
     yield from (_table(table, summary, audit) for table in summary.tables)
+    audits = {key_of(stratum.values): stratum.audit for stratum in audit.by_stratum}
+    for stratum in summary.by_stratum:
+        yield Heading(f"For {group_text(stratum.values)}", 3)
+        own = replace(summary, median_score=stratum.median_score)
+        yield from (_table(table, own, audits[key_of(stratum.values)]) for table in stratum.tables)
 
 
 def _table(table: RateTable, summary: LocalLaw144Summary, audit: Audit) -> TableBlock:

@@ -15,6 +15,7 @@ from fairaudit.reporting.outcome_tables import (
 )
 from fairaudit.reporting.reports import MeasureReport
 from fairaudit.reporting.sections.ll144 import ll144_details
+from fairaudit.reporting.sections.strata import stratum_tables
 
 RATES_AND_RATIOS = "Each cell holds the rate and the disparate impact."
 
@@ -33,7 +34,8 @@ def measure_details(report: MeasureReport) -> Iterator[Block]:
     for i, audit in enumerate(report.predictions.values() or [report.audit]):
         yield from audit_tables(audit, report.shown_metrics, legend=not i)
     for audit in report.stages.values():
-        yield from (*outcome_tables(audit), *strata_tables(audit), *chosen_tables(audit, report.shown_metrics))
+        yield from (*outcome_tables(audit), *strata_tables(audit), *stratum_tables(audit))
+        yield from chosen_tables(audit, report.shown_metrics)
     yield representation_table(report.audit)
     yield from missing_tables(report.audit)
     yield Paragraph(key_to_tables(report.audit), "quiet")
@@ -53,4 +55,5 @@ def audit_tables(
     if scores:
         yield from score_tables(audit)
     yield from amount_tables(audit)
+    yield from stratum_tables(audit)
     yield from chosen_tables(audit, chosen)

@@ -10,10 +10,12 @@ from fairaudit.errors import FairauditError
 from fairaudit.reporting.reports import MeasureReport
 from fairaudit.reporting.suppression.hidden import Hidden
 from fairaudit.reporting.suppression.notes import suppress_notes
+from fairaudit.reporting.suppression.strata import without_withheld_strata
 
 
 def suppress_measure_report(report: MeasureReport, hidden: Hidden) -> MeasureReport:
     """If the totals are hidden, count only the rows of the groups that are shown."""
+    report = replace(report, by_stratum=report.audit.by_stratum)
     if hidden.totals:
         report = replace(report, rows=report.audit.rows)
     return suppress_notes(report, hidden)
@@ -27,7 +29,7 @@ def suppress_audit(audit: Audit, hidden: Hidden) -> Audit:
             f"Suppressing groups of fewer than {hidden.minimum} leaves none to show.",
             "Lower suppress_below, or merge small groups with binarize.",
         )
-    audit = replace(audit, attributes=attributes)
+    audit = without_withheld_strata(replace(audit, attributes=attributes))
     return _without_totals(audit) if hidden.totals else audit
 
 
@@ -69,7 +71,7 @@ def suppress_ll144_summary(summary: LocalLaw144Summary, hidden: Hidden) -> Local
         column: tuple(value for value in values if not hidden.hides({column: value}))
         for column, values in summary.unrecognised.items()
     }
-    return replace(summary, unrecognised=shown)
+    return replace(summary, unrecognised=shown, by_stratum=tuple(each for each in summary.by_stratum if each.tables))
 
 
 def _revealing_metrics(dropped: list[Group], hidden: Hidden) -> set[str]:

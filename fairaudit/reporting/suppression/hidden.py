@@ -13,6 +13,7 @@ from fairaudit.diagnosis.result import Proxies
 from fairaudit.errors import FairauditError
 from fairaudit.reporting.reports import ExplainReport, MeasureReport, ProxiesReport, RebalanceReport, Report, RunReport
 from fairaudit.reporting.suppression.complements import Margin, cost, groups_to_hide, is_missing
+from fairaudit.reporting.suppression.shown_strata import ShownStrata, shown_strata
 from fairaudit.reporting.traversal import find_all
 
 NO_NAME = "(suppressed)"
@@ -26,13 +27,15 @@ class Hidden:
     """What a report must not reveal. Every rule of suppression consults it.
 
     `keys` are the hidden groups, and `shown` the rest of the `known` ones. `columns` are the attributes that have a
-    hidden value. If `totals` is set, the figures for everyone together are hidden too.
+    hidden value. If `totals` is set, the figures for everyone together are hidden too. `strata` has the strata in
+    which each attribute is shown.
     """
 
     def __init__(self, keys: set[GroupKey], known: Iterable[GroupKey], minimum: int, *, totals: bool = False) -> None:
         self.keys, self.minimum, self.totals = keys, minimum, totals
         self.shown = {key for key in known if not self.hides(dict(key))}
         self.columns = {column for key in keys if len(key) == 1 for column, value in key if value is not None}
+        self.strata: ShownStrata = {}
         self._attributes = {frozenset(dict(key)) for key in keys}
 
     def hides(self, values: GroupValues) -> bool:
@@ -51,6 +54,10 @@ class Hidden:
     def masked(self, values: GroupValues) -> GroupValues:
         """The group as it may be published: itself, or its columns without their values."""
         return values if self.shows(values) else dict.fromkeys(values, NO_NAME)
+
+    def shows_in_stratum(self, stratum: GroupValues, columns: Iterable[str]) -> bool:
+        """Whether the groups of this attribute or intersection may be shown within the stratum."""
+        return key_of(stratum) in self.strata.get(frozenset(columns), ())
 
     def has_group_in(self, columns: Iterable[str]) -> bool:
         """Whether this attribute or intersection has a hidden group."""
@@ -89,7 +96,10 @@ def hidden_in(report: Report, minimum: int) -> Hidden:
         hidden |= {key for key, _ in counted if key not in sizes}
     if ll144:
         hidden |= _small_unrecognised(ll144, minimum)
-    return Hidden(hidden, (key for key, _ in counted), minimum, totals=hides_totals)
+    result = Hidden(hidden, (key for key, _ in counted), minimum, totals=hides_totals)
+    if not hides_totals:  # The strata add up to the totals.
+        result.strata = shown_strata(audits, minimum, result.hides)
+    return result
 
 
 def held_out_sizes(diagnosis: Proxies | ExplainReport) -> dict[GroupKey, int]:

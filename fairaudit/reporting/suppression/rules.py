@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from fairaudit.audit.group_key import GroupFigure, GroupSize
-from fairaudit.audit.ll144.summary import CategoryRate, LocalLaw144Summary, RateTable
+from fairaudit.audit.ll144.summary import CategoryRate, LocalLaw144Summary, RateTable, StratumTables
 from fairaudit.audit.result import (
     Attribute,
     Audit,
@@ -59,7 +59,7 @@ from fairaudit.reporting.reports import (
     RebalanceReport,
     RunReport,
 )
-from fairaudit.reporting.suppression import audits, diagnoses, notes, recorded_config, verdicts
+from fairaudit.reporting.suppression import audits, diagnoses, notes, recorded_config, strata, verdicts
 from fairaudit.reporting.suppression.hidden import EMPTIED_FIELDS, Hidden
 from fairaudit.reporting.traversal import map_children
 from fairaudit.synthesis.result import Quality, Resemblance, RowConstraint
@@ -99,7 +99,8 @@ RULES: dict[type, SuppressionRule] = {
     RateTable: audits.suppress_rate_table,
     Group: left_to_its_parent,
     GroupSummary: left_to_its_parent,
-    StratumAudit: left_to_its_parent,
+    StratumAudit: strata.suppress_stratum,
+    StratumTables: strata.suppress_stratum_tables,
     StrataCounts: left_to_its_parent,
     CalibrationBin: left_to_its_parent,
     CategoryRate: left_to_its_parent,

@@ -1,0 +1,163 @@
+"""The findings and tables on each stratum, and on the trend over periods."""
+
+from collections.abc import Iterator
+
+from fairaudit.audit.catalogue import CATALOGUE
+from fairaudit.audit.findings.result import GapChange, MeanGapWithinStrata, StratumGap, WorstStrata, names_of
+from fairaudit.audit.findings.strata import Trend, ranked_strata, stratum_attributes, trend
+from fairaudit.audit.metric import Metric
+from fairaudit.audit.result import Attribute, Audit, group_name
+from fairaudit.audit.strata_gaps import RATE, compared_figures, in_strata
+from fairaudit.reporting.blocks import Block, Paragraph, TableBlock, TableRow
+from fairaudit.reporting.formatting import figure_text, group_text, number, plural, series
+
+MAX_PERIODS = 24
+
+
+def strata_text(finding: WorstStrata | GapChange | MeanGapWithinStrata, audit: Audit) -> str:
+    """A finding about the strata, as a paragraph."""
+    if isinstance(finding, WorstStrata):
+        return _worst_text(finding, audit)
+    metric = gap_metric(finding.metric)
+    gap = gap_name(finding.metric, group_name(finding.values.values()), names_of(finding.reference), audit)
+    if isinstance(finding, GapChange):
+        return (
+            f"By {finding.attribute}, the gap changed in {finding.period}. The {gap} was "
+            f"{number(metric, finding.before)} until then, and {number(metric, finding.after)} from then on. "
+            "That is more than chance, allowing for the search over periods."
+        )
+    text = f"Within {series(audit.strata)}, the {gap} is {figure_text(metric, finding.figure)}. "
+    if audit.is_evidence:
+        text += "That is more than chance. " if finding.is_clear else "Chance could explain that. "
+    text += f"Pooled, it is {number(metric, finding.pooled)}."
+    if finding.is_reversed:
+        text += (
+            f" The direction reverses: the pooled gap comes from how the groups are spread over {series(audit.strata)}."
+        )
+    return text
+
+
+def gap_metric(name: str) -> Metric:
+    """The metric in whose unit a gap in this figure is written."""
+    return CATALOGUE["disparate_impact" if name == RATE else "mean_difference"]
+
+
+def gap_name(name: str, group: str, reference: str, audit: Audit) -> str:
+    """Such as `ratio of Female to Male`."""
+    if name == RATE:
+        return f"ratio of {group} to {reference}"
+    return f"{_figure_name(name, audit)} of {group} less that of {reference}"
+
+
+def _figure_name(name: str, audit: Audit) -> str:
+    return "selection rate" if name == RATE else f"mean {audit.amount if name == 'mean' else audit.score}"
+
+
+def _worst_text(finding: WorstStrata, audit: Audit) -> str:
+    own, metric = CATALOGUE[finding.metric], gap_metric(finding.metric)
+
+    def sentence(gap: StratumGap) -> str:
+        size = f"a {'ratio' if finding.metric == RATE else 'difference'} of {figure_text(metric, gap.figure)}"
+        return (
+            f"In {group_text(gap.stratum)}, the {_figure_name(finding.metric, audit)} of {gap.group.name} is "
+            f"{number(own, gap.group.value)}, against {number(own, gap.reference.value)} for {gap.reference.name}"
+            f"{'' if gap.figure.value is None else f': {size}'}."
+            f"{' That is the reverse of the pooled gap.' if gap.is_reversed else ''}"
+        )
+
+    return (
+        f"By {finding.attribute}, the gap is more than chance in {finding.clear:,} of {_strata(finding.compared)}, "
+        f"allowing for how many were compared. {' '.join(map(sentence, finding.gaps))}"
+        f"{_before_controls(finding.metric, audit)}"
+    )
+
+
+def _before_controls(name: str, audit: Audit) -> str:
+    return " These gaps do not allow for the controls." if name == "mean" and audit.controls else ""
+
+
+def _strata(count: int) -> str:
+    return "1 stratum" if count == 1 else f"{count:,} strata"
+
+
+def stratum_tables(audit: Audit) -> Iterator[Block]:
+    """For each attribute, a table of the periods in order, or of the strata from the worst."""
+    attributes = stratum_attributes(audit)
+    for name in compared_figures(audit):
+        for attribute in attributes:
+            over_time = trend(audit, attribute, name) if len(attribute.columns) == 1 else None
+            if over_time:
+                yield _trend_table(over_time, audit, attribute, name)
+            if not over_time or len(attribute.others) > 1 or len(over_time.periods) > MAX_PERIODS:
+                yield _ranked_table(audit, attribute, name)
+
+
+def _suppression_notes(audit: Audit, attribute: Attribute) -> list[str]:
+    is_whole = sum(stratum.audit.overall.n for stratum, _ in in_strata(audit, attribute)) >= audit.overall.n
+    return [] if is_whole else ["Some strata are suppressed, and may have wider gaps."]
+
+
+def _ranked_table(audit: Audit, attribute: Attribute, name: str) -> Block:
+    ranked, count = ranked_strata(audit, attribute, name), len(in_strata(audit, attribute))
+    if not ranked.worst:
+        return Paragraph(f"By {attribute.name}, no stratum has two groups to compare.", "unsure")
+    rows = [
+        TableRow(
+            [
+                group_name(gap.stratum.values()),
+                f"{gap.group.name} v {gap.reference.name}",
+                f"{gap.people:,}",
+                " v ".join(number(CATALOGUE[name], side.value) for side in (gap.group, gap.reference)),
+                figure_text(gap_metric(name), gap.figure) + (" *" if gap.is_clear else " ~" if gap.is_small else "  "),
+            ],
+            "bad" if gap.is_clear else "plain",
+        )
+        for gap in ranked.worst
+    ]
+    notes = ["Each row has the stratum's worst gap to its own reference." + _before_controls(name, audit)]
+    if ranked.clear:
+        notes.append("* More than chance, allowing for how many strata were compared.")
+    elif audit.is_evidence:
+        notes.append("Chance could explain each gap, allowing for how many strata were compared.")
+    if any(gap.is_small for gap in ranked.worst):
+        notes.append(f"~ One of the two groups has fewer than {audit.min_group_size:,} people.")
+    if len(rows) < ranked.compared:
+        notes.append(f"Shown: the worst {len(rows)} of {ranked.compared:,} strata. The JSON report has all.")
+    if ranked.compared < count:
+        notes.append(f"Left out for lack of two groups to compare: {_strata(count - ranked.compared)}.")
+    header = [" & ".join(audit.strata), attribute.name, "People", *_figure_titles(name)]
+    title = f"In each {' & '.join(audit.strata)}: {_figure_name(name, audit)} by {attribute.name}{_of_decision(audit, name)}"
+    return TableBlock(title, header, rows, [*notes, *_suppression_notes(audit, attribute)], text_columns=2)
+
+
+def _of_decision(audit: Audit, name: str) -> str:
+    return f" ({audit.decision.column})" if name == RATE and audit.decision else ""
+
+
+def _figure_titles(name: str) -> tuple[str, str]:
+    return ("Rates", "Ratio") if name == RATE else ("Means", "Difference")
+
+
+def _trend_table(over_time: Trend, audit: Audit, attribute: Attribute, name: str) -> TableBlock:
+    change = over_time.change
+    rows = [
+        TableRow(
+            [
+                period,
+                f"{pair.stratum.audit.overall.n:,}",
+                " v ".join(figure_text(CATALOGUE[name], side.metrics[name], with_interval=False) for side in pair[2:]),
+                figure_text(gap_metric(name), figure),
+            ],
+            "bad" if change and change.severity == "bad" and period >= change.period else "plain",
+        )
+        for period, pair, figure in zip(over_time.periods, over_time.pairs, over_time.figures, strict=True)
+    ]
+    notes = [f"The gap changed in {change.period}."] if change else ["No change over time is shown beyond chance."]
+    if len(rows) > MAX_PERIODS:
+        notes.append(f"Shown: the last {MAX_PERIODS} of {len(rows):,} periods. The JSON report has all.")
+    if undated := sum(s.audit.overall.n for s in audit.by_stratum if None in s.values.values()):
+        notes.append(f"Left out for lack of a date: {plural(undated, 'row')}.")
+    title = f"Over time: the {gap_name(name, over_time.group.name, attribute.reference_name, audit)}"
+    header = [audit.strata[0], "People", *_figure_titles(name)]
+    notes += _suppression_notes(audit, attribute)
+    return TableBlock(title + _of_decision(audit, name), header, rows[-MAX_PERIODS:], notes)
