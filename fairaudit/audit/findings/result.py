@@ -147,7 +147,7 @@ class StrataGap(AttributeFinding, frozen=True, kw_only=True, tag="strata_gap"):
 class StratumGap(Result, frozen=True, kw_only=True):
     """The worst gap among the `people` of one stratum. `figure` is a ratio of rates, or a difference in means.
 
-    It `is_clear` if it is more than chance among all the strata, and `is_reversed` if the pooled gap goes the other way.
+    It `is_clear` if it is more than chance among all the strata, and `is_reversed` if the pooled gap is opposite.
     """
 
     stratum: GroupValues

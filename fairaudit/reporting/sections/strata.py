@@ -31,9 +31,7 @@ def strata_text(finding: WorstStrata | GapChange | MeanGapWithinStrata, audit: A
         text += "That is more than chance. " if finding.is_clear else "Chance could explain that. "
     text += f"Pooled, it is {number(metric, finding.pooled)}."
     if finding.is_reversed:
-        text += (
-            f" The direction reverses: the pooled gap comes from how the groups are spread over {series(audit.strata)}."
-        )
+        text += " The direction reverses: the pooled gap comes from how the groups are spread over the strata."
     return text
 
 
@@ -108,7 +106,8 @@ def _ranked_table(audit: Audit, attribute: Attribute, name: str) -> Block:
                 f"{gap.group.name} v {gap.reference.name}",
                 f"{gap.people:,}",
                 " v ".join(number(CATALOGUE[name], side.value) for side in (gap.group, gap.reference)),
-                figure_text(gap_metric(name), gap.figure) + (" *" if gap.is_clear else " ~" if gap.is_small else "  "),
+                figure_text(gap_metric(name), gap.figure),
+                "*" if gap.is_clear else "~" if gap.is_small else "",
             ],
             "bad" if gap.is_clear else "plain",
         )
@@ -125,8 +124,8 @@ def _ranked_table(audit: Audit, attribute: Attribute, name: str) -> Block:
         notes.append(f"Shown: the worst {len(rows)} of {ranked.compared:,} strata. The JSON report has all.")
     if ranked.compared < count:
         notes.append(f"Left out for lack of two groups to compare: {_strata(count - ranked.compared)}.")
-    header = [" & ".join(audit.strata), attribute.name, "People", *_figure_titles(name)]
-    title = f"In each {' & '.join(audit.strata)}: {_figure_name(name, audit)} by {attribute.name}{_of_decision(audit, name)}"
+    header = [" & ".join(audit.strata), attribute.name, "People", *_figure_titles(name), ""]
+    title = f"In each {header[0]}: {_figure_name(name, audit)} by {attribute.name}{_of_decision(audit, name)}"
     return TableBlock(title, header, rows, [*notes, *_suppression_notes(audit, attribute)], text_columns=2)
 
 
