@@ -23,8 +23,8 @@ def test_a_stratum_has_the_figures_of_its_rows_alone(roles):
     for stratum in strata:
         alone = every_figure(fairaudit.measure(frame.filter(**stratum.values), **options).audit)
         for key, own in every_figure(stratum.audit).items():
-            expected = alone[key].value, alone[key].low, alone[key].high
-            assert (own.value, own.low, own.high) == pytest.approx(expected, rel=1e-6, abs=1e-9), key
+            found, expected = np.array([(each.value, each.low, each.high) for each in (own, alone[key])], float)
+            assert found == pytest.approx(expected, rel=1e-6, abs=1e-9, nan_ok=True), key
 
 
 def test_the_json_holds_the_strata_once_and_restores_them(tmp_path):

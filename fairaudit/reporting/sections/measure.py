@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from fairaudit.audit.result import Audit
 from fairaudit.reporting.audit_tables import error_tables, key_to_tables, outcome_tables, representation_table
-from fairaudit.reporting.blocks import Block, Paragraph, TableBlock
+from fairaudit.reporting.blocks import Block, Paragraph
 from fairaudit.reporting.outcome_tables import (
     amount_tables,
     chosen_tables,
@@ -43,7 +43,7 @@ def measure_details(report: MeasureReport) -> Iterator[Block]:
 
 def audit_tables(
     audit: Audit, chosen: Sequence[str], *, legend: bool = True, scores: bool = True
-) -> Iterator[TableBlock]:
+) -> Iterator[Block]:
     """Every table that one audit has the figures for, and those of the `chosen` metrics."""
     yield from outcome_tables(audit)
     if audit.classes and audit.decision and not audit.decision.favorable:

@@ -117,7 +117,7 @@ def _ranked_table(audit: Audit, attribute: Attribute, name: str) -> Block:
     if ranked.clear:
         notes.append("* More than chance, allowing for how many strata were compared.")
     elif audit.is_evidence:
-        notes.append("Chance could explain each gap, allowing for how many strata were compared.")
+        notes.append("No stratum's gap alone is beyond chance, allowing for how many strata were compared.")
     if any(gap.is_small for gap in ranked.worst):
         notes.append(f"~ One of the two groups has fewer than {audit.min_group_size:,} people.")
     if len(rows) < ranked.compared:

@@ -66,7 +66,7 @@ class Hidden:
 
 def hidden_in(report: Report, minimum: int) -> Hidden:
     """Choose the groups to hide, once for the whole report, so that no table gives away what another hides."""
-    audits = list(find_all(report, Audit, EMPTIED_FIELDS))
+    audits = list(find_all(report, Audit, EMPTIED_FIELDS | {"by_stratum"}))
     counted = [
         (key_of(group.values), group.n) for audit in audits for each in audit.attributes for group in each.groups
     ]
