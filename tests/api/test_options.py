@@ -400,7 +400,6 @@ REFUSALS = {
     "HAS_SCORES": ("measure labels", "select", {}),
     "THRESHOLD_IS_FREE": ("evaluate", "threshold", {"config": "scored.yaml"}),
     "GENERATES_ROWS": ("rebalance target", "generator", samples("form")),
-    "HAS_DECISIONS": ("measure labels", "strata", samples("score")),
     "HAS_INTERSECTIONS": ("gate data", "intersections", {}),
     "HAS_PRESET": ("measure labels", "auditor", {}),
     "HAS_MODEL_FILE": ("measure labels", "allow_pickle", {}),

@@ -41,9 +41,7 @@ def measure_details(report: MeasureReport) -> Iterator[Block]:
     yield Paragraph(key_to_tables(report.audit), "quiet")
 
 
-def audit_tables(
-    audit: Audit, chosen: Sequence[str], *, legend: bool = True, scores: bool = True
-) -> Iterator[Block]:
+def audit_tables(audit: Audit, chosen: Sequence[str], *, legend: bool = True, scores: bool = True) -> Iterator[Block]:
     """Every table that one audit has the figures for, and those of the `chosen` metrics."""
     yield from outcome_tables(audit)
     if audit.classes and audit.decision and not audit.decision.favorable:
