@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from fairaudit.audit.result import Audit
 from fairaudit.reporting.audit_tables import error_tables, key_to_tables, outcome_tables, representation_table
-from fairaudit.reporting.blocks import Block, Paragraph, TableBlock
+from fairaudit.reporting.blocks import Block, Paragraph
 from fairaudit.reporting.outcome_tables import (
     amount_tables,
     chosen_tables,
@@ -17,6 +17,7 @@ from fairaudit.reporting.reports import MeasureReport
 from fairaudit.reporting.sections.estimated import estimated_tables
 from fairaudit.reporting.sections.ll144 import ll144_details
 from fairaudit.reporting.sections.model_comparisons import model_comparison_tables
+from fairaudit.reporting.sections.strata import stratum_tables
 
 RATES_AND_RATIOS = "Each cell holds the rate and the disparate impact."
 
@@ -36,15 +37,14 @@ def measure_details(report: MeasureReport) -> Iterator[Block]:
     for i, audit in enumerate(report.predictions.values() or [report.audit]):
         yield from audit_tables(audit, report.shown_metrics, legend=not i)
     for audit in report.stages.values():
-        yield from (*outcome_tables(audit), *strata_tables(audit), *chosen_tables(audit, report.shown_metrics))
+        yield from (*outcome_tables(audit), *strata_tables(audit), *stratum_tables(audit))
+        yield from chosen_tables(audit, report.shown_metrics)
     yield representation_table(report.audit)
     yield from missing_tables(report.audit)
     yield Paragraph(key_to_tables(report.audit), "quiet")
 
 
-def audit_tables(
-    audit: Audit, chosen: Sequence[str], *, legend: bool = True, scores: bool = True
-) -> Iterator[TableBlock]:
+def audit_tables(audit: Audit, chosen: Sequence[str], *, legend: bool = True, scores: bool = True) -> Iterator[Block]:
     """Every table that one audit has the figures for, and those of the `chosen` metrics."""
     yield from outcome_tables(audit)
     if audit.classes and audit.decision and not audit.decision.favorable:
@@ -57,4 +57,5 @@ def audit_tables(
         yield from score_tables(audit)
     yield from amount_tables(audit)
     yield from estimated_tables(audit)
+    yield from stratum_tables(audit)
     yield from chosen_tables(audit, chosen)
