@@ -39,7 +39,15 @@ def metrics_page():
     parts = [STAMP, (DOCS / "tools" / "metrics_introduction.md").read_text(encoding="utf-8")]
     for family, metrics in FAMILIES.items():
         rows = [
-            [f"`{m.name}`", m.meaning, m.formula, m.direction, LEVELS[m.level], m.needs.replace(" ", ", "), m.source]
+            [
+                f"`{m.name}`",
+                m.meaning,
+                m.formula,
+                m.direction,
+                LEVELS[m.level],
+                ", ".join(map(" or ".join, m.requirements)),
+                m.source,
+            ]
             for m in metrics
         ]
         parts += [

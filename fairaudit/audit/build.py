@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fairaudit.audit.adjusted_amounts import coefficients
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.contrasts import is_named
 from fairaudit.audit.group_counts import GroupCounts, Rate, Sums
@@ -86,7 +87,7 @@ class _Assembler:
         is_evidence = stats.observations.is_evidence
         self.figures: dict[str, list[MetricValue]] = {}
         for metric in CATALOGUE.values():
-            if stats.has.issuperset(metric.needs.split()):
+            if metric.is_met_by(stats.has):
                 figures = metric.compute(stats).figures(intervals=is_evidence)
                 is_withheld = metric.is_inference and not is_evidence
                 self.figures[metric.name] = [NOT_EVIDENCE] * len(figures) if is_withheld else figures
@@ -182,4 +183,5 @@ class _Assembler:
             is_estimated=any(column in self.stats.observations.mixing for column in grouping.columns),
             reference=privileged,
             unprivileged=unprivileged,
+            coefficients=coefficients(self.stats, grouping.columns),
         )

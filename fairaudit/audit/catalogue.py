@@ -7,6 +7,7 @@ from fairaudit.audit.metrics import (
     adverse_impact,
     amounts,
     benefits,
+    controls,
     distributions,
     errors,
     outcomes,
@@ -27,6 +28,7 @@ FAMILIES: dict[str, tuple[Metric, ...]] = {
     "scores": scores.METRICS,
     "amounts": amounts.METRICS,
     "strata": strata.METRICS,
+    "controls": controls.METRICS,
 }
 CATALOGUE = {metric.name: metric for family in FAMILIES.values() for metric in family}
 ALIASES = {"recall": "true_positive_rate", "false_alarm_rate": "false_positive_rate"}
@@ -74,4 +76,4 @@ def require_computed(names: Iterable[str], *audits: Audit) -> None:
 
 def options_needed(metric: Metric) -> str:
     """The options that give an audit the metric, for a message."""
-    return "; ".join(HOW_TO_PROVIDE[need] for need in metric.needs.split())
+    return "; ".join(" or ".join(HOW_TO_PROVIDE[need] for need in options) for options in metric.requirements)

@@ -126,7 +126,7 @@ def _sums(table: Floats, has: frozenset[str]) -> Sums:
 
 
 def _count_numbers(group_counts: GroupCounts, group_index: GroupIndex, observations: Observations) -> None:
-    """Adds the people who have a score, an amount, and an amount with every control."""
+    """Adds the people who have a score, an amount, and an amount or a decision with every control."""
     numbers = {
         "scored": observations.score,
         "measured": observations.amount,
@@ -137,8 +137,10 @@ def _count_numbers(group_counts: GroupCounts, group_index: GroupIndex, observati
         present["scored_and_labelled"] = present["scored"] & (observations.label.classes.codes != MISSING)
     if "predicted" in present:
         present["predicted_and_measured"] = present["predicted"] & present["measured"]
-    if observations.controls:
-        present["adjusted"] = observations.is_adjustable()
+    if observations.controls and "measured" in present:
+        present["adjusted"] = observations.has_amount_and_controls()
+    if observations.controls and _judged(observations.decision):
+        present["decided_and_controlled"] = observations.has_decision_and_controls()
     for name, rows in present.items():
         for sums, weighted_count in zip(
             (group_counts.people, group_counts.weights, group_counts.squared_weights),

@@ -1,6 +1,6 @@
 """What a catalogue entry is, and the estimators that most entries share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -71,6 +71,7 @@ class Metric(NamedTuple):
     in the whole, `vs_reference` for one against the reference, and `attribute` for one figure for all
     of an attribute's groups.
     `on_counts` computes it again from a saved report's counts.
+    Of the needs that are `alternatives`, one is enough. A metric that `is_percent` holds 5 for 5%.
     `peers` holds its names in Fairlearn, AIF360, Aequitas and SageMaker Clarify.
     """
 
@@ -89,6 +90,25 @@ class Metric(NamedTuple):
     on_counts: Callable[[GroupComparison], Estimate] | None = None
     has_interval: bool = True
     is_inference: bool = False
+    alternatives: tuple[str, ...] = ()
+    is_percent: bool = False
+
+    @property
+    def requirements(self) -> list[tuple[str, ...]]:
+        """What it needs: one out of each of these."""
+        required = [(need,) for need in self.needs.split() if need not in self.alternatives]
+        return [*required, self.alternatives] if self.alternatives else [*required]
+
+    def is_met_by(self, offered: Set[str]) -> bool:
+        """Whether these needs are enough to compute it."""
+        return all(not offered.isdisjoint(options) for options in self.requirements)
+
+    @property
+    def recorded_counts(self) -> list[str]:
+        """The names of the counts of the people who have what it needs."""
+        needs = self.needs.split()
+        counts = RECORDED_COUNT | ({"control": "decided_and_controlled"} if "decision" in needs else {})
+        return [counts[need] for need in needs if need in counts]
 
     @property
     def direction(self) -> Direction:

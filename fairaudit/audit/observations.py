@@ -69,11 +69,15 @@ class Observations:
         """The score as the chance of the good label."""
         return self.score if self.score is None or self.higher_is_better else 1 - self.score
 
-    def is_adjustable(self) -> Bools:
+    def has_amount_and_controls(self) -> Bools:
         """The rows that have the amount and every control."""
         assert self.amount is not None
-        known = (c.codes != MISSING if isinstance(c, Categories) else ~np.isnan(c) for c in self.controls.values())
-        return np.all([~np.isnan(self.amount), *known], axis=0)
+        return _are_known([self.amount, *self.controls.values()])
+
+    def has_decision_and_controls(self) -> Bools:
+        """The rows that have the decision, every control and, if there are strata, a stratum."""
+        assert self.decision is not None
+        return _are_known([self.decision.classes, *self.controls.values(), *([self.strata] if self.strata else [])])
 
     def take(self, rows: Ints | Bools) -> "Observations":
         """The observations of these rows only."""
@@ -117,3 +121,7 @@ class Observations:
                 level,
                 replace(bare, label=label, prediction=only(self.prediction, level), controls={}, empty_cells={}),
             )
+
+
+def _are_known(columns: list[Floats | Categories]) -> Bools:
+    return np.all([c.codes != MISSING if isinstance(c, Categories) else ~np.isnan(c) for c in columns], axis=0)

@@ -251,14 +251,18 @@ def _single_outcome(audit: Audit, model: str | None) -> Iterator[InputCheck]:
 
 
 def _little_overlap(audit: Audit) -> Iterator[InputCheck]:
-    for need, columns in (("strata", audit.strata), ("control", audit.controls)):
-        if not audit.has(f"{need}_overlap"):
+    for need, columns, metric in (
+        ("strata", audit.strata, "strata_overlap"),
+        ("control", audit.controls, "control_overlap"),
+        ("control", (*audit.controls, *audit.strata), "decision_overlap"),
+    ):
+        if not audit.has(metric):
             continue
         overlaps = [
             (share, attribute.name)
             for attribute in audit.singles
             for group in sizeable(attribute.others, audit.min_group_size)
-            if (share := group.metrics[f"{need}_overlap"].value) is not None and share < MIN_OVERLAP
+            if (share := group.metrics[metric].value) is not None and share < MIN_OVERLAP
         ]
         if overlaps:
             share, attribute_name = min(overlaps)

@@ -7,7 +7,7 @@ import numpy as np
 
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.group_counts import GroupCounts, Proportion
-from fairaudit.audit.metric import RECORDED_COUNT, Estimate, Metric, effective_counts
+from fairaudit.audit.metric import Estimate, Metric, effective_counts
 from fairaudit.audit.metrics.distributions import LABEL_DISTANCES
 from fairaudit.audit.metrics.errors import FALSE_POSITIVE, TRUE_POSITIVE
 from fairaudit.audit.metrics.outcomes import BASE, SELECTION
@@ -189,7 +189,7 @@ def _sizes(compared: ComparedGroups) -> Floats:
         return np.minimum(group_counts.count(TRUE_POSITIVE.among), group_counts.count(FALSE_POSITIVE.among))
     if metric.rate:
         return group_counts.count(metric.rate.among)
-    sizes = [group_counts.count([key]) for key in ("n", *map(RECORDED_COUNT.get, needs)) if key in group_counts.people]
+    sizes = [group_counts.count([key]) for key in ("n", *metric.recorded_counts) if key in group_counts.people]
     if "label" in needs:
         sizes += [
             group_counts.count(["favorable"]),
@@ -233,14 +233,17 @@ def _class_imbalances(compared: ComparedGroups) -> PairGaps:
 
 
 def _own_figures(compared: ComparedGroups) -> PairGaps:
+    return _independent(*compared.stored(OWN_FIGURES[compared.metric.name]))
+
+
+def _independent(value: Floats, low: Floats, high: Floats) -> PairGaps:
     """The groups are independent, so the distances to their limits add in quadrature (Zou and Donner, 2008)."""
-    value, low, high = compared.stored(OWN_FIGURES[compared.metric.name])
     below, above = value - low, high - value
 
     def limits(i: int) -> tuple[Floats, Floats]:
         return value[i] - value - np.hypot(below[i], above), value[i] - value + np.hypot(above[i], below)
 
-    return _between(compared.metric, value)._replace(limits=limits)
+    return PairGaps(lambda i: value[i] - value, limits)
 
 
 def _mean_errors(compared: ComparedGroups) -> tuple[Floats, Floats, Floats]:
@@ -299,10 +302,48 @@ def _standardized_means(compared: ComparedGroups) -> PairGaps:
 
 def _through_reference(compared: ComparedGroups) -> PairGaps:
     """From two gaps to the reference. Their covariance is not kept, so the interval allows for the worst."""
-    value, low, high = compared.stored(compared.metric.name)
-    low, high = (np.where(compared.is_reference, value, limit) for limit in (low, high))
     apart = np.divide if compared.metric.kind == "ratio" else np.subtract
+    return _between_gaps(compared, compared.stored(compared.metric.name), apart)
+
+
+def _between_gaps(compared: ComparedGroups, gaps: Floats, apart: np.ufunc) -> PairGaps:
+    value, low, high = gaps
+    low, high = (np.where(compared.is_reference, value, limit) for limit in (low, high))
     return PairGaps(lambda i: apart(value[i], value), lambda i: (apart(low[i], high), apart(high[i], low)))
+
+
+def _in_percent(ratios: PairGaps) -> PairGaps:
+    def limits(i: int) -> tuple[Floats, Floats]:
+        assert ratios.limits is not None
+        low, high = ratios.limits(i)
+        return 100 * (low - 1), 100 * (high - 1)
+
+    return PairGaps(lambda i: 100 * (ratios.values(i) - 1), limits)
+
+
+def _mean_percents(compared: ComparedGroups) -> PairGaps:
+    return _in_percent(_means(compared._replace(metric=CATALOGUE["mean_ratio"])))
+
+
+def _median_percents(compared: ComparedGroups) -> PairGaps:
+    medians = compared.stored("median")
+    with np.errstate(divide="ignore"):
+        logs = _independent(*np.log(np.maximum(np.where(medians[0] > 0, medians, np.nan), 0)))
+
+    def limits(i: int) -> tuple[Floats, Floats]:
+        assert logs.limits is not None
+        low, high = logs.limits(i)
+        return np.exp(low), np.exp(high)
+
+    return _in_percent(PairGaps(lambda i: np.exp(logs.values(i)), limits))
+
+
+def _adjusted_percents(compared: ComparedGroups) -> PairGaps:
+    return _in_percent(_between_gaps(compared, 1 + compared.stored(compared.metric.name) / 100, np.divide))
+
+
+def _odds_ratios(compared: ComparedGroups) -> PairGaps:
+    return _through_reference(compared) if compared.audit.adjusts_decisions else _within_strata(compared)
 
 
 def _within_strata(compared: ComparedGroups) -> PairGaps:
@@ -389,7 +430,11 @@ METHODS: dict[str, Callable[[ComparedGroups], PairGaps]] = {
     "standardized_mean_difference": _standardized_means,
     "adjusted_gap": _through_reference,
     "adjusted_disparate_impact": _within_strata,
-    "adjusted_odds_ratio": _within_strata,
+    "adjusted_odds_ratio": _odds_ratios,
+    "adjusted_rate_difference": _through_reference,
+    "mean_gap_percent": _mean_percents,
+    "median_gap_percent": _median_percents,
+    "adjusted_gap_percent": _adjusted_percents,
     "simultaneous_disparate_impact": _through_reference,
     "corrected_disparate_impact": _through_reference,
     "worst_threshold_ratio": _threshold_ratios,

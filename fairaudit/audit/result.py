@@ -125,10 +125,25 @@ class Group(GroupSummary, frozen=True, kw_only=True, omit_defaults=True):
         return None in self.values.values()
 
 
+class Coefficient(Result, frozen=True, kw_only=True):
+    """What a control adds to the amount: for a `category` against the `baseline`, or else for one unit more.
+
+    `people` hold the category; or, for a number, another value than its most common one.
+    """
+
+    column: str
+    category: str | None
+    baseline: str | None
+    people: int
+    amount: MetricValue
+    percent: MetricValue
+
+
 class Attribute(Result, frozen=True, kw_only=True, omit_defaults=True):
     """The groups of one sensitive column, or of an intersection of several.
 
     `reference_rule` says how the reference was chosen; `reference` pools it when several groups are privileged.
+    `coefficients` are the controls', in the regression of the amount on these groups.
     """
 
     columns: tuple[str, ...]
@@ -138,6 +153,7 @@ class Attribute(Result, frozen=True, kw_only=True, omit_defaults=True):
     is_estimated: bool = False
     reference: GroupSummary | None = None
     unprivileged: GroupSummary | None = None
+    coefficients: tuple[Coefficient, ...] = ()
 
     @property
     def name(self) -> str:
@@ -204,6 +220,11 @@ class Audit(Result, frozen=True, kw_only=True, omit_defaults=True):
     def is_of_model(self) -> bool:
         """Whether the decisions are those of a model that was trained for the audit."""
         return bool(self.decision and self.label and self.decision.column == PREDICTED + self.label.column)
+
+    @property
+    def adjusts_decisions(self) -> bool:
+        """Whether `adjusted_odds_ratio` comes from a regression on the controls, and not from the strata alone."""
+        return "decided_and_controlled" in self.overall.counts
 
     @property
     def singles(self) -> list[Attribute]:

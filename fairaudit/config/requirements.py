@@ -167,6 +167,13 @@ HAS_DECISIONS = Requirement(
     "it compares rates of selection, and this run has no decisions. For an amount, use --control; "
     "for a score, add --threshold or --select.",
 )
+HAS_OUTCOME_TO_ADJUST = Requirement(
+    lambda run: (
+        run.config.numeric_outcome or (_has_decisions(run.config) and not (run.command == "gate" and run.trains))
+    ),
+    "it adjusts a gap in amounts or in recorded decisions, and this run judges neither. "
+    "Add --numeric-outcome, --label or --prediction; for a score, add --threshold or --select.",
+)
 HAS_INTERSECTIONS = Requirement(
     lambda run: len(run.config.attributes) > 1 or not run.config.intersections,
     "there is only one sensitive attribute. Add another --sensitive COL.",

@@ -417,9 +417,10 @@ class Config(Section):
         Topic.OUTCOMES, MEASURING, Flag("COL"), saved=SavedReport.SAME,
         needs=(when.bounded_by_a_rule("amount", example="mean_ratio"),))
     control: Many[Column] = option(
-        (), "Adjust the gap in the amount for this column.",
+        (), "Adjust the gaps in decisions and amounts for this column, by regression.",
         Topic.OUTCOMES, MEASURING, Flag("COL"), saved=SavedReport.SAME_IN_ANY_ORDER,
-        needs=(when.bounded_by_a_rule("control", example="adjusted_gap"),))
+        needs=(when.HAS_OUTCOME_TO_ADJUST,
+               when.bounded_by_a_rule("control", example="adjusted_odds_ratio or adjusted_gap")))
     strata: Many[Column] = option(
         (), "Compare within departments, jobs or years.",
         Topic.GROUPS, AUDITING, Flag("COL"), saved=SavedReport.SAME_IN_ANY_ORDER,
@@ -615,8 +616,9 @@ class Config(Section):
                 yield f"{column!r} is both a sensitive attribute and an outcome or stratum. Choose one role for it."
         if len(set(self.score)) < len(self.score):
             yield "a score is named twice. To judge it at two cut-offs, run once for each."
-        if self.control and (not self.numeric_outcome or self.numeric_outcome in self.control):
-            yield "control adjusts the gap in another column's amounts. Add numeric_outcome; for decisions, use strata."
+        adjusted = [self.numeric_outcome] if self.numeric_outcome else self.prediction or self.score or [self.label]
+        if set(adjusted) & set(self.control):
+            yield "a control is also the outcome that it would adjust. Name that column only once."
         if self.stages and (self.label or self.prediction or self.score or self.model_file):
             yield "stages are a funnel's decisions. Give them without label, prediction and score."
         if any(len(groups) < 2 for groups in self.group_probabilities.values()):

@@ -44,7 +44,8 @@ def _difference_bound(metric: Metric, low: float | None, high: float | None) -> 
         raise FairauditError(
             f"{metric.name} is a gap, with parity at 0, and a bound applies to its size.", "Write it like max: 0.1."
         )
-    if metric.rate is not None and max(abs(low or 0), high or 0) > 1:
+    is_of_rates = metric.rate is not None or metric.name == "adjusted_rate_difference"
+    if is_of_rates and max(abs(low or 0), high or 0) > 1:
         raise FairauditError(
             f"{metric.name} is never larger than 1, so that bound checks nothing.", "Write 10% as 0.1."
         )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fairaudit.audit.contrasts import Subject, corrected_ratio, stretched
 from fairaudit.audit.group_counts import FN, FP, TN, TP
-from fairaudit.audit.metric import RECORDED_COUNT, Metric
+from fairaudit.audit.metric import Metric
 from fairaudit.audit.missing_outcomes import MISSING_ONE_IN
 from fairaudit.audit.pairs import UNKNOWN_PAIR
 from fairaudit.audit.result import Audit, GroupSummary, MetricValue
@@ -134,7 +134,7 @@ def _holds_when_corrected(case: CheckInput) -> bool:
 
 def _recorded(metric: Metric, summary: GroupSummary) -> float:
     needs = metric.needs.split()
-    counts = [summary.counts[RECORDED_COUNT[need]] for need in needs if RECORDED_COUNT.get(need) in summary.counts]
+    counts = [summary.counts[name] for name in metric.recorded_counts if name in summary.counts]
     if {"label", "prediction"} <= set(needs):
         counts.append(sum(summary.counts[name] for name in (TP, FP, FN, TN)))
     if "label" in needs and {"score", "probability"} & set(needs):

@@ -2,6 +2,7 @@
 
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.findings.result import (
+    AdjustedDecisionGap,
     AmountGap,
     AucGap,
     AuditFinding,
@@ -12,8 +13,8 @@ from fairaudit.audit.findings.result import (
     NoFavorableValue,
     NoOutcome,
     NothingToCompare,
+    PredictedAmountGap,
     RateGap,
-    ReferenceGap,
     SelectionGap,
     SingleValue,
     StageGap,
@@ -24,6 +25,12 @@ from fairaudit.audit.findings.result import (
 )
 from fairaudit.audit.read_roles import FILL_IN
 from fairaudit.audit.result import Audit, group_name
+from fairaudit.reporting.adjusted_sentences import (
+    adjusted_decision_text,
+    amount_text,
+    prediction_text,
+    significance_text,
+)
 from fairaudit.reporting.formatting import (
     condition,
     figure_text,
@@ -93,7 +100,11 @@ def audit_text(finding: AuditFinding, audit: Audit) -> str:
                 "Add --threshold to audit one cut-off."
             )
         case AmountGap():
-            return _amount_text(finding, audit)
+            return amount_text(finding, audit)
+        case PredictedAmountGap():
+            return prediction_text(finding, audit)
+        case AdjustedDecisionGap():
+            return adjusted_decision_text(finding, audit)
         case UnderRepresented():
             parts = [
                 f"{group_text(each.values)} ({percent(each.share)} of people, not {percent(each.expected_share)})"
@@ -194,20 +205,10 @@ def _p_text(p: float) -> str:
     return f"p {text}" if text.startswith("<") else f"p = {text}"
 
 
-def _significance_text(gap: ReferenceGap, audit: Audit) -> str:
-    if not audit.is_evidence:
-        return "With synthetic rows included, that is no evidence."
-    if gap.is_clear:
-        return "That is more than chance."
-    if gap.is_clear_alone:
-        return f"Taken alone that is more than chance, but not as one of {gap.comparisons:,} comparisons."
-    return "Chance could explain that."
-
-
 def _strata_text(finding: StrataGap, audit: Audit) -> str:
     gap, strata = finding.gap, series(audit.strata)
     text = f"Within {strata}, the ratio for {gap.name} is {figure_text(RATIO, gap.figure)}. "
-    text += _significance_text(gap, audit)
+    text += significance_text(gap, audit)
     if not finding.interval_agrees and finding.p is not None:
         text += f" That rests on the test ({_p_text(finding.p)}), since the interval is approximate."
     text += f" Pooled, it is {figure_text(RATIO, finding.pooled, with_interval=False)}."
@@ -215,26 +216,6 @@ def _strata_text(finding: StrataGap, audit: Audit) -> str:
         text += f" The direction reverses: the pooled gap comes from how the groups are spread over {strata}."
     if finding.differs_between_strata:
         text += " The gap differs between the strata, so look at them one by one too."
-    return text
-
-
-def _amount_text(finding: AmountGap, audit: Audit) -> str:
-    def size(gap: ReferenceGap) -> str:
-        value = gap.figure.value or 0
-        return f"{number(CATALOGUE['mean'], abs(value))} {'lower' if value < 0 else 'higher'}" if value else "no lower"
-
-    text = f"By {finding.attribute}, the mean {audit.amount} of {finding.gap.name} is {size(finding.gap)} "
-    text += f"than that of {names_of(finding.reference)}"
-    if finding.mean_ratio:
-        text += f" ({percent(abs(finding.mean_ratio - 1))})"
-    text += f". {_significance_text(finding.gap, audit)}"
-    alike = f"Between people alike in {series(audit.controls)}"
-    if adjusted := finding.adjusted:
-        text += f" {alike}, it is {size(adjusted)}. {_significance_text(adjusted, audit)}"
-    elif audit.controls:
-        text += " The controls leave no way to adjust that gap."
-    if other := finding.other:
-        text += f" {alike}, that of {other.name} is {size(other)}. {_significance_text(other, audit)}"
     return text
 
 

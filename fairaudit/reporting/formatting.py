@@ -30,6 +30,8 @@ def number(metric: Metric, value: float, extra_digits: int = 0, *, scale: float 
         return f"{value:,.0f}"
     if metric.kind == "p":
         return "<0.0001" if value < 1e-4 else f"{value:.4f}"
+    if metric.is_percent:
+        return f"{value:{'+' if metric.kind == 'difference' and value else ''},.{1 + extra_digits}f}%"
     if metric.kind == "rate" and metric.needs.count("score") == 0:
         return f"{value:.{1 + extra_digits}%}" if extra_digits else percent(value)
     size = max(abs(value), scale if scale >= 1000 and abs(value) >= 10 and metric.kind != "ratio" else 0)
@@ -38,8 +40,8 @@ def number(metric: Metric, value: float, extra_digits: int = 0, *, scale: float 
 
 
 def is_percentage(metric: Metric) -> bool:
-    """Whether the metric's values are written as percentages."""
-    return number(metric, 0.5).endswith("%")
+    """Whether the metric's values are shares, which are written as percentages."""
+    return not metric.is_percent and number(metric, 0.5).endswith("%")
 
 
 def _largest(figure: MetricValue) -> float:

@@ -6,7 +6,7 @@ from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.result import Audit, GroupSummary
 from fairaudit.reporting.audit_tables import TableColumn, count_column, group_table, metric_column, shown_attributes
 from fairaudit.reporting.blocks import TableBlock, TableRow
-from fairaudit.reporting.formatting import figure_text, plural, series
+from fairaudit.reporting.formatting import figure_text, named, plural, series
 
 
 def _columns(audit: Audit, *names: str, intervals: Sequence[str] = (), legend: bool = True) -> list[TableColumn]:
@@ -34,19 +34,18 @@ def amount_tables(audit: Audit) -> Iterator[TableBlock]:
         return
     columns = [count_column("People", "measured"), *_columns(audit, "mean", "median", legend=False)]
     columns += _columns(audit, "mean_difference", intervals=["mean_difference"], legend=False)
-    columns += _columns(
-        audit,
-        "median_difference",
-        "standardized_mean_difference",
-        "welch_p",
-        "adjusted_gap",
-        intervals=["adjusted_gap"],
-    )
-    notes = _left_out(audit, "measured", "an amount")
+    columns += _columns(audit, "median_difference", "standardized_mean_difference", "welch_p")
+    yield group_table(audit, f"Amounts: {audit.amount}", columns, _left_out(audit, "measured", "an amount"))
+    names = ("mean_gap_percent", "median_gap_percent")
+    if percents := _columns(audit, *names, intervals=names, legend=False):
+        yield group_table(audit, f"Gaps in {audit.amount}, in percent of the reference's", percents)
     if audit.controls:
-        notes += [f"The controls are {series(audit.controls, most=20)}."]
-        notes += _left_out(audit, "adjusted", "a control, from the adjusted gap", audit.overall.counts["measured"])
-    yield group_table(audit, f"Amounts: {audit.amount}", columns, notes)
+        names = ("adjusted_gap", "adjusted_gap_percent")
+        notes = [f"The controls are {series(audit.controls, most=20)}."]
+        notes += _left_out(audit, "adjusted", "a control", audit.overall.counts["measured"])
+        columns = _columns(audit, *names, "explained_percent", intervals=names)
+        yield group_table(audit, f"Adjusted gaps in {audit.amount}", columns, notes)
+        yield from _coefficient_tables(audit)
     if errors := _columns(
         audit,
         "mean_prediction",
@@ -58,6 +57,34 @@ def amount_tables(audit: Audit) -> Iterator[TableBlock]:
         yield group_table(
             audit, "Errors of the predicted amounts", errors, _left_out(audit, "predicted", "a prediction")
         )
+
+
+def _coefficient_tables(audit: Audit) -> Iterator[TableBlock]:
+    """Those of the first attribute's fit, since the others' differ little."""
+    if (attribute := next((each for each in audit.singles if each.coefficients), None)) is None:
+        return
+    rows, reasons = [], {}
+    for each in attribute.coefficients:
+        term = f"{each.column}, per unit"
+        if each.category is not None:
+            term = f"{named(each.column, each.category)}, against {each.baseline}"
+        figures = {"adjusted_gap": each.amount, "adjusted_gap_percent": each.percent}
+        rows.append(TableRow([term, *(figure_text(CATALOGUE[name], figure) for name, figure in figures.items())]))
+        reasons |= {f"Undefined where {figure.reason}.": None for figure in figures.values() if figure.reason}
+    notes = [f"From the regression with the groups of {attribute.name}. A category that few people hold is not shown."]
+    yield TableBlock(
+        f"What each control adds to {audit.amount}", ["Control", "Amount", "Percent"], rows, [*notes, *reasons]
+    )
+
+
+def adjusted_decision_tables(audit: Audit) -> Iterator[TableBlock]:
+    """The gaps in decisions that are left after the controls, if the audit has both."""
+    if audit.adjusts_decisions:
+        names = ("adjusted_odds_ratio", "adjusted_rate_difference")
+        columns = [count_column("People", "decided_and_controlled"), *_columns(audit, *names, intervals=names)]
+        notes = [f"From a logistic regression on {series([*audit.controls, *audit.strata], most=20)}."]
+        notes += _left_out(audit, "decided_and_controlled", "a control", audit.overall.counts["decided"])
+        yield group_table(audit, "Adjusted gaps in decisions", columns, notes)
 
 
 def strata_tables(audit: Audit) -> Iterator[TableBlock]:

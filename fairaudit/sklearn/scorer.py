@@ -82,8 +82,9 @@ def fairness_scorer(
     given = {"strata": strata, "control": control, "group_probabilities": group_probabilities}
     needs = set(found.needs.split())
     for need, argument in ARGUMENT_OF.items():
-        if need in needs and given[argument] is None:
-            raise FairauditError(f"{found.name} needs {argument}=.", "Name its columns of X.")
+        arguments = [ARGUMENT_OF[each] for each in found.alternatives] if need in found.alternatives else [argument]
+        if need in needs and all(given[each] is None for each in arguments):
+            raise FairauditError(f"{found.name} needs {'= or '.join(arguments)}=.", "Name its columns of X.")
         if need not in needs and need != "estimated" and given[argument] is not None:
             raise FairauditError(f"{argument} has no effect on {found.name}.", "Leave it out, or change the metric.")
     if (threshold is not None or select is not None) and needs.isdisjoint({"decision", "prediction"}):

@@ -172,3 +172,70 @@ def test_an_amount_that_is_no_number_is_an_error(write):
 )
 def test_gate_rules(rule, verdict):
     assert gate(salaries(1000), config={"control": ["years", "grade"]}, gate=[rule], **PAY).verdict == verdict
+
+
+@pytest.mark.parametrize("weight", [None, "w"])
+def test_percent_gaps_coefficients_and_the_explained_share_agree_with_statsmodels(weight):
+    frame = salaries()
+    frame.loc[:19, "years"] = None
+    audit = measure(frame, control=["years", "grade"], weight=weight, **PAY).audit
+    frame = frame.dropna().assign(w=lambda f: f.w if weight else 1.0)
+    terms = f"C(sex, Treatment('m')) + years + C(grade, Treatment('{frame.grade.mode()[0]}'))"
+    plain, logged = (smf.wls(f"{y} ~ {terms}", frame, weights=frame.w).fit() for y in ("pay", "np.log(pay)"))
+    found = audit.group(sex="f").metrics
+    b, log_b = (fit.params.filter(like="[T.f]").item() for fit in (plain, logged))
+    own, other = (np.average(frame.pay[frame.sex == sex], weights=frame.w[frame.sex == sex]) for sex in "fm")
+    expected = [100 * np.expm1(log_b), 100 * (1 - b / (own - other))]
+    assert values(found, "adjusted_gap_percent", "explained_percent") == pytest.approx(expected)
+    assert len(audit.attribute("sex").coefficients) == 3
+    for each in audit.attribute("sex").coefficients:
+        term = plain.params.filter(like=f"[T.{each.category}]" if each.category else "years").index.item()
+        expected = (plain.params[term], 100 * np.expm1(logged.params[term]))
+        assert (each.amount.value, each.percent.value) == pytest.approx(expected)
+        if not weight:
+            error = logged.HC3_se[term]
+            high = logged.params[term] + stats.t.ppf(0.975, min(each.people - 1, logged.df_resid)) * error
+            assert each.percent.high == pytest.approx(100 * np.expm1(high))
+
+
+def test_raw_gaps_in_percent():
+    pay = salaries().groupby("sex").pay
+    found = measure(salaries(), **PAY).audit.group(sex="f").metrics
+    expected = [100 * (each.f / each.m - 1) for each in (pay.mean(), pay.median())]
+    assert values(found, "mean_gap_percent", "median_gap_percent") == pytest.approx(expected)
+
+
+def test_an_amount_of_zero_leaves_the_percent_undefined_and_fails_no_other_figure():
+    frame = salaries().assign(pay=lambda f: f.pay.where(f.index > 3, 0))
+    found = measure(frame, control="years", **PAY).audit.group(sex="f").metrics
+    assert "0 or less" in found["adjusted_gap_percent"].reason
+    assert found["adjusted_gap"].value is not None
+    assert gate(frame, control="years", gate=[{"metric": "adjusted_gap_percent", "max": 90}], **PAY).verdict != "pass"
+
+
+def test_a_category_that_few_hold_has_no_coefficient():
+    frame = salaries().assign(is_chief=lambda f: 1 * (f.index == 0), band=lambda f: np.where(f.index < 40, "a", "b"))
+    frame.loc[1:2, "grade"] = "dean"
+    options = PAY | {"control": ["grade", "is_chief", "band"], "min_group_size": 1}
+    report = measure(frame, **options)
+    assert [each.column for each in report.audit.attribute("sex").coefficients] == ["grade", "grade", "band"]
+    assert "dean" not in report.to_json()
+    published = measure(frame, suppress_below=45, **options)
+    assert [each.column for each in published.audit.attribute("sex").coefficients] == ["grade", "grade"]
+    assert not measure(frame, suppress_below=80, **options).audit.attribute("sex").coefficients
+
+
+def test_the_finding_names_every_clear_gap_and_a_median_that_disagrees():
+    frame = pd.DataFrame({"sex": np.repeat(["m", "low", "lower", "level", "skewed"], 300)})
+    frame["pay"] = np.tile(np.linspace(90, 110, 300), 5) + frame.sex.map({"low": -5, "lower": -9}).fillna(0)
+    frame.loc[frame.index[-30:], "pay"] += 150
+    (finding,) = measure(frame, **PAY).findings
+    assert [group.name for group in finding.groups] == ["lower", "low", "skewed"]
+    assert "Mean and median disagree for skewed," in finding.text
+
+
+def test_a_gap_in_the_predictions_alone_is_told():
+    frame = pd.DataFrame({"sex": np.repeat(["m", "f"], 200), "pay": np.tile(np.linspace(90, 110, 200), 2)})
+    report = measure(frame.assign(guess=frame.pay - 8 * (frame.sex == "f")), prediction="guess", **PAY)
+    assert [(each.kind, each.severity) for each in report.findings][-1] == ("predicted_amount_gap", "bad")
+    assert "mean prediction for f is 8.000 lower" in report.findings[-1].text

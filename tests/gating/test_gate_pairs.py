@@ -188,7 +188,7 @@ def test_a_pairs_figure_is_what_naming_one_of_them_as_privileged_gives(audits):
             direct = named[other.name].group(race=own.name).metrics[name]
             if found == UNKNOWN_PAIR:
                 assert name in unknown_in(picked)
-            elif name in ("adjusted_gap", "simultaneous_disparate_impact"):
+            elif name == "simultaneous_disparate_impact" or "control" in CATALOGUE[name].needs:
                 assert found.value == pytest.approx(direct.value)
                 assert found.low <= direct.low + 1e-9 and found.high >= direct.high - 1e-9
             else:
@@ -200,6 +200,8 @@ def test_no_gap_passes_a_bound_that_some_pair_breaches(audits):
     picked, named = audits
     for name in (name for name in GAPS if picked.has(name)):
         values = [named[other].group(race=own).metrics[name].value for own, other in permutations("abc", 2)]
+        if CATALOGUE[name].is_percent:  # The worse-off group is judged in percent of the better-off one.
+            values = [value for value in values if value <= 0]
         if name == "kl_divergence":  # A pair with the reference in it is judged in one direction.
             values = [
                 named[other.name].group(race=own.name).metrics[name].value

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterator, Mapping
 
+from fairaudit.audit.findings.adjusted import adjusted_decision_findings, amount_findings, prediction_findings
 from fairaudit.audit.findings.empty_outcomes import empty_outcome_findings, holds_one_value
 from fairaudit.audit.findings.groups import value_of
-from fairaudit.audit.findings.outcomes import amount_findings, error_findings, score_findings, strata_findings
+from fairaudit.audit.findings.outcomes import error_findings, score_findings, strata_findings
 from fairaudit.audit.findings.result import AuditFinding, NoFavorableValue, NoOutcome, PopulationShare, UnderRepresented
 from fairaudit.audit.findings.selection import TableGroups, flag_findings, selection_finding, stage_findings
 from fairaudit.audit.result import Audit
@@ -29,6 +30,8 @@ def audit_findings(
     yield from empty_outcome_findings(audit, in_funnel=bool(stages))
     if holds_one_value(audit) or (not brief and any(map(holds_one_value, (stages or {}).values()))):
         return
+    for attribute in singles:
+        yield from adjusted_decision_findings(audit, attribute)
     if "selection_rate" in audit.overall.metrics:
         # Of the intersections, the first is enough for an opening; the tables have the rest.
         for attribute in singles if brief else audit.attributes[: len(singles) + 1]:
@@ -51,6 +54,7 @@ def audit_findings(
         yield from error_findings(audit, attribute)
         yield from score_findings(audit, attribute)
         yield from amount_findings(audit, attribute)
+        yield from prediction_findings(audit, attribute)
 
 
 def representation_findings(audit: Audit, population: Collection[str]) -> Iterator[UnderRepresented]:

@@ -12,6 +12,7 @@ from fairaudit.audit.contrasts import (
     is_below_four_fifths,
     is_named,
 )
+from fairaudit.audit.findings.result import ReferenceGap
 from fairaudit.audit.result import Attribute, Audit, Group, GroupSummary, MetricValue, sizeable
 
 
@@ -42,6 +43,17 @@ def gaps(audit: Audit, attribute: Attribute, name: str) -> list[Gap]:
         Gap(group, is_clear(figure), is_clear(group.metrics[name]), count)
         for group, figure in zip(groups, widened, strict=True)
     ]
+
+
+def reference_gap(gap: Gap, metric: str) -> ReferenceGap:
+    """The gap in the metric of this name, as a finding holds it."""
+    return ReferenceGap(
+        values=gap.group.values,
+        figure=gap.group.metrics[metric],
+        is_clear=gap.is_clear,
+        is_clear_alone=gap.is_clear_alone,
+        comparisons=gap.comparisons,
+    )
 
 
 def widest(audit: Audit, attribute: Attribute, name: str, *, higher_is_better: bool = True) -> Gap | None:

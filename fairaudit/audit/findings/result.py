@@ -165,14 +165,58 @@ class ThresholdGap(AttributeFinding, frozen=True, kw_only=True, tag="threshold_g
     reference: tuple[GroupValues, ...]
 
 
+class GroupGaps(Result, frozen=True, kw_only=True):
+    """Several of one group's gaps to the reference, by the name of their metric. Undefined ones are left out."""
+
+    values: GroupValues
+    gaps: dict[str, ReferenceGap]
+
+    @property
+    def name(self) -> str:
+        """The group's name, for a reader."""
+        return group_name(self.values.values())
+
+
+class UndefinedGap(Result, frozen=True, kw_only=True):
+    """The groups whose figure is undefined for this `reason`."""
+
+    groups: tuple[GroupValues, ...]
+    reason: str
+
+
+class AdjustedDecisionGap(AttributeFinding, frozen=True, kw_only=True, tag="adjusted_decision_gap"):
+    """Every group whose adjusted odds ratio is more than chance, or else the one whose ratio is furthest from 1.
+
+    `left_out` counts the people who have a decision, and lack a control.
+    """
+
+    groups: tuple[GroupGaps, ...]
+    reference: tuple[GroupValues, ...]
+    undefined: tuple[UndefinedGap, ...]
+    left_out: int
+
+
+class PredictedAmountGap(AttributeFinding, frozen=True, kw_only=True, tag="predicted_amount_gap"):
+    """Every group with a clear gap in a regression's output or its error, or else the one with the widest in output."""
+
+    groups: tuple[GroupGaps, ...]
+    reference: tuple[GroupValues, ...]
+
+
 class AmountGap(AttributeFinding, frozen=True, kw_only=True, tag="amount_gap"):
-    """The widest gap in mean amount, raw and `adjusted` for the controls, and any `other` that the controls uncover."""
+    """The widest gap in mean amount, raw and `adjusted` for the controls, and any `other` that the controls uncover.
+
+    `groups` starts with the group of `gap`, and has every other whose mean, median or adjusted gap is clear.
+    `median_disagrees` names those of them whose mean and median tell different stories.
+    """
 
     gap: ReferenceGap
     reference: tuple[GroupValues, ...]
     mean_ratio: float | None
     adjusted: ReferenceGap | None
     other: ReferenceGap | None
+    groups: tuple[GroupGaps, ...] = ()
+    median_disagrees: tuple[GroupValues, ...] = ()
 
 
 class PopulationShare(Result, frozen=True, kw_only=True):
@@ -254,6 +298,8 @@ AuditFinding = (
     | AucGap
     | ThresholdGap
     | AmountGap
+    | PredictedAmountGap
+    | AdjustedDecisionGap
     | UnderRepresented
     | SingleValue
     | EmptyOutcome

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairaudit.audit.adjustment import adjusted_gaps, control_overlap
+from fairaudit.audit.adjusted_amounts import NOT_POSITIVE, amount_gaps, has_logarithms, in_percent
 from fairaudit.audit.group_samples import distributions, moments
 from fairaudit.audit.group_stats import GroupStats
 from fairaudit.audit.metric import Estimate, Metric, Reasons, gap_between, versus_estimate
@@ -86,8 +86,27 @@ def _median(stats: GroupStats) -> Estimate:
     return Estimate(np.where(np.isnan(found.variance), np.nan, value), low, high, mean_estimate(stats, found).reasons)
 
 
-def _adjusted_gap(stats: GroupStats) -> Estimate:
-    gap, variance, degrees = adjusted_gaps(stats)
+def _mean_gap_percent(stats: GroupStats) -> Estimate:
+    value, low, high, reasons = _mean_ratio(stats)
+    assert low is not None and high is not None
+    return Estimate(100 * (value - 1), 100 * (low - 1), 100 * (high - 1), reasons)
+
+
+def _log_median(stats: GroupStats) -> Estimate:
+    value, low, high, reasons = stats.once(_median)
+    assert low is not None and high is not None
+    with np.errstate(divide="ignore"):
+        logs = np.log(np.maximum([np.where(value > 0, value, np.nan), low, high], 0))
+    return Estimate(logs[0], logs[1], logs[2], ((value <= 0, "the median is not above 0"), *reasons))
+
+
+def _median_gap_percent(stats: GroupStats) -> Estimate:
+    value, low, high, reasons = gap_between(_log_median)(stats)
+    assert low is not None and high is not None
+    return Estimate(in_percent(value), in_percent(low), in_percent(high), reasons)
+
+
+def _adjusted(stats: GroupStats, gap: Floats, variance: Floats, degrees: Floats) -> Estimate:
     _, _, reasons = _sides(stats)
     value = np.where(np.isnan(stats.once(_amounts).variance), np.nan, gap)
     apart = (np.isnan(value), "the controls alone tell the group from the reference, or too few have them")
@@ -96,8 +115,29 @@ def _adjusted_gap(stats: GroupStats) -> Estimate:
     )
 
 
+def _adjusted_gap(stats: GroupStats) -> Estimate:
+    gaps = amount_gaps(stats)
+    return _adjusted(stats, gaps.gap, gaps.variance, gaps.degrees)
+
+
+def _adjusted_gap_percent(stats: GroupStats) -> Estimate:
+    gaps = amount_gaps(stats)
+    if not stats.once(has_logarithms):
+        return Estimate(np.full_like(gaps.gap, np.nan), reasons=((np.ones(len(gaps.gap), bool), NOT_POSITIVE),))
+    value, low, high, reasons = _adjusted(stats, gaps.log_gap, gaps.log_variance, gaps.log_degrees)
+    assert low is not None and high is not None
+    return Estimate(in_percent(value), in_percent(low), in_percent(high), reasons)
+
+
+def _explained_percent(stats: GroupStats) -> Estimate:
+    adjusted, unadjusted = stats.once(_adjusted_gap), amount_gaps(stats).unadjusted
+    is_level = np.abs(unadjusted) <= 1e-12 * np.abs(stats.once(_amounts).mean)
+    value = np.where(is_level, np.nan, 100 * (1 - divide(adjusted.value, unadjusted)))
+    return Estimate(value, reasons=(*adjusted.reasons, (is_level, "there is no gap to explain")))
+
+
 def _control_overlap(stats: GroupStats) -> Estimate:
-    value = control_overlap(stats)
+    value = amount_gaps(stats).overlap
     too_few = "the group or the reference has fewer than two people with an amount and every control"
     return Estimate(value, reasons=((np.isnan(value), too_few),))
 
@@ -154,6 +194,17 @@ METRICS = (
         source="Zou and Donner (2008) for the interval",
     ),
     Metric(
+        "mean_gap_percent", "Mean gap", "difference", "vs_reference", "amount", _mean_gap_percent,
+        formula="100 x (mean / the reference's - 1)", meaning="The raw gap, in percent of the reference's mean.",
+        source=f"{WELCH}, on the log scale", is_percent=True,
+    ),
+    Metric(
+        "median_gap_percent", "Median gap", "difference", "vs_reference", "amount", _median_gap_percent,
+        formula="100 x (median / the reference's - 1)",
+        meaning="The gap between the two typical people, in percent of the reference's median.",
+        source="Zou and Donner (2008) for the interval, on the log scale", is_percent=True,
+    ),
+    Metric(
         "standardized_mean_difference", "Std. difference", "difference", "vs_reference", "amount", _standardized,
         formula="mean difference / the pooled standard deviation of the group and the reference (Cohen's d)",
         meaning="The gap in pooled standard deviations of the group and the reference.", source="Cohen (1988)",
@@ -165,11 +216,26 @@ METRICS = (
         has_interval=False, is_inference=True,
     ),
     Metric(
-        "adjusted_gap", "Adjusted gap", "difference", "vs_reference", "amount control", _adjusted_gap,
+        "adjusted_gap", "Adjusted gap", "difference", "vs_reference", "amount control",
+        lambda stats: stats.once(_adjusted_gap),
         formula="the group's coefficient in one least squares fit of the amount "
         "on the attribute's groups and the controls",
         meaning="The gap between people who are alike in the controls, in the outcome's units.",
         source="MacKinnon and White (1985) for the robust (HC3) interval",
+    ),
+    Metric(
+        "adjusted_gap_percent", "Adjusted gap in percent", "difference", "vs_reference", "amount control",
+        _adjusted_gap_percent,
+        formula="100 x (exp(b) - 1), where b is the group's coefficient in the same fit of the log amount",
+        meaning="The gap between people who are alike in the controls, from a regression of the log amount.",
+        source="MacKinnon and White (1985) for the robust (HC3) interval", is_percent=True,
+    ),
+    Metric(
+        "explained_percent", "Explained", "number", "vs_reference", "amount control", _explained_percent,
+        formula="100 x (1 - adjusted gap / the mean difference among the people who have every control)",
+        meaning="The share of the gap in means that the controls account for. "
+        "Below 0 they widen the gap, and above 100 they reverse it.",
+        source="The Oaxaca-Blinder decomposition, with pooled coefficients", has_interval=False, is_percent=True,
     ),
     Metric(
         "control_overlap", "Overlap in controls", "rate", "vs_reference", "amount control", _control_overlap,

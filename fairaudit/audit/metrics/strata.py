@@ -5,6 +5,7 @@ import numpy as np
 from fairaudit.audit.group_samples import row_weights
 from fairaudit.audit.group_stats import GroupStats
 from fairaudit.audit.metric import Estimate, Metric, Reasons, pair_reasons, ratio_estimate, versus_estimate
+from fairaudit.audit.metrics import controls
 from fairaudit.audit.metrics.outcomes import SELECTION
 from fairaudit.audit.result import StrataCounts
 from fairaudit.data.columns import MISSING
@@ -78,6 +79,8 @@ def _rate_ratio(stats: GroupStats) -> Estimate:
 
 
 def _odds_ratio(stats: GroupStats) -> Estimate:
+    if "control" in stats.has:
+        return controls.odds_ratio(stats)
     return versus_estimate(
         stats, *stats.once(_strata).odds_ratio(stats.z), _reasons(stats, "the odds ratio is infinite")
     )
@@ -109,10 +112,12 @@ METRICS = (
         source=f"{MANTEL}; Greenland and Robins (1985) and Miettinen and Nurminen (1985) for the interval",
     ),
     Metric(
-        "adjusted_odds_ratio", "Odds ratio within strata", "ratio", "vs_reference", NEEDS, _odds_ratio,
-        formula="the Mantel-Haenszel odds ratio",
-        meaning="The group's odds of selection over the reference's, within strata.",
-        source=f"{MANTEL}; Robins, Breslow and Greenland (1986) for the interval",
+        "adjusted_odds_ratio", "Adjusted odds ratio", "ratio", "vs_reference", f"{NEEDS} control", _odds_ratio,
+        formula="with controls, exp of the group's coefficient in a logistic regression on the attribute's groups, "
+        "the controls and any strata; with strata alone, the Mantel-Haenszel odds ratio",
+        meaning="The group's odds of the good decision over those of like people in the reference.",
+        source=f"Wald's interval; or {MANTEL}, with Robins, Breslow and Greenland (1986) for the interval",
+        alternatives=("strata", "control"),
     ),
     Metric(
         "cmh_p", "CMH p", "p", "vs_reference", NEEDS,

@@ -6,6 +6,7 @@ from fairaudit.audit.result import Audit
 from fairaudit.reporting.audit_tables import error_tables, key_to_tables, outcome_tables, representation_table
 from fairaudit.reporting.blocks import Block, Paragraph, TableBlock
 from fairaudit.reporting.outcome_tables import (
+    adjusted_decision_tables,
     amount_tables,
     chosen_tables,
     missing_tables,
@@ -33,7 +34,8 @@ def measure_details(report: MeasureReport) -> Iterator[Block]:
     for i, audit in enumerate(report.predictions.values() or [report.audit]):
         yield from audit_tables(audit, report.shown_metrics, legend=not i)
     for audit in report.stages.values():
-        yield from (*outcome_tables(audit), *strata_tables(audit), *chosen_tables(audit, report.shown_metrics))
+        yield from (*outcome_tables(audit), *adjusted_decision_tables(audit))
+        yield from (*strata_tables(audit), *chosen_tables(audit, report.shown_metrics))
     yield representation_table(report.audit)
     yield from missing_tables(report.audit)
     yield Paragraph(key_to_tables(report.audit), "quiet")
@@ -48,6 +50,7 @@ def audit_tables(
         yield side_by_side(
             "Each class against the rest", audit.classes, "Each cell holds the rate and its ratio to the reference's."
         )
+    yield from adjusted_decision_tables(audit)
     yield from strata_tables(audit)
     yield from error_tables(audit, legend=legend)
     if scores:

@@ -37,7 +37,9 @@ def suppress_attribute(attribute: Attribute, hidden: Hidden) -> Attribute:
     attribute = replace(attribute, groups=tuple(replace(group, stratum_counts=None) for group in attribute.groups))
     dropped = [group for group in attribute.groups if hidden.hides(group.values)]
     if not dropped and not hidden.totals:
-        return attribute
+        # A control may be a sensitive column too, and its categories then are groups.
+        safe = (c for c in attribute.coefficients if c.people >= hidden.minimum and not hidden.has_group_in([c.column]))
+        return replace(attribute, coefficients=tuple(safe))
     withheld = _revealing_metrics(dropped, hidden)
 
     def shown(group: Group) -> Group:
@@ -50,6 +52,7 @@ def suppress_attribute(attribute: Attribute, hidden: Hidden) -> Attribute:
         metrics=dict.fromkeys(attribute.metrics, SUPPRESSED),
         reference=None,
         unprivileged=None,
+        coefficients=(),
     )
 
 

@@ -1,0 +1,152 @@
+"""Puts into words the findings about amounts, a regression's output and gaps adjusted for controls."""
+
+from collections.abc import Callable, Sequence
+
+from fairaudit.audit.catalogue import CATALOGUE
+from fairaudit.audit.findings.result import (
+    AdjustedDecisionGap,
+    AmountGap,
+    GroupGaps,
+    PredictedAmountGap,
+    ReferenceGap,
+    names_of,
+)
+from fairaudit.audit.result import Audit, group_name
+from fairaudit.reporting.formatting import condition, figure_text, interval, number, plural, series
+
+# Past this many further groups, each is named without its figures.
+MOST_WITH_FIGURES = 6
+AMOUNT_MEASURES = {
+    "mean": ("mean_difference", "mean_gap_percent"),
+    "median": ("median_difference", "median_gap_percent"),
+    "adjusted": ("adjusted_gap", "adjusted_gap_percent"),
+}
+
+
+def significance_text(gap: ReferenceGap, audit: Audit) -> str:
+    """Whether chance could explain the gap."""
+    if not audit.is_evidence:
+        return "With synthetic rows included, that is no evidence."
+    if gap.is_clear:
+        return "That is more than chance."
+    if gap.is_clear_alone:
+        return f"Taken alone that is more than chance, but not as one of {gap.comparisons:,} comparisons."
+    return "Chance could explain that."
+
+
+def adjusted_decision_text(finding: AdjustedDecisionGap, audit: Audit) -> str:
+    """The adjusted odds ratios of an attribute's groups."""
+    assert audit.decision is not None
+    alike, odds = series([*audit.controls, *audit.strata]), CATALOGUE["adjusted_odds_ratio"]
+    parts = []
+    if finding.groups:
+        first, *others = finding.groups
+        ratio = first.gaps[odds.name]
+        limits = f" ({limits})" if (limits := interval(odds, ratio.figure)) else ""
+        parts.append(
+            f"By {finding.attribute}, between people alike in {alike}, the odds of {condition(audit.decision)} for "
+            f"{first.name} are {number(odds, ratio.figure.value or 0)} times those for {names_of(finding.reference)}"
+            f"{limits}. {significance_text(ratio, audit)}"
+        )
+        if difference := first.gaps.get("adjusted_rate_difference"):
+            points = 100 * (difference.figure.value or 0)
+            parts.append(f"As a rate, it is {abs(points):.1f} percentage points {'lower' if points < 0 else 'higher'}.")
+        parts += _further(others, lambda group: f"odds ratio {_signed(group, odds.name)}")
+    else:
+        parts.append(f"By {finding.attribute}, the decisions cannot be compared between people alike in {alike}.")
+    for each in finding.undefined:
+        names = series([group_name(values.values()) for values in each.groups])
+        parts.append(f"The odds ratio is undefined for {names}: {each.reason}.")
+    if finding.left_out:
+        parts.append(f"This leaves out {plural(finding.left_out, 'row')} for lack of a control.")
+    return " ".join(parts)
+
+
+def amount_text(finding: AmountGap, audit: Audit) -> str:
+    """The gaps in an attribute's amounts: mean, median and adjusted."""
+    first, *others = finding.groups
+    parts = [
+        f"By {finding.attribute}, the mean {audit.amount} of {first.name} is {_size(finding.gap)} than that of "
+        f"{names_of(finding.reference)}{_percent(first, 'mean_gap_percent')}.",
+        significance_text(finding.gap, audit),
+    ]
+    if median := first.gaps.get("median_difference"):
+        parts.append(f"The median is {_size(median)}{_percent(first, 'median_gap_percent')}.")
+    if finding.adjusted:
+        parts += _adjusted_sentences(first, finding.adjusted, audit)
+    elif audit.controls:
+        parts.append("The controls leave no way to adjust that gap.")
+    parts += _further(others, _clear_amounts)
+    if finding.median_disagrees:
+        names = series([group_name(values.values()) for values in finding.median_disagrees])
+        parts.append(f"Mean and median disagree for {names}, so the gap is not the same for high and low amounts.")
+    return " ".join(parts)
+
+
+def _adjusted_sentences(group: GroupGaps, adjusted: ReferenceGap, audit: Audit) -> list[str]:
+    parts = [
+        f"Between people alike in {series(audit.controls)}, the mean is {_size(adjusted)}.",
+        significance_text(adjusted, audit),
+    ]
+    if percent := group.gaps.get("adjusted_gap_percent"):
+        figure = figure_text(CATALOGUE["adjusted_gap_percent"], percent.figure)
+        parts.append(f"In percent, the adjusted gap is {figure}.")
+        if percent.is_clear != adjusted.is_clear:
+            parts.append(significance_text(percent, audit))
+    # A share of a gap that may be noise means nothing.
+    if (explained := group.gaps.get("explained_percent")) and group.gaps["mean_difference"].is_clear:
+        share = explained.figure.value or 0
+        effect = "widen" if share < 0 else "reverse" if share > 100 else f"explain {share:.1f}% of"
+        parts.append(f"The controls {effect} the gap in means.")
+    return parts
+
+
+def prediction_text(finding: PredictedAmountGap, audit: Audit) -> str:
+    """The gaps in a regression's output, beside those in the recorded amounts."""
+    first, *others = finding.groups
+    predicted = first.gaps["mean_prediction_difference"]
+    parts = [
+        f"By {finding.attribute}, the mean prediction for {first.name} is {_size(predicted)} than that for "
+        f"{names_of(finding.reference)}. {significance_text(predicted, audit)}"
+    ]
+    if recorded := first.gaps.get("mean_difference"):
+        parts.append(f"The recorded {audit.amount} is {_size(recorded)}.")
+    if (error := first.gaps.get("mean_absolute_error_difference")) and error.is_clear:
+        parts.append(f"The mean absolute error for {first.name} is {_size(error)}, which is more than chance.")
+
+    def figures(group: GroupGaps) -> str:
+        words = {"mean_prediction_difference": "prediction", "mean_absolute_error_difference": "absolute error"}
+        return ", ".join(f"{word} {_signed(group, name)}" for name, word in words.items() if _is_clear(group, name))
+
+    return " ".join([*parts, *_further(others, figures)])
+
+
+def _further(groups: Sequence[GroupGaps], figures: Callable[[GroupGaps], str]) -> list[str]:
+    names = [f"{each.name} ({figures(each)})" if i < MOST_WITH_FIGURES else each.name for i, each in enumerate(groups)]
+    return [f"There is also a gap beyond chance for {series(names, most=30)}."] if names else []
+
+
+def _clear_amounts(group: GroupGaps) -> str:
+    return ", ".join(
+        f"{word} {_signed(group, percent if percent in group.gaps else amount)}"
+        for word, (amount, percent) in AMOUNT_MEASURES.items()
+        if _is_clear(group, amount) or (word == "adjusted" and _is_clear(group, percent))
+    )
+
+
+def _is_clear(group: GroupGaps, name: str) -> bool:
+    return name in group.gaps and group.gaps[name].is_clear
+
+
+def _signed(group: GroupGaps, name: str) -> str:
+    return figure_text(CATALOGUE[name], group.gaps[name].figure, with_interval=False)
+
+
+def _size(gap: ReferenceGap) -> str:
+    value = gap.figure.value or 0
+    return f"{number(CATALOGUE['mean'], abs(value))} {'lower' if value < 0 else 'higher'}" if value else "no lower"
+
+
+def _percent(group: GroupGaps, name: str) -> str:
+    value = group.gaps[name].figure.value if name in group.gaps else None
+    return f" ({abs(value):.1f}%)" if value else ""
