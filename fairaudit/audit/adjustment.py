@@ -27,7 +27,8 @@ def against_reference(
 
     `fit` takes each cell's group and the number of groups; `read` takes the fit and the reference's position.
     """
-    results, fits = np.full((count, stats.group_index.size), np.nan), {}
+    results = np.full((count, stats.group_index.size), np.nan)
+    fits: dict[tuple[str, ...], Fit] = {}
 
     def figures(grouping: Grouping, unit_of_group: Ints, reference: int) -> tuple[Fit | None, Floats]:
         units, codes = np.unique(unit_of_group, return_inverse=True)

@@ -63,7 +63,8 @@ def _coefficient_tables(audit: Audit) -> Iterator[TableBlock]:
     """Those of the first attribute's fit, since the others' differ little."""
     if (attribute := next((each for each in audit.singles if each.coefficients), None)) is None:
         return
-    rows, reasons = [], {}
+    rows = []
+    reasons: dict[str, None] = {}
     for each in attribute.coefficients:
         term = f"{each.column}, per unit"
         if each.category is not None:

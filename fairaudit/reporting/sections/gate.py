@@ -123,7 +123,9 @@ def _figure(check: Check) -> str:
 
 def _bound(check: Check) -> str:
     """In the figure's own unit."""
-    scale, unit = (100, "%") if is_percentage(CATALOGUE[check.metric]) else (1, "")
+    scale, unit = (
+        (100, "%") if is_percentage(CATALOGUE[check.metric]) else (1, "%" * CATALOGUE[check.metric].is_percent)
+    )
     low, high = (None if edge is None else f"{edge * scale:.6g}{unit}" for edge in (check.bound.min, check.bound.max))
     if low is None or high is None:
         return f"at most {high}" if low is None else f"at least {low}"
