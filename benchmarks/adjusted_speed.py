@@ -1,12 +1,14 @@
 """Times an audit with controls beside the same regression in statsmodels, as whole processes that read one CSV file.
 
-Usage: python benchmarks/adjusted_speed.py [ROWS]
+Usage: python benchmarks/adjusted_speed.py [ROWS] [RUNS]
 
-The times are CPU seconds (user and system), the least of two runs. statsmodels must be installed.
+The times are CPU seconds (user and system), the least of RUNS. Both sides keep matrix algebra to one thread, since
+waiting threads would count as CPU time. statsmodels must be installed.
 """
 
 import json
 import math
+import os
 import resource
 import subprocess
 import sys
@@ -59,24 +61,25 @@ def make_file(rows):
     return str(path)
 
 
-def cpu_time(*arguments):
+def cpu_time(runs, *arguments):
     """The seconds that Python takes with these arguments, and what it prints."""
     times = []
-    for _ in range(2):
+    for _ in range(int(runs)):
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         done = subprocess.run([sys.executable, *arguments], check=True, capture_output=True, text=True)
         times.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
     return min(times), done.stdout
 
 
-def main(rows=1_000_000):
+def main(rows=1_000_000, runs=3):
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     start("measure with controls, beside statsmodels")
     path, report, table = make_file(int(rows)), WORK / "adjusted.json", []
     audit = ["-m", "fairaudit", "measure", path, "--sensitive", "race", "--privileged", "race=White"]
     audit += [part for name in CONTROLS for part in ("--control", name)]
     for title, (flags, fit, coefficient) in JOBS.items():
-        ours, _ = cpu_time(*audit, *flags, "--json", str(report))
-        peer, printed = cpu_time("-c", PEER.format(controls=" + ".join(CONTROLS), fit=fit), path)
+        ours, _ = cpu_time(runs, *audit, *flags, "--json", str(report))
+        peer, printed = cpu_time(runs, "-c", PEER.format(controls=" + ".join(CONTROLS), fit=fit), path)
         groups = json.loads(report.read_text())["audit"]["attributes"][0]["groups"]
         metrics = next(group["metrics"] for group in groups if group["values"]["race"] == "Black")
         apart = abs(coefficient(metrics) - float(printed))

@@ -9,6 +9,7 @@ from fairaudit.audit.group_counts import NO_REFERENCE
 from fairaudit.audit.group_index import Grouping
 from fairaudit.audit.group_stats import GroupStats
 from fairaudit.stats.arrays import Floats, Ints
+from fairaudit.threads import limited_blas
 
 Fit = TypeVar("Fit")
 
@@ -27,14 +28,18 @@ def against_reference(
 
     `fit` takes each cell's group and the number of groups; `read` takes the fit and the reference's position.
     """
+    import scipy.linalg  # noqa: F401  The thread pools are listed once, so SciPy's must be loaded by then.
+
     results = np.full((count, stats.group_index.size), np.nan)
     fits: dict[tuple[str, ...], Fit] = {}
 
     def figures(grouping: Grouping, unit_of_group: Ints, reference: int) -> tuple[Fit | None, Floats]:
         units, codes = np.unique(unit_of_group, return_inverse=True)
-        found, by_unit = fit(codes[grouping.group_of_cell], len(units)), np.full_like(results, np.nan)
-        if found is not None:
-            by_unit[:, units] = read(found, units.tolist().index(reference))
+        # The products are many and small, so threads would spend longer waiting for each other than working.
+        with limited_blas(1):
+            found, by_unit = fit(codes[grouping.group_of_cell], len(units)), np.full_like(results, np.nan)
+            if found is not None:
+                by_unit[:, units] = read(found, units.tolist().index(reference))
         return found, by_unit
 
     for grouping in stats.group_index.groupings:
