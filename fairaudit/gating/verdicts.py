@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fairaudit.audit.catalogue import CATALOGUE
 from fairaudit.audit.contrasts import Subject, stretched
 from fairaudit.audit.group_counts import FN, FP, TN, TP
-from fairaudit.audit.metric import RECORDED_COUNT, Metric
+from fairaudit.audit.metric import Metric
 from fairaudit.audit.missing_outcomes import MISSING_ONE_IN
 from fairaudit.audit.pairs import UNKNOWN_PAIR, pair_figure
 from fairaudit.audit.result import Audit, GroupSummary, MetricValue, sizeable
@@ -162,7 +162,7 @@ def _regression_passes(case: CheckInput, policy: Policy) -> bool:
 
 def _recorded(metric: Metric, summary: GroupSummary) -> float:
     needs = metric.needs.split()
-    counts = [summary.counts[RECORDED_COUNT[need]] for need in needs if RECORDED_COUNT.get(need) in summary.counts]
+    counts = [summary.counts[name] for name in metric.recorded_counts if name in summary.counts]
     if {"label", "prediction"} <= set(needs):
         counts.append(sum(summary.counts[name] for name in (TP, FP, FN, TN)))
     if "label" in needs and {"score", "probability"} & set(needs):

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterator, Mapping
 
+from fairaudit.audit.findings.adjusted import adjusted_decision_findings, amount_findings, prediction_findings
 from fairaudit.audit.findings.empty_outcomes import empty_outcome_findings, holds_one_value
 from fairaudit.audit.findings.estimated import estimated_amount_findings
 from fairaudit.audit.findings.groups import value_of
-from fairaudit.audit.findings.outcomes import amount_findings, error_findings, score_findings, strata_findings
+from fairaudit.audit.findings.outcomes import error_findings, score_findings, strata_findings
 from fairaudit.audit.findings.result import AuditFinding, NoFavorableValue, NoOutcome, PopulationShare, UnderRepresented
 from fairaudit.audit.findings.selection import TableGroups, flag_findings, selection_finding, stage_findings
 from fairaudit.audit.findings.strata import leading_strata_findings, mean_findings
@@ -31,6 +32,8 @@ def audit_findings(
     yield from empty_outcome_findings(audit, in_funnel=bool(stages))
     if holds_one_value(audit) or (not brief and any(map(holds_one_value, (stages or {}).values()))):
         return
+    for attribute in singles:
+        yield from adjusted_decision_findings(audit, attribute)
     yield from leading_strata_findings(audit)
     for attribute in singles if audit.by_stratum and not brief else ():
         yield from mean_findings(audit, attribute)
@@ -57,6 +60,7 @@ def audit_findings(
         yield from score_findings(audit, attribute)
         yield from estimated_amount_findings(audit, attribute)
         yield from amount_findings(audit, attribute)
+        yield from prediction_findings(audit, attribute)
 
 
 def representation_findings(audit: Audit, population: Collection[str]) -> Iterator[UnderRepresented]:
