@@ -37,7 +37,7 @@ def _fits(stats: GroupStats) -> Adjusted[LogisticFit]:
     seen = stats.observations
     assert seen.decision is not None
     rows = np.flatnonzero(seen.has_decision_and_controls())
-    columns = [*seen.controls.values(), *([seen.strata] if seen.strata else [])]
+    columns = [*seen.controls.values(), *([Categories(seen.strata.codes, ())] if seen.strata else [])]
     factors = [_factor(each.codes[rows]) for each in columns if isinstance(each, Categories)]
     numeric = [_centred(each[rows]) for each in columns if not isinstance(each, Categories)]
     numbers = np.array(numeric).reshape(len(numeric), len(rows))

@@ -88,9 +88,9 @@ class Observations:
         return _are_known([self.amount, *self.controls.values()])
 
     def has_decision_and_controls(self) -> Bools:
-        """The rows that have the decision, every control and, if there are strata, a stratum."""
+        """The rows that have the decision and every control. Every row has a stratum."""
         assert self.decision is not None
-        return _are_known([self.decision.classes, *self.controls.values(), *([self.strata] if self.strata else [])])
+        return _are_known([self.decision.classes, *self.controls.values()])
 
     def take(self, rows: Ints | Bools) -> "Observations":
         """The observations of these rows only."""

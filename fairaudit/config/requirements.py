@@ -69,6 +69,13 @@ def with_strategy(*, taking: str) -> Requirement:
     )
 
 
+def _has_decisions(config: "Config") -> bool:
+    if config.prediction:
+        return not config.is_regression
+    has_rule = config.threshold or config.select
+    return bool(has_rule or config.stages or config.model_file or (config.label and not config.score))
+
+
 def _uses_favorable(config: "Config") -> bool:
     has_predictions = bool(config.prediction or config.model_file)
     return bool(config.label or config.stages or (has_predictions and not config.prediction_favorable))
