@@ -163,8 +163,8 @@ def test_the_trade_off_is_as_the_credit_guide_describes_it(followed):
         before, after = before_and_after(line)
         assert before - after < little
     assert re.search(r"accuracy changes by \S+ pts \(-\S+ to \+", report)
-    before, after = figures(r"false positive rate difference <25 (\S+) \(.*?\) (\S+)")
-    assert after > max(before, 0)
+    before, after = figures(r"precision difference <25 (\S+) \(.*?\) (\S+)")
+    assert after < min(before, 0)
     real, before, after = figures(r"Calibration .*? age: <25 ([\d.]+)% ([\d.]+)% ([\d.]+)%")
     assert after > max(real, before)
 

@@ -495,7 +495,7 @@ class Config(Section):
         Topic.GATE, ("gate", "run"), Flag("X"), needs=(when.HAS_BASELINE,), saved=SavedReport.APPLIES)
     waivers: Many[Waiver] = option(
         (), "Checks to let through, each with a metric, values, a reason and the date on which it expires; and "
-        "optionally model and baseline.",
+        "optionally model, stratum and baseline.",
         Topic.GATE, ("gate", "run"), needs=(when.HAS_RULES,), saved=SavedReport.APPLIES)
 
     suppress_below: Annotated[int, Field(ge=2)] | None = option(

@@ -98,11 +98,12 @@ class Baseline:
         """The part of the baseline that a batch is compared with. A new latest period is compared with all of it."""
         if batch.stratum is None:
             return self
-        if same := self.strata.get(values_key(batch.stratum)):
-            return Baseline(same, self.config, is_redrawn=self.is_redrawn)
-        if batch.rule.strata == "latest" and batch.strata == 1:
+        same = self.strata.get(values_key(batch.stratum))
+        # A period that had only begun when the baseline was saved is no standard for the whole of it.
+        is_complete = same is not None and 2 * same.overall.n >= batch.audit.overall.n
+        if batch.rule.strata == "latest" and batch.strata == 1 and not is_complete:
             return Baseline(self.before, self.config, "the baseline's pooled figure", is_redrawn=self.is_redrawn)
-        return None
+        return same and Baseline(same, self.config, is_redrawn=self.is_redrawn)
 
     def regressions(self, batch: Batch, checks: Sequence[Check], comparisons: float) -> Iterator[Check]:
         """One more check for each of the batch's figures that the baseline has too, for the same two groups."""

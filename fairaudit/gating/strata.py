@@ -11,7 +11,7 @@ from fairaudit.errors import FairauditError, listing, quoted, suggestion
 from fairaudit.spelling import value_key
 
 DIGITS = re.compile(r"\d+")
-YEAR_DIGITS = 4
+YEAR_FIRST = re.compile(r"(19|20)\d\d(\d\d){0,2}")
 NAME_A_PERIOD = "Take periods from a date with --strata COL:month, or name the stratum, as in `strata: {month: [May]}`."
 
 
@@ -29,6 +29,8 @@ def chosen_strata(rule: Rule, metric: Metric, audit: Audit, *, are_asked_for: bo
                 "Remove strata from the rule, or bound disparate_impact.",
             )
         return ()
+    if "control" in metric.needs.split() and not rule.is_within_strata:
+        return ()  # Controls are fitted on all the rows together.
     if rule.is_within_strata and not audit.strata:
         raise FairauditError("A rule chooses strata, but the audit has none.", "Add --strata COL.")
     if audit.strata and not audit.by_stratum and (are_asked_for or rule.is_within_strata):
@@ -89,7 +91,9 @@ def _periods(column: str, audit: Audit) -> set[str]:
 
 
 def _is_ordered(periods: set[str]) -> bool:
-    """Whether the values differ only in one number, or in several that start with the year. 03/2026 does not sort."""
+    """Whether the values are alike and start with the year. Week 1 may follow week 52, and 2026.1 may be October."""
     numbers = [DIGITS.findall(period) for period in periods]
     is_alike = len({DIGITS.sub("0", period) for period in periods}) == 1
-    return is_alike and all(len(each) == 1 or (each and len(each[0]) == YEAR_DIGITS) for each in numbers)
+    has_one_width = len({len(period) for period in periods}) == 1
+    is_unclear = not has_one_width and any("." in period or period.isdigit() for period in periods)
+    return is_alike and not is_unclear and all(each and YEAR_FIRST.fullmatch(each[0]) for each in numbers)

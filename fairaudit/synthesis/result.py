@@ -20,7 +20,7 @@ class RowConstraint(Result, frozen=True, kw_only=True):
     kind: ConstraintKind
     columns: tuple[str, ...]
     weights: tuple[float, ...] = ()
-    constant: float = 0
+    constant: float = 0.0
     is_together: bool = False
     exceptions: int = 0
     is_added: bool = False

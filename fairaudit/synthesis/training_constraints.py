@@ -74,9 +74,9 @@ def described_constraints(constraints: RowConstraints) -> tuple[RowConstraint, .
     for constraint, exceptions, is_added, is_enabled in constraints.listed:
         details: dict[str, Any] = {}
         if isinstance(constraint, Equation):
-            details = {"weights": constraint.weights, "constant": constraint.constant}
+            details = {"weights": tuple(map(float, constraint.weights)), "constant": float(constraint.constant)}
         elif isinstance(constraint, Order):
-            details = {"constant": constraint.gap}
+            details = {"constant": float(constraint.gap)}
         elif isinstance(constraint, EmptyCells):
             details = {"is_together": constraint.is_together}
         columns = tuple(encoders[i].column for i in constraint.columns)

@@ -397,6 +397,7 @@ REFUSALS = {
     "READS_FAVORABLE": ("measure labels", "favorable", {"label": None, **samples("score")}),
     "HAS_PREDICTION": ("measure labels", "prediction_favorable", {}),
     "HAS_NUMBERS": ("measure labels", "higher_is_better", {"higher_is_better": True}),
+    "HAS_OUTCOME_TO_ADJUST": ("measure labels", "control", samples("score") | {"numeric_outcome": None}),
     "HAS_SCORES": ("measure labels", "select", {}),
     "THRESHOLD_IS_FREE": ("evaluate", "threshold", {"config": "scored.yaml"}),
     "GENERATES_ROWS": ("rebalance target", "generator", samples("form")),

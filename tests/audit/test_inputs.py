@@ -49,7 +49,12 @@ def test_the_unit_of_weights_does_not_matter(factor):
 def test_equal_weights_equal_none():
     frame = people().with_columns(w=pl.lit(250.0))
     first, second = (measure(frame, weight=weight, **EVERY_ROLE).audit for weight in ("w", None))
-    assert_same_figures(first, second, but=["fisher_p", "adjusted_p"])
+    # With weights, a logistic regression has sandwich intervals, which differ a little from the usual ones.
+    logistic = ["adjusted_odds_ratio", "adjusted_rate_difference"]
+    assert_same_figures(first, second, but=["fisher_p", "adjusted_p", *logistic])
+    assert values(first.group(sex="f").metrics, *logistic) == pytest.approx(
+        values(second.group(sex="f").metrics, *logistic)
+    )
 
 
 def test_weights_never_inflate_the_sample():
@@ -204,7 +209,8 @@ def test_no_rule_passes_a_group_of_which_nothing_is_known(name):
     rules = [{"metric": metric, "max": 1} for metric in ("abroca", "auc_difference", "equalized_odds_difference")]
     rules += [{"metric": metric, "max": 1000} for metric in ("adjusted_gap", "mean_difference", "median_difference")]
     checks = gate(DEGENERATE[name](), gate=rules, config=EVERY_ROLE | {"sensitive": "sex"}).checks
-    assert [check.verdict for check in checks] == ["inconclusive"] * 6
+    assert [check.verdict for check in checks if not check.stratum] == ["inconclusive"] * 6
+    assert {check.verdict for check in checks} == {"inconclusive"}
 
 
 def test_constant_amounts_show_no_gap():

@@ -102,7 +102,7 @@ def test_groups_that_share_no_stratum_cannot_pass():
 
 def test_gate_on_berkeley():
     rules = [{"metric": metric, "min": 0.8} for metric in ("disparate_impact", "adjusted_disparate_impact")]
-    checks = gate(stratified(BERKELEY), gate=rules, **WITHIN).checks
+    checks = [check for check in gate(stratified(BERKELEY), gate=rules, **WITHIN).checks if not check.stratum]
     assert {c.metric: c.verdict for c in checks} == {"disparate_impact": "fail", "adjusted_disparate_impact": "pass"}
 
 

@@ -178,13 +178,15 @@ def test_no_source_reaches_a_model_and_a_saved_one_derives_its_columns(export, t
 
 
 @pytest.mark.slow
-def test_rebalanced_rows_read_back_into_the_same_cells(export, tmp_path):
+def test_rebalanced_rows_keep_their_cells_and_carry_no_date_of_birth(export, tmp_path):
     options = {"preprocessing": STEPS, "label": "Hired", "sensitive": ["sex", "age_group"]}
     output = tmp_path / "out.csv"
     fairaudit.rebalance(export, strategy="equal", models="logistic_regression", output=str(output), **options)
     written = pd.read_csv(output).assign(candidate_id=None)
     assert list(written.columns) == [*export.columns, "_synthetic"]
-    assert by_hand(written).groupby(["sex", "age_group", "Hired"]).size().nunique() == 1
+    assert by_hand(written).groupby(["sex", "Hired"]).size().nunique() == 1
+    (born,) = (step["age"]["born"] for step in STEPS if "age" in step)
+    assert written[born].isna().tolist() == (written["_synthetic"] | written[born].isna()).tolist()
 
 
 def test_a_suppressed_config_names_no_source_of_a_small_group(export):

@@ -3,6 +3,7 @@
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from msgspec.structs import replace
@@ -78,7 +79,7 @@ def test_a_named_group_may_be_absent_from_a_stratum():
     assert gate(data, {"groups": {"sex": ["X"]}}).passed
 
 
-@pytest.mark.parametrize("names", [("2026-09", "2026-10"), ("9", "10"), ("2025-Q4", "2026-Q1")])
+@pytest.mark.parametrize("names", [("2026-09", "2026-10"), ("202609", "202610"), ("2025-Q4", "2026-Q1")])
 def test_the_latest_period_is_judged_alone(names):
     report = gate({names[1]: FAIR, names[0]: UNFAIR, None: UNFAIR}, {"strata": "latest"})
     assert report.passed and [check.stratum for check in report.checks] == [{"dept": names[1]}]
@@ -88,6 +89,8 @@ def test_the_latest_period_is_judged_alone(names):
     ("names", "strata", "message"),
     [
         (("Nov", "Dec"), "latest", "do not tell which"),
+        (("week 52", "week 1"), "latest", "do not tell which"),
+        (("2026.09", "2026.1"), "latest", "do not tell which"),
         (("12/2025", "01/2026"), "latest", "do not tell which"),
         ("AB", {"dept": ["A", "C"]}, "'C' does not occur"),
         ("AB", {"team": ["A"]}, "not a column of the strata"),
@@ -161,3 +164,16 @@ def test_a_stratum_is_compared_with_itself_in_the_baseline(tmp_path):
     assert "disparate_impact: sex = F in dept = B v baseline" in blocking(report)
     assert "adjusted_disparate_impact: sex = F v baseline" in [check.id for check in report.checks]
     assert any("no figure for 1 of the strata" in note for note in report.notes)
+
+
+def test_a_suppressed_report_gives_no_small_stratum_away():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"dept": np.repeat(["A", "B", "C", "D"], [200, 300, 400, 100]), "sex": ["F", "M"] * 500})
+    table["hired"], table["pay"] = rng.choice(["yes", "no"], 1000), rng.normal(50_000, 5000, 1000)
+    table.loc[(table.dept == "D") & (table.sex == "F") & (table.index > 903), ["hired", "pay"]] = None
+    roles = {"sensitive": "sex", "strata": "dept", "suppress_below": 10}
+    audit = fairaudit.measure(table, numeric_outcome="pay", control="dept", **roles).audit
+    assert {each.values["dept"] for each in audit.by_stratum} == {"B", "C"} and not audit.attributes[0].coefficients
+    report = fairaudit.gate(table, label="hired", favorable="yes", min_di=0.8, **roles)
+    adjusted = [check.figure.value for check in report.checks if check.metric == "adjusted_disparate_impact"]
+    assert adjusted == [None]

@@ -48,7 +48,9 @@ class _Test(NamedTuple):
         first, second = (Estimate(values, reasons=reasons).figures() for values in found.values.T)
         differences = Estimate(*found.difference(self.z), reasons).figures(intervals=self.is_evidence)
         return [
-            PairedFigure(first=a, second=b, difference=difference, better=self.winner(side, size))
+            PairedFigure(
+                first=a, second=b, difference=difference, better=self.winner(side * _is_clear(difference), size)
+            )
             for a, b, difference, side, size in zip(first, second, differences, better, sizes, strict=True)
         ]
 
@@ -205,3 +207,8 @@ def _auc(first: Observations, second: Observations, test: _Test) -> PairedFigure
         difference=MetricValue(value, low, high) if test.is_evidence else MetricValue(value),
         better=test.winner((joint_low > 0) - (joint_high < 0), min(people[is_good].sum(), people[~is_good].sum())),
     )
+
+
+def _is_clear(difference: MetricValue) -> bool:
+    """A model is not called better beside an interval that includes no difference."""
+    return difference.low is not None and difference.high is not None and not difference.low <= 0 <= difference.high

@@ -8,6 +8,7 @@ from fairaudit.audit.findings.strata import Trend, ranked_strata, stratum_attrib
 from fairaudit.audit.metric import Metric
 from fairaudit.audit.result import Attribute, Audit, group_name
 from fairaudit.audit.strata_gaps import RATE, compared_figures, in_strata
+from fairaudit.errors import quoted
 from fairaudit.reporting.blocks import Block, Paragraph, TableBlock, TableRow
 from fairaudit.reporting.formatting import figure_text, group_text, number, plural, series
 
@@ -15,7 +16,13 @@ MAX_PERIODS = 24
 
 
 def strata_text(finding: WorstStrata | GapChange | MeanGapWithinStrata, audit: Audit) -> str:
-    """A finding about the strata, as a paragraph."""
+    """A finding about the strata, as a paragraph. It names the decisions, since a report may have several."""
+    if audit.has_prediction and audit.decision and not audit.is_of_model:
+        return f"{_statement(finding, audit)} This is about {quoted(audit.decision.column)}."
+    return _statement(finding, audit)
+
+
+def _statement(finding: WorstStrata | GapChange | MeanGapWithinStrata, audit: Audit) -> str:
     if isinstance(finding, WorstStrata):
         return _worst_text(finding, audit)
     metric = gap_metric(finding.metric)
@@ -23,7 +30,7 @@ def strata_text(finding: WorstStrata | GapChange | MeanGapWithinStrata, audit: A
     if isinstance(finding, GapChange):
         return (
             f"By {finding.attribute}, the gap changed in {finding.period}. The {gap} was "
-            f"{number(metric, finding.before)} until then, and {number(metric, finding.after)} from then on. "
+            f"{number(metric, finding.before)} until then, and {number(metric, finding.after)} on average since. "
             "That is more than chance, allowing for the search over periods."
         )
     text = f"Within {series(audit.strata)}, the {gap} is {figure_text(metric, finding.figure)}. "

@@ -8,7 +8,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 
 from fairaudit.audit.group_key import GroupKey, key_of
-from fairaudit.audit.result import Audit, GroupValues
+from fairaudit.audit.metric import RECORDED_COUNT
+from fairaudit.audit.result import Audit, Group, GroupValues
 
 # The strata in which an attribute is shown, by its columns.
 ShownStrata = dict[frozenset[str], set[GroupKey]]
@@ -26,7 +27,7 @@ def shown_strata(audits: Sequence[Audit], minimum: int, is_hidden: Callable[[Gro
             totals[key][position] = stratum.audit.overall.n
             for attribute in stratum.audit.attributes:
                 for group in attribute.groups:
-                    sizes[frozenset(attribute.columns)][key][position, key_of(group.values)] = group.n
+                    sizes[frozenset(attribute.columns)][key][position, key_of(group.values)] = _fewest(group)
     with_hidden_group = {
         frozenset(each.columns)
         for audit in audits
@@ -49,6 +50,11 @@ def shown_strata(audits: Sequence[Audit], minimum: int, is_hidden: Callable[[Gro
         shown = {columns: strata - more for columns, strata in shown.items()}
         if sum(map(len, shown.values())) == before:
             return shown
+
+
+def _fewest(group: Group) -> int:
+    """The fewest people behind any of the group's figures, such as those who have an amount."""
+    return round(min([group.n, *(count for name in RECORDED_COUNT.values() if (count := group.counts.get(name)))]))
 
 
 def _small(groups: Counter[Hashable], minimum: int) -> list[Hashable]:

@@ -32,16 +32,17 @@ def without_withheld_strata(audit: Audit) -> Audit:
     """Drop the strata with nothing left, and the sums over strata whose withheld terms could be solved for."""
     kept = tuple(stratum for stratum in audit.by_stratum if stratum.audit.attributes)
     shown = [{each.columns for each in stratum.audit.attributes} for stratum in audit.by_stratum]
-    partly_shown = set().union(*shown) - set.intersection(*shown) if shown else set()
+    always_shown = set.intersection(*shown) if shown else set()
 
     def without_sums(attribute: Attribute) -> Attribute:
-        if attribute.columns not in partly_shown:
+        if not audit.strata or attribute.columns in always_shown:
             return attribute
         groups = tuple(
             replace(group, metrics=group.metrics | dict.fromkeys(SUMS_OVER_STRATA & {*group.metrics}, SUPPRESSED))
             for group in attribute.groups
         )
-        return replace(attribute, groups=groups, reference=None, unprivileged=None)
+        # A control may be the strata's column, whose coefficients give a withheld stratum's mean.
+        return replace(attribute, groups=groups, reference=None, unprivileged=None, coefficients=())
 
     def of_audit(each: Audit) -> Audit:
         classes = each.classes and {name: of_audit(of_class) for name, of_class in each.classes.items()}

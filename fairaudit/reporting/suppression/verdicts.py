@@ -16,6 +16,7 @@ from fairaudit.reporting.reports import GateReport, RebalanceReport
 from fairaudit.reporting.suppression.complements import groups_to_hide
 from fairaudit.reporting.suppression.hidden import NO_DETAILS, NO_NAME, Hidden
 from fairaudit.reporting.suppression.notes import suppress_notes
+from fairaudit.reporting.suppression.strata import SUMS_OVER_STRATA
 
 # Stands for the label in the key of a cell. No column has an empty name.
 LABEL = ""
@@ -29,13 +30,15 @@ def suppress_gate_report(report: GateReport, hidden: Hidden) -> GateReport:
 def suppress_check(check: Check, hidden: Hidden) -> Check:
     """Take the figures out of a check that rests on a hidden group, and that group's name too.
 
-    A group that has vanished since the baseline is of unknown size, and so is hidden as well. A check in a stratum
-    always loses its figures, since the pooled counts less those of the large strata would give the small ones away.
+    A group that has vanished since the baseline is of unknown size, and so is hidden as well. A check in a stratum,
+    or on a sum over strata, always loses its figures, since the pooled counts less those of the large strata
+    would give the small ones away.
     """
     is_group_hidden = bool(check.values) and not hidden.shows(check.values)
     is_against_hidden = check.against is not None and not hidden.shows_all(check.against_groups)
     is_attribute_incomplete = not check.values and hidden.has_group_in(check.columns)
-    if not (is_group_hidden or is_against_hidden or is_attribute_incomplete or check.stratum):
+    is_sum = check.metric in SUMS_OVER_STRATA
+    if not (is_group_hidden or is_against_hidden or is_attribute_incomplete or check.stratum or is_sum):
         return check
     if check.stratum and min(side.n or 0 for side in (check.group, check.against) if side) < hidden.minimum:
         waiver = check.waiver and replace(check.waiver, reason=NO_DETAILS)
