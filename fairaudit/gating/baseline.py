@@ -103,7 +103,7 @@ class Baseline:
         is_complete = same is not None and 2 * same.overall.n >= batch.audit.overall.n
         if batch.rule.strata == "latest" and batch.strata == 1 and not is_complete:
             return Baseline(self.before, self.config, "the baseline's pooled figure", is_redrawn=self.is_redrawn)
-        return same and Baseline(same, self.config, is_redrawn=self.is_redrawn)
+        return Baseline(same, self.config, is_redrawn=self.is_redrawn) if same else None
 
     def regressions(self, batch: Batch, checks: Sequence[Check], comparisons: float) -> Iterator[Check]:
         """One more check for each of the batch's figures that the baseline has too, for the same two groups."""
