@@ -6,6 +6,7 @@ import platform
 import statistics
 import subprocess
 import sys
+import sysconfig
 import time
 from pathlib import Path
 from threading import Timer
@@ -77,7 +78,9 @@ def time_process(command: list[str], *, repeats: int = 5, limit: float = 60, cod
 
 
 def start(title: str) -> None:
-    compileall.compile_dir(ROOT / "fairaudit", quiet=1)
+    # pip compiles the peers, and a library without bytecode would be compiled again in every timed process.
+    for folder in (ROOT / "fairaudit", sysconfig.get_path("purelib")):
+        compileall.compile_dir(folder, quiet=2, workers=0)
     print(f"{title} ({os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()})\n")
 
 
