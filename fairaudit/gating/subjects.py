@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from fairaudit.audit.catalogue import require_computed
 from fairaudit.audit.contrasts import Subject, highest_rate_group, is_named
 from fairaudit.audit.metric import Metric
-from fairaudit.audit.pairs import has_pairs, lacks_overlap, pair_figure, widest_pairs
+from fairaudit.audit.pairs import has_pairs, lacks_overlap, pair_figure
 from fairaudit.audit.result import Attribute, Audit, Group, GroupSummary
+from fairaudit.audit.widest_pairs import widest_pairs
 from fairaudit.config.entries import Rule
 from fairaudit.data.columns import find_level, require_levels
 from fairaudit.errors import FairauditError, quoted, suggestion

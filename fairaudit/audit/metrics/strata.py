@@ -144,9 +144,10 @@ METRICS = (
         source="Wachter, Mittelstadt and Russell (2021)", peers=("", "", "", "CDDL, CDDPL"), has_interval=False,
     ),
     Metric(
-        "uninformative_strata", "Strata that tell nothing", "count", "vs_reference", NEEDS, _uninformative,
+        "uninformative_strata", "Uninformative strata", "count", "vs_reference", NEEDS, _uninformative,
         formula="strata with only one of the two groups, or only one outcome",
-        meaning="These strata add no disparity.", source="This project", has_interval=False,
+        meaning="How many strata lack one of the two groups, or have only one outcome.",
+        source="This project", has_interval=False,
     ),
     Metric(
         "strata_overlap", "Overlap in strata", "rate", "vs_reference", NEEDS, _overlap,

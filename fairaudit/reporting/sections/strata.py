@@ -109,12 +109,11 @@ def _ranked_table(audit: Audit, attribute: Attribute, name: str) -> Block:
     rows = [
         TableRow(
             [
-                group_name(gap.stratum.values()),
+                group_name(gap.stratum.values()) + (" *" if gap.is_clear else " ~" if gap.is_small else ""),
                 f"{gap.group.name} v {gap.reference.name}",
                 f"{gap.people:,}",
                 " v ".join(number(CATALOGUE[name], side.value) for side in (gap.group, gap.reference)),
                 figure_text(gap_metric(name), gap.figure),
-                "*" if gap.is_clear else "~" if gap.is_small else "",
             ],
             "bad" if gap.is_clear else "plain",
         )
@@ -131,7 +130,7 @@ def _ranked_table(audit: Audit, attribute: Attribute, name: str) -> Block:
         notes.append(f"Shown: the worst {len(rows)} of {ranked.compared:,} strata. The JSON report has all.")
     if ranked.compared < count:
         notes.append(f"Left out for lack of two groups to compare: {_strata(count - ranked.compared)}.")
-    header = [" & ".join(audit.strata), attribute.name, "People", *_figure_titles(name), ""]
+    header = [" & ".join(audit.strata), attribute.name, "People", *_figure_titles(name)]
     title = f"In each {header[0]}: {_figure_name(name, audit)} by {attribute.name}{_of_decision(audit, name)}"
     return TableBlock(title, header, rows, [*notes, *_suppression_notes(audit, attribute)], text_columns=2)
 
